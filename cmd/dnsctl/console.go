@@ -1,0 +1,121 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/term"
+)
+
+// colour is an ANSI colour code.
+type colour string
+
+const (
+	plain  colour = ""
+	bold   colour = "1"
+	red    colour = "31"
+	green  colour = "32"
+	yellow colour = "33"
+)
+
+// console is the three standard streams.
+type console struct {
+	in       io.Reader
+	out, log *stream
+}
+
+func newConsole(stdin io.Reader, stdout, stderr io.Writer) console {
+	return console{stdin, newStream(stdout), newStream(stderr)}
+}
+
+func isTerminal(file any) bool {
+	f, ok := file.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// confirm asks a question whose default answer is no.
+func (c console) confirm(ctx context.Context, question string) (bool, error) {
+	c.log.print(question + " [y/N] ")
+	answer, err := cancellable(ctx, func() (string, error) { return bufio.NewReader(c.in).ReadString('\n') })
+	if err != nil {
+		c.log.print("\n")
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return false, err
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes", nil
+}
+
+// stream is an output that remembers its first failure.
+type stream struct {
+	writer   io.Writer
+	terminal bool
+	coloured bool
+	used     bool
+	err      error
+}
+
+func newStream(writer io.Writer) *stream {
+	terminal := isTerminal(writer) && os.Getenv("TERM") != "dumb"
+	return &stream{writer: writer, terminal: terminal, coloured: terminal && os.Getenv("NO_COLOR") == ""}
+}
+
+func discard() *stream { return &stream{writer: io.Discard} }
+
+func (s *stream) Write(p []byte) (int, error) {
+	n, err := s.writer.Write(p)
+	if s.used = true; s.err == nil {
+		s.err = err
+	}
+	return n, err
+}
+
+func (s *stream) print(text string) {
+	_, _ = io.WriteString(s, text) // Write keeps the error.
+}
+
+// line prints a coloured lead and the rest of a line. Both are escaped, since they hold text from
+// specs and from DNS.
+func (s *stream) line(c colour, lead, rest string) {
+	if lead = escape(lead); s.coloured && c != plain {
+		lead = "\x1b[" + string(c) + "m" + lead + "\x1b[0m"
+	}
+	s.print(strings.TrimRight(lead+escape(rest), " ") + "\n")
+}
+
+func (s *stream) linef(format string, args ...any) {
+	s.line(plain, "", fmt.Sprintf(format, args...))
+}
+
+// paragraph sets off what follows from anything printed before.
+func (s *stream) paragraph() {
+	if s.used {
+		s.print("\n")
+	}
+}
+
+func escape(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if strconv.IsPrint(r) {
+			escaped.WriteRune(r)
+		} else {
+			escaped.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return escaped.String()
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

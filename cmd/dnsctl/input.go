@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/model"
+	"github.com/dnsctl/dnsctl/pkg/plan"
+)
+
+// inputFlags name the clusters of a run and override their specs.
+type inputFlags struct {
+	files       []string
+	provider    string
+	zone        string
+	apiTarget   []string
+	apiManaged  bool
+	createZone  bool
+	owner       string
+	etcdMembers bool
+	flags       *pflag.FlagSet
+}
+
+func addInputFlags(cmd *cobra.Command) *inputFlags {
+	f := &inputFlags{flags: cmd.Flags()}
+	f.flags.StringArrayVarP(&f.files, "filename", "f", nil, "`path` of a spec: a file, a directory, or - for stdin (repeatable)")
+	addProviderFlag(cmd, &f.provider)
+	f.flags.StringVar(&f.zone, "dns-zone", "", "the zone's `id or name`, in place of the spec's")
+	f.flags.StringSliceVar(&f.apiTarget, "api-target", nil, "the API load balancer's host name or `addresses`, in place of looking it up")
+	f.flags.BoolVar(&f.apiManaged, "api-managed", true, "false if another tool writes the load balancers' names")
+	f.flags.BoolVar(&f.createZone, "create-zone", false, "create the zone if it is missing")
+	f.flags.StringVar(&f.owner, "owner", "", "`id` that tells apart two users of one cluster name")
+	f.flags.BoolVar(&f.etcdMembers, "etcd-members", false, "also pre-create a kops cluster's etcd member names")
+	cmd.Use += " {-f PATH | NAME}"
+	cmd.Args = f.checkArgs
+	return f
+}
+
+func (f *inputFlags) checkArgs(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0 && len(f.files) == 0:
+		return fmt.Errorf("give a spec with -f, or a cluster's name; see %s --help", cmd.CommandPath())
+	case len(args) > 1 || len(args) == 1 && len(f.files) > 0:
+		return fmt.Errorf("unexpected argument %q: give -f before each path, or one cluster name; optional values take an =, as in --adopt=NAME and --api-managed=false", args[len(args)-1])
+	case len(args) == 1 && (strings.Contains(args[0], "/") || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(args[0]))):
+		return fmt.Errorf("%s looks like a file; give it as -f %[1]s", args[0])
+	}
+	return nil
+}
+
+// specs reads the input and applies the flags.
+func (a *app) specs(ctx context.Context, f *inputFlags, args []string) ([]cluster.Spec, error) {
+	var warnings []string
+	specs, err := cancellable(ctx, func() (specs []cluster.Spec, err error) {
+		if len(args) == 1 {
+			spec, err := cluster.Named(args[0])
+			return []cluster.Spec{spec}, err
+		}
+		specs, warnings, err = cluster.Load(f.files, a.in)
+		return specs, err
+	})
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // Only Load's own list is split.
+		faults := joined.Unwrap()
+		for _, fault := range faults[:len(faults)-1] {
+			a.fail("", fault)
+		}
+		err = faults[len(faults)-1]
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range warnings {
+		a.warn(warning)
+	}
+	if len(f.apiTarget) > 0 && slices.ContainsFunc(specs, func(s cluster.Spec) bool { return s.Name != specs[0].Name }) {
+		return nil, errors.New("--api-target is for one cluster, and the input has several")
+	}
+	for i := range specs {
+		if err := f.override(&specs[i]); err != nil {
+			return nil, err
+		}
+	}
+	return specs, nil
+}
+
+func (f *inputFlags) override(spec *cluster.Spec) (err error) {
+	if f.zone != "" {
+		if err := spec.Zone.Select(f.zone); err != nil {
+			return fmt.Errorf("--dns-zone: %w", err)
+		}
+		// A zone that has an id exists.
+		spec.Zone.Create = spec.Zone.Create && spec.Zone.ID == ""
+	}
+	if len(f.apiTarget) > 0 {
+		if spec.API.Target, err = cluster.ParseTarget(f.apiTarget); err != nil {
+			return fmt.Errorf("--api-target: %w", err)
+		}
+	}
+	if f.flags.Changed("owner") {
+		if spec.Owner, err = cluster.ParseOwner(f.owner); err != nil {
+			return fmt.Errorf("--owner: %w", err)
+		}
+	}
+	if f.flags.Changed("api-managed") {
+		spec.API.Unmanaged = !f.apiManaged
+	}
+	if f.flags.Changed("create-zone") {
+		spec.Zone.Create = f.createZone
+	}
+	if f.flags.Changed("etcd-members") {
+		spec.EtcdMembers = f.etcdMembers
+	}
+	return nil
+}
+
+// providerURL picks the provider by the order flag, spec, environment, the cloud's default.
+func (f *inputFlags) providerURL(spec cluster.Spec) (url, source string) {
+	switch {
+	case f.provider != "":
+		return f.provider, "--provider"
+	case spec.Provider != "":
+		return spec.Provider, spec.Source + ": spec.provider"
+	case os.Getenv(providerVariable) != "":
+		return os.Getenv(providerVariable), providerVariable
+	}
+	return spec.DefaultProvider(), spec.Source
+}
+
+// clusters pairs each spec with its provider. A fault in any spec stops the run before any request.
+func (a *app) clusters(ctx context.Context, f *inputFlags, args []string) ([]plan.Cluster, error) {
+	specs, err := a.specs(ctx, f, args)
+	if err != nil {
+		return nil, err
+	}
+	services := &services{}
+	clusters := make([]plan.Cluster, len(specs))
+	for i, spec := range specs {
+		if clusters[i].Spec = spec; spec.Unpublished != "" {
+			continue
+		}
+		url, source := f.providerURL(spec)
+		provider, err := services.provider(ctx, url, spec.Cloud)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", source, err)
+		}
+		if _, err := model.Build(spec, provider.Traits()); err != nil {
+			return nil, err
+		}
+		if spec.Zone.DelegateFrom != "" {
+			return nil, fmt.Errorf("%s: spec.zone.delegateFrom: this dnsctl cannot delegate a zone; validate prints the records to add", spec.Source)
+		}
+		clusters[i].Provider, clusters[i].Cloud = provider, services.finder()
+	}
+	return clusters, nil
+}

@@ -1,0 +1,158 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/model"
+	"github.com/dnsctl/dnsctl/pkg/precreate"
+)
+
+func (a *app) renderCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:         "render",
+		Short:       "Print a spec's DNS tasks and placeholders, with no network",
+		Example:     "  kops get -o yaml | dnsctl render -f -",
+		Annotations: map[string]string{jsonKeys: "clusters"},
+	}
+	input := addInputFlags(cmd)
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		specs, err := a.specs(ctx, input, args)
+		if err != nil {
+			return err
+		}
+		rendered := make([]rendering, len(specs))
+		for i, spec := range specs {
+			if rendered[i], err = a.render(spec, input); err != nil {
+				return err
+			}
+		}
+		for _, r := range rendered {
+			r.print(a.text())
+		}
+		addTo(&a.results, "clusters", rendered...)
+		return nil
+	})
+	return cmd
+}
+
+type rendering struct {
+	Name         string                  `json:"name"`
+	Unpublished  string                  `json:"unpublished,omitempty"`
+	Tasks        []any                   `json:"tasks"`
+	Placeholders []dnsprovider.RecordSet `json:"placeholders"`
+	tasks        model.Tasks
+}
+
+type zoneTask struct {
+	Kind           string   `json:"kind"`
+	DNSName        string   `json:"dnsName,omitempty"`
+	ZoneID         string   `json:"zoneID,omitempty"`
+	Private        bool     `json:"private"`
+	Networks       []string `json:"networks,omitempty"`
+	ClusterNetwork bool     `json:"clusterNetwork,omitempty"`
+	Create         bool     `json:"create,omitempty"`
+}
+
+type nameTask struct {
+	Kind string `json:"kind"`
+	model.DNSName
+}
+
+func (a *app) render(spec cluster.Spec, input *inputFlags) (rendering, error) {
+	r := rendering{Name: spec.Name, Unpublished: spec.Unpublished, Tasks: []any{}, Placeholders: []dnsprovider.RecordSet{}}
+	url, source := input.providerURL(spec)
+	traits, err := traitsOf(url)
+	if err != nil && url != spec.DefaultProvider() {
+		return r, fmt.Errorf("%s: %w", source, err)
+	}
+	if r.tasks, err = model.Build(spec, traits); err != nil || r.tasks.Zone == nil {
+		return r, err
+	}
+
+	zone := r.tasks.Zone
+	if zone.DNSName != "" {
+		if err := model.CheckZone(spec, r.tasks, zone.DNSName); err != nil {
+			a.warn(err.Error())
+		}
+	}
+	r.Tasks = append(r.Tasks, zoneTask{"DNSZone", zone.DNSName, zone.ZoneID, zone.Private, networkNames(zone), zone.ClusterNetwork, zone.Create})
+	for _, name := range r.tasks.Names {
+		r.Tasks = append(r.Tasks, nameTask{"DNSName", name})
+	}
+	for _, placeholder := range precreate.Placeholders(spec) {
+		r.Placeholders = append(r.Placeholders, placeholder.Set)
+		if placeholder.Ownership != nil {
+			r.Placeholders = append(r.Placeholders, *placeholder.Ownership)
+		}
+	}
+	return r, nil
+}
+
+func networkNames(zone *model.DNSZone) []string {
+	var names []string
+	for _, network := range zone.Networks {
+		names = append(names, network.String())
+	}
+	return names
+}
+
+func (r rendering) print(out *stream) {
+	out.paragraph()
+	if r.Unpublished != "" {
+		out.line(bold, "Cluster "+r.Name, " publishes no DNS: "+r.Unpublished+".")
+		return
+	}
+	out.line(bold, "Cluster "+r.Name, "")
+	out.linef("")
+	out.linef("  DNSZone     %s", describeZoneTask(r.tasks.Zone, r.Name))
+	var rows table
+	for _, task := range r.tasks.Names {
+		rows.add(plain, "DNSName    ", task.Name, task.Type, describeTarget(task))
+	}
+	for _, set := range r.Placeholders {
+		rows.add(plain, "placeholder", set.Name, set.Type, set.Data())
+	}
+	rows.print(out)
+}
+
+func describeZoneTask(zone *model.DNSZone, clusterName string) string {
+	parts := []string{zone.DNSName + zone.ZoneID, visibility(zone.Private)}
+	if parts[0] == "" {
+		parts[0] = "the longest that holds " + clusterName
+	}
+	if networks := networkNames(zone); len(networks) > 0 {
+		parts = append(parts, "on "+strings.Join(networks, " and "))
+	}
+	if zone.ClusterNetwork {
+		parts = append(parts, "on the cluster's network")
+	}
+	if zone.Create {
+		parts = append(parts, "created if missing")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func describeTarget(task model.DNSName) string {
+	text := (&dnsprovider.RecordSet{Type: task.Type, Values: task.Target.Values}).Data()
+	switch target := task.Target; {
+	case target.Hostname != "":
+		text = "alias " + target.Hostname
+	case target.Class != "":
+		text = fmt.Sprintf("the %s load balancer (%s)", target.LoadBalancer, target.Class)
+		if task.Type != "CNAME" {
+			text = "alias to " + text
+		}
+	case target.LoadBalancer != "":
+		text = fmt.Sprintf("the addresses of the %s load balancer", target.LoadBalancer)
+	}
+	if task.Unmanaged {
+		text += ", written by another tool"
+	}
+	return text
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+const (
+	exitOK      = 0
+	exitError   = 1
+	exitChanges = 2
+	exitWrong   = 3
+)
+
+// jsonKeys is the annotation that lists a command's JSON keys, so that its document has them all
+// however early the command fails. "ok" is a boolean and the others are lists.
+const jsonKeys = "json-keys"
+
+// results collects what a run ends with.
+type results struct {
+	codes    []int
+	errors   []runError
+	warnings []string
+	document map[string]any
+}
+
+type runError struct {
+	Cluster string `json:"cluster"`
+	Message string `json:"message"`
+}
+
+func (r *results) exitWith(code int) {
+	if !slices.Contains(r.codes, code) {
+		r.codes = append(r.codes, code)
+	}
+}
+
+func (r *results) exitCode() int {
+	for _, code := range []int{exitError, exitWrong, exitChanges} {
+		if slices.Contains(r.codes, code) {
+			return code
+		}
+	}
+	return exitOK
+}
+
+// addTo appends to a list of the JSON document.
+func addTo[T any](r *results, key string, items ...T) {
+	if list, _ := r.document[key].([]T); len(items) > 0 {
+		r.document[key] = append(list, items...)
+	}
+}
+
+// fail reports an error, of one cluster or of the run.
+func (a *app) fail(cluster string, err error) {
+	a.exitWith(exitError)
+	a.errors = append(a.errors, runError{cluster, err.Error()})
+	message := err.Error()
+	if cluster != "" {
+		message = cluster + ": " + message
+	}
+	a.log.line(red, "error:", " "+message)
+}
+
+func (a *app) warn(message string) {
+	a.warnings = append(a.warnings, message)
+	a.log.line(yellow, "warning:", " "+message)
+}
+
+func (a *app) printDocument(cmd *cobra.Command) {
+	if a.document == nil {
+		a.document = map[string]any{}
+	}
+	for key := range strings.FieldsSeq(cmd.Annotations[jsonKeys] + " errors warnings") {
+		if key == "ok" {
+			a.document[key] = a.exitCode() == exitOK
+		} else if a.document[key] == nil {
+			a.document[key] = []any{}
+		}
+	}
+	addTo(&a.results, "errors", a.errors...)
+	addTo(&a.results, "warnings", a.warnings...)
+
+	encoder := json.NewEncoder(a.out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(a.document); err != nil && a.out.err == nil {
+		a.out.err = err
+	}
+}
+
+// text returns where results for people go: nowhere, if the results are JSON.
+func (a *app) text() *stream {
+	if a.format == "text" {
+		return a.out
+	}
+	return discard()
+}

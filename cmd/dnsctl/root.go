@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// app is one run of the command.
+type app struct {
+	console
+	results
+	format  string
+	timeout time.Duration
+}
+
+// run returns the exit code.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{console: newConsole(stdin, stdout, stderr)}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil {
+		// cobra stops at a bad flag, perhaps before it has seen -o json.
+		if asksForJSON(args) {
+			a.format = "json"
+		}
+		a.fail("", err)
+	}
+	if a.format == "json" && (err != nil || a.document != nil) {
+		a.printDocument(cmd)
+	}
+	if a.out.err != nil {
+		a.fail("", fmt.Errorf("writing the results: %w", a.out.err))
+	}
+	return a.exitCode()
+}
+
+func asksForJSON(args []string) bool {
+	line := " " + strings.Join(args, " ") + " "
+	return slices.ContainsFunc([]string{" -o json ", " -ojson ", " -o=json ", " --output json ", " --output=json "},
+		func(form string) bool { return strings.Contains(line, form) })
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "dnsctl",
+		Short: "Take a Kubernetes cluster from a spec to DNS that is proven to resolve",
+		Long: `dnsctl takes a Kubernetes cluster from a spec to DNS that is proven to resolve.
+The spec is a kops manifest or a ClusterDNS document.
+
+Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitcode);
+3 DNS is not as it must be.`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetIn(a.in)
+	root.SetOut(a.out)
+	root.SetErr(a.log)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+
+	flags := root.PersistentFlags()
+	flags.StringVarP(&a.format, "output", "o", "text", "`format` of the results: text or json")
+	flags.DurationVar(&a.timeout, "timeout", 5*time.Minute, "bound on the whole run")
+	// glog writes to temporary files unless told otherwise.
+	_ = flag.Set("logtostderr", "true")
+	flags.AddGoFlag(flag.Lookup("v"))
+	flags.AddGoFlag(flag.Lookup("vmodule"))
+	flags.Lookup("v").Usage = "log `level`: 1 shows retries, 2 every request"
+	flags.Lookup("vmodule").Hidden = true
+
+	root.AddCommand(
+		a.renderCommand(), a.validateCommand(), a.precreateCommand(), a.planCommand(), a.applyCommand(),
+		a.deleteCommand(), a.zonesCommand(), a.versionCommand(),
+	)
+	return root
+}
+
+// action wraps a command's work in what all commands share.
+func (a *app) action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if a.format != "text" && a.format != "json" {
+			return fmt.Errorf("-o %s: the formats are text and json", a.format)
+		}
+		if a.timeout <= 0 {
+			return errors.New("--timeout must be more than 0")
+		}
+		ctx, cancel := context.WithTimeoutCause(cmd.Context(), a.timeout, fmt.Errorf("gave up after %v; --timeout allows longer", a.timeout))
+		defer cancel()
+		a.document = map[string]any{}
+		err := work(ctx, args)
+		if cause := context.Cause(ctx); cause != nil && (err != nil || a.exitCode() != exitOK) && !errors.Is(err, cause) {
+			if err != nil {
+				a.fail("", err)
+			}
+			return cause
+		}
+		return err
+	}
+}
+
+// cancellable runs work that blocks on a read which no context can interrupt.
+func cancellable[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		var none T
+		return none, context.Cause(ctx)
+	}
+}

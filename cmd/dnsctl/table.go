@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/plan"
+)
+
+// table lines up rows of a mark, a name, a type and lines of detail.
+type table []row
+
+type row struct {
+	colour                 colour
+	mark, name, recordType string
+	details                []string
+}
+
+func (t *table) add(c colour, mark, name, recordType string, details ...string) {
+	*t = append(*t, row{c, mark, name, recordType, details})
+}
+
+func (t table) print(out *stream) {
+	width := 0
+	for _, r := range t {
+		width = max(width, len(r.name))
+	}
+	for _, r := range t {
+		lead := fmt.Sprintf("  %s %-*s  %-5s ", r.mark, width, r.name, r.recordType)
+		out.line(r.colour, lead, r.details[0])
+		for _, detail := range r.details[1:] {
+			if detail != "" {
+				out.line(plain, strings.Repeat(" ", len(lead)), detail)
+			}
+		}
+	}
+}
+
+// printHeading opens a cluster's part of the results.
+func printHeading(out *stream, c plan.Cluster, zone dnsprovider.Zone) {
+	where := ""
+	if zone.Name != "" {
+		id := zone.ID
+		if id == "" {
+			id = "new"
+		}
+		where = fmt.Sprintf(", zone %s (%s %s, %s)", zone.Name, c.Provider.Traits().Name, id, visibility(zone.Private))
+	}
+	out.paragraph()
+	out.line(bold, "Cluster "+c.Spec.Name, where)
+	out.linef("")
+}
+
+func visibility(private bool) string {
+	if private {
+		return "private"
+	}
+	return "public"
+}

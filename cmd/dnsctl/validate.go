@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dnsctl/dnsctl/pkg/validate"
+)
+
+const ignoreVariable = "DNS_IGNORE_NS_CHECK"
+
+func (a *app) validateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "validate",
+		Short: "Check that a cluster's names will resolve, and print the fix if not",
+		Long: `Check the spec, the zone and its delegation before the cluster is created.
+A non-empty ` + ignoreVariable + ` turns every DNS failure into a warning.`,
+		Example:     "  dnsctl validate -f cluster.yaml",
+		Annotations: map[string]string{jsonKeys: "ok checks"},
+	}
+	input := addInputFlags(cmd)
+	resolver := cmd.Flags().String("resolver", "", "`address` of the recursive resolver (default: the system's)")
+	cmd.RunE = a.action(func(ctx context.Context, args []string) (err error) {
+		opts := validate.Options{IgnoreDNS: os.Getenv(ignoreVariable) != ""}
+		if *resolver != "" {
+			if opts.Resolver, err = netip.ParseAddrPort(*resolver); err != nil {
+				return fmt.Errorf("--resolver: %w", err)
+			}
+		}
+		clusters, err := a.clusters(ctx, input, args)
+		if err != nil {
+			return err
+		}
+		for _, report := range validate.Run(ctx, clusters, opts) {
+			printReport(a.text(), report)
+			a.concludeChecks(report.Checks)
+		}
+		return nil
+	})
+	return cmd
+}
+
+func (a *app) concludeChecks(checks []validate.Check) {
+	addTo(&a.results, "checks", checks...)
+	for _, check := range checks {
+		switch check.Status {
+		case validate.Fail:
+			a.exitWith(exitWrong)
+		case validate.Unknown:
+			headline, _, _ := strings.Cut(check.Message, "\n")
+			a.fail(check.Cluster, fmt.Errorf("could not check %s: %s", check.ID, headline))
+		}
+	}
+}
+
+// printReport puts the checks that have nothing to say on one line, and skips of one cause on another.
+func printReport(out *stream, report validate.Report) {
+	printHeading(out, report.Cluster, report.Zone)
+	var quiet, reasons []string
+	var spoken []validate.Check
+	skipped := map[string][]string{}
+	for _, check := range report.Checks {
+		switch {
+		case check.Status == validate.Pass && check.Message == "":
+			quiet = append(quiet, check.ID)
+		case check.Status != validate.Skip:
+			spoken = append(spoken, check)
+		case skipped[check.Message] == nil:
+			reasons = append(reasons, check.Message)
+			fallthrough
+		default:
+			skipped[check.Message] = append(skipped[check.Message], check.ID)
+		}
+	}
+	if len(quiet) > 0 {
+		out.line(green, "  pass  ", strings.Join(quiet, ", "))
+	}
+	for _, reason := range reasons {
+		out.linef("  skip  %s: %s", strings.Join(skipped[reason], ", "), reason)
+	}
+	for _, check := range spoken {
+		label, c := string(check.Status), yellow
+		switch check.Status {
+		case validate.Fail:
+			label, c = "FAIL", red
+		case validate.Pass:
+			c = green
+		}
+		headline, details, _ := strings.Cut(check.Message, "\n")
+		out.line(c, "  "+label+"  ", check.ID+": "+headline)
+		printDetails(out, "        ", details, check.Fix)
+	}
+}
+
+func printDetails(out *stream, indent, details, fix string) {
+	for line := range strings.Lines(details) {
+		out.line(plain, indent, strings.TrimSuffix(line, "\n"))
+	}
+	label := "fix       "
+	for line := range strings.Lines(fix) {
+		out.line(plain, indent+label, strings.TrimSuffix(line, "\n"))
+		label = strings.Repeat(" ", len(label))
+	}
+}

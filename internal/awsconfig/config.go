@@ -1,0 +1,127 @@
+// Package awsconfig loads the standard AWS configuration with dnsctl's retry policy, and words the
+// SDK's errors for users.
+package awsconfig
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/logging"
+	"github.com/golang/glog"
+)
+
+const (
+	maxAttempts    = 10
+	firstDelay     = 100 * time.Millisecond
+	longestDelay   = 3 * time.Second
+	requestTimeout = 30 * time.Second
+)
+
+// Options adjust the standard configuration. Each may be empty.
+type Options struct {
+	Profile    string
+	Role       string
+	ExternalID string
+	// Region overrides the configured region, and DefaultRegion stands in when there is none.
+	Region        string
+	DefaultRegion string
+}
+
+// Load reads the configuration. It makes no request: credentials are fetched on first use.
+func Load(ctx context.Context, opts Options) (aws.Config, error) {
+	cfg, err := config.LoadDefaultConfig(ctx,
+		config.WithSharedConfigProfile(opts.Profile),
+		config.WithRegion(opts.Region),
+		config.WithDefaultRegion(opts.DefaultRegion),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(requestTimeout)),
+		config.WithLogger(logging.LoggerFunc(func(_ logging.Classification, format string, args ...any) {
+			glog.V(2).Infof(format, args...)
+		})),
+	)
+	if err != nil {
+		return aws.Config{}, fmt.Errorf("reading the AWS configuration: %w", err)
+	}
+	cfg.HTTPClient = bufferedClient{cfg.HTTPClient}
+	cfg.Retryer = newRetryer
+	cfg.Credentials = labelledCredentials{cfg.Credentials, "no usable AWS credentials"}
+	if opts.Role != "" {
+		cfg.Credentials = labelledCredentials{assumeRole(cfg, opts), "sts:AssumeRole of " + opts.Role + " failed"}
+	}
+	return cfg, nil
+}
+
+func assumeRole(cfg aws.Config, opts Options) aws.CredentialsProvider {
+	client := sts.NewFromConfig(cfg, func(o *sts.Options) { o.Region = RegionOrGlobal(o.Region) })
+	return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(client, opts.Role, func(o *stscreds.AssumeRoleOptions) {
+		o.RoleSessionName = "dnsctl"
+		if opts.ExternalID != "" {
+			o.ExternalID = &opts.ExternalID
+		}
+	}))
+}
+
+// RegionOrGlobal returns region, or if it is empty the one that signs calls to global services.
+func RegionOrGlobal(region string) string {
+	if region == "" {
+		return "us-east-1"
+	}
+	return region
+}
+
+// newRetryer tries more often and sooner than the SDK's default, whose three attempts and shared
+// retry budget run out in an account that is being throttled. AWS_MAX_ATTEMPTS still applies.
+func newRetryer() aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts = maxAttempts
+		o.RateLimiter = ratelimit.None
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, err error) (time.Duration, error) {
+			ceiling := min(firstDelay<<min(max(attempt-1, 0), maxAttempts), longestDelay)
+			glog.V(1).Infof("attempt %d failed, trying again: %v", attempt, err)
+			return ceiling/2 + rand.N(ceiling/2), nil
+		})
+	})
+}
+
+// bufferedClient gives net/http a request body of its own. The SDK closes its body as soon as the
+// reply starts, and if net/http has not seen the body's end by then it drops the connection: a
+// write that succeeded would look lost.
+type bufferedClient struct{ aws.HTTPClient }
+
+func (c bufferedClient) Do(req *http.Request) (*http.Response, error) {
+	glog.V(2).Infof("%s %s", req.Method, req.URL.Redacted())
+	if req.Body != nil && req.Body != http.NoBody {
+		body, err := io.ReadAll(req.Body)
+		if err != nil {
+			return nil, err
+		}
+		req.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	return c.HTTPClient.Do(req)
+}
+
+// labelledCredentials keeps a failure to get credentials from passing for a failure of the call
+// that needed them.
+type labelledCredentials struct {
+	provider aws.CredentialsProvider
+	label    string
+}
+
+func (c labelledCredentials) Retrieve(ctx context.Context) (aws.Credentials, error) {
+	credentials, err := c.provider.Retrieve(ctx)
+	if err != nil {
+		return credentials, &credentialsError{c.label, err}
+	}
+	return credentials, nil
+}

@@ -1,0 +1,150 @@
+// Package marked edits dnsctl's blocks in a text file and leaves every other byte as it is.
+//
+// A block runs from a comment line "dnsctl:begin LABEL" to a comment line "dnsctl:end LABEL".
+package marked
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	begin = "dnsctl:begin"
+	end   = "dnsctl:end"
+	// noEOL on a begin marker says that the file lacked a final newline, and must again when the
+	// last block goes.
+	noEOL = "no-eol"
+)
+
+// Block is the place of one block in a text, as byte offsets. Start and End include the markers.
+type Block struct {
+	Label                          string
+	Start, BodyStart, BodyEnd, End int
+	noEOL                          bool
+}
+
+// Text is a file and its blocks.
+type Text struct {
+	Content string
+	Blocks  []Block
+	comment string
+}
+
+// Parse finds the blocks of a file whose comments start with comment.
+func Parse(content, comment string) (Text, error) {
+	if strings.ContainsRune(content, 0) {
+		return Text{}, errors.New("it holds NUL bytes, as UTF-16 does, and CoreDNS cannot read that: save it as UTF-8")
+	}
+	text := Text{Content: content, comment: comment}
+	var open *Block
+	labels := map[string]bool{}
+	offset, number, openedAt := 0, 0, 0
+	for line := range strings.Lines(content) {
+		start := offset
+		offset += len(line)
+		number++
+		words := markerWords(line, comment)
+		if words == nil {
+			continue
+		}
+		kind, label, options := words[0], words[1], words[2:]
+		switch {
+		case len(options) > 0 && !slices.Equal(options, []string{noEOL}):
+			return Text{}, fmt.Errorf("line %d: this marker was edited, or written by a newer dnsctl", number)
+		case kind == begin && open != nil:
+			return Text{}, unpaired(openedAt, begin, end, open.Label)
+		case kind == begin && labels[label]:
+			return Text{}, fmt.Errorf("line %d: a second block is marked %q; remove one of the two", number, label)
+		case kind == begin:
+			open = &Block{Label: label, Start: start, BodyStart: offset, noEOL: len(options) > 0}
+			labels[label], openedAt = true, number
+		case open == nil || open.Label != label:
+			return Text{}, unpaired(number, end, begin, label)
+		default:
+			open.BodyEnd, open.End = start, offset
+			text.Blocks, open = append(text.Blocks, *open), nil
+		}
+	}
+	if open != nil {
+		return Text{}, unpaired(openedAt, begin, end, open.Label)
+	}
+	return text, nil
+}
+
+func unpaired(line int, found, missing, label string) error {
+	return fmt.Errorf(`line %d: the marker "%s %s" has no "%s %[3]s"; put the missing one back, or remove the block`, line, found, label, missing)
+}
+
+// markerWords returns the kind, label and options of a marker line, and nil for any other line.
+func markerWords(line, comment string) []string {
+	rest, isComment := strings.CutPrefix(strings.TrimLeft(line, " \t\ufeff"), comment)
+	if !isComment {
+		return nil
+	}
+	words := strings.Fields(rest)
+	if len(words) < 2 || words[0] != begin && words[0] != end {
+		return nil
+	}
+	return words
+}
+
+// Find returns the block with this label.
+func (t Text) Find(label string) (Block, bool) {
+	for _, block := range t.Blocks {
+		if block.Label == label {
+			return block, true
+		}
+	}
+	return Block{}, false
+}
+
+// Put returns the file with these lines as the labelled block. New blocks go at the end, in the
+// order of their labels.
+func (t Text) Put(label string, lines []string) string {
+	eol := t.eol()
+	body := strings.Join(lines, eol) + eol
+	if block, ok := t.Find(label); ok {
+		return t.Content[:block.BodyStart] + body + t.Content[block.BodyEnd:]
+	}
+
+	at, lackedEOL := len(t.Content), false
+	for _, block := range t.Blocks {
+		lackedEOL = lackedEOL || block.noEOL
+		if at = block.Start; block.Label > label {
+			break
+		}
+		at = block.End
+	}
+	head := t.Content[:at]
+	if head != "" && !strings.HasSuffix(head, "\n") {
+		head, lackedEOL = head+eol, true
+	}
+	opening := t.comment + " " + begin + " " + label
+	if lackedEOL {
+		opening += " " + noEOL
+	}
+	return head + opening + eol + body + t.comment + " " + end + " " + label + eol + t.Content[at:]
+}
+
+// Remove returns the file without the labelled block.
+func (t Text) Remove(label string) string {
+	block, ok := t.Find(label)
+	if !ok {
+		return t.Content
+	}
+	head, tail := t.Content[:block.Start], t.Content[block.End:]
+	if block.noEOL && tail == "" && len(t.Blocks) == 1 {
+		return strings.TrimSuffix(head, t.eol())
+	}
+	return head + tail
+}
+
+// eol returns the ending of the first line.
+func (t Text) eol() string {
+	if first, _, ok := strings.Cut(t.Content, "\n"); ok && strings.HasSuffix(first, "\r") {
+		return "\r\n"
+	}
+	return "\n"
+}

@@ -1,0 +1,25 @@
+// Package memo remembers the result of each lookup, failures included, for the length of a run.
+package memo
+
+import "sync"
+
+// Map is safe for concurrent use, and its zero value is ready.
+type Map[K comparable, V any] struct {
+	mu      sync.Mutex
+	results map[K]func() (V, error)
+}
+
+// Get runs lookup the first time that it sees key, and returns that result from then on.
+func (m *Map[K, V]) Get(key K, lookup func() (V, error)) (V, error) {
+	m.mu.Lock()
+	if m.results == nil {
+		m.results = map[K]func() (V, error){}
+	}
+	result := m.results[key]
+	if result == nil {
+		result = sync.OnceValues(lookup)
+		m.results[key] = result
+	}
+	m.mu.Unlock()
+	return result()
+}

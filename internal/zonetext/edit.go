@@ -1,0 +1,193 @@
+package zonetext
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+const (
+	blockNotice = "; dnsctl rewrites this block. Put your own records above it."
+	// maxSetBytes leaves room for the header, the question and the NS set in a 64 KiB message.
+	maxSetBytes = 60000
+	// recordOverhead is what a record takes in a message beside its value.
+	recordOverhead = 16
+)
+
+// Check says why a zone file could not hold the new sets.
+func Check(changes []dnsprovider.Change) error {
+	for _, change := range changes {
+		set := change.New
+		if set == nil {
+			continue
+		}
+		if set.Alias != nil {
+			return fmt.Errorf("%s %s is an alias, which a zone file cannot hold", set.Name, set.Type)
+		}
+		size := 0
+		for _, value := range set.Values {
+			size += recordOverhead + len(value)
+		}
+		if size > maxSetBytes {
+			return fmt.Errorf("%s %s takes %d bytes, and one DNS answer has room for %d", set.Name, set.Type, size, maxSetBytes)
+		}
+	}
+	return nil
+}
+
+// Apply returns the file's text with all the changes made and the serial raised.
+func (z *Zone) Apply(changes []dnsprovider.Change) (string, error) {
+	if reason := z.ReadOnly(); reason != "" {
+		return "", errors.New(reason)
+	}
+	if err := Check(changes); err != nil {
+		return "", err
+	}
+	lines, err := z.blockAfter(changes)
+	if err != nil {
+		return "", err
+	}
+	raised, err := z.withNextSerial()
+	if err != nil {
+		return "", err
+	}
+	content := raised.Remove(blockLabel)
+	if len(lines) > 0 {
+		content = raised.Put(blockLabel, append([]string{blockNotice}, lines...))
+	}
+	return content, z.verify(content, changes)
+}
+
+type setKey struct{ name, recordType string }
+
+// blockAfter returns the block's records once the changes are made, one a line.
+func (z *Zone) blockAfter(changes []dnsprovider.Change) ([]string, error) {
+	var block []dns.RR
+	changed := map[setKey]bool{}
+	for _, change := range changes {
+		key := setKey{change.Set().Name, change.Set().Type}
+		current := z.set(key.name, key.recordType)
+		switch {
+		case !dnsname.Within(key.name, z.source.Origin):
+			return nil, fmt.Errorf("%s is outside the zone %s", key.name, z.source.Origin)
+		case changed[key]:
+			return nil, fmt.Errorf("%s %s is changed twice in one batch", key.name, key.recordType)
+		case !current.Equal(change.Old):
+			return nil, fmt.Errorf("%w: %s %s", dnsprovider.ErrConflict, key.name, key.recordType)
+		case current != nil && current.ReadOnly != "":
+			return nil, fmt.Errorf("%w: %s %s: %s", dnsprovider.ErrConflict, key.name, key.recordType, current.ReadOnly)
+		}
+		changed[key] = true
+		if change.New != nil {
+			records, err := toRecords(change.New)
+			if err != nil {
+				return nil, err
+			}
+			block = append(block, records...)
+		}
+	}
+	for _, r := range z.records {
+		if r.inBlock && !changed[setKey{ownerOf(r), typeOf(r)}] {
+			block = append(block, r.RR)
+		}
+	}
+	return sortedLines(block), nil
+}
+
+func toRecords(set *dnsprovider.RecordSet) ([]dns.RR, error) {
+	records := make([]dns.RR, len(set.Values))
+	for i, value := range set.Values {
+		rr, err := dns.NewRR(fmt.Sprintf("%s. %d IN %s %s", set.Name, set.TTL, set.Type, rdata.RFC1035.Encode(set.Type, value)))
+		if err != nil || rr == nil {
+			return nil, fmt.Errorf("%s %s: %q is not a valid value", set.Name, set.Type, value)
+		}
+		records[i] = rr
+	}
+	return records, nil
+}
+
+// sortedLines orders records by reversed labels, which keeps each cluster's lines together.
+func sortedLines(records []dns.RR) []string {
+	type line struct {
+		labels []string
+		rrtype uint16
+		text   string
+	}
+	lines := make([]line, len(records))
+	for i, rr := range records {
+		lines[i] = line{strings.Split(ownerOf(rr), "."), rr.Header().Rrtype, rr.String()}
+		slices.Reverse(lines[i].labels)
+	}
+	slices.SortFunc(lines, func(a, b line) int {
+		return cmp.Or(slices.Compare(a.labels, b.labels), cmp.Compare(a.rrtype, b.rrtype), strings.Compare(a.text, b.text))
+	})
+	texts := make([]string, len(lines))
+	for i, l := range lines {
+		texts[i] = l.text
+	}
+	return texts
+}
+
+// verify reads the edited text back. A record can inherit its name, origin or TTL from the lines
+// above it, so leaving its bytes alone does not prove that it means what it did.
+func (z *Zone) verify(content string, changes []dnsprovider.Change) error {
+	edited, err := Parse(content, z.source)
+	if err != nil {
+		return fmt.Errorf("the edit would break the file: %w", err)
+	}
+	before, after := z.usersRecords(), edited.usersRecords()
+	for i, r := range before {
+		if i >= len(after) || after[i].String() != r.String() {
+			return fmt.Errorf("%s:%d: this record takes its name or TTL from dnsctl's block, and would change with it; move it above the block",
+				z.source.Path, r.line)
+		}
+	}
+	for _, change := range changes {
+		name, recordType := change.Set().Name, change.Set().Type
+		if !edited.set(name, recordType).Equal(change.New) {
+			return fmt.Errorf("%s %s would not read back from %s as it was written", name, recordType, z.source.Path)
+		}
+		if types := edited.typesAt(name); change.New != nil && len(types) > 1 && slices.Contains(types, "CNAME") {
+			return fmt.Errorf("%w: %s would hold a CNAME beside other records", dnsprovider.ErrConflict, name)
+		}
+	}
+	return nil
+}
+
+func (z *Zone) usersRecords() []record {
+	return slices.DeleteFunc(slices.Clone(z.records), func(r record) bool { return r.inBlock || r.RR == z.soa.RR })
+}
+
+// New returns the text of a zone that holds only its SOA, its NS set and their addresses.
+func New(zone dnsprovider.NewZone, now time.Time) string {
+	servers := slices.Sorted(maps.Keys(zone.NameServers))
+	if len(servers) == 0 {
+		// The name that RFC 6303 allows for a zone that is served but not delegated.
+		servers = []string{"localhost"}
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "; Created by dnsctl.\n$ORIGIN %s.\n$TTL 3600\n", zone.Name)
+	// The last field is how long a missing name stays cached, which a new cluster wants short.
+	fmt.Fprintf(&text, "@\tIN\tSOA\t%s. hostmaster %d 7200 1800 1209600 60\n", servers[0], uint32(now.Unix()))
+	for _, server := range servers {
+		fmt.Fprintf(&text, "@\tIN\tNS\t%s.\n", server)
+	}
+	for _, server := range servers {
+		if dnsname.Within(server, zone.Name) {
+			for _, addr := range zone.NameServers[server] {
+				fmt.Fprintf(&text, "%s.\tIN\t%s\t%s\n", server, rdata.AddressType(addr), addr)
+			}
+		}
+	}
+	return text.String()
+}

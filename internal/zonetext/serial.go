@@ -1,0 +1,50 @@
+package zonetext
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/marked"
+)
+
+// commentOrWord cuts zone-file text into comments and words. Parentheses only join lines.
+var commentOrWord = regexp.MustCompile(`;[^\n]*|(?:\\.|[^\s;()\\])+`)
+
+// serialSpan finds the serial in the text: the third word after SOA.
+func (z *Zone) serialSpan() (start, end int, ok bool) {
+	soa, isSOA := z.soa.RR.(*dns.SOA)
+	if !isSOA || z.soa.inBlock {
+		return 0, 0, false
+	}
+	stretch := z.text.Content[z.soa.start:z.soa.end]
+	var words [][]int
+	for _, span := range commentOrWord.FindAllStringIndex(stretch, -1) {
+		if stretch[span[0]] != ';' {
+			words = append(words, span)
+		}
+	}
+	for i := range len(words) - 3 {
+		keyword, serial := words[i], words[i+3]
+		number, err := strconv.ParseUint(stretch[serial[0]:serial[1]], 10, 32)
+		if strings.EqualFold(stretch[keyword[0]:keyword[1]], "SOA") && err == nil && uint32(number) == soa.Serial {
+			return z.soa.start + serial[0], z.soa.start + serial[1], true
+		}
+	}
+	return 0, 0, false
+}
+
+// withNextSerial adds one to the serial, which suits a counter, a date and a timestamp alike and
+// does not depend on the clock. Past the largest serial it wraps to 1 (RFC 1982).
+func (z *Zone) withNextSerial() (marked.Text, error) {
+	start, end, _ := z.serialSpan()
+	content := z.text.Content
+	serial, err := strconv.ParseUint(content[start:end], 10, 32)
+	if err != nil {
+		return marked.Text{}, err
+	}
+	next := max(uint32(serial)+1, 1)
+	return marked.Parse(content[:start]+strconv.FormatUint(uint64(next), 10)+content[end:], ";")
+}

@@ -1,0 +1,50 @@
+// Package cloud is what dnsctl needs to know of a cluster's cloud. Its subpackages find it out.
+package cloud
+
+import (
+	"context"
+	"net/netip"
+
+	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/model"
+)
+
+// Finder looks up what a cluster's tasks refer to. What does not exist is a *NotFoundError.
+type Finder interface {
+	// LoadBalancer finds the one that a target names by its role or by its host name.
+	LoadBalancer(ctx context.Context, spec cluster.Spec, target model.Target) (LoadBalancer, error)
+	// Network finds the network that kops made for the cluster.
+	Network(ctx context.Context, spec cluster.Spec) (dnsprovider.Network, error)
+}
+
+// LoadBalancer is reached by its DNSName, or else by its Addresses.
+type LoadBalancer struct {
+	DNSName     string
+	AliasZoneID string
+	Addresses   []netip.Addr
+}
+
+// NotFoundError is something that may not have been made yet. It leaves a task pending.
+type NotFoundError struct {
+	Message string
+	Fix     string
+}
+
+func (e *NotFoundError) Error() string { return e.Message }
+
+// None is the Finder for a cloud that dnsctl cannot ask. It leaves every task pending.
+type None struct{}
+
+// LoadBalancer implements Finder.
+func (None) LoadBalancer(context.Context, cluster.Spec, model.Target) (LoadBalancer, error) {
+	return LoadBalancer{}, &NotFoundError{
+		Message: "dnsctl cannot look up a load balancer on this cloud",
+		Fix:     "give its addresses or host name with --api-target, or leave the name to another tool with --api-managed=false",
+	}
+}
+
+// Network implements Finder.
+func (None) Network(context.Context, cluster.Spec) (dnsprovider.Network, error) {
+	return dnsprovider.Network{}, &NotFoundError{Message: "dnsctl cannot look up a network on this cloud", Fix: "name it in spec.zone.networks"}
+}

@@ -1,0 +1,247 @@
+package cluster
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+const (
+	gossipDomain = ".k8s.local"
+	typeNone     = "its DNS type is None"
+)
+
+// kopsCluster is a kops Cluster document. Fields that have no bearing on DNS are never looked at.
+type kopsCluster struct {
+	document field
+	v1alpha3 bool
+}
+
+// field finds a field of the spec under its name in the document's API version.
+func (k kopsCluster) field(v1alpha2, v1alpha3 string) field {
+	if k.v1alpha3 {
+		return k.document.get("spec." + v1alpha3)
+	}
+	return k.document.get("spec." + v1alpha2)
+}
+
+func (k kopsCluster) common(path string) field { return k.field(path, path) }
+
+func (k kopsCluster) networking(path string) field { return k.field(path, "networking."+path) }
+
+func (k kopsCluster) spec(name string, groups []instanceGroup) Spec {
+	spec := defaults(name, k.document.place())
+	spec.Cloud = k.cloud()
+	spec.Kops = &Kops{
+		IPv6:      strings.Contains(k.networking("nonMasqueradeCIDR").text(), ":"),
+		Publisher: k.field("externalDns.provider", "externalDNS.provider").oneOf("dns-controller", "external-dns", "none"),
+	}
+	spec.Kubelet = k.kubelet(spec.Kops.IPv6)
+
+	dnsType := k.field("topology.dns.type", "networking.topology.dns").oneOf("Public", "Private", "None")
+	spec.Zone = k.zone(spec.Cloud, dnsType == "Private")
+	switch {
+	case strings.HasSuffix(name, gossipDomain):
+		spec.Unpublished = "it uses gossip"
+	case dnsType == "None":
+		spec.Unpublished = typeNone
+	default:
+		spec.Kops.LoadBalancer = k.loadBalancer(spec.Cloud, groups)
+		k.readNames(&spec, groups)
+	}
+	return spec
+}
+
+// awsRegion matches the region in us-east-1a, us-gov-west-1a and us-west-2-lax-1a.
+var awsRegion = regexp.MustCompile(`^[a-z]+(?:-[a-z]+)+-\d+`)
+
+func (k kopsCluster) cloud() Cloud {
+	cloud := Cloud{Project: k.field("project", "cloudProvider.gce.project").text()}
+	if provider := k.common("cloudProvider"); k.v1alpha3 {
+		for _, e := range provider.entries() {
+			if e.value.present() {
+				cloud.Name = e.key.text()
+			}
+		}
+	} else {
+		cloud.Name = provider.text()
+	}
+	cloud.Name = strings.ToLower(cloud.Name)
+
+	for _, subnet := range k.networking("subnets").list() {
+		if cloud.Name == "aws" {
+			cloud.Region = cmp.Or(cloud.Region, awsRegion.FindString(strings.ToLower(subnet.get("zone").text())))
+		} else {
+			cloud.Region = cmp.Or(cloud.Region, subnet.get("region").text())
+		}
+	}
+	return cloud
+}
+
+func (k kopsCluster) zone(cloud Cloud, private bool) Zone {
+	zone := Zone{Private: private}
+	if ref := k.common("dnsZone"); ref.text() != "" {
+		if err := zone.Select(ref.text()); err != nil {
+			ref.fail("%v", err)
+		}
+	}
+	switch id := k.networking("networkID").text(); {
+	case id == "":
+	case cloud.Name == "aws":
+		zone.Networks = []dnsprovider.Network{{ID: id, Region: cloud.Region}}
+	case cloud.Name == "gce":
+		project, name, shared := strings.Cut(id, "/")
+		if !shared {
+			project, name = cloud.Project, id
+		}
+		zone.Networks = []dnsprovider.Network{{ID: "projects/" + project + "/global/networks/" + name}}
+	}
+	return zone
+}
+
+func (k kopsCluster) loadBalancer(cloud Cloud, groups []instanceGroup) *LoadBalancer {
+	given := k.common("api.loadBalancer")
+	if !given.present() && (k.common("api.dns").present() || cloud.Name == "openstack" || !k.hasPrivateAPIServers(groups)) {
+		return nil
+	}
+	balancer := &LoadBalancer{
+		Internal:          given.get("type").oneOf("Public", "Internal") == "Internal",
+		UseForInternalAPI: k.field("api.loadBalancer.useForInternalApi", "api.loadBalancer.useForInternalAPI").boolean(false),
+	}
+	if cloud.Name == "aws" {
+		balancer.Class = given.get("class").oneOf("Classic", "Network")
+	}
+	return balancer
+}
+
+// hasPrivateAPIServers is kops's test for giving a load balancer to a cluster that does not say.
+func (k kopsCluster) hasPrivateAPIServers(groups []instanceGroup) bool {
+	private := map[string]bool{}
+	for _, subnet := range k.networking("subnets").list() {
+		if strings.EqualFold(subnet.get("type").text(), "Private") {
+			private[subnet.get("name").text()] = true
+		}
+	}
+	servers := withRole(groups, "APIServer")
+	if len(servers) == 0 {
+		servers = withRole(groups, "Master", "ControlPlane")
+	}
+	if len(servers) == 0 && len(private) > 0 {
+		k.common("api").warn("no control-plane InstanceGroup is given, so dnsctl assumes that there is no API load balancer; " +
+			"kops makes one if they are in a private subnet, so add them to the input")
+	}
+	return slices.ContainsFunc(servers, func(group instanceGroup) bool {
+		return slices.ContainsFunc(group.subnets, func(name string) bool { return private[name] })
+	})
+}
+
+func (k kopsCluster) readNames(spec *Spec, groups []instanceGroup) {
+	minor := k.kubernetesMinor()
+	spec.API.PublicName = optional(k.field("masterPublicName", "api.publicName"), parseKopsName, spec.API.PublicName)
+	if !k.v1alpha3 {
+		given := k.common("masterInternalName")
+		switch name := optional(given, parseKopsName, spec.API.InternalName); {
+		case minor < 26:
+			spec.API.InternalName = name
+		case name != spec.API.InternalName:
+			given.warn("kops ignores this from Kubernetes 1.26 on, and so does dnsctl; the internal name is %s", spec.API.InternalName)
+		}
+	}
+	if minor >= 20 {
+		spec.Kops.ControllerName = "kops-controller.internal." + spec.Name
+	}
+	if len(withRole(groups, "Bastion")) > 0 && spec.Cloud.Name == "aws" {
+		given := k.field("topology.bastion.bastionPublicName", "networking.topology.bastion.publicName")
+		spec.Kops.BastionName = optional(given, parseKopsName, "")
+		if name := spec.Kops.BastionName; name != "" && (name == spec.API.PublicName || name == spec.API.InternalName) {
+			given.fail("%s is also a name of the API", name)
+		}
+	}
+	for _, etcd := range k.common("etcdClusters").list() {
+		prefix := "etcd-"
+		if name := etcd.get("name").text(); name != "main" {
+			prefix += name + "-"
+		}
+		legacy := strings.EqualFold(etcd.get("provider").text(), "Legacy")
+		for _, member := range etcd.get("etcdMembers").list() {
+			name := strings.ToLower(prefix+member.get("name").text()) + ".internal." + spec.Name
+			spec.Kops.Etcd = append(spec.Kops.Etcd, EtcdMember{Name: name, Legacy: legacy})
+		}
+	}
+}
+
+// parseKopsName gives "" for a gossip name, which is not published.
+func parseKopsName(text string) (string, error) {
+	name, err := dnsname.Parse(text)
+	if strings.HasSuffix(name, gossipDomain) {
+		return "", nil
+	}
+	return name, err
+}
+
+// kubernetesVersion matches v1.32.0 and 1.32, and the same in a URL's path.
+var kubernetesVersion = regexp.MustCompile(`(?:^[vV]?|/v)1\.(\d{1,3})`)
+
+// kubernetesMinor takes a cluster that gives no version for a current one.
+func (k kopsCluster) kubernetesMinor() int {
+	const current = 1000
+	given := k.common("kubernetesVersion")
+	if match := kubernetesVersion.FindStringSubmatch(strings.TrimSpace(given.text())); match != nil {
+		minor, _ := strconv.Atoi(match[1])
+		return minor
+	}
+	if given.text() != "" {
+		given.warn("%.100q is not a version; assuming a current one", given.text())
+	}
+	return current
+}
+
+func (k kopsCluster) kubelet(ipv6 bool) Kubelet {
+	services, localDNS := "100.64.0.0/13", "169.254.20.10"
+	if ipv6 {
+		services, localDNS = "fd00:5e4f:ce::/108", "fd00:90de:d95::1"
+	}
+	kubelet := Kubelet{
+		ClusterDomain: cmp.Or(k.common("kubelet.clusterDomain").text(), k.common("clusterDNSDomain").text(), "cluster.local"),
+		ClusterDNS:    k.common("kubelet.clusterDNS").text(),
+		ServiceCIDR:   cmp.Or(k.networking("serviceClusterIPRange").text(), services),
+	}
+	if nodeLocal := k.common("kubeDNS.nodeLocalDNS"); nodeLocal.get("enabled").boolean(false) {
+		kubelet.ClusterDNS = cmp.Or(kubelet.ClusterDNS, nodeLocal.get("localIP").text(), localDNS)
+	}
+	return kubelet
+}
+
+type instanceGroup struct {
+	role    string
+	subnets []string
+}
+
+func readInstanceGroup(document field) (cluster string, group instanceGroup) {
+	const label = "kops.k8s.io/cluster"
+	labels := document.get("metadata.labels")
+	for _, e := range labels.entries() {
+		if e.key.text() == label {
+			cluster = optional(e.value, dnsname.Parse, "")
+		}
+	}
+	if cluster == "" {
+		labels.warn("this InstanceGroup has no %s label, so it belongs to no cluster", label)
+	}
+	group.role = document.get("spec.role").text()
+	for _, subnet := range document.get("spec.subnets").list() {
+		group.subnets = append(group.subnets, subnet.text())
+	}
+	return cluster, group
+}
+
+func withRole(groups []instanceGroup, roles ...string) []instanceGroup {
+	return slices.DeleteFunc(slices.Clone(groups), func(group instanceGroup) bool {
+		return !slices.ContainsFunc(roles, func(role string) bool { return strings.EqualFold(role, group.role) })
+	})
+}

@@ -1,0 +1,150 @@
+// Package cluster reads kops manifests and ClusterDNS documents into one Spec a cluster.
+package cluster
+
+import (
+	"net/netip"
+
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// DefaultTTL is the TTL of a record whose spec gives none, in seconds.
+const DefaultTTL = 60
+
+// Spec is what one cluster needs of one zone. A split horizon is two Specs of one name.
+type Spec struct {
+	Name string
+	// Source is the file and line of the cluster's document, for messages.
+	Source string
+	// NameOnly marks a Spec that Named made. It holds defaults, not a user's wishes, so a record
+	// that it lacks has not left it.
+	NameOnly bool
+	// Unpublished, if not empty, says why the cluster has no DNS.
+	Unpublished string
+
+	// Provider is the URL that the spec gives, or "".
+	Provider string
+	Owner    string
+	Cloud    Cloud
+	Zone     Zone
+	API      API
+	// Kops is nil unless a kops Cluster is part of the spec.
+	Kops         *Kops
+	Records      []Record
+	Placeholders []string
+	// EtcdMembers asks for placeholders on the names of all of a kops cluster's etcd members.
+	EtcdMembers bool
+	Kubelet     Kubelet
+}
+
+// Cloud is where a kops cluster runs.
+type Cloud struct {
+	// Name is kops's word for it: aws, gce, ...
+	Name    string
+	Region  string
+	Project string
+}
+
+// Zone says which zone holds the cluster's names: the one with this ID or Name, or else the
+// longest one that holds the cluster's name.
+type Zone struct {
+	ID      string
+	Name    string
+	Private bool
+	// Networks are those on which a private zone must answer. A kops cluster that names none
+	// uses the network that kops makes for it.
+	Networks []dnsprovider.Network
+	Create   bool
+	// DelegateFrom is the URL of the provider that holds the parent zone.
+	DelegateFrom string
+	NameServers  map[string][]netip.Addr
+}
+
+// API is the names of the Kubernetes API. An empty name is left out.
+type API struct {
+	PublicName     string
+	InternalName   string
+	Target         Target
+	InternalTarget Target
+	AliasZoneID    string
+	TTL            uint32
+	// Unmanaged says that another tool writes the load balancers' names.
+	Unmanaged bool
+	// IPv4 and IPv6 are the families that aliases, API addresses and placeholders may have.
+	IPv4, IPv6 bool
+}
+
+// Kops is what only a kops manifest says.
+type Kops struct {
+	// LoadBalancer is nil where a controller in the cluster publishes the API names.
+	LoadBalancer   *LoadBalancer
+	BastionName    string
+	ControllerName string
+	Etcd           []EtcdMember
+	IPv6           bool
+	// Publisher is the controller that replaces placeholders: dns-controller, external-dns or none.
+	Publisher string
+}
+
+// LoadBalancer is a kops cluster's API load balancer.
+type LoadBalancer struct {
+	// Class is Classic or Network on AWS, and empty elsewhere.
+	Class string
+	// Internal is true for one that has private addresses only.
+	Internal          bool
+	UseForInternalAPI bool
+}
+
+// EtcdMember is the name of one etcd member. A Legacy one always gets a placeholder.
+type EtcdMember struct {
+	Name   string
+	Legacy bool
+}
+
+// Record is an extra record: a Target, or a Type and its canonical Values.
+type Record struct {
+	Name        string
+	Source      string
+	TTL         uint32
+	Target      Target
+	AliasZoneID string
+	Type        string
+	Values      []string
+}
+
+// Kubelet is what the spec says of DNS inside the cluster, as it was written. Each may be empty.
+type Kubelet struct {
+	ClusterDomain string
+	ClusterDNS    string
+	ServiceCIDR   string
+}
+
+// Named returns the Spec of a cluster of which only the name is known.
+func Named(name string) (Spec, error) {
+	name, err := dnsname.Parse(name)
+	if err != nil {
+		return Spec{}, err
+	}
+	spec := defaults(name, name)
+	spec.NameOnly = true
+	return spec, nil
+}
+
+func defaults(name, source string) Spec {
+	return Spec{
+		Name:   name,
+		Source: source,
+		API:    API{PublicName: "api." + name, InternalName: "api.internal." + name, TTL: DefaultTTL, IPv4: true, IPv6: true},
+	}
+}
+
+// DefaultProvider returns the URL of the DNS service of the cluster's cloud, or "".
+func (s Spec) DefaultProvider() string {
+	switch {
+	case s.Cloud.Name == "aws":
+		return "route53"
+	case s.Cloud.Name == "gce" && s.Cloud.Project != "":
+		return "clouddns://" + s.Cloud.Project
+	}
+	return ""
+}

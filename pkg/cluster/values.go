@@ -1,0 +1,110 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+const maxOwner = 64
+
+// Target is where a name points: at Addresses or at one Host.
+type Target struct {
+	Addresses []netip.Addr
+	Host      string
+}
+
+// IsZero reports whether no target was given.
+func (t Target) IsZero() bool {
+	return t.Host == "" && len(t.Addresses) == 0
+}
+
+// Values returns the addresses that belong in a record of type A or AAAA, sorted as text.
+func (t Target) Values(recordType string) []string {
+	var values []string
+	for _, addr := range t.Addresses {
+		if rdata.AddressType(addr) == recordType {
+			values = append(values, addr.String())
+		}
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+var addressLike = regexp.MustCompile(`^[0-9.]+$|^[0-9A-Fa-f]*:.*:`)
+
+// ParseTarget reads a list of addresses, or a list of one host name.
+func ParseTarget(items []string) (Target, error) {
+	var target Target
+	for _, item := range items {
+		if addressLike.MatchString(strings.TrimSpace(item)) {
+			addr, err := rdata.ParseAddress(item)
+			if err != nil {
+				return Target{}, err
+			}
+			target.Addresses = append(target.Addresses, addr)
+			continue
+		}
+		host, err := rdata.ParseHost(item)
+		if err != nil {
+			return Target{}, err
+		}
+		if len(items) > 1 {
+			return Target{}, fmt.Errorf("a target is addresses or one host name, and %s does not stand alone", host)
+		}
+		target.Host = host
+	}
+	return target, nil
+}
+
+// Select points the zone at a name if the text has a dot, and otherwise at an ID.
+func (z *Zone) Select(idOrName string) (err error) {
+	z.ID, z.Name = "", ""
+	if strings.Contains(idOrName, ".") {
+		z.Name, err = dnsname.Parse(idOrName)
+	} else {
+		z.ID, err = parseZoneID(idOrName)
+	}
+	return err
+}
+
+var zoneID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,299}$`)
+
+func parseZoneID(text string) (string, error) {
+	id := strings.TrimPrefix(strings.TrimSpace(text), "/hostedzone/")
+	if !zoneID.MatchString(id) {
+		return "", fmt.Errorf("%.100q is not a zone id", text)
+	}
+	return id, nil
+}
+
+// ParseOwner checks the text that tells apart two users of one cluster name.
+func ParseOwner(text string) (string, error) {
+	if len(text) > maxOwner || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "", fmt.Errorf("an owner is at most %d bytes of printable text", maxOwner)
+	}
+	return text, nil
+}
+
+var (
+	awsNetwork = regexp.MustCompile(`^(?:([a-z0-9-]+)/)?(vpc-[0-9A-Za-z-]+)$`)
+	gceNetwork = regexp.MustCompile(`^projects/[a-z0-9.:-]+/global/networks/[a-z0-9-]+$`)
+)
+
+func parseNetwork(text string) (dnsprovider.Network, error) {
+	if match := awsNetwork.FindStringSubmatch(text); match != nil {
+		return dnsprovider.Network{Region: match[1], ID: match[2]}, nil
+	}
+	if gceNetwork.MatchString(text) {
+		return dnsprovider.Network{ID: text}, nil
+	}
+	return dnsprovider.Network{}, errors.New("a network is vpc-ID, REGION/vpc-ID or projects/PROJECT/global/networks/NAME")
+}

@@ -1,0 +1,143 @@
+// Package zonefile is the provider for a directory of zone files that CoreDNS serves.
+package zonefile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dnsctl/dnsctl/internal/corefile"
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/zonetext"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// Options say where the files are and how the Corefile serves a zone that dnsctl creates.
+type Options struct {
+	Dir string
+	// MountDir is Dir as CoreDNS sees it. The default is Dir's absolute path.
+	MountDir string
+	// Port is 0 for CoreDNS's default.
+	Port int
+	// Plugins are further lines for the server block, such as "log" or "cache 30".
+	Plugins []string
+}
+
+// Provider is one directory. It is safe for concurrent use, by other processes too.
+type Provider struct {
+	dir      string
+	mountDir string
+	settings corefile.Settings
+}
+
+// New checks the options. The directory need not exist until a zone is created in it.
+func New(opts Options) (*Provider, error) {
+	settings := corefile.Settings{Port: opts.Port, Plugins: opts.Plugins}
+	if err := settings.Check(); err != nil {
+		return nil, err
+	}
+	absolute, err := filepath.Abs(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Provider{dir: filepath.Clean(opts.Dir), mountDir: cmp.Or(opts.MountDir, filepath.ToSlash(absolute)), settings: settings}, nil
+}
+
+// Traits implements dnsprovider.Provider.
+func (*Provider) Traits() dnsprovider.Traits {
+	return dnsprovider.Traits{Name: "coredns+file"}
+}
+
+// Zones implements dnsprovider.Provider. A zone's ID is the name of its file.
+func (p *Provider) Zones(_ context.Context, query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
+	entries, err := os.ReadDir(p.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var zones []dnsprovider.Zone
+	for _, entry := range entries {
+		for _, name := range zoneNames(entry.Name()) {
+			zone := dnsprovider.Zone{ID: entry.Name(), Name: name}
+			if entry.IsDir() || query.ID != "" && query.ID != zone.ID || query.Name != "" && query.Name != name {
+				continue
+			}
+			if query != (dnsprovider.ZoneQuery{}) {
+				parsed, _, err := p.read(zone)
+				if err != nil {
+					return nil, err
+				}
+				zone.NameServers, zone.ReadOnly = parsed.NameServers(), parsed.ReadOnly()
+			}
+			zones = append(zones, zone)
+			break
+		}
+	}
+	slices.SortStableFunc(zones, func(a, b dnsprovider.Zone) int { return strings.Compare(a.Name, b.Name) })
+	return zones, nil
+}
+
+// zoneNames returns the zones that a file's name can stand for, likeliest first.
+func zoneNames(file string) []string {
+	file = strings.ToLower(file)
+	var names []string
+	for _, stem := range []string{strings.TrimSuffix(file, ".zone"), strings.TrimPrefix(file, "db."), strings.TrimSuffix(file, ".db")} {
+		if name, err := dnsname.Parse(stem); stem != file && err == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Get implements dnsprovider.Provider.
+func (p *Provider) Get(_ context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
+	parsed, _, err := p.read(zone)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Get(names), nil
+}
+
+// Check implements dnsprovider.Provider.
+func (*Provider) Check(changes []dnsprovider.Change) error {
+	return zonetext.Check(changes)
+}
+
+// Apply implements dnsprovider.Provider.
+func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []dnsprovider.Change) (dnsprovider.Receipt, error) {
+	if len(changes) == 0 {
+		return dnsprovider.Receipt{}, nil
+	}
+	return dnsprovider.Receipt{}, p.locked(ctx, func() error {
+		parsed, before, err := p.read(zone)
+		if err != nil {
+			return err
+		}
+		after, err := parsed.Apply(changes)
+		if err != nil {
+			return err
+		}
+		return replace(p.path(zone.ID), before, after)
+	})
+}
+
+func (p *Provider) path(file string) string {
+	return filepath.Join(p.dir, file)
+}
+
+func (p *Provider) read(zone dnsprovider.Zone) (*zonetext.Zone, string, error) {
+	if !slices.Contains(zoneNames(zone.ID), zone.Name) {
+		return nil, "", fmt.Errorf("%q is not the name of a zone file for %s", zone.ID, zone.Name)
+	}
+	content, err := os.ReadFile(p.path(zone.ID))
+	if err != nil {
+		return nil, "", err
+	}
+	parsed, err := zonetext.Parse(string(content), zonetext.Source{Origin: zone.Name, Path: p.path(zone.ID), Includes: true})
+	return parsed, string(content), err
+}

@@ -1,0 +1,112 @@
+package route53
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
+
+	"github.com/dnsctl/dnsctl/internal/awsconfig"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// pageSize is the most sets that Route 53 lists at once.
+const pageSize = 300
+
+// Get implements dnsprovider.Provider. It seeks to the first name that it has not read and takes
+// every wanted name that the page covers, so its cost follows the names and not the zone.
+func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
+	unread := make([]position, len(names))
+	for i, name := range names {
+		unread[i] = positionOf(name)
+	}
+	slices.SortFunc(unread, func(a, b position) int { return strings.Compare(a.dotted, b.dotted) })
+	unread = slices.Compact(unread)
+
+	var sets []dnsprovider.RecordSet
+	for len(unread) > 0 {
+		listed, err := p.listFrom(ctx, zone, unread[0])
+		if err != nil {
+			return nil, err
+		}
+		unread = slices.DeleteFunc(unread, func(wanted position) bool {
+			if !listed.covers(wanted) {
+				return false
+			}
+			sets = append(sets, listed.sets[wanted.name]...)
+			return true
+		})
+	}
+	return sets, nil
+}
+
+// position is a name's place in a listing, which sorts by reversed labels. The documented order is
+// by ASCII with the dots left in. Servers that imitate Route 53 compare label by label, and *
+// is stored as \052, which sorts elsewhere. A name that was missed would pass for a free one, so
+// it counts as read only if both orders put it on the page.
+type position struct {
+	name, dotted, labelled string
+}
+
+func positionOf(name string) position {
+	labels := strings.Split(name, ".")
+	slices.Reverse(labels)
+	return position{
+		name:     name,
+		dotted:   strings.Join(labels, ".") + ".",
+		labelled: strings.ReplaceAll(strings.Join(labels, "\x00"), "*", `\052`),
+	}
+}
+
+func (p position) before(other position) bool {
+	return p.dotted < other.dotted && p.labelled < other.labelled
+}
+
+// stretch is a run of the listing, from first up to but not including next.
+type stretch struct {
+	first position
+	next  *position // nil at the end of the zone
+	sets  map[string][]dnsprovider.RecordSet
+}
+
+func (s stretch) covers(p position) bool {
+	return p == s.first || s.first.before(p) && (s.next == nil || p.before(*s.next))
+}
+
+// listFrom reads one page, or more while the sets of the first name go on.
+func (p *Provider) listFrom(ctx context.Context, zone dnsprovider.Zone, first position) (stretch, error) {
+	listed := stretch{first: first, sets: map[string][]dnsprovider.RecordSet{}}
+	input := &r53.ListResourceRecordSetsInput{
+		HostedZoneId:    &zone.ID,
+		StartRecordName: aws.String(first.name + "."),
+		MaxItems:        aws.Int32(pageSize),
+	}
+	for {
+		page, err := p.client.ListResourceRecordSets(ctx, input)
+		if err != nil {
+			return stretch{}, awsconfig.Explain("route53:ListResourceRecordSets", err)
+		}
+		// The SDK takes any 200 for an answer, such as a proxy's page; a real one echoes MaxItems.
+		if page.MaxItems == nil && len(page.ResourceRecordSets) == 0 {
+			return stretch{}, fmt.Errorf("route53:ListResourceRecordSets got an answer that is not a listing of %s", zone.Name)
+		}
+		for _, stored := range page.ResourceRecordSets {
+			set := decodeSet(stored)
+			listed.sets[set.Name] = append(listed.sets[set.Name], set)
+		}
+		if !page.IsTruncated {
+			return listed, nil
+		}
+		if next := positionOf(decodeName(page.NextRecordName)); next != first {
+			listed.next = &next
+			return listed, nil
+		}
+		if page.NextRecordType == input.StartRecordType && aws.ToString(page.NextRecordIdentifier) == aws.ToString(input.StartRecordIdentifier) {
+			return stretch{}, fmt.Errorf("route53:ListResourceRecordSets makes no progress at %s", first.name)
+		}
+		input.StartRecordType, input.StartRecordIdentifier = page.NextRecordType, page.NextRecordIdentifier
+	}
+}

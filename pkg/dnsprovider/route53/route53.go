@@ -1,0 +1,45 @@
+// Package route53 is the provider for Amazon Route 53.
+package route53
+
+import (
+	"context"
+
+	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
+
+	"github.com/dnsctl/dnsctl/internal/awsconfig"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// Options adjust the standard AWS configuration for DNS calls. Each may be empty.
+type Options struct {
+	// Profile names a profile of the shared configuration.
+	Profile string
+	// Role is the ARN of a role to assume, with ExternalID if its trust policy asks for one.
+	Role       string
+	ExternalID string
+	// Region picks the partition, and is the region of a VPC that is given without one.
+	Region string
+	// DefaultRegion stands in when neither Region nor the configuration names one.
+	DefaultRegion string
+}
+
+// Provider is one account's Route 53. It is safe for concurrent use.
+type Provider struct {
+	client *r53.Client
+	region string
+}
+
+// New reads the AWS configuration. It makes no request.
+func New(ctx context.Context, opts Options) (*Provider, error) {
+	cfg, err := awsconfig.Load(ctx, awsconfig.Options(opts))
+	if err != nil {
+		return nil, err
+	}
+	client := r53.NewFromConfig(cfg, func(o *r53.Options) { o.Region = awsconfig.RegionOrGlobal(o.Region) })
+	return &Provider{client: client, region: cfg.Region}, nil
+}
+
+// Traits implements dnsprovider.Provider.
+func (*Provider) Traits() dnsprovider.Traits {
+	return dnsprovider.Traits{Name: "route53", Aliases: true, Visibility: true}
+}

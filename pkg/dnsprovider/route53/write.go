@@ -1,0 +1,143 @@
+package route53
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
+	"github.com/aws/aws-sdk-go-v2/service/route53/types"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/dnsctl/dnsctl/internal/awsconfig"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// Route 53's quotas.
+const (
+	maxBatchValues = 1000
+	maxBatchChars  = 32000
+	maxSetValues   = 400
+	maxValueChars  = 4000
+)
+
+const changeAction = "route53:ChangeResourceRecordSets"
+
+// Check implements dnsprovider.Provider.
+func (*Provider) Check(changes []dnsprovider.Change) error {
+	_, err := encodeBatch(changes)
+	return err
+}
+
+// Apply implements dnsprovider.Provider. An update is a DELETE of the set as it was listed and a
+// CREATE, which Route 53 refuses if the set has changed; UPSERT would overwrite it.
+func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []dnsprovider.Change) (dnsprovider.Receipt, error) {
+	batch, err := encodeBatch(changes)
+	if err != nil || len(batch) == 0 {
+		return dnsprovider.Receipt{}, err
+	}
+	out, err := p.client.ChangeResourceRecordSets(ctx,
+		&r53.ChangeResourceRecordSetsInput{
+			HostedZoneId: &zone.ID,
+			ChangeBatch:  &types.ChangeBatch{Changes: batch, Comment: aws.String("dnsctl")},
+		},
+		func(o *r53.Options) { o.Retryer = refusalRetryer{o.Retryer} },
+	)
+	if err != nil {
+		return dnsprovider.Receipt{}, explainWrite(err)
+	}
+	if out.ChangeInfo == nil {
+		return dnsprovider.Receipt{}, fmt.Errorf("%w: %s answered without a change", dnsprovider.ErrUncertain, changeAction)
+	}
+	return dnsprovider.Receipt{ID: aws.ToString(out.ChangeInfo.Id)}, nil
+}
+
+func encodeBatch(changes []dnsprovider.Change) ([]types.Change, error) {
+	var deletions, creations []types.Change
+	var size batchSize
+	for _, change := range changes {
+		if old := change.Old; old != nil {
+			if old.Policy != "" {
+				return nil, fmt.Errorf("%s %s has a routing policy, and dnsctl never changes those", old.Name, old.Type)
+			}
+			deletion := types.Change{Action: types.ChangeActionDelete, ResourceRecordSet: asListed(old)}
+			if err := size.add(deletion.ResourceRecordSet); err != nil {
+				return nil, err
+			}
+			deletions = append(deletions, deletion)
+		}
+		if change.New != nil {
+			creation := types.Change{Action: types.ChangeActionCreate, ResourceRecordSet: encodeSet(change.New)}
+			if err := size.add(creation.ResourceRecordSet); err != nil {
+				return nil, err
+			}
+			creations = append(creations, creation)
+		}
+	}
+	// Deletions go first, so that a CNAME can give way to addresses in one batch.
+	return append(deletions, creations...), nil
+}
+
+type batchSize struct{ values, chars int }
+
+func (b *batchSize) add(set *types.ResourceRecordSet) error {
+	if len(set.ResourceRecords) > maxSetValues {
+		return fmt.Errorf("%s %s has %d values, and a Route 53 set holds at most %d",
+			decodeName(set.Name), set.Type, len(set.ResourceRecords), maxSetValues)
+	}
+	b.values += max(len(set.ResourceRecords), 1)
+	for _, record := range set.ResourceRecords {
+		chars := len(aws.ToString(record.Value))
+		if chars > maxValueChars {
+			return fmt.Errorf("a value of %s %s takes %d characters, and Route 53 allows at most %d",
+				decodeName(set.Name), set.Type, chars, maxValueChars)
+		}
+		b.chars += chars
+	}
+	if b.values > maxBatchValues || b.chars > maxBatchChars {
+		return fmt.Errorf("one Route 53 batch holds at most %d values and %d characters, old and new together",
+			maxBatchValues, maxBatchChars)
+	}
+	return nil
+}
+
+// refusalRetryer sends a write again only when Route 53 certainly did not take it. After a lost
+// reply the caller must read first, because the batch has no idempotency token.
+type refusalRetryer struct{ aws.Retryer }
+
+func (r refusalRetryer) IsErrorRetryable(err error) bool {
+	return !mayHaveLanded(err) && r.Retryer.IsErrorRetryable(err)
+}
+
+func mayHaveLanded(err error) bool {
+	if _, ok := errors.AsType[*smithy.CanceledError](err); ok {
+		return true
+	}
+	// The SDK gives a request that broke in transit the status 0.
+	response, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	return ok && (response.HTTPStatusCode() < http.StatusMultipleChoices || response.HTTPStatusCode() >= http.StatusInternalServerError)
+}
+
+var staleBatch = regexp.MustCompile(`already exists|not found|do not match|conflicts with|conflicting RRSet`)
+
+func explainWrite(err error) error {
+	if refusal, ok := errors.AsType[*types.InvalidChangeBatch](err); ok {
+		detail := strings.Join(refusal.Messages, "; ")
+		if detail == "" {
+			detail = refusal.ErrorMessage()
+		}
+		if staleBatch.MatchString(detail) {
+			return fmt.Errorf("%w: %s", dnsprovider.ErrConflict, detail)
+		}
+		return fmt.Errorf("%s refused the batch: %s", changeAction, detail)
+	}
+	if mayHaveLanded(err) {
+		return fmt.Errorf("%w: %w", dnsprovider.ErrUncertain, awsconfig.Explain(changeAction, err))
+	}
+	return awsconfig.Explain(changeAction, err)
+}

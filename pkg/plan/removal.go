@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/precreate"
+)
+
+// removeLeftovers takes away what the inventory lists and the spec no longer has.
+func (d *draft) removeLeftovers() {
+	wanted, targeted := d.keys(), d.targetedNames()
+	// At a name that has its target, the placeholders' types are not wanted for their own sake.
+	maps.DeleteFunc(wanted, func(key setKey, _ bool) bool { return targeted[key.name] })
+	for _, set := range d.sets {
+		wanted[keyOf(&set)] = true
+	}
+	// open names are in the spec but have no target today, so what they hold is the best there is.
+	open := map[string]bool{}
+	for key := range wanted {
+		open[key.name] = open[key.name] || isAddress(key.recordType) && !targeted[key.name]
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(d.found.entries), setKey.compare) {
+		set := d.before.plain(key)
+		switch {
+		case d.unmanaged[key.name] && isAddress(key.recordType) && !wanted[key]:
+			// The name is another tool's from now on: nothing is written there, and no claim kept.
+			delete(d.claims, key)
+		case wanted[key] && set != nil, d.spec.NameOnly && !targeted[key.name]:
+		case set == nil:
+			delete(d.claims, key)
+		case d.spec.NameOnly && !isAddress(key.recordType):
+		case open[key.name] && isAddress(key.recordType) && !precreate.IsPlaceholder(set):
+		case d.handedOver(set) && !d.owns(set) && d.handover[strings.TrimPrefix(key.name, "aaaa-")]:
+		default:
+			d.drop(key)
+		}
+	}
+}
+
+// drop gives up a claim, and deletes the set if it is still ours.
+func (d *draft) drop(key setKey) {
+	delete(d.claims, key)
+	switch set := d.before.plain(key); {
+	case set == nil:
+	case d.owns(set) || slices.Contains(d.Adopt, key.name):
+		d.edit(set, nil)
+	default:
+		d.skip(set, NotOurs, describe(set)+" is left: it was changed after dnsctl wrote it", "if it is stale, remove it by hand")
+	}
+}
+
+// handedOver reports whether a set took the place of a placeholder that was left for a controller.
+func (d *draft) handedOver(set *dnsprovider.RecordSet) bool {
+	if !d.found.entries[keyOf(set)].handover || set.Policy != "" {
+		return false
+	}
+	// external-dns adds to its ownership record; any other text there is someone else's.
+	prefix := precreate.OwnershipText(d.spec.Name) + ","
+	return set.Type != "TXT" || !slices.ContainsFunc(set.Values, func(value string) bool { return !strings.HasPrefix(value+",", prefix) })
+}
+
+// removeAll takes away all that is ours, and reports what else is at the cluster's names.
+func (d *draft) removeAll() {
+	ours := d.keys()
+	names := d.names()
+	for key := range d.found.entries {
+		ours[key], names = true, append(names, key.name)
+	}
+	if key := d.inventoryKey(); d.before.plain(key) == nil {
+		d.skip(&dnsprovider.RecordSet{Name: key.name}, NothingOwned, "no inventory was found, so only placeholders count as dnsctl's", "")
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		for _, set := range d.before[name] {
+			d.removeOrLeave(&set, ours[keyOf(&set)])
+		}
+	}
+}
+
+func (d *draft) removeOrLeave(set *dnsprovider.RecordSet, inSpecOrInventory bool) {
+	_, listed := d.found.entries[keyOf(set)]
+	left := describe(set) + " is left: "
+	switch {
+	case set.Name == d.zone && (set.Type == "SOA" || set.Type == "NS"):
+	case d.unmanaged[set.Name] && isAddress(set.Type):
+		d.skip(set, Unmanaged, left+"another tool writes this name", "")
+	case set.Policy != "":
+		d.skip(set, Untouchable, left+"dnsctl never changes a routing-policy record", "")
+	case inSpecOrInventory && d.adopts(set.Name), listed && d.owns(set):
+		d.edit(set, nil)
+	case set.ReadOnly != "":
+		d.skip(set, Untouchable, left+set.ReadOnly, "")
+	case precreate.IsPlaceholder(set), d.handedOver(set):
+		d.edit(set, nil)
+	case inSpecOrInventory:
+		d.skip(set, NotOurs, left+"it is not ours", "to remove it too: delete --adopt="+set.Name)
+	default:
+		d.skip(set, NotOurs, left+"it is not ours", "")
+	}
+}
