@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,12 +27,16 @@ type changeRun struct {
 	dryRun           bool
 	yes              bool
 	detailedExitCode bool
+	wait             time.Duration
 }
 
 func (a *app) changeCommand(cmd *cobra.Command, goal plan.Goal) *changeRun {
 	r := &changeRun{app: a, goal: goal, input: addInputFlags(cmd)}
 	cmd.Flags().StringSliceVar(&r.adopt, "adopt", nil, "take over records that dnsctl does not own, at this `name` or at all of the spec's")
 	cmd.Flags().Lookup("adopt").NoOptDefVal = adoptAll
+	if cmd.Name() != "plan" {
+		cmd.Flags().DurationVar(&r.wait, "wait", 0, "after writing, wait this long for the records to be served")
+	}
 	cmd.Annotations = map[string]string{jsonKeys: "changes conflicts pending skipped"}
 	cmd.RunE = a.action(r.run)
 	return r
@@ -192,6 +197,13 @@ func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
 		shown[i] = outline(p)
 	}
 	plan.Apply(ctx, writable)
+	if r.wait > 0 {
+		ctx, cancel := context.WithTimeout(ctx, r.wait)
+		defer cancel()
+		for i, err := range plan.Wait(ctx, writable) {
+			writable[i].Err = errors.Join(writable[i].Err, err)
+		}
+	}
 
 	out := r.text()
 	out.linef("")

@@ -68,7 +68,7 @@ func (a *app) specs(ctx context.Context, f *inputFlags, args []string) ([]cluste
 		specs, warnings, err = cluster.Load(f.files, a.in)
 		return specs, err
 	})
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // Only Load's own list is split.
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		faults := joined.Unwrap()
 		for _, fault := range faults[:len(faults)-1] {
 			a.fail("", fault)

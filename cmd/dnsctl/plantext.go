@@ -53,6 +53,8 @@ func (t *table) addChange(c plan.Change) {
 		t.add(green, "+", c.Name, "zone", "a new zone")
 	case c.Action == plan.AttachNetwork:
 		t.add(green, "+", c.Name, "zone", "answers on "+c.Network.String())
+	case c.Action == plan.Configure:
+		t.add(yellow, "~", c.Name, "zone", append([]string{"served by CoreDNS"}, configLines(c.Config)...)...)
 	case c.Action == plan.Delete:
 		t.add(red, "-", c.Name, c.Type, before)
 	case c.Action == plan.Create && c.Inventory:
@@ -64,6 +66,17 @@ func (t *table) addChange(c plan.Change) {
 	default:
 		t.add(yellow, "~", c.Name, c.Type, before, "-> "+after)
 	}
+}
+
+func configLines(config []dnsprovider.ConfigChange) []string {
+	var lines []string
+	for _, change := range config {
+		lines = append(lines, change.Object+":")
+		for _, line := range change.Diff {
+			lines = append(lines, "  "+line)
+		}
+	}
+	return lines
 }
 
 // describeSet adds what a reader needs to tell the set from the other side of the change.
@@ -91,7 +104,7 @@ func (t *table) addFindings(c colour, mark string, findings []plan.Finding) {
 func tally(p *plan.Plan) (creates, updates, deletes int) {
 	for _, change := range shownChanges(p) {
 		switch change.Action {
-		case plan.Update:
+		case plan.Update, plan.Configure:
 			updates++
 		case plan.Delete:
 			deletes++

@@ -81,6 +81,12 @@ func Put(content, zone, path string, settings Settings) (string, error) {
 	return text.Put(zone, append(lines, "}")), nil
 }
 
+// Remove returns the Corefile without the zone's marked block.
+func Remove(content, zone string) (string, error) {
+	text, err := marked.Parse(content, "#")
+	return text.Remove(zone), err
+}
+
 // checkRoom looks at everything but the zone's own block.
 func checkRoom(text marked.Text, zone string, settings Settings) error {
 	others := text.Content

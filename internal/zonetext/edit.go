@@ -17,6 +17,7 @@ import (
 )
 
 const (
+	createdMark = "; Created by dnsctl."
 	blockNotice = "; dnsctl rewrites this block. Put your own records above it."
 	// maxSetBytes leaves room for the header, the question and the NS set in a 64 KiB message.
 	maxSetBytes = 60000
@@ -176,7 +177,7 @@ func New(zone dnsprovider.NewZone, now time.Time) string {
 		servers = []string{"localhost"}
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "; Created by dnsctl.\n$ORIGIN %s.\n$TTL 3600\n", zone.Name)
+	fmt.Fprintf(&text, "%s\n$ORIGIN %s.\n$TTL 3600\n", createdMark, zone.Name)
 	// The last field is how long a missing name stays cached, which a new cluster wants short.
 	fmt.Fprintf(&text, "@\tIN\tSOA\t%s. hostmaster %d 7200 1800 1209600 60\n", servers[0], uint32(now.Unix()))
 	for _, server := range servers {

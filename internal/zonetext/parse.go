@@ -5,6 +5,7 @@ package zonetext
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -172,4 +173,18 @@ func (z *Zone) set(name, recordType string) *dnsprovider.RecordSet {
 		set.Values = slices.Compact(set.Values)
 	}
 	return set
+}
+
+// Marked reports whether dnsctl created the zone.
+func (z *Zone) Marked() bool {
+	return strings.HasPrefix(z.text.Content, createdMark)
+}
+
+// Contents returns every set but the SOA, the zone's own NS set and its servers' addresses.
+func (z *Zone) Contents() []dnsprovider.RecordSet {
+	servers := z.NameServers()
+	return slices.DeleteFunc(z.Get(slices.Collect(maps.Keys(z.byName))), func(set dnsprovider.RecordSet) bool {
+		return set.Name == z.source.Origin && (set.Type == "SOA" || set.Type == "NS") ||
+			slices.Contains(servers, set.Name) && (set.Type == "A" || set.Type == "AAAA") && set.ReadOnly != ""
+	})
 }

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 )
 
 // Provider is a store of zones and their records.
@@ -26,20 +25,6 @@ type Provider interface {
 	Apply(ctx context.Context, zone Zone, changes []Change) (Receipt, error)
 }
 
-// ZoneCreator is a Provider that can create zones.
-type ZoneCreator interface {
-	// CheckZone says why CreateZone would refuse. It writes nothing.
-	CheckZone(ctx context.Context, zone NewZone) error
-	// CreateZone returns the zone, creating it unless it exists.
-	CreateZone(ctx context.Context, zone NewZone) (Zone, error)
-}
-
-// NetworkAttacher is a Provider whose private zones answer only on the networks attached to them.
-type NetworkAttacher interface {
-	// AttachNetwork adds the network to the zone and keeps the others. It is safe to repeat.
-	AttachNetwork(ctx context.Context, zone Zone, network Network) error
-}
-
 // Traits are the fixed properties of a store.
 type Traits struct {
 	// Name is the scheme of the provider's URL.
@@ -48,6 +33,8 @@ type Traits struct {
 	Aliases bool
 	// Visibility is true where a zone is public or private of itself. Elsewhere the spec decides.
 	Visibility bool
+	// ImplicitZones is true where the store holds names and no zones, so that any name is a zone.
+	ImplicitZones bool
 }
 
 // ZoneQuery selects zones by ID or by Name. The empty query selects all.
@@ -61,19 +48,13 @@ type Zone struct {
 	ID      string
 	Name    string
 	Private bool
+	// Marked is true for a zone that dnsctl created.
+	Marked bool
 	// ReadOnly, if not empty, says why the zone's records must not be changed.
 	ReadOnly string
 	// NameServers and Networks are certain to be filled only in a zone that was asked for by ID.
 	NameServers []string
 	Networks    []Network
-}
-
-// NewZone describes a zone to create.
-type NewZone struct {
-	Name    string
-	Private bool
-	// NameServers maps host names to addresses, for a store that has no servers of its own.
-	NameServers map[string][]netip.Addr
 }
 
 // Network is a cloud network, such as a VPC. An empty Region means the provider's own.

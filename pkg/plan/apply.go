@@ -30,7 +30,7 @@ const (
 // plan showed or that touch nothing real; anything else becomes a conflict.
 func Apply(ctx context.Context, plans []*Plan) {
 	eachZone(plans, (*Plan).Writable, func(group []*Plan) {
-		var steps memo.Map[string, dnsprovider.Zone]
+		var steps memo.Map[string, receipt]
 		var writes []*write
 		for _, p := range group {
 			if p.Err = p.applyZoneSteps(ctx, &steps); p.Writable() {
@@ -46,28 +46,36 @@ func Apply(ctx context.Context, plans []*Plan) {
 }
 
 // applyZoneSteps takes each step once for all the clusters that share the zone.
-func (p *Plan) applyZoneSteps(ctx context.Context, steps *memo.Map[string, dnsprovider.Zone]) error {
+func (p *Plan) applyZoneSteps(ctx context.Context, steps *memo.Map[string, receipt]) error {
 	for i, change := range p.Changes {
 		if change.IsRecord() {
 			continue
 		}
-		zone, err := steps.Get(fmt.Sprint(change.Action, change.Network), func() (dnsprovider.Zone, error) { return p.takeStep(ctx, change) })
+		done, err := steps.Get(fmt.Sprint(change.Action, change.Network), func() (receipt, error) { return p.takeStep(ctx, change) })
 		if err != nil {
 			return err
 		}
-		p.Zone.ID, p.Changes[i].Applied = zone.ID, true
+		p.Zone.ID, p.Changes[i].Applied, p.receipts = done.zone.ID, true, append(p.receipts, done)
 	}
 	return nil
 }
 
-func (p *Plan) takeStep(ctx context.Context, change Change) (dnsprovider.Zone, error) {
-	if creator, ok := p.Provider.(dnsprovider.ZoneCreator); ok && change.Action == CreateZone {
-		return creator.CreateZone(ctx, newZone(p.intent.tasks.Zone))
+func (p *Plan) takeStep(ctx context.Context, change Change) (done receipt, err error) {
+	done = receipt{provider: p.Provider, zone: p.Zone}
+	creator, creates := p.Provider.(dnsprovider.ZoneCreator)
+	attacher, attaches := p.Provider.(dnsprovider.NetworkAttacher)
+	server, serves := p.Provider.(dnsprovider.ZoneServer)
+	switch {
+	case change.Action == CreateZone && creates:
+		done.zone, err = creator.CreateZone(ctx, newZone(p.intent.tasks.Zone))
+	case change.Action == AttachNetwork && attaches:
+		err = attacher.AttachNetwork(ctx, p.Zone, *change.Network)
+	case change.Action == Configure && serves:
+		done.Receipt, err = server.Serve(ctx, p.Zone)
+	default:
+		err = fmt.Errorf("%s cannot %s", p.Provider.Traits().Name, change.Action)
 	}
-	if attacher, ok := p.Provider.(dnsprovider.NetworkAttacher); ok && change.Action == AttachNetwork {
-		return p.Zone, attacher.AttachNetwork(ctx, p.Zone, *change.Network)
-	}
-	return dnsprovider.Zone{}, fmt.Errorf("%s cannot %s", p.Provider.Traits().Name, change.Action)
+	return done, err
 }
 
 // write is a plan whose records are on their way.
@@ -138,8 +146,8 @@ func changesOf(writes []*write) []dnsprovider.Change {
 	return changes
 }
 
-func (w *write) markApplied(receipt dnsprovider.Receipt) {
-	w.receipt = receipt
+func (w *write) markApplied(given dnsprovider.Receipt) {
+	w.receipts = append(w.receipts, receipt{given, w.Provider, w.Zone})
 	for i := range w.Changes {
 		w.Changes[i].Applied = true
 	}

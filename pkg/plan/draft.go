@@ -94,7 +94,7 @@ func (d *draft) openInventory() error {
 			d.canChange(&set)
 		case set.Type == "CNAME":
 			if takeOver(&set, describe(&set)+" is where the inventory belongs", ""); d.takesOver {
-				d.edit(&set, nil)
+				d.remove(&set)
 			}
 		default:
 			inv, err := decodeInventory(&set, d.spec.Name)
@@ -182,10 +182,9 @@ func (d *draft) canChange(set *dnsprovider.RecordSet) bool {
 	return false
 }
 
-// edit replaces an existing set, or deletes it if next is nil.
-func (d *draft) edit(set, next *dnsprovider.RecordSet) {
+func (d *draft) remove(set *dnsprovider.RecordSet) {
 	if d.canChange(set) {
-		d.edits[keyOf(set)] = next
+		d.edits[keyOf(set)] = nil
 	}
 }
 

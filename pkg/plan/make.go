@@ -54,6 +54,9 @@ func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 			if p.Err == nil {
 				p.Err = p.decide(existing)
 			}
+			if p.Err == nil {
+				p.Err = p.review(ctx)
+			}
 		}
 	})
 	return plans
@@ -88,6 +91,11 @@ func (p *Plan) prepare(ctx context.Context, zones *zoneFinder, opts Options) err
 		return SpecError{err}
 	}
 	in.zone, p.intent = p.Zone.Name, in
+	if opts.Goal != Remove {
+		if err := p.planServing(ctx, zones); err != nil {
+			return err
+		}
+	}
 	if opts.Goal == Converge {
 		return p.findLoadBalancers(ctx)
 	}
@@ -146,6 +154,29 @@ func (p *Plan) planZoneCreation(ctx context.Context, task *model.DNSZone) error 
 	p.Zone = dnsprovider.Zone{Name: task.DNSName, Private: task.Private}
 	p.Changes = []Change{{Action: CreateZone, Cluster: p.Spec.Name, Zone: task.DNSName, Name: task.DNSName}}
 	return nil
+}
+
+func (p *Plan) planServing(ctx context.Context, zones *zoneFinder) error {
+	server, ok := p.Provider.(dnsprovider.ZoneServer)
+	if !ok {
+		return nil
+	}
+	config, err := zones.serving.Get(zoneQuestion{p.Provider, dnsprovider.ZoneQuery{Name: p.Zone.Name}},
+		func() ([]dnsprovider.ConfigChange, error) { return server.PlanServing(ctx, p.Zone.Name, true) })
+	if len(config) > 0 {
+		p.Changes = append(p.Changes, Change{Action: Configure, Cluster: p.Spec.Name, Zone: p.Zone.Name, Name: p.Zone.Name, Config: config})
+	}
+	return err
+}
+
+func (p *Plan) review(ctx context.Context) error {
+	reviewer, ok := p.Provider.(dnsprovider.Reviewer)
+	if !ok || len(p.Conflicts) > 0 || len(p.batch()) == 0 {
+		return nil
+	}
+	warnings, err := reviewer.Review(ctx, p.Zone, p.batch())
+	p.Warnings = append(p.Warnings, warnings...)
+	return err
 }
 
 // findNetworks returns the networks on which the zone must answer, as far as they exist yet.

@@ -64,8 +64,8 @@ type Plan struct {
 	Err error
 
 	intent *intent
-	// receipt identifies the batch that Apply wrote.
-	receipt dnsprovider.Receipt
+	// receipts identify what Apply wrote.
+	receipts []receipt
 }
 
 // Action is the kind of a change.
@@ -78,18 +78,21 @@ const (
 	Delete        Action = "delete"
 	CreateZone    Action = "create-zone"
 	AttachNetwork Action = "attach-network"
+	// Configure changes the DNS server so that it serves the zone.
+	Configure Action = "configure"
 )
 
 // Change is one step of a plan.
 type Change struct {
-	Action  Action                 `json:"action"`
-	Cluster string                 `json:"cluster"`
-	Zone    string                 `json:"zone"`
-	Name    string                 `json:"name"`
-	Type    string                 `json:"type"`
-	Before  *dnsprovider.RecordSet `json:"before"`
-	After   *dnsprovider.RecordSet `json:"after"`
-	Network *dnsprovider.Network   `json:"network,omitempty"`
+	Action  Action                     `json:"action"`
+	Cluster string                     `json:"cluster"`
+	Zone    string                     `json:"zone"`
+	Name    string                     `json:"name"`
+	Type    string                     `json:"type"`
+	Before  *dnsprovider.RecordSet     `json:"before"`
+	After   *dnsprovider.RecordSet     `json:"after"`
+	Network *dnsprovider.Network       `json:"network,omitempty"`
+	Config  []dnsprovider.ConfigChange `json:"config,omitempty"`
 	// Inventory marks dnsctl's own bookkeeping, and Adopted a record that was not dnsctl's.
 	Inventory bool `json:"inventory,omitempty"`
 	Adopted   bool `json:"adopted,omitempty"`

@@ -46,7 +46,7 @@ func (d *draft) drop(key setKey) {
 	switch set := d.before.plain(key); {
 	case set == nil:
 	case d.owns(set) || slices.Contains(d.Adopt, key.name):
-		d.edit(set, nil)
+		d.remove(set)
 	default:
 		d.skip(set, NotOurs, describe(set)+" is left: it was changed after dnsctl wrote it", "if it is stale, remove it by hand")
 	}
@@ -89,11 +89,11 @@ func (d *draft) removeOrLeave(set *dnsprovider.RecordSet, inSpecOrInventory bool
 	case set.Policy != "":
 		d.skip(set, Untouchable, left+"dnsctl never changes a routing-policy record", "")
 	case inSpecOrInventory && d.adopts(set.Name), listed && d.owns(set):
-		d.edit(set, nil)
+		d.remove(set)
 	case set.ReadOnly != "":
 		d.skip(set, Untouchable, left+set.ReadOnly, "")
 	case precreate.IsPlaceholder(set), d.handedOver(set):
-		d.edit(set, nil)
+		d.remove(set)
 	case inSpecOrInventory:
 		d.skip(set, NotOurs, left+"it is not ours", "to remove it too: delete --adopt="+set.Name)
 	default:

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ func (e *ZoneError) Error() string { return e.Message + "; " + e.Fix }
 type zoneFinder struct {
 	answers memo.Map[zoneQuestion, []dnsprovider.Zone]
 	names   memo.Map[dnsprovider.Provider, map[string]bool]
+	serving memo.Map[zoneQuestion, []dnsprovider.ConfigChange]
 	// listFirst marks providers with so many zones to search for that one listing costs less.
 	listFirst map[dnsprovider.Provider]bool
 }
@@ -89,7 +91,16 @@ func (c zoneChoice) choose(ctx context.Context) (dnsprovider.Zone, error) {
 		return c.byID(ctx)
 	}
 	names := []string{c.task.DNSName}
-	if c.task.DNSName == "" {
+	switch implicit := c.provider.Traits().ImplicitZones; {
+	case c.task.DNSName != "":
+	case implicit && c.anyVisibility:
+		names = []string{cmp.Or(dnsname.Parent(c.cluster), c.cluster)}
+	case implicit:
+		return dnsprovider.Zone{}, &ZoneError{
+			Message: c.provider.Traits().Name + " has no zones to choose from",
+			Fix:     "name the zone that the server is set up for, with spec.zone.name or --dns-zone",
+		}
+	default:
 		var err error
 		if names, err = c.holding(ctx, c.provider, c.cluster); err != nil {
 			return dnsprovider.Zone{}, err

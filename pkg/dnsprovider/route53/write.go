@@ -123,7 +123,7 @@ func mayHaveLanded(err error) bool {
 	return ok && (response.HTTPStatusCode() < http.StatusMultipleChoices || response.HTTPStatusCode() >= http.StatusInternalServerError)
 }
 
-var staleBatch = regexp.MustCompile(`already exists|not found|do not match|conflicts with|conflicting RRSet`)
+var staleBatch = regexp.MustCompile(`already exists|not found|do not match|conflicts with|RRSets? exists?`)
 
 func explainWrite(err error) error {
 	if refusal, ok := errors.AsType[*types.InvalidChangeBatch](err); ok {

@@ -72,7 +72,7 @@ func (p *Provider) Zones(_ context.Context, query dnsprovider.ZoneQuery) ([]dnsp
 				if err != nil {
 					return nil, err
 				}
-				zone.NameServers, zone.ReadOnly = parsed.NameServers(), parsed.ReadOnly()
+				zone.NameServers, zone.ReadOnly, zone.Marked = parsed.NameServers(), parsed.ReadOnly(), parsed.Marked()
 			}
 			zones = append(zones, zone)
 			break

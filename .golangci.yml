@@ -1,0 +1,37 @@
+version: "2"
+run:
+  build-tags: [e2e]
+linters:
+  default: none
+  enable:
+  - bodyclose
+  - copyloopvar
+  - errcheck
+  - errorlint
+  - gocritic
+  - govet
+  - ineffassign
+  - intrange
+  - misspell
+  - nilerr
+  - nolintlint
+  - revive
+  - staticcheck
+  - unconvert
+  - unparam
+  - unused
+  - usetesting
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/dnsctl/dnsctl]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

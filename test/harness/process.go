@@ -1,0 +1,182 @@
+// Package harness runs the built dnsctl and real servers, all on loopback.
+package harness
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/dnsctl/dnsctl/internal/testenv"
+)
+
+// patience bounds each wait for a server. Nothing is judged by how long it takes.
+const patience = 90 * time.Second
+
+// T is the part of testing.TB that the harness needs, so that the demo can use it too.
+type T interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Cleanup(func())
+}
+
+// Repo returns a path inside the checkout.
+func Repo(path string) string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", path)
+}
+
+// Result is how a run of dnsctl ended.
+type Result struct {
+	Stdout, Stderr string
+	Code           int
+}
+
+// CLI runs bin/dnsctl in Dir. Env is added to an environment that reaches nothing but loopback.
+type CLI struct {
+	T   T
+	Dir string
+	Env []string
+}
+
+// Command prepares a run.
+func (c CLI) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command(Repo("bin/dnsctl"), args...)
+	cmd.Dir, cmd.Env = c.Dir, append(testenv.Env(testenv.Closed), c.Env...)
+	return cmd
+}
+
+// Run runs dnsctl to its end.
+func (c CLI) Run(args ...string) Result {
+	c.T.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := c.Command(args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		c.T.Fatalf("%v; make build creates it", err)
+	}
+	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// Exits runs dnsctl and requires an exit code.
+func (c CLI) Exits(code int, args ...string) Result {
+	c.T.Helper()
+	result := c.Run(args...)
+	if result.Code != code {
+		c.T.Fatalf("dnsctl %q exited %d, want %d\n%s%s", args, result.Code, code, result.Stdout, result.Stderr)
+	}
+	return result
+}
+
+// Process is a server that ends with the test.
+type Process struct {
+	cmd    *exec.Cmd
+	exited chan struct{}
+	mu     sync.Mutex
+	output bytes.Buffer
+}
+
+// Start runs a server in dir and waits until ready returns nil. A missing program fails the test.
+func Start(t T, dir string, ready func() error, program string, args ...string) *Process {
+	t.Helper()
+	p := &Process{cmd: exec.Command(program, args...), exited: make(chan struct{})}
+	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = dir, append(os.Environ(), testenv.Env(testenv.Closed)...), p, p
+	p.cmd.WaitDelay = time.Second
+	if err := p.cmd.Start(); err != nil {
+		t.Fatalf("starting %s: %v", program, err)
+	}
+	go func() {
+		_ = p.cmd.Wait() // Stop kills it, so its exit status says nothing.
+		close(p.exited)
+	}()
+	t.Cleanup(p.Stop)
+	Eventually(t, func() error {
+		select {
+		case <-p.exited:
+			t.Fatalf("%s exited:\n%s", program, p.Output())
+		default:
+		}
+		if err := ready(); err != nil {
+			return fmt.Errorf("%s is not ready: %w\n%s", program, err, p.Output())
+		}
+		return nil
+	})
+	return p
+}
+
+func (p *Process) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.Write(data)
+}
+
+// Output returns what the process has printed so far.
+func (p *Process) Output() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.String()
+}
+
+// Stop kills the process and waits for it. It is safe to repeat.
+func (p *Process) Stop() {
+	_ = p.cmd.Process.Kill() // It may have ended already.
+	<-p.exited
+}
+
+// Eventually repeats check until it returns nil.
+func Eventually(t T, check func() error) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+		err := check()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("still after %v: %v", patience, err)
+		}
+	}
+}
+
+// FreePort returns a port of 127.0.0.1 that is free for both TCP and UDP.
+func FreePort(t T) int {
+	t.Helper()
+	for range 100 {
+		tcp, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		if err != nil {
+			t.Fatalf("%v", err)
+		}
+		udp, err := net.ListenPacket("udp", tcp.Addr().String())
+		if err == nil {
+			err = udp.Close()
+		}
+		if errors.Join(err, tcp.Close()) == nil {
+			return int(tcp.Addr().(*net.TCPAddr).AddrPort().Port())
+		}
+	}
+	t.Fatalf("no free port")
+	return 0
+}
+
+// WriteFile writes a file, and the directories above it.
+func WriteFile(t T, path, content string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+// ReadFile returns a file's content.
+func ReadFile(t T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return string(content)
+}
