@@ -2,7 +2,7 @@
 TOOLS := $(CURDIR)/.tools
 LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 CONDA := $(TOOLS)/conda
-CONDA_PACKAGES := moto flask flask-cors
+CONDA_PACKAGES := moto flask flask-cors etcd kubernetes-server
 
 .PHONY: build coredns test e2e demo lint clean
 

@@ -1,0 +1,92 @@
+package kubeclient
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// Right is what RBAC must allow for a request.
+type Right struct {
+	Verb string
+	// Resource is as kubectl spells it: pods/log, deployments.apps.
+	Resource  string
+	Namespace string
+}
+
+func (r Right) String() string {
+	if r.Namespace == "" {
+		return r.Verb + " " + r.Resource
+	}
+	return r.Verb + " " + r.Resource + " in namespace " + r.Namespace
+}
+
+// Error is a failed request. apimachinery's IsNotFound, IsConflict and the like see through it.
+type Error struct {
+	Right Right
+	// Code is the HTTP status, or 0 if there was no usable reply.
+	Code int
+	// Unreachable says that no reply came, so that any other request would fail too.
+	Unreachable bool
+	message     string
+	cause       error
+}
+
+func (e *Error) Error() string { return e.message }
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// Code returns the HTTP status with which a request failed, or 0.
+func Code(err error) int {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Code
+	}
+	return 0
+}
+
+func (c call) failure(ctx context.Context, err error) *Error {
+	failure := &Error{Right: c.right, cause: err}
+	status, replied := errors.AsType[*apierrors.StatusError](err)
+	transport, attempted := errors.AsType[*url.Error](err)
+	switch {
+	case replied:
+		failure.Code = int(status.ErrStatus.Code)
+		failure.message = fmt.Sprintf("%s: %.600s", c.right, strings.TrimSpace(status.Error()))
+		if failure.Code == http.StatusUnauthorized {
+			failure.message = fmt.Sprintf("the API server %s does not accept the credentials; log in again, or check the kubeconfig's user", c.client.host)
+		}
+	case ctx.Err() != nil:
+		failure.cause = context.Cause(ctx)
+		failure.message = fmt.Sprintf("%s at %s: %v", c.right, c.client.host, failure.cause)
+	case attempted:
+		failure.Unreachable = true
+		failure.message = fmt.Sprintf("cannot reach the API server %s: %s", c.client.host, c.client.whyUnreachable(transport))
+	default:
+		failure.message = fmt.Sprintf("%s: %v", c.right, err)
+	}
+	return failure
+}
+
+func (c *Client) whyUnreachable(err *url.Error) string {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return err.Err.Error() + "; check the kubeconfig's server and certificate-authority"
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Sprintf("no reply within %v", c.timeout)
+	}
+	return err.Err.Error()
+}
+
+// redacted hides a password in a server's URL.
+func redacted(host string) string {
+	if parsed, err := url.Parse(host); err == nil && parsed.User != nil {
+		return parsed.Redacted()
+	}
+	return host
+}
