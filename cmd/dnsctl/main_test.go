@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -33,7 +34,9 @@ func TestScripts(t *testing.T) {
 			env.Defer(aws.Close)
 			env.Values["aws"] = aws
 			env.Vars = append(env.Vars, testenv.Env(aws.URL)...)
-			return nil
+			spec, err := filepath.Abs("testdata/fixtures/c1.yaml")
+			env.Setenv("C1", spec)
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exitsCommand, "aws": awsCommand, "json": jsonCommand},
 	})

@@ -40,7 +40,8 @@ func newCollection() *collection {
 
 // addFile returns an error only for a limit, past which nothing more is read.
 func (c *collection) addFile(f file) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(f.content))
+	// Files that were joined with cat keep their byte-order marks, which the parser skips only at the start.
+	decoder := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(f.content, []byte("\n\ufeff"), []byte("\n"))))
 	sizes := map[*yaml.Node]int{}
 	for {
 		var document yaml.Node
@@ -125,8 +126,7 @@ func (c *collection) addItems(list field) {
 func header(document field, key string) string {
 	value, given := "", false
 	for _, e := range document.entries() {
-		// Files that were joined with cat keep their byte-order marks.
-		if strings.TrimPrefix(e.key.at.Value, "\ufeff") != key || !e.value.present() {
+		if e.key.at.Value != key || !e.value.present() {
 			continue
 		}
 		if given {

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -86,7 +88,7 @@ type Process struct {
 func Start(t T, dir string, ready func() error, program string, args ...string) *Process {
 	t.Helper()
 	p := &Process{cmd: exec.Command(program, args...), exited: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = dir, append(os.Environ(), testenv.Env(testenv.Closed)...), p, p
+	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = dir, serverEnv(), p, p
 	p.cmd.WaitDelay = time.Second
 	if err := p.cmd.Start(); err != nil {
 		t.Fatalf("starting %s: %v", program, err)
@@ -108,6 +110,12 @@ func Start(t T, dir string, ready func() error, program string, args ...string) 
 		return nil
 	})
 	return p
+}
+
+// serverEnv leaves out the empty variables, which Python's AWS library would take for values.
+func serverEnv() []string {
+	env := append(testenv.Env(testenv.Closed), "PATH="+os.Getenv("PATH"), "HOME="+os.Getenv("HOME"))
+	return slices.DeleteFunc(env, func(pair string) bool { return strings.HasSuffix(pair, "=") })
 }
 
 func (p *Process) Write(data []byte) (int, error) {

@@ -1,0 +1,94 @@
+package zonefile
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider/providertest"
+)
+
+var addAPI = []dnsprovider.Change{{New: &dnsprovider.RecordSet{Name: "api.example.com", Type: "A", TTL: 60, Values: []string{"192.0.2.1"}}}}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func create(t *testing.T) (*Provider, dnsprovider.Zone) {
+	t.Helper()
+	provider, err := New(Options{Dir: t.TempDir()})
+	must(t, err)
+	zone, err := provider.CreateZone(t.Context(), dnsprovider.NewZone{Name: "example.com"})
+	must(t, err)
+	return provider, zone
+}
+
+func TestConformance(t *testing.T) {
+	providertest.Run(t, func(t *testing.T) providertest.Store {
+		provider, zone := create(t)
+		return providertest.Store{Provider: provider, Zone: zone}
+	})
+}
+
+func TestAWriteKeepsLinkAndMode(t *testing.T) {
+	provider, zone := create(t)
+	link, target := provider.path(zone.ID), filepath.Join(t.TempDir(), "real")
+	must(t, errors.Join(os.Rename(link, target), os.Symlink(target, link), os.Chmod(target, 0o640)))
+	_, err := provider.Apply(t.Context(), zone, addAPI)
+	must(t, err)
+
+	content, err := readOrEmpty(target)
+	must(t, err)
+	info, err := os.Stat(target)
+	must(t, err)
+	if !strings.Contains(content, "192.0.2.1") || info.Mode() != 0o640 {
+		t.Errorf("the target has mode %v and holds %q", info.Mode(), content)
+	}
+}
+
+func TestAnEditorsSaveIsNotOverwritten(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(path, []byte("saved meanwhile"), 0o600))
+	err := replace(path, "as it was read", "ours")
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	if content, _ := readOrEmpty(path); !errors.Is(err, dnsprovider.ErrConflict) || content != "saved meanwhile" || len(entries) != 1 {
+		t.Errorf("got %v, leaving %q among %v", err, content, entries)
+	}
+}
+
+func TestWaitingForTheLockCanBeCancelled(t *testing.T) {
+	provider, zone := create(t)
+	must(t, provider.locked(t.Context(), func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), lockPoll)
+		defer cancel()
+		if _, err := provider.Apply(ctx, zone, addAPI); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("Apply under another's lock = %v", err)
+		}
+		return nil
+	}))
+}
+
+func TestAnInterruptedCreationIsFinished(t *testing.T) {
+	provider, zone := create(t)
+	before, err := readOrEmpty(provider.path(corefileName))
+	must(t, errors.Join(err, os.Remove(provider.path(zone.ID))))
+	again, err := provider.CreateZone(t.Context(), dnsprovider.NewZone{Name: zone.Name})
+	if after, _ := readOrEmpty(provider.path(corefileName)); err != nil || again.ID != zone.ID || after != before {
+		t.Errorf("got %v, %v, with the Corefile %q", again, err, after)
+	}
+}
+
+func TestOptionsCannotReachOutsideTheBlock(t *testing.T) {
+	for _, plugin := range []string{"log }", "log\n}", "# x", `log "`, "file other", "forward . {$HOME}"} {
+		if _, err := New(Options{Dir: ".", Plugins: []string{plugin}}); err == nil {
+			t.Errorf("the plugin %q was accepted", plugin)
+		}
+	}
+}

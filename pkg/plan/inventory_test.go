@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+const header = "v=dnsctl1 owner= created=2026-01-02T03:04:05Z serial=1 count="
+
+func decodeText(text string) (inventory, error) {
+	return decodeInventory(&dnsprovider.RecordSet{Values: strings.Split(text, "\n")}, "c1.example.com")
+}
+
+// The digests in the fixture were computed outside Go, from docs/formats.md.
+func TestFormatOneOpensAndIsWrittenAgain(t *testing.T) {
+	content, err := os.ReadFile("testdata/inventory-v1.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := strings.TrimSpace(string(content))
+	inv, err := decodeText(text)
+	if err != nil || inv.owner != "team a" || len(inv.entries) != 4 {
+		t.Fatalf("got %+v, %v", inv, err)
+	}
+	for _, set := range []*dnsprovider.RecordSet{
+		{Name: "c1.example.com", Type: "TXT", TTL: 60, Values: []string{"a b", "c"}},
+		{Name: "k8s.example.com", Type: "A", Alias: &dnsprovider.Alias{DNSName: "dualstack.lb.example.net", ZoneID: "Z1"}},
+		{Name: "*.apps.c1.example.com", Type: "A", TTL: 60, Values: []string{"192.0.2.20"}},
+		{Name: "api.internal.c1.example.com", Type: "A", TTL: 10, Values: []string{"203.0.113.123"}},
+	} {
+		if got, want := inv.entries[keyOf(set)], (entry{digest(set), set.TTL == 10}); got != want {
+			t.Errorf("%s: listed as %v, want %v", set.Name, got, want)
+		}
+	}
+	if got := strings.Join(inv.encode("c1.example.com").Values, "\n"); got != text {
+		t.Errorf("written again as\n%s", got)
+	}
+}
+
+func TestMangledInventories(t *testing.T) {
+	for text, want := range map[string]string{
+		"hello":                                       "not key=value",
+		"owner=x":                                     "no dnsctl version",
+		header + "1":                                  "lists 0 sets",
+		header + "0\n" + header + "0":                 "two values for v",
+		header + "1\nsets=api:A":                      "not NAME:TYPE:DIGEST",
+		header + "1\nsets=@:NS:aaaaaaaa":              "not NAME:TYPE:DIGEST",
+		header + "1\nsets=_dnsctl:TXT:aaaaaaaa":       "not NAME:TYPE:DIGEST",
+		header + "1\nsets=a:A:aaaaaaaa:A:bbbbbbbb":    "twice",
+		strings.Replace(header, "2026", "x", 1) + "0": "creation time",
+	} {
+		if _, err := decodeText(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+	if _, err := decodeText("{any layout} v=dnsctl2"); !errors.Is(err, errNewerInventory) {
+		t.Errorf("a newer version gives %v", err)
+	}
+}
+
+func TestLongInventoriesArePacked(t *testing.T) {
+	inv := inventory{entries: map[setKey]entry{}}
+	for i := range 150 {
+		inv.entries[setKey{fmt.Sprintf("service-%d.c1.example.com", i), "A"}] = entry{digest: "aaaaaaaa"}
+	}
+	values := inv.encode("c1.example.com").Values
+	if len(values) > 16 || slices.ContainsFunc(values, func(v string) bool { return len(v) > 255 }) {
+		t.Errorf("%d values: %q", len(values), values)
+	}
+}
+
+func FuzzInventoryRoundTrips(f *testing.F) {
+	f.Add(header + "2 later=x\nsets=api:A:aaaaaaaa\nhandover=x.example.com.:TXT:bbbbbbbb")
+	f.Fuzz(func(t *testing.T, text string) {
+		inv, err := decodeText(text)
+		if err != nil {
+			return
+		}
+		again, err := decodeInventory(inv.encode("c1.example.com"), "c1.example.com")
+		inv.unknown = slices.Compact(slices.Sorted(slices.Values(inv.unknown)))
+		if err != nil || !reflect.DeepEqual(inv, again) {
+			t.Errorf("%+v came back as %+v, %v", inv, again, err)
+		}
+	})
+}
