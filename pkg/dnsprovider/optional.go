@@ -59,7 +59,7 @@ type ConfigChange struct {
 // Reviewer is a Provider on which a batch's effect depends on more than the sets that it changes.
 type Reviewer interface {
 	// Review returns what a user should know before the changes are made, or why they must not be.
-	// It writes nothing.
+	// A set that is to stay as it is comes with Old equal to New. It writes nothing.
 	Review(ctx context.Context, zone Zone, changes []Change) (warnings []string, err error)
 }
 

@@ -171,10 +171,21 @@ func (p *Plan) planServing(ctx context.Context, zones *zoneFinder) error {
 
 func (p *Plan) review(ctx context.Context) error {
 	reviewer, ok := p.Provider.(dnsprovider.Reviewer)
-	if !ok || len(p.Conflicts) > 0 || len(p.batch()) == 0 {
+	if !ok || len(p.Conflicts) > 0 {
 		return nil
 	}
-	warnings, err := reviewer.Review(ctx, p.Zone, p.batch())
+	// A set that is right in the store can still be answered wrongly.
+	changes := p.batch()
+	for _, set := range p.intent.sets {
+		changed := slices.ContainsFunc(changes, func(c dnsprovider.Change) bool { return keyOf(c.Set()) == keyOf(&set) })
+		if !changed && p.intent.Goal == Converge {
+			changes = append(changes, dnsprovider.Change{Old: &set, New: &set})
+		}
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	warnings, err := reviewer.Review(ctx, p.Zone, changes)
 	p.Warnings = append(p.Warnings, warnings...)
 	return err
 }
