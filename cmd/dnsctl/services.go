@@ -13,6 +13,7 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/cloud/awscloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/etcd"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/zonefile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/route53"
 	"github.com/dnsctl/dnsctl/pkg/model"
@@ -58,6 +59,9 @@ func open(ctx context.Context, url providerurl.URL, defaultRegion string) (dnspr
 			Region: option["region"], DefaultRegion: defaultRegion,
 		})
 	}
+	if url.Scheme == providerurl.CoreDNSEtcd {
+		return etcd.New(ctx, etcd.Options(url.Etcd))
+	}
 	return zonefile.New(zonefile.Options{Dir: url.Place, MountDir: option["mountDir"], Port: url.Port, Plugins: url.Plugins})
 }
 
@@ -69,6 +73,9 @@ func traitsOf(text string) (dnsprovider.Traits, error) {
 	url, err := providerurl.Parse(text)
 	if url.Scheme == providerurl.Route53 {
 		return (*route53.Provider)(nil).Traits(), nil
+	}
+	if url.Scheme == providerurl.CoreDNSEtcd {
+		return (*etcd.Provider)(nil).Traits(), nil
 	}
 	return dnsprovider.Traits{Name: url.Scheme}, err
 }

@@ -15,6 +15,7 @@ import (
 const (
 	Route53     = "route53"
 	CoreDNSFile = "coredns+file"
+	CoreDNSEtcd = "coredns+etcd"
 )
 
 type form struct {
@@ -29,6 +30,7 @@ func forms() []form {
 	return []form{
 		{Route53, "route53[://?profile=&role=&externalID=&region=]", "", []string{"profile", "role", "externalID", "region"}},
 		{CoreDNSFile, "coredns+file://DIR[?port=&plugins=&mountDir=]", "directory", []string{"port", "plugins", "mountDir"}},
+		{CoreDNSEtcd, "coredns+etcd://HOST:PORT[,HOST:PORT][/skydns][?maxTxnOps=]", "endpoint", []string{"maxTxnOps"}},
 	}
 }
 
@@ -49,6 +51,8 @@ type URL struct {
 	// Port and Plugins are the options of the same names.
 	Port    int
 	Plugins []string
+	// Etcd is filled for that scheme.
+	Etcd Etcd
 }
 
 // Parse checks a URL. Its errors never repeat an option's value, in case someone put a secret there.
@@ -106,5 +110,8 @@ func (f form) parse(place, query string) (URL, error) {
 	if parsed.Options["externalID"] != "" && parsed.Options["role"] == "" {
 		return URL{}, errors.New("externalID needs a role")
 	}
-	return parsed, nil
+	if f.scheme == CoreDNSEtcd {
+		parsed.Etcd, err = parseEtcd(parsed)
+	}
+	return parsed, err
 }

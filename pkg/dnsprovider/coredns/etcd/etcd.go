@@ -1,0 +1,168 @@
+// Package etcd is the provider for the keys that CoreDNS's etcd plugin serves.
+//
+// The plugin answers for a name with every key below it. docs/coredns-etcd.md describes the layout
+// that keeps each name's answers to its own records.
+package etcd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+const (
+	defaultPrefix    = "/skydns"
+	defaultMaxTxnOps = 128
+	// maxCommits bounds the tries of a batch whose guards keep failing over other names' keys.
+	maxCommits = 5
+)
+
+// Options say where the keys are. TLS and the login come from the ETCDCTL_* variables.
+type Options struct {
+	// Endpoints are the members, as HOST:PORT.
+	Endpoints []string
+	// Prefix is the plugin's path. The default is /skydns.
+	Prefix string
+	// MaxTxnOps is the servers' --max-txn-ops. The default is etcd's, 128.
+	MaxTxnOps int
+}
+
+// Provider is one etcd cluster. It is safe for concurrent use.
+type Provider struct {
+	client    *clientv3.Client
+	endpoints string
+	prefix    string
+	maxOps    int
+}
+
+// New logs in, if a login is set. Otherwise it connects on first use.
+func New(ctx context.Context, opts Options) (*Provider, error) {
+	p := &Provider{
+		endpoints: strings.Join(opts.Endpoints, ","),
+		prefix:    strings.TrimSuffix(path.Join("/", cmp.Or(opts.Prefix, defaultPrefix)), "/"),
+		maxOps:    cmp.Or(opts.MaxTxnOps, defaultMaxTxnOps),
+	}
+	if p.maxOps < readsPerName {
+		return nil, fmt.Errorf("maxTxnOps must be at least %d", readsPerName)
+	}
+	config, err := clientConfig(ctx, opts.Endpoints)
+	if err != nil {
+		return nil, err
+	}
+	if p.client, err = clientv3.New(config); err != nil {
+		return nil, p.explain(err, "logging in")
+	}
+	return p, nil
+}
+
+// Close ends the connections.
+func (p *Provider) Close() error {
+	return p.client.Close()
+}
+
+// Traits implements dnsprovider.Provider.
+func (*Provider) Traits() dnsprovider.Traits {
+	return dnsprovider.Traits{Name: "coredns+etcd", ImplicitZones: true}
+}
+
+// Zones implements dnsprovider.Provider. Any name is a zone and its own ID, and none is listed.
+func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
+	name := cmp.Or(query.ID, query.Name)
+	if parsed, _ := dnsname.Parse(name); name == "" || parsed != name {
+		return nil, nil
+	}
+	zone := dnsprovider.Zone{ID: name, Name: name}
+	if query.ID != "" {
+		view, err := p.read(ctx, []string{serversName(name)})
+		if err != nil {
+			return nil, err
+		}
+		zone.NameServers = view.nodes[serversName(name)].nameServers()
+	}
+	return []dnsprovider.Zone{zone}, nil
+}
+
+// The plugin takes a zone's NS set and the addresses of its apex from these two names.
+func serversName(zone string) string { return "ns.dns." + zone }
+func apexName(zone string) string    { return "apex.dns." + zone }
+
+// Get implements dnsprovider.Provider.
+func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
+	// A stored * answers for no other name, so it must not pass for a wildcard.
+	names = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), dnsname.IsWildcard)
+	toRead := slices.Clone(names)
+	if slices.Contains(names, zone.Name) {
+		toRead = append(toRead, apexName(zone.Name))
+	}
+	view, err := p.read(ctx, toRead)
+	if err != nil {
+		return nil, err
+	}
+	var sets []dnsprovider.RecordSet
+	for _, name := range names {
+		sets = append(sets, view.sets(zone.Name, name)...)
+	}
+	return sets, nil
+}
+
+// Review implements dnsprovider.Reviewer. It refuses changes that would spoil a name's answers, and
+// warns of answers that other writers' keys spoil.
+func (p *Provider) Review(ctx context.Context, zone dnsprovider.Zone, changes []dnsprovider.Change) ([]string, error) {
+	b, err := p.prepare(ctx, zone, changes)
+	if errors.Is(err, dnsprovider.ErrConflict) {
+		// Another run got in between. Apply meets the same conflict, and the caller plans again.
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.review()
+}
+
+// Apply implements dnsprovider.Provider.
+func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []dnsprovider.Change) (dnsprovider.Receipt, error) {
+	if err := p.Check(changes); err != nil {
+		return dnsprovider.Receipt{}, err
+	}
+	for range maxCommits {
+		b, err := p.prepare(ctx, zone, changes)
+		if err != nil {
+			return dnsprovider.Receipt{}, err
+		}
+		if _, err := b.review(); err != nil {
+			return dnsprovider.Receipt{}, err
+		}
+		if done, err := p.commit(ctx, b); done || err != nil {
+			return dnsprovider.Receipt{}, err
+		}
+	}
+	return dnsprovider.Receipt{}, fmt.Errorf("%w: other writers keep changing the keys around them", dnsprovider.ErrConflict)
+}
+
+// prepare reads the changed names and those above them, whose answers change with them.
+func (p *Provider) prepare(ctx context.Context, zone dnsprovider.Zone, changes []dnsprovider.Change) (*batch, error) {
+	names := []string{zone.Name}
+	for _, change := range changes {
+		if err := checkPlace(zone.Name, change); err != nil {
+			return nil, err
+		}
+		names = append(names, dnsname.PathBelow(home(zone.Name, change.Set()), zone.Name)...)
+		if change.Set().Name == zone.Name {
+			names = append(names, apexName(zone.Name))
+		}
+	}
+	view, err := p.read(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	return newBatch(zone.Name, view, changes)
+}

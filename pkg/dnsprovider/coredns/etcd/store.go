@@ -1,0 +1,147 @@
+package etcd
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/golang/glog"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+const (
+	// maxKeysBelow keeps the read of a name that holds half the store small. The name's own keys
+	// sort first, whether dnsctl or external-dns wrote them.
+	maxKeysBelow = 256
+	// readsPerName are its own key and the range below it.
+	readsPerName = 2
+	maxReads     = 5
+	firstPause   = 100 * time.Millisecond
+)
+
+// view is some names as they were at one revision.
+type view struct {
+	revision int64
+	nodes    map[string]node
+}
+
+func (p *Provider) keyOf(name string) string {
+	labels := strings.Split(name, ".")
+	slices.Reverse(labels)
+	return p.prefix + "/" + strings.Join(labels, "/")
+}
+
+func (p *Provider) read(ctx context.Context, names []string) (view, error) {
+	v := view{nodes: map[string]node{}}
+	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(names))), p.maxOps/readsPerName) {
+		var ops []clientv3.Op
+		for _, name := range chunk {
+			key, at := p.keyOf(name), clientv3.WithRev(v.revision)
+			ops = append(ops, clientv3.OpGet(key, at), clientv3.OpGet(key+"/", at, clientv3.WithPrefix(), clientv3.WithLimit(maxKeysBelow)))
+		}
+		reply, err := p.ask(ctx, ops)
+		if err != nil {
+			return view{}, p.explain(err, "reading "+p.keyOf(commonAncestor(chunk)))
+		}
+		if v.revision == 0 {
+			v.revision = reply.Header.Revision
+		}
+		for i, name := range chunk {
+			at, below := reply.Responses[readsPerName*i].GetResponseRange(), reply.Responses[readsPerName*i+1].GetResponseRange()
+			n := node{name: name, key: p.keyOf(name), partial: below.More}
+			for _, kv := range slices.Concat(at.Kvs, below.Kvs) {
+				e := entry{key: string(kv.Key), revision: kv.ModRevision}
+				if e.broken = json.Unmarshal(kv.Value, &e.value) != nil; e.broken {
+					e.value = value{}
+				}
+				n.entries = append(n.entries, e)
+			}
+			v.nodes[name] = n
+		}
+	}
+	return v, nil
+}
+
+func commonAncestor(names []string) string {
+	ancestor := names[0]
+	for _, name := range names {
+		for !dnsname.Within(name, ancestor) {
+			ancestor = dnsname.Parent(ancestor)
+		}
+	}
+	return ancestor
+}
+
+// ask repeats reads that a lost member or an election cut short. The client repeats no transaction.
+func (p *Provider) ask(ctx context.Context, reads []clientv3.Op) (*clientv3.TxnResponse, error) {
+	for attempt := 1; ; attempt++ {
+		reply, err := p.transact(ctx, nil, reads)
+		if err == nil || isRefusal(err) || attempt == maxReads {
+			return reply, err
+		}
+		glog.V(1).Infof("etcd: reading again after: %v", err)
+		select {
+		case <-time.After(firstPause << attempt):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
+}
+
+func (p *Provider) transact(ctx context.Context, guards []clientv3.Cmp, ops []clientv3.Op) (*clientv3.TxnResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return p.client.Txn(ctx).If(guards...).Then(ops...).Commit()
+}
+
+// commit reports whether the guards held, and so the batch landed.
+func (p *Provider) commit(ctx context.Context, b *batch) (bool, error) {
+	var ops []clientv3.Op
+	for _, key := range slices.Sorted(maps.Keys(b.edits)) {
+		op := clientv3.OpDelete(key)
+		if v := b.edits[key]; v != nil {
+			op = clientv3.OpPut(key, v.encode())
+		}
+		ops = append(ops, op)
+	}
+	guards := b.guards()
+	if err := p.checkOps(max(len(ops), len(guards))); err != nil {
+		return false, err
+	}
+	reply, err := p.transact(ctx, guards, ops)
+	if err == nil {
+		return reply.Succeeded, nil
+	}
+	explained := p.explain(err, "writing below "+p.keyOf(b.zone))
+	if isRefusal(err) {
+		return false, explained
+	}
+	return false, fmt.Errorf("%w: %w", dnsprovider.ErrUncertain, explained)
+}
+
+// guards fail if what the batch was made from has changed. A range sees a key that was changed or
+// put in, but not one that has gone, so each key that the batch depends on has a guard too.
+func (b *batch) guards() []clientv3.Cmp {
+	var guards []clientv3.Cmp
+	for _, name := range slices.Sorted(maps.Keys(b.nodes)) {
+		// Above a changed name only the ancestor's own keys matter. dnsctl's start with a hyphen, and
+		// external-dns's with a digit up to 7.
+		key := b.nodes[name].key
+		end := key + "/8"
+		if b.watched[name] {
+			end = clientv3.GetPrefixRangeEnd(key + "/")
+		}
+		guards = append(guards, clientv3.Compare(clientv3.ModRevision(key), "<", b.revision+1).WithRange(end))
+	}
+	for _, key := range slices.Sorted(maps.Keys(b.needed)) {
+		guards = append(guards, clientv3.Compare(clientv3.ModRevision(key), "=", b.needed[key]))
+	}
+	return guards
+}
