@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dnsctl/dnsctl/internal/dnsname"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
+	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
 // adoptAll is the value of a bare --adopt.
@@ -27,7 +27,8 @@ type changeRun struct {
 	dryRun           bool
 	yes              bool
 	detailedExitCode bool
-	wait             time.Duration
+	deleteZone       bool
+	dns              *dnsFlags
 }
 
 func (a *app) changeCommand(cmd *cobra.Command, goal plan.Goal) *changeRun {
@@ -35,7 +36,7 @@ func (a *app) changeCommand(cmd *cobra.Command, goal plan.Goal) *changeRun {
 	cmd.Flags().StringSliceVar(&r.adopt, "adopt", nil, "take over records that dnsctl does not own, at this `name` or at all of the spec's")
 	cmd.Flags().Lookup("adopt").NoOptDefVal = adoptAll
 	if cmd.Name() != "plan" {
-		cmd.Flags().DurationVar(&r.wait, "wait", 0, "after writing, wait this long for the records to be served")
+		r.dns = a.addDNSFlags(cmd, "then wait this long, until the zone's servers answer with the result")
 	}
 	cmd.Annotations = map[string]string{jsonKeys: "changes conflicts pending skipped"}
 	cmd.RunE = a.action(r.run)
@@ -98,6 +99,7 @@ func (a *app) deleteCommand() *cobra.Command {
 	r := a.changeCommand(cmd, plan.Remove)
 	r.addYesFlag(cmd)
 	r.addDryRunFlag(cmd)
+	cmd.Flags().BoolVar(&r.deleteZone, "delete-zone", false, "also remove the delegation and the zone, if dnsctl created it and nothing else is in it")
 	return cmd
 }
 
@@ -105,6 +107,12 @@ func (r *changeRun) run(ctx context.Context, args []string) error {
 	opts, err := r.options()
 	if err != nil {
 		return err
+	}
+	var dns validate.Options
+	if r.wait > 0 {
+		if dns, err = r.dns.options(); err != nil {
+			return err
+		}
 	}
 	clusters, err := r.clusters(ctx, r.input, args)
 	if err != nil {
@@ -115,18 +123,23 @@ func (r *changeRun) run(ctx context.Context, args []string) error {
 	for _, p := range plans {
 		r.show(p)
 	}
-	if r.dryRun || !slices.ContainsFunc(plans, (*plan.Plan).Writable) {
+	if r.dryRun {
 		return nil
 	}
-	if err := r.getConsent(ctx, plans); err != nil {
-		return err
+	if slices.ContainsFunc(plans, (*plan.Plan).Writable) {
+		if err := r.getConsent(ctx, plans); err != nil {
+			return err
+		}
+		r.apply(ctx, plans)
 	}
-	r.apply(ctx, plans)
+	if r.wait > 0 {
+		r.waitUntilServed(ctx, plans, dns)
+	}
 	return nil
 }
 
 func (r *changeRun) options() (plan.Options, error) {
-	opts := plan.Options{Goal: r.goal}
+	opts := plan.Options{Goal: r.goal, DeleteZone: r.deleteZone}
 	for _, text := range r.adopt {
 		if text == adoptAll {
 			opts.AdoptAll = true
@@ -147,7 +160,9 @@ func (r *changeRun) show(p *plan.Plan) {
 		return
 	}
 	for _, warning := range p.Warnings {
-		r.warn(warning)
+		if !slices.Contains(r.warnings, warning) {
+			r.warn(warning)
+		}
 	}
 	printPlan(r.text(), p)
 	if name := balancedPlaceholder(p); r.goal == plan.Precreate && name != "" {
@@ -197,13 +212,6 @@ func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
 		shown[i] = outline(p)
 	}
 	plan.Apply(ctx, writable)
-	if r.wait > 0 {
-		ctx, cancel := context.WithTimeout(ctx, r.wait)
-		defer cancel()
-		for i, err := range plan.Wait(ctx, writable) {
-			writable[i].Err = errors.Join(writable[i].Err, err)
-		}
-	}
 
 	out := r.text()
 	out.linef("")
@@ -239,7 +247,9 @@ func (r *changeRun) conclude(plans []*plan.Plan) {
 		addTo(&r.results, "conflicts", p.Conflicts...)
 		addTo(&r.results, "pending", p.Pending...)
 		addTo(&r.results, "skipped", p.Skipped...)
-		if len(p.Conflicts) > 0 || len(p.Pending) > 0 && r.goal == plan.Converge && !r.dryRun {
+		// precreate runs before the cluster exists, so it expects pending tasks, as long as it has a zone.
+		unfinished := len(p.Pending) > 0 && !r.dryRun && (r.goal != plan.Precreate || p.Zone.ID == "")
+		if len(p.Conflicts) > 0 || unfinished {
 			r.exitWith(exitWrong)
 		}
 		if r.detailedExitCode && len(p.Changes)+len(p.Pending) > 0 {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,9 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
+// sameProvider is the value of a bare --delegate.
+const sameProvider = "same"
+
 // inputFlags name the clusters of a run and override their specs.
 type inputFlags struct {
 	files       []string
@@ -25,9 +27,12 @@ type inputFlags struct {
 	apiTarget   []string
 	apiManaged  bool
 	createZone  bool
+	delegate    string
 	owner       string
 	etcdMembers bool
 	flags       *pflag.FlagSet
+	// providerOptional lets a cluster have no provider.
+	providerOptional bool
 }
 
 func addInputFlags(cmd *cobra.Command) *inputFlags {
@@ -38,6 +43,8 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 	f.flags.StringSliceVar(&f.apiTarget, "api-target", nil, "the API load balancer's host name or `addresses`, in place of looking it up")
 	f.flags.BoolVar(&f.apiManaged, "api-managed", true, "false if another tool writes the load balancers' names")
 	f.flags.BoolVar(&f.createZone, "create-zone", false, "create the zone if it is missing")
+	f.flags.StringVar(&f.delegate, "delegate", "", "put the zone's NS set in its parent zone, at the same provider or at this `URL`")
+	f.flags.Lookup("delegate").NoOptDefVal = sameProvider
 	f.flags.StringVar(&f.owner, "owner", "", "`id` that tells apart two users of one cluster name")
 	f.flags.BoolVar(&f.etcdMembers, "etcd-members", false, "also pre-create a kops cluster's etcd member names")
 	cmd.Use += " {-f PATH | NAME}"
@@ -97,8 +104,6 @@ func (f *inputFlags) override(spec *cluster.Spec) (err error) {
 		if err := spec.Zone.Select(f.zone); err != nil {
 			return fmt.Errorf("--dns-zone: %w", err)
 		}
-		// A zone that has an id exists.
-		spec.Zone.Create = spec.Zone.Create && spec.Zone.ID == ""
 	}
 	if len(f.apiTarget) > 0 {
 		if spec.API.Target, err = cluster.ParseTarget(f.apiTarget); err != nil {
@@ -123,16 +128,14 @@ func (f *inputFlags) override(spec *cluster.Spec) (err error) {
 }
 
 // providerURL picks the provider by the order flag, spec, environment, the cloud's default.
-func (f *inputFlags) providerURL(spec cluster.Spec) (url, source string) {
-	switch {
-	case f.provider != "":
-		return f.provider, "--provider"
-	case spec.Provider != "":
-		return spec.Provider, spec.Source + ": spec.provider"
-	case os.Getenv(providerVariable) != "":
-		return os.Getenv(providerVariable), providerVariable
+func (f *inputFlags) providerURL(spec cluster.Spec) givenURL {
+	if f.provider == "" && spec.Provider != "" {
+		return givenURL{spec.Provider, spec.Source + ": spec.provider", true}
 	}
-	return spec.DefaultProvider(), spec.Source
+	if given := flagOrEnvironment(f.provider); given.text != "" {
+		return given
+	}
+	return givenURL{spec.DefaultProvider(), spec.Source, true}
 }
 
 // clusters pairs each spec with its provider. A fault in any spec stops the run before any request.
@@ -144,21 +147,33 @@ func (a *app) clusters(ctx context.Context, f *inputFlags, args []string) ([]pla
 	services := &services{}
 	clusters := make([]plan.Cluster, len(specs))
 	for i, spec := range specs {
-		if clusters[i].Spec = spec; spec.Unpublished != "" {
-			continue
-		}
-		url, source := f.providerURL(spec)
-		provider, err := services.provider(ctx, url, spec.Cloud)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", source, err)
-		}
-		if _, err := model.Build(spec, provider.Traits()); err != nil {
+		if clusters[i], err = f.connect(ctx, services, spec); err != nil {
 			return nil, err
 		}
-		if spec.Zone.DelegateFrom != "" {
-			return nil, fmt.Errorf("%s: spec.zone.delegateFrom: this dnsctl cannot delegate a zone; validate prints the records to add", spec.Source)
-		}
-		clusters[i].Provider, clusters[i].Cloud = provider, services.finder()
 	}
 	return clusters, nil
+}
+
+func (f *inputFlags) connect(ctx context.Context, services *services, spec cluster.Spec) (c plan.Cluster, err error) {
+	c.Spec = spec
+	provider := f.providerURL(spec)
+	if spec.Unpublished != "" || provider.text == "" && f.providerOptional {
+		return c, nil
+	}
+	if c.Provider, err = services.provider(ctx, provider, spec.Cloud); err != nil {
+		return c, err
+	}
+	if _, err := model.Build(spec, c.Provider.Traits()); err != nil {
+		return c, err
+	}
+	switch {
+	case f.delegate == sameProvider:
+		c.Parent = c.Provider
+	case f.delegate != "":
+		c.Parent, err = services.provider(ctx, givenURL{text: f.delegate, source: "--delegate"}, spec.Cloud)
+	case spec.Zone.DelegateFrom != "":
+		c.Parent, err = services.provider(ctx, givenURL{spec.Zone.DelegateFrom, spec.Source + ": spec.zone.delegateFrom", true}, spec.Cloud)
+	}
+	c.Cloud = services.finder(provider)
+	return c, err
 }

@@ -11,9 +11,7 @@ import (
 )
 
 func printPlan(out *stream, p *plan.Plan) {
-	if p.Spec.Unpublished != "" {
-		out.paragraph()
-		out.line(bold, "Cluster "+p.Spec.Name, " publishes no DNS: "+p.Spec.Unpublished+".")
+	if printUnpublished(out, p.Spec) {
 		return
 	}
 	printHeading(out, p.Cluster, p.Zone)
@@ -45,12 +43,20 @@ func (t *table) addChange(c plan.Change) {
 	if c.Inventory {
 		before, after = "the inventory of what dnsctl owns", ""
 	}
+	if c.Delegation {
+		if c.After != nil && len(c.After.Values) == 0 {
+			after = "the new zone's servers"
+		}
+		before, after = before+" (in "+c.Zone+")", after+" (in "+c.Zone+")"
+	}
 	if c.Adopted {
 		before += " (adopted)"
 	}
 	switch {
 	case c.Action == plan.CreateZone:
 		t.add(green, "+", c.Name, "zone", "a new zone")
+	case c.Action == plan.DeleteZone:
+		t.add(red, "-", c.Name, "zone", append([]string{"the zone itself"}, configLines(c.Config)...)...)
 	case c.Action == plan.AttachNetwork:
 		t.add(green, "+", c.Name, "zone", "answers on "+c.Network.String())
 	case c.Action == plan.Configure:
@@ -106,7 +112,7 @@ func tally(p *plan.Plan) (creates, updates, deletes int) {
 		switch change.Action {
 		case plan.Update, plan.Configure:
 			updates++
-		case plan.Delete:
+		case plan.Delete, plan.DeleteZone:
 			deletes++
 		default:
 			creates++

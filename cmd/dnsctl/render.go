@@ -66,10 +66,9 @@ type nameTask struct {
 
 func (a *app) render(spec cluster.Spec, input *inputFlags) (rendering, error) {
 	r := rendering{Name: spec.Name, Unpublished: spec.Unpublished, Tasks: []any{}, Placeholders: []dnsprovider.RecordSet{}}
-	url, source := input.providerURL(spec)
-	traits, err := traitsOf(url)
-	if err != nil && url != spec.DefaultProvider() {
-		return r, fmt.Errorf("%s: %w", source, err)
+	traits, err := traitsOf(input.providerURL(spec))
+	if err != nil {
+		return r, err
 	}
 	if r.tasks, err = model.Build(spec, traits); err != nil || r.tasks.Zone == nil {
 		return r, err
@@ -103,11 +102,10 @@ func networkNames(zone *model.DNSZone) []string {
 }
 
 func (r rendering) print(out *stream) {
-	out.paragraph()
-	if r.Unpublished != "" {
-		out.line(bold, "Cluster "+r.Name, " publishes no DNS: "+r.Unpublished+".")
+	if printUnpublished(out, cluster.Spec{Name: r.Name, Unpublished: r.Unpublished}) {
 		return
 	}
+	out.paragraph()
 	out.line(bold, "Cluster "+r.Name, "")
 	out.linef("")
 	out.linef("  DNSZone     %s", describeZoneTask(r.tasks.Zone, r.Name))

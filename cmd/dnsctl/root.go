@@ -19,6 +19,7 @@ type app struct {
 	results
 	format  string
 	timeout time.Duration
+	wait    time.Duration
 }
 
 // run returns the exit code.
@@ -70,7 +71,7 @@ Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitc
 
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.format, "output", "o", "text", "`format` of the results: text or json")
-	flags.DurationVar(&a.timeout, "timeout", 5*time.Minute, "bound on the whole run")
+	flags.DurationVar(&a.timeout, "timeout", 5*time.Minute, "bound on the whole run; --wait is added to the default")
 	// glog writes to temporary files unless told otherwise.
 	_ = flag.Set("logtostderr", "true")
 	flags.AddGoFlag(flag.Lookup("v"))
@@ -79,7 +80,7 @@ Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitc
 	flags.Lookup("vmodule").Hidden = true
 
 	root.AddCommand(
-		a.renderCommand(), a.validateCommand(), a.precreateCommand(), a.planCommand(), a.applyCommand(),
+		a.renderCommand(), a.validateCommand(), a.statusCommand(), a.precreateCommand(), a.planCommand(), a.applyCommand(),
 		a.deleteCommand(), a.zonesCommand(), a.versionCommand(),
 	)
 	return root
@@ -93,6 +94,9 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		}
 		if a.timeout <= 0 {
 			return errors.New("--timeout must be more than 0")
+		}
+		if !cmd.Flags().Changed("timeout") {
+			a.timeout += max(a.wait, 0)
 		}
 		ctx, cancel := context.WithTimeoutCause(cmd.Context(), a.timeout, fmt.Errorf("gave up after %v; --timeout allows longer", a.timeout))
 		defer cancel()

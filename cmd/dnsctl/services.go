@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"regexp"
 
 	"github.com/spf13/cobra"
@@ -13,10 +15,10 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/cloud/awscloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider/clouddns"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/etcd"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/zonefile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/route53"
-	"github.com/dnsctl/dnsctl/pkg/model"
 )
 
 const providerVariable = "DNSCTL_PROVIDER"
@@ -25,10 +27,35 @@ func addProviderFlag(cmd *cobra.Command, url *string) {
 	cmd.Flags().StringVar(url, "provider", "", "`URL` of the DNS provider, such as route53 or coredns+file://DIR (or $"+providerVariable+")")
 }
 
+// givenURL is a provider's URL and where it came from.
+type givenURL struct {
+	text, source string
+	fromSpec     bool
+}
+
+func flagOrEnvironment(flag string) givenURL {
+	if flag != "" {
+		return givenURL{text: flag, source: "--provider"}
+	}
+	return givenURL{text: os.Getenv(providerVariable), source: providerVariable}
+}
+
+func (g givenURL) parse() (providerurl.URL, error) {
+	url, err := providerurl.Parse(g.text)
+	if err == nil && g.fromSpec && url.Options["endpoint"] != "" {
+		err = errors.New("endpoint is taken only from a flag or the environment, since it says where credentials are sent")
+	}
+	if err != nil {
+		return url, fmt.Errorf("%s: %w", g.source, err)
+	}
+	return url, nil
+}
+
 // services opens each provider and cloud once, so that the clusters of a run share requests.
 type services struct {
 	providers memo.Map[providerKey, dnsprovider.Provider]
 	aws       awscloud.Finder
+	gce       memo.Map[string, cloud.Finder]
 }
 
 type providerKey struct{ url, defaultRegion string }
@@ -36,11 +63,11 @@ type providerKey struct{ url, defaultRegion string }
 // commercialRegion matches the regions of AWS's main partition, which all share one Route 53.
 var commercialRegion = regexp.MustCompile(`^(af|ap|ca|eu|il|me|mx|sa|us)-[a-z]+-\d+$`)
 
-func (s *services) provider(ctx context.Context, text string, where cluster.Cloud) (dnsprovider.Provider, error) {
-	if text == "" {
+func (s *services) provider(ctx context.Context, given givenURL, where cluster.Cloud) (dnsprovider.Provider, error) {
+	if given.text == "" {
 		return nil, fmt.Errorf("no DNS provider: give --provider, spec.provider or %s as one of %s", providerVariable, providerurl.Forms())
 	}
-	url, err := providerurl.Parse(text)
+	url, err := given.parse()
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +75,11 @@ func (s *services) provider(ctx context.Context, text string, where cluster.Clou
 	if url.Scheme == providerurl.Route53 && where.Name == "aws" && !commercialRegion.MatchString(where.Region) {
 		key.defaultRegion = where.Region
 	}
-	return s.providers.Get(key, func() (dnsprovider.Provider, error) { return open(ctx, url, key.defaultRegion) })
+	provider, err := s.providers.Get(key, func() (dnsprovider.Provider, error) { return open(ctx, url, key.defaultRegion) })
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", given.source, err)
+	}
+	return provider, nil
 }
 
 func open(ctx context.Context, url providerurl.URL, defaultRegion string) (dnsprovider.Provider, error) {
@@ -59,6 +90,9 @@ func open(ctx context.Context, url providerurl.URL, defaultRegion string) (dnspr
 			Region: option["region"], DefaultRegion: defaultRegion,
 		})
 	}
+	if url.Scheme == providerurl.CloudDNS {
+		return clouddns.New(ctx, clouddns.Options{Project: url.Place, Endpoint: option["endpoint"]})
+	}
 	if url.Scheme == providerurl.CoreDNSEtcd {
 		return etcd.New(ctx, etcd.Options(url.Etcd))
 	}
@@ -66,11 +100,11 @@ func open(ctx context.Context, url providerurl.URL, defaultRegion string) (dnspr
 }
 
 // traitsOf tells what a provider can hold without opening it, for render.
-func traitsOf(text string) (dnsprovider.Traits, error) {
-	if text == "" {
+func traitsOf(given givenURL) (dnsprovider.Traits, error) {
+	if given.text == "" {
 		return dnsprovider.Traits{}, nil
 	}
-	url, err := providerurl.Parse(text)
+	url, err := given.parse()
 	if url.Scheme == providerurl.Route53 {
 		return (*route53.Provider)(nil).Traits(), nil
 	}
@@ -78,25 +112,4 @@ func traitsOf(text string) (dnsprovider.Traits, error) {
 		return (*etcd.Provider)(nil).Traits(), nil
 	}
 	return dnsprovider.Traits{Name: url.Scheme}, err
-}
-
-func (s *services) finder() cloud.Finder {
-	return clouds{aws: &s.aws}
-}
-
-// clouds sends each question to the cloud that can answer it.
-type clouds struct{ aws cloud.Finder }
-
-func (c clouds) LoadBalancer(ctx context.Context, spec cluster.Spec, target model.Target) (cloud.LoadBalancer, error) {
-	if spec.Cloud.Name == "aws" || target.Hostname != "" {
-		return c.aws.LoadBalancer(ctx, spec, target)
-	}
-	return cloud.None{}.LoadBalancer(ctx, spec, target)
-}
-
-func (c clouds) Network(ctx context.Context, spec cluster.Spec) (dnsprovider.Network, error) {
-	if spec.Cloud.Name == "aws" {
-		return c.aws.Network(ctx, spec)
-	}
-	return cloud.None{}.Network(ctx, spec)
 }

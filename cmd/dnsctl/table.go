@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
@@ -50,6 +51,15 @@ func printHeading(out *stream, c plan.Cluster, zone dnsprovider.Zone) {
 	out.paragraph()
 	out.line(bold, "Cluster "+c.Spec.Name, where)
 	out.linef("")
+}
+
+// printUnpublished reports whether the cluster has no DNS, and if so says why.
+func printUnpublished(out *stream, spec cluster.Spec) bool {
+	if spec.Unpublished != "" {
+		out.paragraph()
+		out.line(bold, "Cluster "+spec.Name, " publishes no DNS: "+spec.Unpublished+".")
+	}
+	return spec.Unpublished != ""
 }
 
 func visibility(private bool) string {

@@ -3,16 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/netip"
-	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dnsctl/dnsctl/pkg/validate"
 )
-
-const ignoreVariable = "DNS_IGNORE_NS_CHECK"
 
 func (a *app) validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -23,26 +20,41 @@ A non-empty ` + ignoreVariable + ` turns every DNS failure into a warning.`,
 		Example:     "  dnsctl validate -f cluster.yaml",
 		Annotations: map[string]string{jsonKeys: "ok checks"},
 	}
-	input := addInputFlags(cmd)
-	resolver := cmd.Flags().String("resolver", "", "`address` of the recursive resolver (default: the system's)")
-	cmd.RunE = a.action(func(ctx context.Context, args []string) (err error) {
-		opts := validate.Options{IgnoreDNS: os.Getenv(ignoreVariable) != ""}
-		if *resolver != "" {
-			if opts.Resolver, err = netip.ParseAddrPort(*resolver); err != nil {
-				return fmt.Errorf("--resolver: %w", err)
-			}
+	input, dns := addInputFlags(cmd), a.addDNSFlags(cmd, "keep checking this long, until every check holds")
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		opts, err := dns.options()
+		if err != nil {
+			return err
 		}
 		clusters, err := a.clusters(ctx, input, args)
 		if err != nil {
 			return err
 		}
-		for _, report := range validate.Run(ctx, clusters, opts) {
+		var reports []validate.Report
+		a.repeat(ctx, time.Now().Add(a.wait), func() string {
+			reports = validate.Run(ctx, clusters, opts)
+			return firstUnmet(reports)
+		})
+		for _, report := range reports {
 			printReport(a.text(), report)
 			a.concludeChecks(report.Checks)
 		}
 		return nil
 	})
 	return cmd
+}
+
+// firstUnmet returns a finding that time may mend. A fault in the spec is not one.
+func firstUnmet(reports []validate.Report) string {
+	for _, report := range reports {
+		for _, check := range report.Checks {
+			if check.ID != "spec" && (check.Status == validate.Fail || check.Status == validate.Unknown) {
+				headline, _, _ := strings.Cut(check.Message, "\n")
+				return check.ID + ": " + headline
+			}
+		}
+	}
+	return ""
 }
 
 func (a *app) concludeChecks(checks []validate.Check) {

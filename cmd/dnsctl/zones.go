@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +26,7 @@ func (a *app) zonesCommand() *cobra.Command {
 	var url string
 	addProviderFlag(cmd, &url)
 	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
-		provider, err := new(services).provider(ctx, cmp.Or(url, os.Getenv(providerVariable)), cluster.Cloud{})
+		provider, err := new(services).provider(ctx, flagOrEnvironment(url), cluster.Cloud{})
 		if err != nil {
 			return err
 		}

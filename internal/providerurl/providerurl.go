@@ -14,6 +14,7 @@ import (
 // The schemes.
 const (
 	Route53     = "route53"
+	CloudDNS    = "clouddns"
 	CoreDNSFile = "coredns+file"
 	CoreDNSEtcd = "coredns+etcd"
 )
@@ -29,6 +30,7 @@ type form struct {
 func forms() []form {
 	return []form{
 		{Route53, "route53[://?profile=&role=&externalID=&region=]", "", []string{"profile", "role", "externalID", "region"}},
+		{CloudDNS, "clouddns://PROJECT[?endpoint=URL]", "project", []string{"endpoint"}},
 		{CoreDNSFile, "coredns+file://DIR[?port=&plugins=&mountDir=]", "directory", []string{"port", "plugins", "mountDir"}},
 		{CoreDNSEtcd, "coredns+etcd://HOST:PORT[,HOST:PORT][/skydns][?maxTxnOps=]", "endpoint", []string{"maxTxnOps"}},
 	}

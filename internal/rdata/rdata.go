@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/miekg/dns"
+
 	"github.com/dnsctl/dnsctl/internal/dnsname"
 )
 
@@ -35,6 +37,16 @@ func (n Notation) Decode(recordType, text string) string {
 		}
 	}
 	return text
+}
+
+// Value returns the canonical value of a record.
+func Value(rr dns.RR) string {
+	return RFC1035.Decode(dns.Type(rr.Header().Rrtype).String(), strings.TrimPrefix(rr.String(), rr.Header().String()))
+}
+
+// IsAddress reports whether records of this type decide where a name leads.
+func IsAddress(recordType string) bool {
+	return recordType == "A" || recordType == "AAAA" || recordType == "CNAME"
 }
 
 // Encode writes a canonical value in the notation.

@@ -5,6 +5,8 @@ package testenv
 import (
 	"flag"
 	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -15,6 +17,7 @@ const Closed = "http://127.0.0.1:1"
 // Env returns NAME=VALUE pairs with dummy credentials and every endpoint on loopback. Appended to
 // an environment, they override the user's own settings.
 func Env(awsEndpoint string) []string {
+	_, source, _, _ := runtime.Caller(0)
 	env := []string{
 		"AWS_ENDPOINT_URL=" + awsEndpoint,
 		"AWS_ACCESS_KEY_ID=default",
@@ -25,13 +28,15 @@ func Env(awsEndpoint string) []string {
 		"GCE_METADATA_HOST=127.0.0.1:1",
 		"GOOGLE_APPLICATION_CREDENTIALS=" + os.DevNull,
 		"KUBECONFIG=" + os.DevNull,
+		"DNSCTL_RESOLVER=127.0.0.1:1",
+		"DNSCTL_ROOT_HINTS=" + filepath.Join(filepath.Dir(source), "closed.hints"),
 	}
 	for _, service := range []string{"ROUTE_53", "STS", "EC2", "ELASTIC_LOAD_BALANCING", "ELASTIC_LOAD_BALANCING_V2"} {
 		env = append(env, "AWS_ENDPOINT_URL_"+service+"="+awsEndpoint)
 	}
 	for _, name := range []string{
 		"AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_SESSION_TOKEN", "AWS_MAX_ATTEMPTS",
-		"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "AWS_CA_BUNDLE", "KUBERNETES_SERVICE_HOST", "DNSCTL_PROVIDER", "DNS_IGNORE_NS_CHECK",
+		"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "AWS_CA_BUNDLE", "KUBERNETES_SERVICE_HOST", "CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE", "DNSCTL_PROVIDER", "DNS_IGNORE_NS_CHECK",
 		"ETCDCTL_CACERT", "ETCDCTL_CERT", "ETCDCTL_KEY", "ETCDCTL_USER", "ETCDCTL_PASSWORD",
 		"ETCDCTL_INSECURE_TRANSPORT", "ETCDCTL_INSECURE_SKIP_TLS_VERIFY",
 	} {

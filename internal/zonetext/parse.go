@@ -163,7 +163,7 @@ func (z *Zone) set(name, recordType string) *dnsprovider.RecordSet {
 			set = &dnsprovider.RecordSet{Name: name, Type: recordType, TTL: r.Header().Ttl}
 		}
 		set.TTL = min(set.TTL, r.Header().Ttl)
-		set.Values = append(set.Values, rdata.RFC1035.Decode(recordType, strings.TrimPrefix(r.String(), r.Header().String())))
+		set.Values = append(set.Values, rdata.Value(r.RR))
 		if !r.inBlock && set.ReadOnly == "" {
 			set.ReadOnly = fmt.Sprintf("it is outside dnsctl's block, at %s:%d", z.source.Path, r.line)
 		}
@@ -183,8 +183,13 @@ func (z *Zone) Marked() bool {
 // Contents returns every set but the SOA, the zone's own NS set and its servers' addresses.
 func (z *Zone) Contents() []dnsprovider.RecordSet {
 	servers := z.NameServers()
-	return slices.DeleteFunc(z.Get(slices.Collect(maps.Keys(z.byName))), func(set dnsprovider.RecordSet) bool {
+	return slices.DeleteFunc(z.Below(""), func(set dnsprovider.RecordSet) bool {
 		return set.Name == z.source.Origin && (set.Type == "SOA" || set.Type == "NS") ||
 			slices.Contains(servers, set.Name) && (set.Type == "A" || set.Type == "AAAA") && set.ReadOnly != ""
 	})
+}
+
+// Below returns the sets at and under a name.
+func (z *Zone) Below(domain string) []dnsprovider.RecordSet {
+	return z.Get(slices.DeleteFunc(slices.Collect(maps.Keys(z.byName)), func(name string) bool { return !dnsname.Within(name, domain) }))
 }

@@ -34,8 +34,8 @@ func TestAddingAndRemovingChangesOnlyTheSerial(t *testing.T) {
 		soa + "$ORIGIN other.example.com.\n":  {" 7 ", " 9 "},
 		soa + "$GENERATE 1-3 h$ A 10.0.0.$\n": {" 7 ", " 9 "},
 		"$TTL 1h\r\n@ soa soa soa (\r\n;7 8\r\n\t41\r\n 41 41 41 41)\r\n NS ns": {"\t41", "\t43"},
-		"; SOA a b 5\nEXAMPLE.com. 60 SOA ns a\\;b 5 5 5 5 5\n":                {`\;b 5`, `\;b 7`},
-		"@ 60 SOA ns h 4294967294 1 1 1 1\n":                                   {"4294967294", "1"},
+		"; SOA a b 5\nEXAMPLE.com. 60 SOA ns a\\;b 5 5 5 5 5\n":                 {`\;b 5`, `\;b 7`},
+		"@ 60 SOA ns h 4294967294 1 1 1 1\n":                                    {"4294967294", "1"},
 	} {
 		added, err := apply(content, dnsprovider.Change{New: api})
 		if err != nil {

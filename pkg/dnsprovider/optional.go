@@ -21,6 +21,14 @@ type NewZone struct {
 	Networks []Network
 	// NameServers maps host names to addresses, for a store that has no servers of its own.
 	NameServers map[string][]netip.Addr
+	// ForeignParent asks a store with servers of its own to remember Zone.ForeignParent.
+	ForeignParent bool
+}
+
+// Browser is a Provider that can list part of a zone. A parent zone must be on one.
+type Browser interface {
+	// Below returns the sets at and under a name, or at least limit of them.
+	Below(ctx context.Context, zone Zone, name string, limit int) ([]RecordSet, error)
 }
 
 // ZoneDeleter is a Provider that can delete the zones that it created.

@@ -50,6 +50,10 @@ type Zone struct {
 	Private bool
 	// Marked is true for a zone that dnsctl created.
 	Marked bool
+	// ForeignParent is true for a zone that dnsctl created to be delegated from another provider.
+	ForeignParent bool
+	// Unusable, if not empty, says why records in this zone are never answered from.
+	Unusable string
 	// ReadOnly, if not empty, says why the zone's records must not be changed.
 	ReadOnly string
 	// NameServers and Networks are certain to be filled only in a zone that was asked for by ID.

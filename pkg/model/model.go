@@ -69,7 +69,7 @@ func Build(spec cluster.Spec, store dnsprovider.Traits) (Tasks, error) {
 func zoneTask(spec cluster.Spec) (*DNSZone, error) {
 	zone := &DNSZone{
 		DNSName: spec.Zone.Name, ZoneID: spec.Zone.ID, Private: spec.Zone.Private,
-		Create: spec.Zone.Create, NameServers: spec.Zone.NameServers,
+		Create: spec.Zone.Create && spec.Zone.ID == "", NameServers: spec.Zone.NameServers,
 	}
 	if zone.Create && zone.DNSName == "" {
 		return nil, fmt.Errorf("%s: a zone to create needs a name; give one with --dns-zone", spec.Source)

@@ -33,7 +33,10 @@ func Apply(ctx context.Context, plans []*Plan) {
 		var steps memo.Map[string, receipt]
 		var writes []*write
 		for _, p := range group {
-			if p.Err = p.applyZoneSteps(ctx, &steps); p.Writable() {
+			if p.Err = p.applyZoneSteps(ctx, &steps); p.Err == nil {
+				p.Err = p.applyDelegation(ctx)
+			}
+			if p.hasBatch() {
 				writes = append(writes, &write{Plan: p, reviewed: slices.Clone(p.Changes)})
 			}
 		}
@@ -42,40 +45,17 @@ func Apply(ctx context.Context, plans []*Plan) {
 				pause(ctx, attempt)
 			}
 		}
+		for _, p := range group {
+			if p.Writable() {
+				p.Err = p.applyTeardown(ctx)
+			}
+		}
 	})
 }
 
-// applyZoneSteps takes each step once for all the clusters that share the zone.
-func (p *Plan) applyZoneSteps(ctx context.Context, steps *memo.Map[string, receipt]) error {
-	for i, change := range p.Changes {
-		if change.IsRecord() {
-			continue
-		}
-		done, err := steps.Get(fmt.Sprint(change.Action, change.Network), func() (receipt, error) { return p.takeStep(ctx, change) })
-		if err != nil {
-			return err
-		}
-		p.Zone.ID, p.Changes[i].Applied, p.receipts = done.zone.ID, true, append(p.receipts, done)
-	}
-	return nil
-}
-
-func (p *Plan) takeStep(ctx context.Context, change Change) (done receipt, err error) {
-	done = receipt{provider: p.Provider, zone: p.Zone}
-	creator, creates := p.Provider.(dnsprovider.ZoneCreator)
-	attacher, attaches := p.Provider.(dnsprovider.NetworkAttacher)
-	server, serves := p.Provider.(dnsprovider.ZoneServer)
-	switch {
-	case change.Action == CreateZone && creates:
-		done.zone, err = creator.CreateZone(ctx, newZone(p.intent.tasks.Zone))
-	case change.Action == AttachNetwork && attaches:
-		err = attacher.AttachNetwork(ctx, p.Zone, *change.Network)
-	case change.Action == Configure && serves:
-		done.Receipt, err = server.Serve(ctx, p.Zone)
-	default:
-		err = fmt.Errorf("%s cannot %s", p.Provider.Traits().Name, change.Action)
-	}
-	return done, err
+// hasBatch reports whether there are record changes to write.
+func (p *Plan) hasBatch() bool {
+	return p.Writable() && slices.ContainsFunc(p.Changes, Change.IsRecord)
 }
 
 // write is a plan whose records are on their way.
@@ -148,8 +128,8 @@ func changesOf(writes []*write) []dnsprovider.Change {
 
 func (w *write) markApplied(given dnsprovider.Receipt) {
 	w.receipts = append(w.receipts, receipt{given, w.Provider, w.Zone})
-	for i := range w.Changes {
-		w.Changes[i].Applied = true
+	for i, change := range w.Changes {
+		w.Changes[i].Applied = change.Applied || change.IsRecord()
 	}
 }
 
@@ -207,19 +187,27 @@ func (w *write) landed(existing records) bool {
 
 // replan reports whether there is still something to write.
 func (w *write) replan(existing records) bool {
-	if w.Err = w.decide(existing); !w.Writable() {
+	if w.Err = w.decide(existing); !w.hasBatch() {
 		return false
 	}
 	for _, change := range w.Changes {
-		if !w.covers(change) {
-			w.Conflicts = append(w.Conflicts, Finding{
-				Cluster: change.Cluster, Name: change.Name, Type: change.Type, Reason: Stale,
-				Message: "changed after the plan was made, and now holds " + describe(change.Before),
-				Fix:     "run the command again, and review the new plan",
-			})
+		if change.IsRecord() && !w.covers(change) {
+			w.Conflicts = append(w.Conflicts, staleFinding(change))
 		}
 	}
 	return w.Writable()
+}
+
+func staleFinding(change Change) Finding {
+	now := "is gone"
+	if change.Before != nil {
+		now = "holds " + describe(change.Before)
+	}
+	return Finding{
+		Cluster: change.Cluster, Name: change.Name, Type: change.Type, Reason: Stale,
+		Message: "changed after the plan was made, and now " + now,
+		Fix:     "make a new plan, and review it",
+	}
 }
 
 // covers reports whether a change is within what the user agreed to.

@@ -141,19 +141,15 @@ func (d *draft) closeInventory() {
 
 func (d *draft) addChange(key setKey, after *dnsprovider.RecordSet) {
 	change := Change{
-		Action: Update, Cluster: d.spec.Name, Zone: d.zone, Name: key.name, Type: key.recordType,
+		Action: actionOf(d.before.plain(key), after), Cluster: d.spec.Name, Zone: d.zone, Name: key.name, Type: key.recordType,
 		Before: d.before.plain(key), After: after, Inventory: key == d.inventoryKey(),
 	}
 	switch {
 	case change.Before == nil:
-		change.Action = Create
 	case change.Inventory:
 		change.Adopted = d.takesOver
 	default:
 		change.Adopted = !d.owns(change.Before) && (d.Goal != Remove || !d.handedOver(change.Before))
-	}
-	if after == nil {
-		change.Action = Delete
 	}
 	d.changes = append(d.changes, change)
 }
@@ -220,9 +216,4 @@ func (d *draft) skip(set *dnsprovider.RecordSet, reason Reason, message, fix str
 
 func describe(set *dnsprovider.RecordSet) string {
 	return set.Type + " " + set.Data()
-}
-
-// isAddress reports whether records of this type decide where a name leads.
-func isAddress(recordType string) bool {
-	return recordType == "A" || recordType == "AAAA" || recordType == "CNAME"
 }

@@ -129,6 +129,19 @@ func absolute(name, cluster string) (string, error) {
 	return dnsname.ParseOwner(name)
 }
 
+// Listed returns the name and type of each set that a cluster's inventory lists, apart from
+// external-dns's ownership records.
+func Listed(set *dnsprovider.RecordSet, cluster string) ([]dnsprovider.RecordSet, error) {
+	inv, err := decodeInventory(set, cluster)
+	var listed []dnsprovider.RecordSet
+	for _, key := range slices.SortedFunc(maps.Keys(inv.entries), setKey.compare) {
+		if !inv.entries[key].handover || key.recordType != "TXT" {
+			listed = append(listed, dnsprovider.RecordSet{Name: key.name, Type: key.recordType})
+		}
+	}
+	return listed, err
+}
+
 func decodeInventory(set *dnsprovider.RecordSet, cluster string) (inventory, error) {
 	words := strings.Fields(strings.Join(set.Values, " "))
 	// A newer format may be laid out in any way, so its version is looked for before all else.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/dnsctl/dnsctl/pkg/cloud"
@@ -41,7 +40,7 @@ func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 		if c.Cloud == nil {
 			c.Cloud = cloud.None{}
 		}
-		plans[i] = &Plan{Cluster: c}
+		plans[i] = &Plan{Cluster: c, opts: opts}
 		plans[i].Err = plans[i].prepare(ctx, zones, opts)
 	}
 	eachZone(plans, func(p *Plan) bool { return p.Err == nil && p.intent != nil }, func(group []*Plan) {
@@ -57,6 +56,9 @@ func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 			if p.Err == nil {
 				p.Err = p.review(ctx)
 			}
+		}
+		if last := group[len(group)-1]; opts.Goal == Remove && opts.DeleteZone && last.Err == nil && len(last.Conflicts) == 0 {
+			last.Err = last.planTeardown(ctx, zones, group)
 		}
 	})
 	return plans
@@ -84,7 +86,7 @@ func (p *Plan) prepare(ctx context.Context, zones *zoneFinder, opts Options) err
 			return SpecError{err}
 		}
 	}
-	if err := p.prepareZone(ctx, zones, tasks.Zone, opts.Goal); err != nil || p.Zone.Name == "" {
+	if err := p.prepareZone(ctx, zones, tasks.Zone); err != nil || p.Zone.Name == "" {
 		return err
 	}
 	if err := model.CheckZone(p.Spec, tasks, p.Zone.Name); err != nil {
@@ -95,78 +97,14 @@ func (p *Plan) prepare(ctx context.Context, zones *zoneFinder, opts Options) err
 		if err := p.planServing(ctx, zones); err != nil {
 			return err
 		}
+		if err := p.planDelegation(ctx, zones); err != nil {
+			return err
+		}
 	}
 	if opts.Goal == Converge {
 		return p.findLoadBalancers(ctx)
 	}
 	return nil
-}
-
-func (p *Plan) prepareZone(ctx context.Context, zones *zoneFinder, task *model.DNSZone, goal Goal) error {
-	networks := sync.OnceValues(func() ([]dnsprovider.Network, error) { return p.findNetworks(ctx, task, goal) })
-	zone, err := zoneChoice{zones, p.Provider, p.Spec.Name, task, p.Spec.NameOnly, networks}.choose(ctx)
-	if zoneErr, ok := errors.AsType[*ZoneError](err); ok && zoneErr.missing && task.Create {
-		if goal == Remove {
-			p.Skipped = []Finding{{Cluster: p.Spec.Name, Name: task.DNSName, Reason: NothingOwned, Message: "the zone does not exist"}}
-			return nil
-		}
-		return p.planZoneCreation(ctx, task)
-	}
-	if err != nil {
-		return err
-	}
-	if !p.Provider.Traits().Visibility {
-		zone.Private = task.Private
-	}
-	if p.Zone = zone; goal == Remove {
-		return nil
-	}
-
-	wanted, err := networks()
-	if err != nil || len(wanted) == 0 {
-		return err
-	}
-	if zone, err = zones.detail(ctx, p.Provider, zone); err != nil {
-		return err
-	}
-	p.Zone = zone
-	for _, network := range unattached(zone, wanted) {
-		p.Changes = append(p.Changes, Change{Action: AttachNetwork, Cluster: p.Spec.Name, Zone: zone.Name, Name: zone.Name, Network: &network})
-	}
-	return nil
-}
-
-func newZone(task *model.DNSZone) dnsprovider.NewZone {
-	return dnsprovider.NewZone{Name: task.DNSName, Private: task.Private, NameServers: task.NameServers}
-}
-
-func (p *Plan) planZoneCreation(ctx context.Context, task *model.DNSZone) error {
-	creator, ok := p.Provider.(dnsprovider.ZoneCreator)
-	if !ok {
-		return fmt.Errorf("the zone %s does not exist, and dnsctl cannot create zones on %s", task.DNSName, p.Provider.Traits().Name)
-	}
-	if err := creator.CheckZone(ctx, newZone(task)); err != nil {
-		return err
-	}
-	if !p.Provider.Traits().Visibility && len(task.NameServers) == 0 {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("the new zone %s names localhost as its name server; set spec.zone.nameServers if it is to be delegated", task.DNSName))
-	}
-	p.Zone = dnsprovider.Zone{Name: task.DNSName, Private: task.Private}
-	p.Changes = []Change{{Action: CreateZone, Cluster: p.Spec.Name, Zone: task.DNSName, Name: task.DNSName}}
-	return nil
-}
-
-func (p *Plan) planServing(ctx context.Context, zones *zoneFinder) error {
-	server, ok := p.Provider.(dnsprovider.ZoneServer)
-	if !ok {
-		return nil
-	}
-	config, err := zones.serving.Get(zoneQuestion{p.Provider, dnsprovider.ZoneQuery{Name: p.Zone.Name}},
-		func() ([]dnsprovider.ConfigChange, error) { return server.PlanServing(ctx, p.Zone.Name, true) })
-	if len(config) > 0 {
-		p.Changes = append(p.Changes, Change{Action: Configure, Cluster: p.Spec.Name, Zone: p.Zone.Name, Name: p.Zone.Name, Config: config})
-	}
-	return err
 }
 
 func (p *Plan) review(ctx context.Context) error {
@@ -188,24 +126,6 @@ func (p *Plan) review(ctx context.Context) error {
 	warnings, err := reviewer.Review(ctx, p.Zone, changes)
 	p.Warnings = append(p.Warnings, warnings...)
 	return err
-}
-
-// findNetworks returns the networks on which the zone must answer, as far as they exist yet.
-func (p *Plan) findNetworks(ctx context.Context, task *model.DNSZone, goal Goal) ([]dnsprovider.Network, error) {
-	if _, ok := p.Provider.(dnsprovider.NetworkAttacher); !ok {
-		return nil, nil
-	}
-	if !task.ClusterNetwork {
-		return task.Networks, nil
-	}
-	network, err := p.Cloud.Network(ctx, p.Spec)
-	if missing, ok := errors.AsType[*cloud.NotFoundError](err); ok {
-		if goal != Remove {
-			p.wait(p.Spec.Name, NoNetwork, missing)
-		}
-		return nil, nil
-	}
-	return []dnsprovider.Network{network}, err
 }
 
 func (p *Plan) findLoadBalancers(ctx context.Context) error {
@@ -244,8 +164,13 @@ func (p *Plan) decide(existing records) error {
 	if err != nil {
 		return err
 	}
-	p.Changes = append(slices.DeleteFunc(p.Changes, Change.IsRecord), d.changes...)
-	p.Conflicts, p.Skipped = d.conflicts, d.skipped
+	steps := slices.DeleteFunc(p.Changes, Change.IsRecord)
+	at := slices.IndexFunc(steps, Change.isTeardown)
+	if at < 0 {
+		at = len(steps)
+	}
+	p.Changes = slices.Insert(steps, at, d.changes...)
+	p.Conflicts, p.Skipped = append(p.Conflicts, d.conflicts...), d.skipped
 	if p.Zone.ReadOnly != "" && len(d.changes)+len(d.conflicts) > 0 {
 		return fmt.Errorf("the zone %s cannot be changed: %s", p.Zone.Name, p.Zone.ReadOnly)
 	}

@@ -33,6 +33,9 @@ type Options struct {
 	// spec, which the inventory's name is not.
 	Adopt    []string
 	AdoptAll bool
+	// DeleteZone makes Remove take away the delegation and the zone too, if dnsctl created the
+	// zone and nothing else is in it.
+	DeleteZone bool
 	// Now is the creation time of a new inventory. The default is the present.
 	Now time.Time
 }
@@ -43,6 +46,8 @@ type Cluster struct {
 	// Provider may be nil for a cluster that publishes nothing. Clusters whose providers are equal
 	// (==) share their requests.
 	Provider dnsprovider.Provider
+	// Parent, if not nil, holds the zone above, from which the cluster's zone is to be delegated.
+	Parent dnsprovider.Provider
 	// Cloud may be nil, which leaves every task that needs it pending.
 	Cloud cloud.Finder
 }
@@ -55,7 +60,7 @@ type Plan struct {
 	Changes []Change
 	// Conflicts stop all of the cluster's writes.
 	Conflicts []Finding
-	// Pending tasks wait for a load balancer or a network.
+	// Pending tasks wait for a load balancer, a network, or a zone to become empty.
 	Pending []Finding
 	// Skipped are names that dnsctl leaves as they are, each with the reason.
 	Skipped  []Finding
@@ -63,7 +68,13 @@ type Plan struct {
 	// Err says why the plan could not be made or applied.
 	Err error
 
-	intent *intent
+	opts    Options
+	intent  *intent
+	newZone dnsprovider.NewZone
+	// parent is the zone that the Delegation changes are in.
+	parent dnsprovider.Zone
+	// delegation is the NS set and glue that a teardown takes out of it.
+	delegation []dnsprovider.RecordSet
 	// receipts identify what Apply wrote.
 	receipts []receipt
 }
@@ -78,6 +89,7 @@ const (
 	Delete        Action = "delete"
 	CreateZone    Action = "create-zone"
 	AttachNetwork Action = "attach-network"
+	DeleteZone    Action = "delete-zone"
 	// Configure changes the DNS server so that it serves the zone.
 	Configure Action = "configure"
 )
@@ -93,6 +105,8 @@ type Change struct {
 	After   *dnsprovider.RecordSet     `json:"after"`
 	Network *dnsprovider.Network       `json:"network,omitempty"`
 	Config  []dnsprovider.ConfigChange `json:"config,omitempty"`
+	// Delegation marks a change to the parent zone. A new zone's NS set has no values until it exists.
+	Delegation bool `json:"delegation,omitempty"`
 	// Inventory marks dnsctl's own bookkeeping, and Adopted a record that was not dnsctl's.
 	Inventory bool `json:"inventory,omitempty"`
 	Adopted   bool `json:"adopted,omitempty"`
@@ -101,7 +115,22 @@ type Change struct {
 
 // IsRecord reports whether the change belongs to the cluster's one batch of record changes.
 func (c Change) IsRecord() bool {
-	return c.Action == Create || c.Action == Update || c.Action == Delete
+	return !c.Delegation && (c.Action == Create || c.Action == Update || c.Action == Delete)
+}
+
+// isTeardown reports whether the change follows the record changes, where all others precede them.
+func (c Change) isTeardown() bool {
+	return c.Action == DeleteZone || c.Delegation && c.Action == Delete
+}
+
+func actionOf(before, after *dnsprovider.RecordSet) Action {
+	switch {
+	case before == nil:
+		return Create
+	case after == nil:
+		return Delete
+	}
+	return Update
 }
 
 // Finding is something that a user should know about a name.
@@ -140,6 +169,8 @@ const (
 	Unmanaged Reason = "unmanaged"
 	// Unpublished is a cluster that has no DNS.
 	Unpublished Reason = "unpublished"
+	// ZoneInUse is a zone that was to be deleted and must stay.
+	ZoneInUse Reason = "zone-in-use"
 	// NothingOwned is a cluster to remove that has no inventory or no zone.
 	NothingOwned Reason = "nothing-owned"
 )
@@ -147,6 +178,17 @@ const (
 // Writable reports whether Apply would write anything for this plan.
 func (p *Plan) Writable() bool {
 	return p.Err == nil && len(p.Conflicts) == 0 && slices.ContainsFunc(p.Changes, func(c Change) bool { return !c.Applied })
+}
+
+// Goal returns what the plan was made for.
+func (p *Plan) Goal() Goal { return p.opts.Goal }
+
+// Wanted returns the sets that the spec asks for, as far as their targets are known.
+func (p *Plan) Wanted() []dnsprovider.RecordSet {
+	if p.intent == nil {
+		return nil
+	}
+	return slices.Clone(p.intent.sets)
 }
 
 // batch returns the record changes as the provider takes them.

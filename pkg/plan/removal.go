@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/rdata"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
@@ -20,19 +22,19 @@ func (d *draft) removeLeftovers() {
 	// open names are in the spec but have no target today, so what they hold is the best there is.
 	open := map[string]bool{}
 	for key := range wanted {
-		open[key.name] = open[key.name] || isAddress(key.recordType) && !targeted[key.name]
+		open[key.name] = open[key.name] || rdata.IsAddress(key.recordType) && !targeted[key.name]
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(d.found.entries), setKey.compare) {
 		set := d.before.plain(key)
 		switch {
-		case d.unmanaged[key.name] && isAddress(key.recordType) && !wanted[key]:
+		case d.unmanaged[key.name] && rdata.IsAddress(key.recordType) && !wanted[key]:
 			// The name is another tool's from now on: nothing is written there, and no claim kept.
 			delete(d.claims, key)
 		case wanted[key] && set != nil, d.spec.NameOnly && !targeted[key.name]:
 		case set == nil:
 			delete(d.claims, key)
-		case d.spec.NameOnly && !isAddress(key.recordType):
-		case open[key.name] && isAddress(key.recordType) && !precreate.IsPlaceholder(set):
+		case d.spec.NameOnly && !rdata.IsAddress(key.recordType):
+		case open[key.name] && rdata.IsAddress(key.recordType) && !precreate.IsPlaceholder(set):
 		case d.handedOver(set) && !d.owns(set) && d.handover[strings.TrimPrefix(key.name, "aaaa-")]:
 		default:
 			d.drop(key)
@@ -69,6 +71,10 @@ func (d *draft) removeAll() {
 	for key := range d.found.entries {
 		ours[key], names = true, append(names, key.name)
 	}
+	if outside := slices.IndexFunc(names, func(name string) bool { return !dnsname.Within(name, d.zone) }); outside >= 0 {
+		d.conflict(&dnsprovider.RecordSet{Name: names[outside]}, BadInventory,
+			"is in the inventory, but outside the zone "+d.zone, "name the zone that holds it with --dns-zone")
+	}
 	if key := d.inventoryKey(); d.before.plain(key) == nil {
 		d.skip(&dnsprovider.RecordSet{Name: key.name}, NothingOwned, "no inventory was found, so only placeholders count as dnsctl's", "")
 	}
@@ -84,7 +90,7 @@ func (d *draft) removeOrLeave(set *dnsprovider.RecordSet, inSpecOrInventory bool
 	left := describe(set) + " is left: "
 	switch {
 	case set.Name == d.zone && (set.Type == "SOA" || set.Type == "NS"):
-	case d.unmanaged[set.Name] && isAddress(set.Type):
+	case d.unmanaged[set.Name] && rdata.IsAddress(set.Type):
 		d.skip(set, Unmanaged, left+"another tool writes this name", "")
 	case set.Policy != "":
 		d.skip(set, Untouchable, left+"dnsctl never changes a routing-policy record", "")

@@ -25,9 +25,11 @@ func (e *ZoneError) Error() string { return e.Message + "; " + e.Fix }
 
 // zoneFinder asks each provider each question once.
 type zoneFinder struct {
-	answers memo.Map[zoneQuestion, []dnsprovider.Zone]
-	names   memo.Map[dnsprovider.Provider, map[string]bool]
-	serving memo.Map[zoneQuestion, []dnsprovider.ConfigChange]
+	answers     memo.Map[zoneQuestion, []dnsprovider.Zone]
+	names       memo.Map[dnsprovider.Provider, map[string]bool]
+	parents     memo.Map[parentQuestion, records]
+	delegations memo.Map[zoneQuestion, []dnsprovider.RecordSet]
+	serving     memo.Map[zoneQuestion, []dnsprovider.ConfigChange]
 	// listFirst marks providers with so many zones to search for that one listing costs less.
 	listFirst map[dnsprovider.Provider]bool
 }
@@ -150,6 +152,8 @@ func (c zoneChoice) byID(ctx context.Context) (dnsprovider.Zone, error) {
 			Message: fmt.Sprintf("%s has no zone with the id %s", c.provider.Traits().Name, c.task.ZoneID),
 			Fix:     "dnsctl zones lists them, and --dns-zone picks one",
 		}
+	case zones[0].Unusable != "":
+		return c.single(ctx, zones)
 	case !c.suits(zones[0]) && !c.anyVisibility:
 		return dnsprovider.Zone{}, &ZoneError{
 			Message: fmt.Sprintf("the zone %s (%s) is %s, and the spec asks for a %s one",
@@ -164,6 +168,9 @@ func (c zoneChoice) byID(ctx context.Context) (dnsprovider.Zone, error) {
 func (c zoneChoice) withInventory(ctx context.Context, zones []dnsprovider.Zone) ([]dnsprovider.Zone, error) {
 	var inUse []dnsprovider.Zone
 	for _, zone := range zones {
+		if zone.Unusable != "" {
+			continue
+		}
 		sets, err := c.provider.Get(ctx, zone, []string{model.InventoryName(c.cluster)})
 		if err != nil {
 			return nil, err
@@ -177,7 +184,14 @@ func (c zoneChoice) withInventory(ctx context.Context, zones []dnsprovider.Zone)
 
 // single returns the only candidate, or the only one on the cluster's network.
 func (c zoneChoice) single(ctx context.Context, candidates []dnsprovider.Zone) (dnsprovider.Zone, error) {
-	if len(candidates) > 1 && c.task.Private {
+	usable := slices.DeleteFunc(slices.Clone(candidates), func(zone dnsprovider.Zone) bool { return zone.Unusable != "" })
+	if len(usable) == 0 {
+		return dnsprovider.Zone{}, &ZoneError{
+			Message: fmt.Sprintf("the zone %s (%s) is %s, so records in it would never be served", candidates[0].Name, candidates[0].ID, candidates[0].Unusable),
+			Fix:     "pick the zone that the answers come from, with --provider and --dns-zone",
+		}
+	}
+	if candidates = usable; len(candidates) > 1 && c.task.Private {
 		attached, err := c.onNetwork(ctx, candidates)
 		if err != nil {
 			return dnsprovider.Zone{}, err

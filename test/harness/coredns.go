@@ -3,7 +3,6 @@ package harness
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -33,8 +32,7 @@ func Ask(addr, name, recordType string) ([]string, error) {
 	var answers []string
 	for _, rr := range reply.Answer {
 		if header := rr.Header(); dnsname.Canonical(header.Name) == name && dns.TypeToString[header.Rrtype] == recordType {
-			value := rdata.RFC1035.Decode(recordType, strings.TrimPrefix(rr.String(), header.String()))
-			answers = append(answers, fmt.Sprintf("%d %s", header.Ttl, value))
+			answers = append(answers, fmt.Sprintf("%d %s", header.Ttl, rdata.Value(rr)))
 		}
 	}
 	slices.Sort(answers)

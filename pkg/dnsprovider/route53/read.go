@@ -3,6 +3,7 @@ package route53
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
 
 	"github.com/dnsctl/dnsctl/internal/awsconfig"
+	"github.com/dnsctl/dnsctl/internal/dnsname"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -39,6 +41,24 @@ func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []strin
 			sets = append(sets, listed.sets[wanted.name]...)
 			return true
 		})
+	}
+	return sets, nil
+}
+
+// Below implements dnsprovider.Browser. A name and all that is under it are neighbours in a listing.
+func (p *Provider) Below(ctx context.Context, zone dnsprovider.Zone, name string, limit int) ([]dnsprovider.RecordSet, error) {
+	var sets []dnsprovider.RecordSet
+	for from := new(positionOf(name)); from != nil && dnsname.Within(from.name, name) && len(sets) < limit; {
+		listed, err := p.listFrom(ctx, zone, *from)
+		if err != nil {
+			return nil, err
+		}
+		for _, held := range slices.Sorted(maps.Keys(listed.sets)) {
+			if dnsname.Within(held, name) && (listed.next == nil || held != listed.next.name) {
+				sets = append(sets, listed.sets[held]...)
+			}
+		}
+		from = listed.next
 	}
 	return sets, nil
 }

@@ -3,6 +3,7 @@ package route53
 
 import (
 	"context"
+	"sync"
 
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
 
@@ -27,6 +28,8 @@ type Options struct {
 type Provider struct {
 	client *r53.Client
 	region string
+	// standard opens Route 53 with the standard credentials. It is nil if client has those.
+	standard func() (*Provider, error)
 }
 
 // New reads the AWS configuration. It makes no request.
@@ -36,7 +39,13 @@ func New(ctx context.Context, opts Options) (*Provider, error) {
 		return nil, err
 	}
 	client := r53.NewFromConfig(cfg, func(o *r53.Options) { o.Region = awsconfig.RegionOrGlobal(o.Region) })
-	return &Provider{client: client, region: cfg.Region}, nil
+	p := &Provider{client: client, region: cfg.Region}
+	if opts.Profile != "" || opts.Role != "" {
+		p.standard = sync.OnceValues(func() (*Provider, error) {
+			return New(context.WithoutCancel(ctx), Options{Region: opts.Region, DefaultRegion: opts.DefaultRegion})
+		})
+	}
+	return p, nil
 }
 
 // Traits implements dnsprovider.Provider.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/awsconfig"
 	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/zonemark"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -20,13 +21,23 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 	if query.ID != "" {
 		return p.zoneByID(ctx, query.ID)
 	}
-	input := &r53.ListHostedZonesByNameInput{}
-	if query.Name != "" {
-		input.DNSName = aws.String(query.Name + ".")
+	hosted, err := p.listZones(ctx, query.Name)
+	zones := make([]dnsprovider.Zone, len(hosted))
+	for i := range hosted {
+		zones[i] = decodeZone(&hosted[i])
 	}
-	matches := func(name *string) bool { return query.Name == "" || decodeName(name) == query.Name }
+	return zones, err
+}
 
-	var zones []dnsprovider.Zone
+// listZones returns the zones of this name, or all if it is empty.
+func (p *Provider) listZones(ctx context.Context, name string) ([]types.HostedZone, error) {
+	input := &r53.ListHostedZonesByNameInput{}
+	if name != "" {
+		input.DNSName = aws.String(name + ".")
+	}
+	matches := func(listed *string) bool { return name == "" || decodeName(listed) == name }
+
+	var zones []types.HostedZone
 	for {
 		// DNSName is where the listing starts, not a filter.
 		page, err := p.client.ListHostedZonesByName(ctx, input)
@@ -35,7 +46,7 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 		}
 		for _, zone := range page.HostedZones {
 			if matches(zone.Name) {
-				zones = append(zones, decodeZone(&zone))
+				zones = append(zones, zone)
 			}
 		}
 		if !page.IsTruncated || !matches(page.NextDNSName) {
@@ -75,30 +86,11 @@ func decodeZone(hosted *types.HostedZone) dnsprovider.Zone {
 		Name:    decodeName(hosted.Name),
 		Private: hosted.Config != nil && hosted.Config.PrivateZone,
 	}
+	if hosted.Config != nil {
+		zonemark.Read(&zone, aws.ToString(hosted.Config.Comment))
+	}
 	if hosted.LinkedService != nil {
 		zone.ReadOnly = "it is managed by " + aws.ToString(hosted.LinkedService.ServicePrincipal)
 	}
 	return zone
-}
-
-// AttachNetwork implements dnsprovider.NetworkAttacher.
-func (p *Provider) AttachNetwork(ctx context.Context, zone dnsprovider.Zone, network dnsprovider.Network) error {
-	if network.Region == "" {
-		network.Region = p.region
-	}
-	if network.Region == "" {
-		return fmt.Errorf("the region of %s is not known: write it as REGION/%[1]s, or set AWS_REGION", network.ID)
-	}
-	_, err := p.client.AssociateVPCWithHostedZone(ctx, &r53.AssociateVPCWithHostedZoneInput{
-		HostedZoneId: &zone.ID,
-		VPC:          &types.VPC{VPCId: &network.ID, VPCRegion: types.VPCRegion(network.Region)},
-	})
-	if err == nil {
-		return nil
-	}
-	// A repeated association is refused, so the refusal may mean that this one, or another run's, landed.
-	if now, readErr := p.zoneByID(ctx, zone.ID); readErr == nil && len(now) == 1 && slices.Contains(now[0].Networks, network) {
-		return nil
-	}
-	return awsconfig.Explain("route53:AssociateVPCWithHostedZone", err)
 }

@@ -103,6 +103,15 @@ func (p *Provider) Get(_ context.Context, zone dnsprovider.Zone, names []string)
 	return parsed.Get(names), nil
 }
 
+// Below implements dnsprovider.Browser.
+func (p *Provider) Below(_ context.Context, zone dnsprovider.Zone, name string, _ int) ([]dnsprovider.RecordSet, error) {
+	parsed, _, err := p.read(zone)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Below(name), nil
+}
+
 // Check implements dnsprovider.Provider.
 func (*Provider) Check(changes []dnsprovider.Change) error {
 	return zonetext.Check(changes)

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dnsctl/dnsctl/pkg/validate"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Ask every authoritative server whether a cluster's names are live",
+		Long: `Report each of a cluster's names as missing, placeholder, wrong, propagating, live or unknown.
+It exits 0 only when all are live. With a cluster's name and no provider, it needs no credentials.`,
+		Example:     "  dnsctl status -f cluster.yaml --wait 15m\n  dnsctl status c1.example.com",
+		Annotations: map[string]string{jsonKeys: "ok names"},
+	}
+	input, dns := addInputFlags(cmd), a.addDNSFlags(cmd, "keep asking this long, until every name is live")
+	input.providerOptional = true
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		opts, err := dns.options()
+		if err != nil {
+			return err
+		}
+		clusters, err := a.clusters(ctx, input, args)
+		if err != nil {
+			return err
+		}
+		var views []validate.Overview
+		a.repeat(ctx, time.Now().Add(a.wait), func() string {
+			views = validate.Status(ctx, clusters, opts)
+			return firstNotLive(views)
+		})
+		for _, view := range views {
+			printOverview(a.text(), view)
+			a.concludeOverview(view, "names")
+		}
+		return nil
+	})
+	return cmd
+}
+
+func isLive(name validate.Name) bool { return name.State == validate.Live }
+
+func firstNotLive(views []validate.Overview) string {
+	for _, view := range views {
+		if view.Err != nil {
+			return view.Err.Error()
+		}
+		for _, name := range view.Names {
+			if !isLive(name) {
+				return fmt.Sprintf("%s %s: %s", name.Name, name.Type, name.State)
+			}
+		}
+	}
+	return ""
+}
+
+func (a *app) concludeOverview(view validate.Overview, jsonKey string) {
+	addTo(&a.results, jsonKey, view.Names...)
+	for _, note := range view.Notes {
+		if !slices.Contains(a.warnings, note) {
+			a.warn(note)
+		}
+	}
+	err := view.Err
+	for _, name := range view.Names {
+		if name.State == validate.Unasked && err == nil {
+			err = fmt.Errorf("could not check %s: %s", name.Name, name.Message)
+		} else if name.State != validate.Unasked && !isLive(name) {
+			a.exitWith(exitWrong)
+		}
+	}
+	if err != nil {
+		a.fail(view.Cluster.Spec.Name, err)
+	}
+}
+
+func printOverview(out *stream, view validate.Overview) {
+	if view.Err != nil || printUnpublished(out, view.Cluster.Spec) {
+		return
+	}
+	printHeading(out, view.Cluster, view.Zone)
+	nameRows(view.Names).print(out)
+	out.linef("")
+	live := slices.DeleteFunc(slices.Clone(view.Names), func(name validate.Name) bool { return !isLive(name) })
+	out.linef("%d of %d live.", len(live), len(view.Names))
+}
+
+// nameRows gives a fix once for a run of names that share it.
+func nameRows(names []validate.Name) table {
+	var rows table
+	width := 0
+	for _, name := range names {
+		width = max(width, len(name.State))
+	}
+	for i, name := range names {
+		details, c := []string{name.Message}, yellow
+		if i+1 == len(names) || names[i+1].Fix != name.Fix {
+			details = append(details, strings.Split(name.Fix, "\n")...)
+		}
+		switch name.State {
+		case validate.Live:
+			c = green
+		case validate.Missing, validate.Wrong:
+			c = red
+		}
+		rows.add(c, fmt.Sprintf("%-*s ", width, name.State), name.Name, name.Type, details...)
+	}
+	return rows
+}

@@ -1,0 +1,146 @@
+// Package dnswalk asks DNS servers directly, from the root down, and trusts each only for what it
+// has authority over.
+package dnswalk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/golang/glog"
+	"github.com/miekg/dns"
+)
+
+const (
+	// A question is sent udpTries times, resendAfter apart, and a reply to any of them counts.
+	udpTries    = 3
+	resendAfter = time.Second
+	tcpTimeout  = udpTries * resendAfter
+	// udpSize avoids fragmentation on nearly every path.
+	udpSize = 1232
+)
+
+// Why a server gave no reply.
+var (
+	ErrSilent  = errors.New("does not answer")
+	ErrClosed  = errors.New("refuses the connection")
+	ErrNoRoute = errors.New("cannot be reached from here")
+	errBudget  = errors.New("the walk took too many queries")
+)
+
+// Unasked reports whether an error says nothing of the server, only that it could not be asked.
+func Unasked(err error) bool {
+	return errors.Is(err, ErrSilent) || errors.Is(err, ErrNoRoute) || errors.Is(err, errBudget)
+}
+
+// Question is one query to one server.
+type Question struct {
+	Server netip.AddrPort
+	Name   string
+	Type   uint16
+	// TCP does not try UDP first.
+	TCP bool
+	// Recursive asks for recursion, and Unchecked for no DNSSEC validation.
+	Recursive, Unchecked bool
+}
+
+func exchange(ctx context.Context, q Question) (*dns.Msg, error) {
+	query := new(dns.Msg).SetQuestion(dns.Fqdn(q.Name), q.Type).SetEdns0(udpSize, true)
+	query.RecursionDesired, query.CheckingDisabled = q.Recursive, q.Unchecked
+	reply, err := deliver(ctx, q, query)
+	if err == nil && reply.Rcode == dns.RcodeFormatError {
+		// A server from before EDNS.
+		query.Extra = nil
+		reply, err = deliver(ctx, q, query)
+	}
+	if err != nil {
+		glog.V(2).Infof("%s %s at %s: %v", q.Name, dns.Type(q.Type), q.Server, err)
+		return nil, err
+	}
+	glog.V(2).Infof("%s %s at %s: %s", q.Name, dns.Type(q.Type), q.Server, dns.RcodeToString[reply.Rcode])
+	return reply, nil
+}
+
+func deliver(ctx context.Context, q Question, query *dns.Msg) (*dns.Msg, error) {
+	if q.TCP {
+		return send(ctx, "tcp", q.Server, query, 1, tcpTimeout)
+	}
+	reply, err := send(ctx, "udp", q.Server, query, udpTries, resendAfter)
+	if err != nil || !reply.Truncated {
+		return reply, err
+	}
+	if reply, err = send(ctx, "tcp", q.Server, query, 1, tcpTimeout); err != nil {
+		return nil, fmt.Errorf("truncates its answer, and over TCP it %w", err)
+	}
+	return reply, nil
+}
+
+func send(ctx context.Context, network string, server netip.AddrPort, query *dns.Msg, tries int, patience time.Duration) (*dns.Msg, error) {
+	deadline := time.Now().Add(patience)
+	socket, err := (&net.Dialer{Deadline: deadline}).DialContext(ctx, network, server.String())
+	if err != nil {
+		return nil, explain(err)
+	}
+	defer socket.Close()
+	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
+
+	conn := &dns.Conn{Conn: socket, UDPSize: dns.MaxMsgSize}
+	for range tries {
+		if err = errors.Join(conn.SetDeadline(deadline), conn.WriteMsg(query)); err != nil {
+			break
+		}
+		var reply *dns.Msg
+		if reply, err = receive(conn, query); err == nil {
+			return reply, nil
+		}
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			break
+		}
+		deadline = deadline.Add(patience)
+	}
+	return nil, explain(err)
+}
+
+// receive passes over anything that is not a reply to this query.
+func receive(conn *dns.Conn, query *dns.Msg) (*dns.Msg, error) {
+	for {
+		packet, err := conn.ReadMsgHeader(nil)
+		if errors.Is(err, dns.ErrShortRead) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		reply := new(dns.Msg)
+		// A truncated reply may be cut in the middle of a record.
+		if err := reply.Unpack(packet); (err == nil || reply.Truncated) && reply.Response && reply.Id == query.Id && sameQuestion(reply, query) {
+			return reply, nil
+		}
+	}
+}
+
+func sameQuestion(reply, query *dns.Msg) bool {
+	if len(reply.Question) == 0 {
+		// Refusals often leave the question out.
+		return reply.Truncated || reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError
+	}
+	got, asked := reply.Question[0], query.Question[0]
+	return got.Qtype == asked.Qtype && strings.EqualFold(got.Name, asked.Name)
+}
+
+func explain(err error) error {
+	switch {
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return ErrClosed
+	case errors.Is(err, syscall.ENETUNREACH), errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, syscall.EAFNOSUPPORT),
+		errors.Is(err, syscall.EPERM), errors.Is(err, syscall.EACCES):
+		return ErrNoRoute
+	}
+	return ErrSilent
+}

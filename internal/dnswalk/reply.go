@@ -1,0 +1,123 @@
+package dnswalk
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+)
+
+// Host is a name server, with the addresses that the referring server gave for it.
+type Host struct {
+	Name string
+	Glue []netip.Addr
+}
+
+// Names returns the hosts' names.
+func Names(hosts []Host) []string {
+	names := make([]string, len(hosts))
+	for i, host := range hosts {
+		names[i] = host.Name
+	}
+	return names
+}
+
+// Records returns those of one name and Go type.
+func Records[T dns.RR](section []dns.RR, name string) []T {
+	var records []T
+	for _, rr := range section {
+		if record, ok := rr.(T); ok && dnsname.Canonical(rr.Header().Name) == name {
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+// Addresses returns a name's A and AAAA records.
+func Addresses(section []dns.RR, name string) []netip.Addr {
+	var addresses []netip.Addr
+	add := func(bytes []byte) {
+		if addr, ok := netip.AddrFromSlice(bytes); ok {
+			addresses = append(addresses, addr.Unmap())
+		}
+	}
+	for _, record := range Records[*dns.A](section, name) {
+		add(record.A)
+	}
+	for _, record := range Records[*dns.AAAA](section, name) {
+		add(record.AAAA)
+	}
+	return Union(addresses)
+}
+
+// Union returns the addresses of all the lists, sorted, once each.
+func Union(lists ...[]netip.Addr) []netip.Addr {
+	return slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(lists...)), netip.Addr.Compare))
+}
+
+// NameServers returns the sorted NS set of a zone.
+func NameServers(section []dns.RR, zone string) []string {
+	var names []string
+	for _, ns := range Records[*dns.NS](section, zone) {
+		names = append(names, dnsname.Canonical(ns.Ns))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// hostsOf takes glue only for names inside the zone of the server that sent it.
+func hostsOf(zone string, servers, extra []dns.RR, bailiwick string) []Host {
+	var hosts []Host
+	for _, name := range NameServers(servers, zone) {
+		host := Host{Name: name}
+		if dnsname.Within(name, bailiwick) {
+			host.Glue = Addresses(extra, name)
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts
+}
+
+// verdict is what a server of one zone said about a name: a referral, or its own answer.
+type verdict struct {
+	reply *dns.Msg
+	// cut and hosts are those of a referral.
+	cut   string
+	hosts []Host
+}
+
+// judge returns an error for a reply that a resolver would throw away.
+func judge(reply *dns.Msg, level, name string) (verdict, error) {
+	if reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError {
+		return verdict{}, fmt.Errorf("answers %s", dns.RcodeToString[reply.Rcode])
+	}
+	if !reply.Authoritative && reply.RecursionAvailable && len(reply.Answer) > 0 {
+		return verdict{}, errors.New("answers from a cache, without authority")
+	}
+	if reply.Rcode == dns.RcodeSuccess && len(reply.Answer) == 0 && soaOf(reply, level, name) == nil {
+		for _, cut := range slices.Backward(dnsname.PathBelow(name, level)) {
+			if hosts := hostsOf(cut, reply.Ns, reply.Extra, level); len(hosts) > 0 {
+				return verdict{reply: reply, cut: cut, hosts: hosts}, nil
+			}
+		}
+	}
+	// Resolvers believe a denial that lacks the AA flag, unless it comes from another resolver.
+	if reply.Authoritative || !reply.RecursionAvailable && (reply.Rcode == dns.RcodeNameError || soaOf(reply, level, name) != nil) {
+		return verdict{reply: reply}, nil
+	}
+	return verdict{}, errors.New("answers without authority")
+}
+
+// soaOf returns the SOA of the zone that a reply about name came from, if that lies within level.
+func soaOf(reply *dns.Msg, level, name string) *dns.SOA {
+	for _, rr := range slices.Concat(reply.Answer, reply.Ns) {
+		owner := dnsname.Canonical(rr.Header().Name)
+		if soa, ok := rr.(*dns.SOA); ok && dnsname.Within(name, owner) && dnsname.Within(owner, level) {
+			return soa
+		}
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+// Package gcpclient connects to Google's APIs, retries their calls, and words their errors.
+package gcpclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/golang/glog"
+	"google.golang.org/api/googleapi"
+	"google.golang.org/api/option"
+	transport "google.golang.org/api/transport/http"
+
+	"github.com/dnsctl/dnsctl/internal/poll"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+const (
+	maxAttempts    = 10
+	requestTimeout = 30 * time.Second
+	scope          = "https://www.googleapis.com/auth/cloud-platform"
+)
+
+// New returns a client with the default credentials. For an http:// endpoint it looks for none and
+// sends none, since they would travel in the clear.
+func New(ctx context.Context, endpoint string) (*http.Client, error) {
+	parsed, err := url.Parse(endpoint)
+	switch {
+	case err != nil, parsed.User != nil, parsed.Host == "", parsed.Scheme != "http" && parsed.Scheme != "https":
+		return nil, errors.New("an endpoint is http://HOST or https://HOST, with no user or password")
+	case parsed.Scheme == "http":
+		return &http.Client{Timeout: requestTimeout}, nil
+	}
+	// The credentials keep this context for refreshing their token.
+	client, _, err := transport.NewClient(context.WithoutCancel(ctx), option.WithScopes(scope), option.WithEndpoint(endpoint), option.WithTelemetryDisabled())
+	if err != nil {
+		return nil, fmt.Errorf("no usable Google credentials: %w", err)
+	}
+	client.Timeout = requestTimeout
+	return client, nil
+}
+
+// Status returns the HTTP status of a refusal, or 0 if there was no reply.
+func Status(err error) int {
+	if refusal, ok := errors.AsType[*googleapi.Error](err); ok {
+		return refusal.Code
+	}
+	return 0
+}
+
+// HasReason reports whether a refusal gives one of these reasons.
+func HasReason(err error, reasons ...string) bool {
+	refusal, ok := errors.AsType[*googleapi.Error](err)
+	return ok && slices.ContainsFunc(refusal.Errors, func(item googleapi.ErrorItem) bool { return slices.Contains(reasons, item.Reason) })
+}
+
+// Throttled reports whether a call was turned away, and so had no effect.
+func Throttled(err error) bool {
+	return Status(err) == http.StatusTooManyRequests || HasReason(err, "rateLimitExceeded", "userRateLimitExceeded")
+}
+
+// InDoubt reports whether a call that failed may have taken effect.
+func InDoubt(err error) bool {
+	if _, denied := errors.AsType[*dnsprovider.DeniedError](err); denied {
+		return false
+	}
+	return err != nil && (Status(err) == 0 || Status(err) >= http.StatusInternalServerError)
+}
+
+// Transient is the retry rule for a call that is safe to repeat.
+func Transient(err error) bool { return Throttled(err) || InDoubt(err) }
+
+// Call tries again while retry says so, since Google's client never does. Its error names the
+// permission that the call needs, and wraps the refusal.
+func Call[T any](ctx context.Context, permission string, retry func(error) bool, call func() (T, error)) (result T, err error) {
+	attempts := 0
+	// The last attempt's error says more than that the context ended.
+	_ = poll.Until(ctx, permission, func() (bool, error) {
+		attempts++
+		result, err = call()
+		glog.V(2).Infof("%s: attempt %d: %v", permission, attempts, err)
+		return err == nil || !retry(err) || attempts == maxAttempts, nil
+	})
+	if err == nil {
+		return result, nil
+	}
+	detail := err.Error()
+	if refusal, ok := errors.AsType[*googleapi.Error](err); ok {
+		detail = strings.TrimSpace(fmt.Sprintf("HTTP %d %s", refusal.Code, refusal.Message))
+	} else if broken, ok := errors.AsType[*url.Error](err); ok {
+		detail = broken.Err.Error()
+	}
+	switch {
+	case Status(err) == http.StatusForbidden && !Throttled(err) && !HasReason(err, "quotaExceeded"):
+		return result, &dnsprovider.DeniedError{Action: permission, Detail: detail}
+	case attempts > 1:
+		return result, &callError{fmt.Sprintf("%s failed %d times: %s", permission, attempts, detail), err}
+	}
+	return result, &callError{permission + " failed: " + detail, err}
+}
+
+type callError struct {
+	message string
+	cause   error
+}
+
+func (e *callError) Error() string { return e.message }
+func (e *callError) Unwrap() error { return e.cause }

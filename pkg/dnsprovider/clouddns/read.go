@@ -1,0 +1,130 @@
+package clouddns
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"net/http"
+	"slices"
+
+	dns "google.golang.org/api/dns/v1"
+
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/gcpclient"
+	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// branchesPerPage sets how many pages a listing may take before reading branch by branch is
+// cheaper: one for every few branches that it saves.
+const branchesPerPage = 4
+
+// Get implements dnsprovider.Provider. Listings have no order to seek in, so it lists the smallest
+// domain around the names. If that is large, it reads each branch under it in the same way.
+func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	switch len(names) {
+	case 0:
+		return nil, nil
+	case 1:
+		return p.list(ctx, p.listing(zone).Name(names[0]+"."), isAmong(names), func(int, int) bool { return true })
+	}
+
+	domain := names[0]
+	for _, name := range names {
+		for !dnsname.Within(name, domain) {
+			domain = dnsname.Parent(domain)
+		}
+	}
+	branches := map[string][]string{}
+	for _, name := range names {
+		path := append([]string{name}, dnsname.PathBelow(name, domain)...)
+		branches[path[len(path)-1]] = append(branches[path[len(path)-1]], name)
+	}
+
+	complete := true
+	sets, err := p.list(ctx, p.listingBelow(zone, domain), isAmong(names), func(pages, _ int) bool {
+		complete = (pages+1)*branchesPerPage <= len(branches)
+		return complete
+	})
+	if complete && gcpclient.Status(err) != http.StatusBadRequest {
+		return sets, err
+	}
+	sets = nil
+	for _, branch := range slices.Sorted(maps.Keys(branches)) {
+		more, err := p.Get(ctx, zone, branches[branch])
+		if err != nil {
+			return nil, err
+		}
+		sets = append(sets, more...)
+	}
+	return sets, nil
+}
+
+func isAmong(sorted []string) func(string) bool {
+	return func(name string) bool {
+		_, found := slices.BinarySearch(sorted, name)
+		return found
+	}
+}
+
+// Below implements dnsprovider.Browser.
+func (p *Provider) Below(ctx context.Context, zone dnsprovider.Zone, name string, limit int) ([]dnsprovider.RecordSet, error) {
+	// The filter goes by text, so it also lets through xa.example.com for a.example.com.
+	return p.list(ctx, p.listingBelow(zone, name),
+		func(held string) bool { return dnsname.Within(held, name) }, func(_, found int) bool { return found < limit })
+}
+
+func (p *Provider) listing(zone dnsprovider.Zone) *dns.ResourceRecordSetsListCall {
+	return p.service.ResourceRecordSets.List(p.project, zone.ID)
+}
+
+func (p *Provider) listingBelow(zone dnsprovider.Zone, domain string) *dns.ResourceRecordSetsListCall {
+	if domain == zone.Name {
+		return p.listing(zone)
+	}
+	return p.listing(zone).Filter(fmt.Sprintf("name=has_suffix(%q)", domain+"."))
+}
+
+// list asks goOn before each further page.
+func (p *Provider) list(ctx context.Context, call *dns.ResourceRecordSetsListCall, keep func(name string) bool, goOn func(pages, found int) bool) ([]dnsprovider.RecordSet, error) {
+	var sets []dnsprovider.RecordSet
+	for pages := 1; ; pages++ {
+		page, err := gcpclient.Call(ctx, "dns.resourceRecordSets.list", gcpclient.Transient,
+			func() (*dns.ResourceRecordSetsListResponse, error) { return call.Context(ctx).Do() })
+		if err != nil {
+			return nil, err
+		}
+		for _, stored := range page.Rrsets {
+			if set := decodeSet(stored); keep(set.Name) {
+				sets = append(sets, set)
+			}
+		}
+		if page.NextPageToken == "" || !goOn(pages, len(sets)) {
+			return sets, nil
+		}
+		call.PageToken(page.NextPageToken)
+	}
+}
+
+func decodeSet(stored *dns.ResourceRecordSet) dnsprovider.RecordSet {
+	set := dnsprovider.RecordSet{
+		Name: dnsname.Canonical(stored.Name), Type: stored.Type, TTL: uint32(min(stored.Ttl, math.MaxUint32)),
+		Values: []string{}, Stored: stored,
+	}
+	for _, text := range stored.Rrdatas {
+		set.Values = append(set.Values, rdata.RFC1035.Decode(set.Type, text))
+	}
+	slices.Sort(set.Values)
+	switch policy := stored.RoutingPolicy; {
+	case policy == nil:
+	case policy.Wrr != nil:
+		set.Policy = "weighted routing policy"
+	case policy.Geo != nil:
+		set.Policy = "geolocation routing policy"
+	default:
+		set.Policy = "routing policy"
+	}
+	return set
+}

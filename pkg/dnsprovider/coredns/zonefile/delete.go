@@ -1,0 +1,49 @@
+package zonefile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/dnsctl/dnsctl/internal/corefile"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// Contents implements dnsprovider.ZoneDeleter.
+func (p *Provider) Contents(_ context.Context, zone dnsprovider.Zone, _ int) ([]dnsprovider.RecordSet, error) {
+	parsed, _, err := p.read(zone)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Contents(), nil
+}
+
+// DeleteZone implements dnsprovider.ZoneDeleter. The file goes last, so that a run that stops
+// halfway leaves a zone for the next to find.
+func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnsprovider.Receipt, error) {
+	return dnsprovider.Receipt{}, p.locked(ctx, func() error {
+		parsed, _, err := p.read(zone)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil:
+			return err
+		case !parsed.Marked() || len(parsed.Contents()) > 0:
+			return fmt.Errorf("%s is not an empty zone that dnsctl created", p.path(zone.ID))
+		}
+		before, err := readOrEmpty(p.path(corefileName))
+		if err != nil {
+			return err
+		}
+		after, err := corefile.Remove(before, zone.Name)
+		if err == nil && after != before {
+			err = replace(p.path(corefileName), before, after)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.path(corefileName), err)
+		}
+		return os.Remove(p.path(zone.ID))
+	})
+}

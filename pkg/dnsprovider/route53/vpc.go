@@ -1,0 +1,83 @@
+package route53
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
+	"github.com/aws/aws-sdk-go-v2/service/route53/types"
+	"github.com/golang/glog"
+
+	"github.com/dnsctl/dnsctl/internal/awsconfig"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+func (p *Provider) vpc(network dnsprovider.Network) (*types.VPC, error) {
+	region := cmp.Or(network.Region, p.region)
+	switch {
+	case !strings.HasPrefix(network.ID, "vpc-"):
+		return nil, fmt.Errorf("a zone on Route 53 can be attached only to a VPC, not to %s", network.ID)
+	case region == "":
+		return nil, fmt.Errorf("the region of %s is not known: write it as REGION/%[1]s, or set AWS_REGION", network.ID)
+	}
+	return &types.VPC{VPCId: &network.ID, VPCRegion: types.VPCRegion(region)}, nil
+}
+
+// AttachNetwork implements dnsprovider.NetworkAttacher. If the provider has a profile or role of its
+// own and that cannot attach the VPC, the VPC is taken to be in the standard credentials' account.
+func (p *Provider) AttachNetwork(ctx context.Context, zone dnsprovider.Zone, network dnsprovider.Network) error {
+	vpc, err := p.vpc(network)
+	if err != nil {
+		return err
+	}
+	err = p.associate(ctx, p.client, zone, vpc)
+	elsewhere := slices.Contains([]string{"InvalidVPCId", "NotAuthorizedException", "AccessDenied"}, awsconfig.Code(err))
+	if err == nil {
+		return nil
+	}
+	if err = awsconfig.Explain("route53:AssociateVPCWithHostedZone", err); !elsewhere {
+		return err
+	}
+	if p.standard != nil {
+		if err = p.attachAcrossAccounts(ctx, zone, vpc); err == nil {
+			return nil
+		}
+	}
+	arguments := fmt.Sprintf("--hosted-zone-id %s --vpc VPCRegion=%s,VPCId=%s", zone.ID, vpc.VPCRegion, network.ID)
+	return fmt.Errorf("%w; if the VPC is in another account, run \"aws route53 create-vpc-association-authorization %s\" as the zone's account, "+
+		"and then \"aws route53 associate-vpc-with-hosted-zone %[2]s\" as the VPC's", err, arguments)
+}
+
+func (p *Provider) attachAcrossAccounts(ctx context.Context, zone dnsprovider.Zone, vpc *types.VPC) error {
+	owner, err := p.standard()
+	if err != nil {
+		return err
+	}
+	if _, err := p.client.CreateVPCAssociationAuthorization(ctx, &r53.CreateVPCAssociationAuthorizationInput{HostedZoneId: &zone.ID, VPC: vpc}); err != nil {
+		return awsconfig.Explain("route53:CreateVPCAssociationAuthorization", err)
+	}
+	if err := p.associate(ctx, owner.client, zone, vpc); err != nil {
+		return awsconfig.Explain("route53:AssociateVPCWithHostedZone", err)
+	}
+	// AWS advises against leaving the authorization, but the association holds either way.
+	if _, err := p.client.DeleteVPCAssociationAuthorization(ctx, &r53.DeleteVPCAssociationAuthorizationInput{HostedZoneId: &zone.ID, VPC: vpc}); err != nil {
+		glog.V(1).Info(awsconfig.Explain("route53:DeleteVPCAssociationAuthorization", err))
+	}
+	return nil
+}
+
+func (p *Provider) associate(ctx context.Context, as *r53.Client, zone dnsprovider.Zone, vpc *types.VPC) error {
+	_, err := as.AssociateVPCWithHostedZone(ctx, &r53.AssociateVPCWithHostedZoneInput{HostedZoneId: &zone.ID, VPC: vpc})
+	if err == nil {
+		return nil
+	}
+	// A repeated association is refused, so the refusal may mean that this one, or another run's, landed.
+	now, readErr := p.zoneByID(ctx, zone.ID)
+	if readErr == nil && len(now) == 1 && slices.Contains(now[0].Networks, dnsprovider.Network{ID: *vpc.VPCId, Region: string(vpc.VPCRegion)}) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,178 @@
+package validate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dnswalk"
+)
+
+// maxVerifications bounds the work that a zone full of keys and signatures can cause.
+const maxVerifications = 32
+
+// parentsDS returns each different DS set that a server of the parent has, by that server.
+func (s *survey) parentsDS() map[netip.Addr][]*dns.DS {
+	sets, seen := map[netip.Addr][]*dns.DS{}, map[string]bool{}
+	for _, addr := range slices.SortedFunc(maps.Keys(s.ds), netip.Addr.Compare) {
+		if r := s.ds[addr]; r.failure() == nil {
+			if set := dnswalk.Records[*dns.DS](r.Answer, s.name); len(set) > 0 && !seen[describeDS(set)] {
+				sets[addr], seen[describeDS(set)] = set, true
+			}
+		}
+	}
+	return sets
+}
+
+func describeDS(set []*dns.DS) string {
+	var texts []string
+	for _, ds := range set {
+		texts = append(texts, fmt.Sprintf("DS %d %d %d %.16s...", ds.KeyTag, ds.Algorithm, ds.DigestType, strings.ToUpper(ds.Digest)))
+	}
+	return listOf(sortedSet(texts))
+}
+
+func (s *survey) dnssec(now time.Time) Check {
+	if len(s.ds) == 0 {
+		return Check{Status: Skip, Message: "the zone is not delegated"}
+	}
+	if !slices.ContainsFunc(slices.Collect(maps.Values(s.ds)), func(r reply) bool { return r.failure() == nil }) {
+		return Check{Status: Unknown, Message: "no server of the parent says whether it has a DS for " + s.name}
+	}
+	for _, end := range s.ends() {
+		if s.parentLacksName(end) && slices.ContainsFunc(s.ds[end.Addr].Ns, func(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeRRSIG }) {
+			return Check{Status: Fail, Fix: s.delegationFix("in " + dnswalk.Display(end.Parent) + ", add"), Message: contrast(
+				"the signed parent proves that "+s.name+" does not exist, so validating resolvers reject its answers",
+				"an NS set in the parent", "a signed denial at "+end.Server())}
+		}
+	}
+	check := Check{Status: Pass}
+	sets := s.parentsDS()
+	for _, parent := range slices.SortedFunc(maps.Keys(sets), netip.Addr.Compare) {
+		if found := s.checkDS(parent, sets[parent], now); found.Status == Fail || check.Status == Pass {
+			check = found
+		}
+	}
+	return check
+}
+
+func (s *survey) checkDS(parent netip.Addr, set []*dns.DS, now time.Time) Check {
+	usable := usableDS(set)
+	if len(usable) == 0 {
+		return Check{Status: Warn, Message: "dnsctl and most resolvers cannot use the algorithms of " + describeDS(set) + ", so the zone counts as unsigned"}
+	}
+	check := Check{Status: Skip, Message: "no server of the zone could be asked for its keys"}
+	if len(s.keys) > 0 {
+		check.Status = Unknown
+	}
+	for _, addr := range slices.SortedFunc(maps.Keys(s.keys), netip.Addr.Compare) {
+		keys := s.keys[addr]
+		if keys.failure() != nil {
+			continue
+		}
+		if err := validateKeys(s.name, usable, keys.Answer, s.probes[addr].soaReply.Answer, now); err != nil {
+			return Check{
+				Status: Fail, Fix: dnssecFix(s.name, keys.Answer, err),
+				Message: contrast("validating resolvers reject "+s.name+": "+err.Error(),
+					fmt.Sprintf("a key with valid signatures for %s  (at the parent's %s)", describeDS(usable), parent),
+					fmt.Sprintf("%s  (at %s)", describeKeys(dnswalk.Records[*dns.DNSKEY](keys.Answer, s.name)), addr)),
+			}
+		}
+		check = Check{Status: Pass}
+	}
+	return check
+}
+
+// usableDS drops unknown algorithms, and SHA-1 digests where there are better (RFC 4509).
+func usableDS(set []*dns.DS) []*dns.DS {
+	algorithms := []uint8{dns.RSASHA1, dns.RSASHA1NSEC3SHA1, dns.RSASHA256, dns.RSASHA512, dns.ECDSAP256SHA256, dns.ECDSAP384SHA384, dns.ED25519}
+	for _, digests := range [][]uint8{{dns.SHA256, dns.SHA384}, {dns.SHA1}} {
+		usable := slices.DeleteFunc(slices.Clone(set), func(ds *dns.DS) bool {
+			return !slices.Contains(algorithms, ds.Algorithm) || !slices.Contains(digests, ds.DigestType)
+		})
+		if len(usable) > 0 {
+			return usable
+		}
+	}
+	return nil
+}
+
+var (
+	errUnsigned   = errors.New("the parent has a stale DS, and the zone is not signed")
+	errNoMatch    = errors.New("the parent's DS matches none of the zone's keys")
+	errSignatures = errors.New("has no valid signature")
+)
+
+// validateKeys follows the DS to a key that signs the key set, and the key set to the SOA.
+func validateKeys(zone string, set []*dns.DS, keyAnswer, soaAnswer []dns.RR, now time.Time) error {
+	keys := dnswalk.Records[*dns.DNSKEY](keyAnswer, zone)
+	if len(keys) == 0 {
+		return errUnsigned
+	}
+	anchors := slices.DeleteFunc(slices.Clone(keys), func(key *dns.DNSKEY) bool {
+		return !slices.ContainsFunc(set, func(ds *dns.DS) bool {
+			own := key.ToDS(ds.DigestType)
+			return own != nil && own.KeyTag == ds.KeyTag && own.Algorithm == ds.Algorithm && strings.EqualFold(own.Digest, ds.Digest)
+		})
+	})
+	if len(anchors) == 0 {
+		return errNoMatch
+	}
+	return cmp.Or(verify(zone, dns.TypeDNSKEY, keyAnswer, anchors, now), verify(zone, dns.TypeSOA, soaAnswer, keys, now))
+}
+
+func verify(zone string, qtype uint16, answer []dns.RR, keys []*dns.DNSKEY, now time.Time) error {
+	set := slices.DeleteFunc(dnswalk.Records[dns.RR](answer, zone), func(rr dns.RR) bool { return rr.Header().Rrtype != qtype })
+	detail, tries := "", 0
+	for _, signature := range dnswalk.Records[*dns.RRSIG](answer, zone) {
+		for _, key := range keys {
+			if signature.TypeCovered != qtype || signature.KeyTag != key.KeyTag() || tries >= maxVerifications {
+				continue
+			}
+			if tries++; signature.Verify(key, set) != nil {
+				continue
+			}
+			if signature.ValidityPeriod(now) {
+				return nil
+			}
+			detail = fmt.Sprintf(": it is expired or early, and holds from %s to %s", timestamp(signature.Inception), timestamp(signature.Expiration))
+		}
+	}
+	return fmt.Errorf("its %s set %w%s", dns.Type(qtype), errSignatures, detail)
+}
+
+func timestamp(seconds uint32) string {
+	return time.Unix(int64(seconds), 0).UTC().Format(time.RFC3339)
+}
+
+func describeKeys(keys []*dns.DNSKEY) string {
+	if len(keys) == 0 {
+		return "no DNSKEY"
+	}
+	tags := make([]uint16, len(keys))
+	for i, key := range keys {
+		tags[i] = key.KeyTag()
+	}
+	return "keys with the tags " + listOf(tags)
+}
+
+func dnssecFix(zone string, keyAnswer []dns.RR, err error) string {
+	fix := "in the parent, remove the DS set of " + zone
+	if errors.Is(err, errSignatures) {
+		return "sign the zone again, with the key that the DS names; or, " + fix
+	}
+	lead := ", or replace it with"
+	for _, key := range dnswalk.Records[*dns.DNSKEY](keyAnswer, zone) {
+		if ds := key.ToDS(dns.SHA256); ds != nil && key.Flags&dns.SEP != 0 {
+			fix, lead = fix+lead+"\n  "+strings.ReplaceAll(ds.String(), "\t", " "), ""
+		}
+	}
+	return fix
+}

@@ -1,0 +1,202 @@
+package validate
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dnswalk"
+)
+
+// flaw is one thing that is wrong with the zone's servers.
+type flaw struct {
+	verdict             Verdict
+	headline, seen, fix string
+}
+
+func (s *survey) nameservers() Check {
+	if len(s.servers) == 0 {
+		return Check{Status: Skip, Message: "the zone's servers are not known"}
+	}
+	flaws := slices.Concat(s.outage(), s.glueFlaws(), s.servedSetFlaws(), s.serverFlaws())
+	if len(flaws) == 0 {
+		return Check{Status: Pass}
+	}
+	order := []Verdict{Fail, Unknown, Warn}
+	slices.SortStableFunc(flaws, func(a, b flaw) int { return slices.Index(order, a.verdict) - slices.Index(order, b.verdict) })
+	var seen []string
+	for _, f := range flaws {
+		if f.seen != "" && !slices.Contains(seen, f.seen) {
+			seen = append(seen, f.seen)
+		}
+	}
+	return Check{
+		Status:  flaws[0].verdict,
+		Message: contrast(flaws[0].headline, "answers with authority, over UDP and TCP, from "+listOf(s.servers), seen...),
+		Fix:     flaws[0].fix,
+	}
+}
+
+func (s *survey) serverFix() string {
+	return "have each of them serve " + s.name + " on UDP and TCP, or take it out of the NS set, here and in the parent"
+}
+
+const addressFix = "give each server's name an A or AAAA record of its own, in the zone that holds that name"
+
+// outage is the flaw of a zone none of whose servers works. serverFlaws gives the details.
+func (s *survey) outage() []flaw {
+	if len(s.workingAddresses()) > 0 {
+		return nil
+	}
+	asked, silent := false, false
+	for _, name := range s.servers {
+		if err := s.hosts[name].Err; err != nil {
+			asked, silent = true, silent || dnswalk.Unasked(err)
+		}
+	}
+	for _, addr := range s.expectedAddresses() {
+		if err := s.probes[addr].err; !s.lacksIPv6(addr, err) {
+			asked, silent = true, silent || dnswalk.Unasked(err)
+		}
+	}
+	// Silence may be a firewall on this side. The resolver, which asks from elsewhere, is a second witness.
+	switch unsure := silent || !asked; {
+	case !unsure && len(s.expectedAddresses()) == 0:
+		return []flaw{{Fail, "the name servers of " + s.name + " do not resolve", "", addressFix}}
+	case !unsure:
+		return []flaw{{Fail, "the delegation is lame: no server of " + s.name + " serves it", "", s.serverFix()}}
+	case s.resolver.hasZone():
+		return []flaw{{Warn, "no server of " + s.name + " answers this machine, though the resolver gets answers", "", "let this machine send DNS queries, or use --recursive-only"}}
+	case s.resolver.failed():
+		return []flaw{{Fail, "the servers of " + s.name + " are silent, to this machine and to the resolver", "", s.serverFix()}}
+	}
+	return []flaw{{Unknown, "the servers of " + s.name + " are silent; they are down, or a firewall is in the way", "", s.serverFix()}}
+}
+
+// serverFlaws are mostly warnings, because a resolver moves on from a server that gives it nothing.
+func (s *survey) serverFlaws() []flaw {
+	var flaws []flaw
+	serials := map[uint32]bool{}
+	for _, name := range s.servers {
+		resolution := s.hosts[name]
+		if resolution.Err != nil {
+			flaws = append(flaws, flaw{Warn, name + " does not resolve", fmt.Sprintf("%s does not resolve: %v", name, resolution.Err), addressFix})
+		}
+		if resolution.Aliased {
+			flaws = append(flaws, flaw{Warn, name + " is a CNAME, which some resolvers do not follow for a name server", name + " is a CNAME", addressFix})
+		}
+		for _, addr := range resolution.Addresses {
+			server := fmt.Sprintf("%s (%s)", name, addr)
+			switch result, probed := s.probes[addr]; {
+			case !probed || s.lacksIPv6(addr, result.err):
+			case errors.Is(result.err, errDenies):
+				flaws = append(flaws, flaw{Fail, name + " tells resolvers that " + s.name + " does not exist", fmt.Sprint(server, " ", result.err), s.serverFix()})
+			case dnswalk.Unasked(result.err):
+				flaws = append(flaws, flaw{Warn, name + " is silent, so lookups may be slow", fmt.Sprint(server, " ", result.err), s.serverFix()})
+			case result.err != nil:
+				flaws = append(flaws, flaw{Warn, name + " is lame: it does not serve the zone", fmt.Sprint(server, " ", result.err), s.serverFix()})
+			case result.tcpErr != nil:
+				flaws = append(flaws, flaw{Warn, name + " has no TCP, which large answers need", fmt.Sprint(server, " ", result.tcpErr, " over TCP"), s.serverFix()})
+			}
+		}
+	}
+	for _, addr := range s.workingAddresses() {
+		serials[s.probes[addr].soa.Serial] = true
+	}
+	if len(serials) > 1 {
+		for _, addr := range s.workingAddresses() {
+			flaws = append(flaws, flaw{
+				Warn, "the servers hold different versions of the zone", fmt.Sprintf("%s has the serial %d", addr, s.probes[addr].soa.Serial),
+				"wait for them to catch up, or mend the zone transfer",
+			})
+		}
+	}
+	return flaws
+}
+
+// glueFlaws checks the way in that each referral offers.
+func (s *survey) glueFlaws() []flaw {
+	var flaws []flaw
+	for _, end := range s.endsOfKin(ours) {
+		if end.Outcome != dnswalk.Delegates {
+			continue
+		}
+		parent := dnswalk.Display(end.Parent)
+		fix := s.delegationFix("in " + parent + ", set the NS set and its glue to")
+		var found []flaw
+		var entries []netip.Addr
+		for _, host := range end.Hosts {
+			inside := dnsname.Within(host.Name, s.name)
+			if entries = append(entries, host.Glue...); !inside {
+				entries = append(entries, s.hosts[host.Name].Addresses...)
+			}
+			if inside && len(host.Glue) == 0 {
+				found = append(found, flaw{Warn, parent + " has no glue for " + host.Name, fmt.Sprintf("no glue for %s at %s", host.Name, end.Server()), fix})
+			}
+			for _, addr := range host.Glue {
+				if s.kinOfAddresses([]netip.Addr{addr}) != foreign {
+					continue
+				}
+				bad := flaw{Warn, parent + " has bad glue for " + host.Name, fmt.Sprintf("glue %s for %s at %s, where its address is %s",
+					addr, host.Name, end.Server(), listOf(s.hosts[host.Name].Addresses)), fix}
+				if s.works(addr) || errors.Is(s.probes[addr].err, errDenies) {
+					bad.verdict, bad.headline = Fail, bad.headline+", which leads to another server"
+				}
+				found = append(found, bad)
+			}
+		}
+		flaws = append(flaws, s.ifNoWayIn(found, entries, end)...)
+	}
+	return flaws
+}
+
+// ifNoWayIn makes a referral's flaws fatal when the zone works and the referral does not lead to it.
+func (s *survey) ifNoWayIn(found []flaw, entries []netip.Addr, end dnswalk.Step) []flaw {
+	if len(s.workingAddresses()) == 0 || slices.ContainsFunc(entries, s.works) {
+		return found
+	}
+	parent := dnswalk.Display(end.Parent)
+	if len(found) == 0 {
+		verdict := Fail
+		if slices.ContainsFunc(entries, func(addr netip.Addr) bool { return dnswalk.Unasked(s.probes[addr].err) }) {
+			verdict = Unknown
+		}
+		return []flaw{{verdict, parent + " names only servers that do not answer for the zone", "", s.delegationFix("in " + parent + ", set the NS set to")}}
+	}
+	found[0].verdict, found[0].headline = Fail, found[0].headline+", so resolvers cannot reach the zone"
+	return found
+}
+
+// servedSetFlaws checks the NS set inside the zone, which many resolvers prefer to the parent's.
+func (s *survey) servedSetFlaws() []flaw {
+	var flaws []flaw
+	for _, addr := range s.workingAddresses() {
+		for _, name := range s.probes[addr].servers {
+			if s.assumed || s.kinOfHost(dnswalk.Host{Name: name}) != foreign {
+				continue
+			}
+			found := flaw{
+				Fail, "the zone's own NS set sends resolvers to " + name + ", which is not one of its servers",
+				fmt.Sprintf("the NS set %s at %s", listOf(s.probes[addr].servers), addr),
+				"inside " + s.name + ", set the NS set to " + listOf(s.servers) + "; if it is that already, these servers hold another copy of the zone",
+			}
+			// A name that leads nowhere costs resolvers time, until they fall back on the parent's set.
+			if len(s.hosts[name].Addresses) == 0 {
+				found.verdict, found.headline = Warn, "the zone's own NS set names "+name+", which does not resolve"
+			}
+			flaws = append(flaws, found)
+		}
+	}
+	return flaws
+}
+
+// parentLacksName reports whether a server that has both zones holds nothing for the child in the
+// parent. A DS question is the one that it answers from the parent's side.
+func (s *survey) parentLacksName(end dnswalk.Step) bool {
+	r := s.ds[end.Addr]
+	return r.Msg != nil && r.Rcode == dns.RcodeNameError
+}
