@@ -81,16 +81,19 @@ Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitc
 
 	root.AddCommand(
 		a.renderCommand(), a.validateCommand(), a.statusCommand(), a.precreateCommand(), a.planCommand(), a.applyCommand(),
-		a.deleteCommand(), a.zonesCommand(), a.versionCommand(),
+		a.deleteCommand(), a.zonesCommand(), a.discoverCommand(), a.kubeletCommand(), a.versionCommand(),
 	)
 	return root
 }
 
+// extraFormat is the annotation that names a command's own value for -o.
+const extraFormat = "extra-format"
+
 // action wraps a command's work in what all commands share.
 func (a *app) action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		if a.format != "text" && a.format != "json" {
-			return fmt.Errorf("-o %s: the formats are text and json", a.format)
+		if formats := strings.Fields(cmd.Annotations[extraFormat] + " text json"); !slices.Contains(formats, a.format) {
+			return fmt.Errorf("-o %s: the formats are %s and json", a.format, strings.Join(formats[:len(formats)-1], ", "))
 		}
 		if a.timeout <= 0 {
 			return errors.New("--timeout must be more than 0")

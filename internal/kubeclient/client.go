@@ -97,6 +97,14 @@ func (o Objects[T]) Create(ctx context.Context, object *T) (*T, error) {
 	return sent[T](ctx, o.call("create", http.MethodPost, ""), runtime.ContentTypeJSON, object)
 }
 
+// TryCreate has the API server judge a Create, and store nothing.
+func (o Objects[T]) TryCreate(ctx context.Context, object *T) error {
+	c := o.call("create", http.MethodPost, "")
+	c.request.Param("dryRun", metav1.DryRunAll)
+	_, err := sent[T](ctx, c, runtime.ContentTypeJSON, object)
+	return err
+}
+
 // Update replaces an object, on condition of its resourceVersion. Fields that T lacks are lost, so
 // Patch suits other people's objects better.
 func (o Objects[T]) Update(ctx context.Context, name string, object *T) (*T, error) {

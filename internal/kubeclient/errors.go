@@ -27,11 +27,16 @@ func (r Right) String() string {
 	return r.Verb + " " + r.Resource + " in namespace " + r.Namespace
 }
 
+// forwarded reports whether the API server passes the request on to a node.
+func (r Right) forwarded() bool { return strings.Contains(r.Resource, "/") }
+
 // Error is a failed request. apimachinery's IsNotFound, IsConflict and the like see through it.
 type Error struct {
 	Right Right
 	// Code is the HTTP status, or 0 if there was no usable reply.
 	Code int
+	// Denied says that the user lacks Right. Admission and the kubelet also answer 403.
+	Denied bool
 	// Unreachable says that no reply came, so that any other request would fail too.
 	Unreachable bool
 	message     string
@@ -50,6 +55,12 @@ func Code(err error) int {
 	return 0
 }
 
+// Unreachable reports whether a request failed because the API server gave no reply.
+func Unreachable(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Unreachable
+}
+
 func (c call) failure(ctx context.Context, err error) *Error {
 	failure := &Error{Right: c.right, cause: err}
 	status, replied := errors.AsType[*apierrors.StatusError](err)
@@ -58,12 +69,15 @@ func (c call) failure(ctx context.Context, err error) *Error {
 	case replied:
 		failure.Code = int(status.ErrStatus.Code)
 		failure.message = fmt.Sprintf("%s: %.600s", c.right, strings.TrimSpace(status.Error()))
-		if failure.Code == http.StatusUnauthorized {
+		failure.Denied = failure.Code == http.StatusForbidden && c.fromAuthorizer(status)
+		if failure.Code == http.StatusUnauthorized && !c.relayed(status) {
 			failure.message = fmt.Sprintf("the API server %s does not accept the credentials; log in again, or check the kubeconfig's user", c.client.host)
 		}
 	case ctx.Err() != nil:
 		failure.cause = context.Cause(ctx)
 		failure.message = fmt.Sprintf("%s at %s: %v", c.right, c.client.host, failure.cause)
+	case attempted && c.right.forwarded():
+		failure.message = fmt.Sprintf("%s: %s", c.right, c.client.whyUnreachable(transport))
 	case attempted:
 		failure.Unreachable = true
 		failure.message = fmt.Sprintf("cannot reach the API server %s: %s", c.client.host, c.client.whyUnreachable(transport))
@@ -71,6 +85,19 @@ func (c call) failure(ctx context.Context, err error) *Error {
 		failure.message = fmt.Sprintf("%s: %v", c.right, err)
 	}
 	return failure
+}
+
+// relayed reports whether a reply is a kubelet's, which is plain text and not a Status.
+func (c call) relayed(status *apierrors.StatusError) bool {
+	return c.right.forwarded() && apierrors.IsUnexpectedServerError(status)
+}
+
+func (c call) fromAuthorizer(status *apierrors.StatusError) bool {
+	// The authorizer runs before the body is read, so unlike admission it can't name a new object.
+	if details := status.ErrStatus.Details; c.right.Verb == "create" {
+		return details != nil && details.Name == ""
+	}
+	return !c.relayed(status)
 }
 
 func (c *Client) whyUnreachable(err *url.Error) string {

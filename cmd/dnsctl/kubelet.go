@@ -1,0 +1,110 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/kubelet"
+)
+
+func (a *app) kubeletCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "kubelet",
+		Short: "Compute and check a kubelet's settings",
+		Args:  cobra.NoArgs,
+		// Only a command that runs has its arguments checked.
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return fmt.Errorf("give flags or check; see %s --help", cmd.CommandPath())
+		},
+	}
+	cmd.AddCommand(a.kubeletFlagsCommand(), a.kubeletCheckCommand())
+	return cmd
+}
+
+// clusterDNSFlags say where the kubelet commands learn the cluster's DNS.
+type clusterDNSFlags struct {
+	input     inputFlags
+	discover  bool
+	discovery *discoveryFlags
+}
+
+func addClusterDNSFlags(cmd *cobra.Command) *clusterDNSFlags {
+	flags := cmd.Flags()
+	// These commands write nothing, unless the user asks for the probe pod.
+	f := &clusterDNSFlags{input: inputFlags{flags: flags}, discovery: addDiscoveryFlags(flags, true)}
+	flags.StringArrayVarP(&f.input.files, "filename", "f", nil, "`path` of one cluster's spec: a file, a directory, or - for stdin (repeatable)")
+	flags.BoolVar(&f.discover, "discover", false, "ask the running cluster, as dnsctl discover --read-only does")
+	cmd.Args = f.checkArgs
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; the kubelet's own arguments go after --; see %s --help", err, cmd.CommandPath())
+	})
+	return f
+}
+
+func (f *clusterDNSFlags) checkArgs(cmd *cobra.Command, args []string) (err error) {
+	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+		return fmt.Errorf("unexpected argument %q: give -f before a spec, and -- before the kubelet's arguments", args[0])
+	}
+	f.discovery.flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && !f.discover {
+			err = fmt.Errorf("--%s needs --discover; the kubelet's own arguments go after --", flag.Name)
+		}
+	})
+	return err
+}
+
+func (f *clusterDNSFlags) given() bool { return f.discover || len(f.input.files) > 0 }
+
+// clusterDNS reads the spec and asks the cluster. The discovery's own failure is in its err.
+func (a *app) clusterDNS(ctx context.Context, f *clusterDNSFlags) (dns kubelet.DNS, found discovery, err error) {
+	if len(f.input.files) > 0 {
+		specs, err := a.specs(ctx, &f.input, nil)
+		if err != nil {
+			return dns, found, err
+		}
+		if dns.Spec, err = kubeletSpec(specs); err != nil {
+			return dns, found, err
+		}
+	}
+	if f.discover {
+		if found, err = a.discover(ctx, f.discovery, false); found.err != nil {
+			printAttempts(a.log, found.Attempts)
+		}
+		dns.Domain, dns.Addresses = found.Domain, found.addresses
+	}
+	return dns, found, cmp.Or(err, context.Cause(ctx))
+}
+
+// kubeletSpec joins the two halves of a split horizon, which are one cluster.
+func kubeletSpec(specs []cluster.Spec) (cluster.Kubelet, error) {
+	joined := specs[0].Kubelet
+	for _, spec := range specs[1:] {
+		if spec.Name != specs[0].Name {
+			return joined, fmt.Errorf("a kubelet belongs to one cluster, and the input has both %s and %s", specs[0].Name, spec.Name)
+		}
+		for kept, other := range map[*string]string{
+			&joined.ClusterDomain: spec.Kubelet.ClusterDomain, &joined.ClusterDNS: spec.Kubelet.ClusterDNS, &joined.ServiceCIDR: spec.Kubelet.ServiceCIDR,
+		} {
+			if *kept = cmp.Or(*kept, other); other != "" && other != *kept {
+				return joined, fmt.Errorf("%s and %s give different kubelet settings for one cluster; put the same spec.kubelet in both", specs[0].Source, spec.Source)
+			}
+		}
+	}
+	return joined, nil
+}
+
+// failEach reports the faults that err joins, one a line.
+func (a *app) failEach(err error) {
+	faults := []error{err}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		faults = joined.Unwrap()
+	}
+	for _, fault := range faults {
+		a.fail("", fault)
+	}
+}
