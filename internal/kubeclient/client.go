@@ -161,8 +161,14 @@ func (c call) params(params map[string]string) {
 func (c call) do(ctx context.Context) ([]byte, error) {
 	// No context interrupts a kubeconfig's credential plugin, so the request runs on its own. The
 	// plugin may be waiting for a person to log in, so only the caller's deadline applies to it.
+	// That deadline is kept here: client-go's rate limiter would report it early, as its own fault.
+	if ctx.Err() != nil {
+		return nil, c.failure(ctx, ctx.Err())
+	}
+	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
 	done := make(chan rest.Result, 1)
-	go func() { done <- c.request.Do(ctx) }()
+	go func() { done <- c.request.Do(detached) }()
 	select {
 	case result := <-done:
 		body, err := result.Raw()

@@ -120,3 +120,16 @@ func TestContextEndsARequestThatIgnoresIt(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestADeadlineIsNotBlamedOnTheRateLimiter(t *testing.T) {
+	limited := pods(t, &rest.Config{Host: testenv.Closed, QPS: 0.001, Burst: 1})
+	if _, err := limited.Get(t.Context(), "first"); !kubeclient.Unreachable(err) {
+		t.Fatal(err)
+	}
+	late := errors.New("late")
+	ctx, cancel := context.WithTimeoutCause(t.Context(), 10*time.Millisecond, late)
+	defer cancel()
+	if _, err := limited.Get(ctx, "second"); !errors.Is(err, late) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -16,6 +16,7 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
@@ -137,12 +138,12 @@ func (k *Kubernetes) Grant(t T, user KubeUser, namespace string, rules ...rbacv1
 	if namespace == "" {
 		kind = "ClusterRole"
 	}
-	version, meta := rbacv1.SchemeGroupVersion.String(), metav1.ObjectMeta{Name: user.Name + "-" + strings.ToLower(rand.Text()), Namespace: namespace}
-	k.ApplyObject(t, rbacv1.Role{TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: kind}, ObjectMeta: meta, Rules: rules})
+	version, names := rbacv1.SchemeGroupVersion.String(), metav1.ObjectMeta{Name: user.Name + "-" + strings.ToLower(rand.Text()), Namespace: namespace}
+	k.ApplyObject(t, rbacv1.Role{TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: kind}, ObjectMeta: names, Rules: rules})
 	k.ApplyObject(t, rbacv1.RoleBinding{
-		TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: kind + "Binding"}, ObjectMeta: meta,
+		TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: kind + "Binding"}, ObjectMeta: names,
 		Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user.Name}},
-		RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: meta.Name},
+		RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: names.Name},
 	})
 	for _, rule := range rules {
 		Eventually(t, func() error { return k.allows(user, namespace, rule) })
@@ -200,7 +201,8 @@ func objectPath(object metav1.PartialObjectMetadata) string {
 	if object.Namespace != "" {
 		path += "/namespaces/" + object.Namespace
 	}
-	return path + "/" + strings.TrimSuffix(strings.ToLower(object.Kind), "s") + "s/" + object.Name
+	resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+	return path + "/" + resource.Resource + "/" + object.Name
 }
 
 // Get decodes the object or list at a path, such as /api/v1/namespaces/default/pods.
