@@ -16,4 +16,3 @@ spec:
   records:
   - name: "*.apps.c1.k8s.example.com"
     target: [192.0.2.20]
-  placeholders: [oidc.c1.k8s.example.com]

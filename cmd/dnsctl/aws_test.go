@@ -46,13 +46,7 @@ func awsCommand(ts *testscript.TestScript, _ bool, args []string) {
 
 func awsRun(aws *fakeaws.Server, account, verb string, args []string) *string {
 	zone := func() *fakeaws.Zone { return aws.Zones(args[0])[0] }
-	number := func(i int) int {
-		n, err := strconv.Atoi(args[i])
-		if err != nil {
-			panic(err)
-		}
-		return n
-	}
+	number := func(i int) int { return atoi(args[i]) }
 	output := ""
 	switch verb {
 	case "zone":
@@ -147,15 +141,29 @@ func injectFault(aws *fakeaws.Server, name, action, every string) {
 	fault := map[string]fakeaws.Fault{
 		"throttle": fakeaws.Throttle, "deny": fakeaws.Deny, "crash": fakeaws.Crash, "drop": fakeaws.DropRequest, "lose": fakeaws.LoseReply,
 	}[name]
+	decide := faultEvery(fault, action, every)
+	aws.Intercept(func(call fakeaws.Call) fakeaws.Fault { return decide(call.Action) })
+}
+
+// faultEvery hits the first call of an action, and each nth after it if every is a number.
+func faultEvery[Fault any](fault Fault, action, every string) func(string) Fault {
 	period, _ := strconv.ParseInt(every, 10, 64)
 	var seen atomic.Int64
-	aws.Intercept(func(call fakeaws.Call) fakeaws.Fault {
-		if !strings.Contains(call.Action, action) {
-			return fakeaws.None
+	return func(called string) (none Fault) {
+		if !strings.Contains(called, action) {
+			return none
 		}
 		if before := seen.Add(1) - 1; before == 0 || period > 0 && before%period == 0 {
 			return fault
 		}
-		return fakeaws.None
-	})
+		return none
+	}
+}
+
+func atoi(text string) int {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		panic(err)
+	}
+	return n
 }

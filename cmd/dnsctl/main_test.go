@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/dnsctl/dnsctl/internal/fakeaws"
+	"github.com/dnsctl/dnsctl/internal/fakegcp"
 	"github.com/dnsctl/dnsctl/internal/testenv"
 )
 
@@ -23,7 +24,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"dnsctl": main})
 }
 
-// TestScripts gives each script a fake AWS of its own, and no other endpoint.
+// TestScripts gives each script fake clouds of its own, and no other endpoint.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
@@ -32,13 +33,16 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			aws := fakeaws.Start()
 			env.Defer(aws.Close)
-			env.Values["aws"] = aws
+			gcp := fakegcp.Start()
+			env.Defer(gcp.Close)
+			env.Values["aws"], env.Values["gcp"] = aws, gcp
+			env.Setenv("CLOUDDNS", "clouddns://corp-dns?endpoint="+gcp.URL)
 			env.Vars = append(env.Vars, testenv.Env(aws.URL)...)
 			spec, err := filepath.Abs("testdata/fixtures/c1.yaml")
 			env.Setenv("C1", spec)
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exitsCommand, "aws": awsCommand, "json": jsonCommand},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exitsCommand, "aws": awsCommand, "gcp": gcpCommand, "json": jsonCommand},
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/memo"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
+	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/model"
 )
@@ -145,7 +146,9 @@ func (p *Plan) publicNames(ctx context.Context, zones *zoneFinder) ([]string, er
 		err = private.fill(ctx, p.Provider, p.Zone, names)
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return len(private[name]) > 0 }), err
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return len(private[name]) > 0 || slices.ContainsFunc(p.Spec.Endpoints(), func(e cluster.Endpoint) bool { return e.Name == name })
+	}), err
 }
 
 func (p *Plan) planServing(ctx context.Context, zones *zoneFinder) error {

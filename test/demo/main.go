@@ -22,13 +22,20 @@ func main() {
 	}
 	d.Cleanup(func() { _ = os.RemoveAll(dir) })
 
-	port := harness.FreePort(d)
-	d.server, d.cli = fmt.Sprint("127.0.0.1:", port), harness.CLI{T: d, Dir: dir}
-	spec := harness.ReadFile(d, harness.Repo("examples/onprem.yaml"))
-	harness.WriteFile(d, filepath.Join(dir, "cluster.yaml"),
-		strings.Replace(spec, "coredns+file://zones", fmt.Sprintf("coredns+file://zones?port=%d&plugins=bind+127.0.0.1", port), 1))
+	// A small Internet of our own, whose example.com does not know of the new zone yet.
+	internet := harness.NewInternet(d, 53)
+	internet.SingleParent()
+	d.dnsFlags = append(internet.Start(d, dir), "--resolver="+internet.Addr(53))
+	d.server, d.cli = internet.Addr(harness.Server1), harness.CLI{T: d, Dir: dir}
+	harness.StartResolver(d, internet.Addr(53), d.server)
 
-	d.say("What would examples/onprem.yaml create?")
+	address := fmt.Sprint(internet.Prefix, ".", harness.Server1)
+	harness.WriteFile(d, filepath.Join(dir, "cluster.yaml"), strings.NewReplacer(
+		"coredns+file://zones", fmt.Sprintf("coredns+file://zones?port=%d&plugins=bind+%s", internet.Port, address),
+		"192.0.2.53", address,
+	).Replace(harness.ReadFile(d, harness.Repo("examples/onprem.yaml"))))
+
+	d.say("What would examples/onprem.yaml create? (Every DNS question below stays on loopback.)")
 	d.dnsctl(0, "plan -f cluster.yaml")
 
 	d.say("Before the cluster boots: the zone, and placeholders.")
@@ -36,10 +43,18 @@ func main() {
 	harness.CoreDNS(d, filepath.Join(dir, "zones"), d.server)
 	d.ask(api, "10 203.0.113.123")
 
+	d.say("CoreDNS has the zone, but would anyone find it?")
+	d.dnsctl(3, "validate -f cluster.yaml")
+
+	d.say("Put the NS set in the parent, which is a zone file too, and check again.")
+	d.dnsctl(0, "precreate -f cluster.yaml --delegate=coredns+file://host4")
+	d.dnsctl(0, "validate -f cluster.yaml --wait 30s")
+	d.dnsctl(3, "status -f cluster.yaml")
+
 	d.say("Now the real records.")
-	d.dnsctl(0, "apply -f cluster.yaml --yes")
+	d.dnsctl(0, "apply -f cluster.yaml --yes --wait 30s")
 	d.ask(api, "60 192.0.2.10")
-	d.ask("shop.apps.c1.k8s.example.com", "60 192.0.2.20")
+	d.dnsctl(0, "status -f cluster.yaml")
 
 	d.say("The cluster goes, and its records with it.")
 	d.dnsctl(0, "delete -f cluster.yaml --yes")
@@ -50,6 +65,7 @@ func main() {
 type demo struct {
 	cli      harness.CLI
 	server   string
+	dnsFlags []string
 	cleanups []func()
 }
 
@@ -73,8 +89,15 @@ func (*demo) say(text string) { fmt.Printf("\n### %s\n", text) }
 
 func (d *demo) dnsctl(code int, line string) {
 	fmt.Printf("\n$ dnsctl %s\n", line)
-	result := d.cli.Exits(code, strings.Fields(line)...)
+	args := strings.Fields(line)
+	if args[0] != "plan" {
+		args = append(args, d.dnsFlags...)
+	}
+	result := d.cli.Exits(code, args...)
 	fmt.Print(result.Stdout, result.Stderr)
+	if code != 0 {
+		fmt.Printf("(exit code %d)\n", result.Code)
+	}
 }
 
 // ask waits for CoreDNS to reload, and prints what it then answers.

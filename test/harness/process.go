@@ -78,6 +78,7 @@ func (c CLI) Exits(code int, args ...string) Result {
 
 // Process is a server that ends with the test.
 type Process struct {
+	t      T
 	cmd    *exec.Cmd
 	exited chan struct{}
 	mu     sync.Mutex
@@ -87,17 +88,9 @@ type Process struct {
 // Start runs a server in dir and waits until ready returns nil. A missing program fails the test.
 func Start(t T, dir string, ready func() error, program string, args ...string) *Process {
 	t.Helper()
-	p := &Process{cmd: exec.Command(program, args...), exited: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = dir, serverEnv(), p, p
-	p.cmd.WaitDelay = time.Second
-	if err := p.cmd.Start(); err != nil {
-		t.Fatalf("starting %s: %v", program, err)
-	}
-	go func() {
-		_ = p.cmd.Wait() // Stop kills it, so its exit status says nothing.
-		close(p.exited)
-	}()
-	t.Cleanup(p.Stop)
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = dir, serverEnv()
+	p := launch(t, cmd)
 	Eventually(t, func() error {
 		select {
 		case <-p.exited:
@@ -110,6 +103,59 @@ func Start(t T, dir string, ready func() error, program string, args ...string) 
 		return nil
 	})
 	return p
+}
+
+func launch(t T, cmd *exec.Cmd) *Process {
+	t.Helper()
+	p := &Process{t: t, cmd: cmd, exited: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p, p, time.Second
+	if err := cmd.Start(); err != nil {
+		t.Fatalf("starting %s: %v", cmd.Path, err)
+	}
+	go func() {
+		_ = cmd.Wait() // Exits looks at how it ended.
+		close(p.exited)
+	}()
+	t.Cleanup(p.Stop)
+	return p
+}
+
+// Background starts dnsctl and returns at once.
+func (c CLI) Background(args ...string) *Process {
+	c.T.Helper()
+	return launch(c.T, c.Command(args...))
+}
+
+// Says waits until the process has printed this.
+func (p *Process) Says(text string) {
+	p.t.Helper()
+	Eventually(p.t, func() error {
+		if !strings.Contains(p.Output(), text) {
+			return fmt.Errorf("no %q in\n%s", text, p.Output())
+		}
+		return nil
+	})
+}
+
+// Signal sends the process a signal.
+func (p *Process) Signal(signal os.Signal) {
+	p.t.Helper()
+	if err := p.cmd.Process.Signal(signal); err != nil {
+		p.t.Fatalf("%v:\n%s", err, p.Output())
+	}
+}
+
+// Exits waits for the process to end, and requires an exit code.
+func (p *Process) Exits(code int) {
+	p.t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		p.t.Fatalf("still running:\n%s", p.Output())
+	}
+	if got := p.cmd.ProcessState.ExitCode(); got != code {
+		p.t.Fatalf("exited %d, want %d:\n%s", got, code, p.Output())
+	}
 }
 
 // serverEnv leaves out the empty variables, which Python's AWS library would take for values.

@@ -1,0 +1,145 @@
+package dnswalk_test
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dnswalk"
+)
+
+var loopback = netip.MustParseAddr("127.0.0.1")
+
+// serve makes one handler the root, and every other server too.
+func serve(t *testing.T, handler dns.HandlerFunc) *dnswalk.Walker {
+	t.Helper()
+	for {
+		tcp, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = tcp.Close() })
+		udp, err := net.ListenPacket("udp", tcp.Addr().String())
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { _ = udp.Close() })
+		go func() { _ = dns.ActivateAndServe(tcp, nil, handler) }()
+		go func() { _ = dns.ActivateAndServe(nil, udp, handler) }()
+		return dnswalk.New([]dnswalk.Host{{Name: "root", Glue: []netip.Addr{loopback}}}, netip.MustParseAddrPort(tcp.Addr().String()).Port())
+	}
+}
+
+func records(lines ...string) (rrs []dns.RR) {
+	for _, line := range lines {
+		rr, err := dns.NewRR(line)
+		if err != nil {
+			panic(err)
+		}
+		rrs = append(rrs, rr)
+	}
+	return rrs
+}
+
+func answer(query *dns.Msg, lines ...string) *dns.Msg {
+	reply := new(dns.Msg).SetReply(query)
+	reply.Authoritative, reply.Answer = true, records(lines...)
+	return reply
+}
+
+func TestAwkwardServersAreStillUnderstood(t *testing.T) {
+	var dropped atomic.Int32
+	for name, quirk := range map[string]func(dns.ResponseWriter, *dns.Msg) *dns.Msg{
+		"truncation": func(w dns.ResponseWriter, query *dns.Msg) *dns.Msg {
+			if w.LocalAddr().Network() == "udp" {
+				reply := answer(query)
+				reply.Truncated = true
+				return reply
+			}
+			return answer(query, "host. A 192.0.2.1")
+		},
+		"no EDNS": func(_ dns.ResponseWriter, query *dns.Msg) *dns.Msg {
+			if query.IsEdns0() != nil {
+				return new(dns.Msg).SetRcodeFormatError(query)
+			}
+			return answer(query, "host. A 192.0.2.1")
+		},
+		"a lost packet": func(_ dns.ResponseWriter, query *dns.Msg) *dns.Msg {
+			if dropped.Add(1) <= 2 {
+				return &dns.Msg{}
+			}
+			return answer(query, "host. A 192.0.2.1")
+		},
+		"stray replies and records": func(w dns.ResponseWriter, query *dns.Msg) *dns.Msg {
+			wrongID, wrongName := answer(query, "host. A 192.0.2.66"), answer(query, "host. A 192.0.2.66")
+			wrongID.Id++
+			wrongName.Question[0].Name = "other."
+			_, _ = w.Write([]byte("junk"))
+			_, _ = w.WriteMsg(wrongID), w.WriteMsg(wrongName)
+			return answer(query, "other. A 192.0.2.66", "HOST. A 192.0.2.1")
+		},
+	} {
+		walker := serve(t, func(w dns.ResponseWriter, query *dns.Msg) { _ = w.WriteMsg(quirk(w, query)) })
+		if got := walker.Resolve(t.Context(), "host"); fmt.Sprint(got.Addresses) != "[192.0.2.1]" {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestGlueIsTakenOnlyFromItsOwnZone(t *testing.T) {
+	// One reply serves both levels: the root's part of it is the referral to com.
+	walker := serve(t, func(w dns.ResponseWriter, query *dns.Msg) {
+		reply := new(dns.Msg).SetReply(query)
+		reply.Ns = records("com. NS ns.com.", "net. NS stray.com.", "zone.com. NS ns.other.net.", "zone.com. NS ns.zone.com.")
+		reply.Extra = records("ns.com. A 127.0.0.1", "ns.other.net. A 127.0.0.66", "ns.zone.com. A 127.0.0.7")
+		_ = w.WriteMsg(reply)
+	})
+	steps := walker.Trace(t.Context(), "zone.com")
+	if len(steps) != 2 || fmt.Sprint(steps[1].Level, steps[1].Hosts) != "com[{ns.other.net []} {ns.zone.com [127.0.0.7]}]" {
+		t.Errorf("got %+v", steps)
+	}
+}
+
+func TestAnEndlessSupplyOfServersIsBounded(t *testing.T) {
+	var asked atomic.Int32
+	walker := serve(t, func(w dns.ResponseWriter, query *dns.Msg) {
+		reply, labels := new(dns.Msg).SetReply(query), dns.SplitDomainName(query.Question[0].Name)
+		for i, n := 0, asked.Add(1); i < 8; i++ {
+			reply.Ns = append(reply.Ns, records(fmt.Sprintf("%s. NS ns.z%d-%d.", labels[len(labels)-1], n, i))...)
+		}
+		_ = w.WriteMsg(reply)
+	})
+	if got := walker.Resolve(t.Context(), "ns.start"); got.Err == nil || asked.Load() > 3*3000 {
+		t.Errorf("got %+v after %d queries", got, asked.Load())
+	}
+}
+
+func TestAnInterceptingResolverIsNoRoot(t *testing.T) {
+	walker := serve(t, func(w dns.ResponseWriter, query *dns.Msg) {
+		reply := answer(query, "zone.com. NS ns.cached.net.")
+		reply.Authoritative, reply.RecursionAvailable = false, true
+		_ = w.WriteMsg(reply)
+	})
+	if steps := walker.Trace(t.Context(), "zone.com"); len(steps) != 1 || steps[0].Outcome != dnswalk.Failed {
+		t.Errorf("got %+v", steps)
+	}
+}
+
+func TestHints(t *testing.T) {
+	const hints = "; comment\r\n.  3600000  NS  A.ROOT.\r\nA.ROOT.  3600000  A  192.0.2.1\r\na.root. AAAA 2001:db8::1\r\n. NS no-address.\r\n"
+	for _, text := range []string{hints, "\ufeff" + hints} {
+		if hosts, err := dnswalk.ParseHints(strings.NewReader(text)); err != nil || fmt.Sprint(hosts) != "[{a.root [192.0.2.1 2001:db8::1]}]" {
+			t.Errorf("got %v, %v", hosts, err)
+		}
+	}
+	for _, text := range []string{"", ". NS a.root.\n", "a.root. A nonsense\n", hints + strings.Repeat(";\n", 1<<20)} {
+		if _, err := dnswalk.ParseHints(strings.NewReader(text)); err == nil {
+			t.Errorf("%.40q was accepted", text)
+		}
+	}
+}

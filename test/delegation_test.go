@@ -1,0 +1,304 @@
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/dnsctl/dnsctl/test/harness"
+)
+
+const (
+	dev        = "dev.example.com"
+	devRecords = "@ 900 SOA ns1.dns.net. hostmaster.dns.net. 1 1h 10m 1w 86400\napi.c1 60 A 192.0.2.10\n"
+	devServers = "@ NS ns1.dns.net.\n@ NS ns2.dns.net.\n"
+	delegation = "dev NS ns1.dns.net.\ndev NS ns2.dns.net.\n"
+	inZone     = "@ NS ns1\n@ NS ns2\nns1 A #.11\nns2 A #.12\n"
+	inZoneNS   = "dev NS ns1.dev\ndev NS ns2.dev\n"
+	oldZone    = "@ NS old.dns.net.\napi.c1 A 198.51.100.1\n"
+)
+
+// tree is an Internet in which dev.example.com is delegated, until a scenario changes it.
+type tree struct {
+	*harness.Internet
+	// provided is the zone as the provider has it.
+	provided string
+	// anchor is the trust anchor of a signed example.com.
+	anchor string
+}
+
+var subnets atomic.Int32
+
+func newTree(t harness.T) *tree {
+	n := &tree{Internet: harness.NewInternet(t, int(subnets.Add(1)%250+1))}
+	n.Zones[21] = map[string]string{dev: oldZone}
+	n.Zones[31] = map[string]string{"other.net": "@ NS lame.dns.net.\n"}
+	n.parent(delegation)
+	n.zone(devServers)
+	return n
+}
+
+func (n *tree) parent(records string) {
+	n.Zones[harness.Parent1]["example.com"], n.Zones[harness.Parent2]["example.com"] = harness.ParentZone+records, harness.ParentZone+records
+}
+
+func (n *tree) zone(records string) {
+	n.provided = devRecords + records
+	n.serve(n.provided)
+}
+
+func (n *tree) serve(zone string) {
+	n.Zones[harness.Server1], n.Zones[harness.Server2] = map[string]string{dev: zone}, map[string]string{dev: zone}
+}
+
+func (n *tree) lame(hosts ...int) {
+	for _, host := range hosts {
+		n.Zones[host] = n.Zones[31]
+	}
+}
+
+func (n *tree) silence(hosts ...int) {
+	for _, host := range hosts {
+		delete(n.Zones, host)
+	}
+	n.Silent = hosts
+}
+
+func (n *tree) signParent(records string) {
+	key := harness.NewKey("example.com")
+	signed := key.Sign(n.Expand(harness.ParentZone+records), time.Now().AddDate(0, 1, 0))
+	n.Zones[harness.Parent1]["example.com"], n.Zones[harness.Parent2]["example.com"], n.anchor = signed, signed, key.DS()
+}
+
+func (n *tree) signZone(months int) harness.Key {
+	key := harness.NewKey(dev)
+	n.serve(key.Sign(n.Expand(n.provided), time.Now().AddDate(0, months, 0)))
+	return key
+}
+
+func (n *tree) cli(t harness.T, dir string) harness.CLI {
+	harness.WriteFile(t, filepath.Join(dir, "provider", dev+".zone"), n.Expand(n.provided))
+	return harness.CLI{T: t, Dir: dir, Env: []string{"DNSCTL_PROVIDER=coredns+file://provider"}}
+}
+
+// reach is how many resolvers get the provider's answer.
+type reach int
+
+const (
+	all reach = iota
+	some
+	none
+)
+
+type scenario struct {
+	name   string
+	change func(*tree)
+	reach  reach
+	// want is "ID STATUS: TEXT". Any other check that is not named passes or is skipped.
+	want []string
+}
+
+func scenarios() []scenario {
+	return []scenario{
+		{"healthy", func(*tree) {}, all, []string{"delegation pass: ", "nameservers pass: ", "dnssec pass: ", "negative-ttl pass: 15m (900 s)"}},
+		{"order, case and final dots", func(n *tree) { n.parent("DEV NS NS2.dns.NET.\ndev.example.com. NS Ns1.Dns.Net.\n") }, all, nil},
+		{"servers inside the zone", func(n *tree) { n.zone(inZone); n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.12\n") }, all, nil},
+		{"the same servers under other names", func(n *tree) { n.parent("dev NS x\ndev NS y\nx A #.11\ny A #.12\n") }, all, nil},
+		{"the parent's servers have the zone too", func(n *tree) {
+			n.zone("@ NS a.example.com.\n@ NS b.example.com.\n")
+			n.parent("dev NS a\ndev NS b\n")
+			n.Zones[harness.Parent1][dev], n.Zones[harness.Parent2][dev] = n.provided, n.provided
+		}, all, nil},
+		{"and no NS set for it", func(n *tree) {
+			n.zone("@ NS a.example.com.\n@ NS b.example.com.\n")
+			n.parent("")
+			n.Zones[harness.Parent1][dev], n.Zones[harness.Parent2][dev] = n.provided, n.provided
+		}, all, []string{"delegation warn: works only while"}},
+		{"one of two servers delegated", func(n *tree) { n.parent("dev NS ns1.dns.net.\n") }, all, []string{"delegation warn: leaves out ns2.dns.net"}},
+		{"one lame server", func(n *tree) { n.lame(harness.Server2) }, all, []string{"nameservers warn: ns2.dns.net is lame"}},
+		{"one silent server", func(n *tree) { n.silence(harness.Server2) }, all, []string{"nameservers warn: ns2.dns.net is silent"}},
+		{"one lame parent", func(n *tree) { n.lame(harness.Parent2) }, all, []string{"delegation warn: b.example.com"}},
+		{"a server's name is a CNAME", func(n *tree) {
+			n.Zones[harness.Hosting]["dns.net"] += "alias CNAME ns2\n"
+			n.zone("@ NS ns1.dns.net.\n@ NS alias.dns.net.\n")
+			n.parent("dev NS ns1.dns.net.\ndev NS alias.dns.net.\n")
+		}, all, []string{"nameservers warn: alias.dns.net is a CNAME"}},
+		{"one dead glue address", func(n *tree) { n.zone(inZone); n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.31\n") }, all,
+			[]string{"nameservers warn: bad glue for ns2.dev.example.com"}},
+		{"signed", func(n *tree) { n.signParent(delegation + n.signZone(1).DS()) }, all, []string{"dnssec pass: "}},
+		{"a stale DS beside a good one", func(n *tree) { n.signParent(delegation + harness.NewKey(dev).DS() + n.signZone(1).DS()) }, all, nil},
+		{"signed with no DS", func(n *tree) { n.signZone(1); n.signParent(delegation) }, all, nil},
+
+		{"no delegation", func(n *tree) { n.parent("") }, none,
+			[]string{"delegation fail: example.com has no delegation for dev.example.com", "delegation fail: dev.example.com. 300 IN NS ns2.dns.net."}},
+		{"hidden by a wildcard", func(n *tree) { n.parent("* A 198.51.100.1\n") }, none, []string{"delegation fail: a wildcard"}},
+		{"hidden by a wildcard CNAME", func(n *tree) { n.parent("* CNAME example.com.\n") }, none, []string{"delegation fail: a wildcard"}},
+		{"an old zone that still answers", func(n *tree) { n.parent("dev NS old.dns.net.\n") }, none,
+			[]string{"delegation fail: points at another zone called dev.example.com\nexpected  ns1.dns.net, ns2.dns.net\nseen      old.dns.net  (at a.example.com", "nameservers pass: "}},
+		{"an old zone that is gone", func(n *tree) { n.parent("dev NS lame.dns.net.\n") }, none, []string{"delegation fail: which do not serve"}},
+		{"an old zone on the parent's servers", func(n *tree) { n.Zones[harness.Parent1][dev], n.Zones[harness.Parent2][dev] = oldZone, oldZone }, none,
+			[]string{"delegation fail: hold another zone"}},
+		{"a partly old NS set", func(n *tree) { n.parent(delegation + "dev NS old.dns.net.\n") }, some, []string{"delegation fail: partly old: it also names old.dns.net"}},
+		{"a forgotten final dot", func(n *tree) { n.parent("dev NS ns1.dns.net\n") }, none, []string{"delegation fail: do not resolve"}},
+		{"the parent's servers disagree", func(n *tree) { n.Zones[harness.Parent2]["example.com"] = harness.ParentZone }, some,
+			[]string{"delegation fail: disagree", "delegation fail: no NS set  (at b.example.com"}},
+		{"a parent server that only the parent lists", func(n *tree) {
+			n.parent(delegation + "@ NS c\nc A #.7\n")
+			n.Zones[7] = map[string]string{"example.com": harness.ParentZone}
+		}, some, []string{"delegation fail: no NS set  (at c.example.com"}},
+		{"the zone's own NS set is old", func(n *tree) { n.serve(devRecords + "@ NS old.dns.net.\n") }, some, []string{"nameservers fail: sends resolvers to old.dns.net"}},
+		{"all servers lame", func(n *tree) { n.lame(harness.Server1, harness.Server2) }, none, []string{"nameservers fail: lame", "nameservers fail: answers REFUSED"}},
+		{"all servers silent", func(n *tree) { n.silence(harness.Server1, harness.Server2) }, none, []string{"nameservers fail: silent"}},
+		{"a server with an old copy of the parent", func(n *tree) { n.Zones[harness.Server2] = map[string]string{"example.com": harness.ParentZone} }, some,
+			[]string{"nameservers fail: ns2.dns.net tells resolvers that dev.example.com does not exist"}},
+		{"servers that do not resolve", func(n *tree) { n.zone("@ NS nowhere.dns.net.\n"); n.parent("dev NS nowhere.dns.net.\n") }, none,
+			[]string{"nameservers fail: do not resolve"}},
+		{"servers in a loop", func(n *tree) {
+			n.Zones[harness.TLD]["net"] += "ping NS ns.pong.com.\n"
+			n.Zones[harness.TLD]["com"] += "pong NS ns.ping.net.\n"
+			n.zone("@ NS ns.ping.net.\n")
+			n.parent("dev NS ns.ping.net.\n")
+		}, none, []string{"nameservers fail: only be found through itself"}},
+		{"no glue", func(n *tree) { n.zone(inZone); n.parent(inZoneNS) }, none, []string{"nameservers fail: no glue", "nameservers fail: ns1.dev.example.com. 300 IN A 127.0."}},
+		{"dead glue", func(n *tree) { n.zone(inZone); n.parent(inZoneNS + "ns1.dev A #.31\nns2.dev A #.31\n") }, none, []string{"nameservers fail: bad glue"}},
+		{"glue to an old server", func(n *tree) { n.zone(inZone); n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.21\n") }, some,
+			[]string{"nameservers fail: leads to another server"}},
+		{"the parent is not registered", func(n *tree) { n.Zones[harness.TLD]["com"] = "@ NS tld.dns.net.\n" }, none,
+			[]string{"delegation fail: the chain breaks above dev.example.com: com has no delegation for example.com"}},
+		{"the parent is lame", func(n *tree) { n.lame(harness.Parent1, harness.Parent2) }, none, []string{"delegation fail: no server of example.com serves it"}},
+		{"the parent is silent", func(n *tree) { n.silence(harness.Parent1, harness.Parent2) }, none, []string{"delegation unknown: no server of example.com could be asked"}},
+		{"a stale DS", func(n *tree) { n.signParent(delegation + harness.NewKey(dev).DS()) }, none, []string{"dnssec fail: stale DS"}},
+		{"a DS for another key", func(n *tree) { n.signZone(1); n.signParent(delegation + harness.NewKey(dev).DS()) }, none,
+			[]string{"dnssec fail: matches none", "dnssec fail: replace it with\n  dev.example.com. 300 IN DS "}},
+		{"expired signatures", func(n *tree) { n.signParent(delegation + n.signZone(-1).DS()) }, none, []string{"dnssec fail: expired"}},
+	}
+}
+
+type check struct{ ID, Status, Message, Fix string }
+
+func validate(cli harness.CLI, flags ...string) (map[string]check, int) {
+	cli.T.Helper()
+	result := cli.Run(append([]string{"validate", "c1." + dev, "-o", "json"}, flags...)...)
+	var document struct{ Checks []check }
+	if err := json.Unmarshal([]byte(result.Stdout), &document); err != nil || len(document.Checks) != 9 {
+		cli.T.Fatalf("%v:\n%s%s", err, result.Stdout, result.Stderr)
+	}
+	checks := map[string]check{}
+	for _, c := range document.Checks {
+		checks[c.ID] = c
+	}
+	return checks, result.Code
+}
+
+func (s scenario) judge(t *testing.T, checks map[string]check, code int) {
+	t.Helper()
+	named := map[string]bool{"resolver": s.reach != all}
+	for _, want := range s.want {
+		head, text, _ := strings.Cut(want, ": ")
+		id, status, _ := strings.Cut(head, " ")
+		if got := checks[id]; got.Status != status || !strings.Contains(got.Message+"\n"+got.Fix, text) {
+			t.Errorf("want %s\n got %+v", want, got)
+		}
+		named[id] = true
+	}
+	for id, got := range checks {
+		if !named[id] && got.Status != "pass" && got.Status != "skip" || got.Status == "fail" && (got.Fix == "" || !strings.Contains(got.Message, "\nexpected  ")) {
+			t.Errorf("unexpected: %+v", got)
+		}
+	}
+	if (code == 0) != (s.reach == all) {
+		t.Errorf("exit code %d", code)
+	}
+}
+
+func TestDelegationsOnCoreDNS(t *testing.T) {
+	t.Parallel()
+	for _, s := range scenarios() {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			n, dir := newTree(t), t.TempDir()
+			s.change(n)
+			flags := n.Start(t, dir)
+			resolver := harness.StartResolver(t, n.Addr(53), n.Addr(harness.Server1))
+			checks, code := validate(n.cli(t, dir), append(flags, "--resolver", n.Addr(53))...)
+			s.judge(t, checks, code)
+
+			// The resolver may hear of the zone once it is delegated, and of nothing else.
+			want := "[dev.example.com.]"
+			if status := checks["delegation"].Status; status == "fail" || status == "unknown" {
+				want = "[]"
+			}
+			if got := fmt.Sprint(resolver.Asked()); got != want {
+				t.Errorf("the resolver was asked about %s, want %s", got, want)
+			}
+		})
+	}
+}
+
+func TestCouldNotAskIsNeverWrong(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	tree := n.Start(t, dir)
+	good, old, broken, empty := "--resolver="+n.Addr(53), "--resolver="+n.Addr(54), "--resolver="+n.Addr(55), "--resolver="+n.Addr(56)
+	for resolver, upstream := range map[int]int{53: harness.Server1, 54: 21, 55: 40, 56: harness.Root} {
+		harness.StartResolver(t, n.Addr(resolver), n.Addr(upstream))
+	}
+	// Without the tree's flags the root is a closed port.
+	for name, c := range map[string]struct {
+		flags  []string
+		ignore string
+		code   int
+		want   string
+	}{
+		"a broken resolver":          {append(tree[:2:2], broken), "", 0, "delegation pass, nameservers pass, resolver warn"},
+		"a stale resolver":           {append(tree[:2:2], old), "", 0, "delegation pass, nameservers pass, resolver warn"},
+		"only the resolver":          {[]string{good}, "", 0, "delegation warn, nameservers skip, resolver pass"},
+		"only the resolver, by flag": {append(tree[:2:2], good, "--recursive-only"), "", 0, "delegation warn, nameservers skip, resolver pass"},
+		"which sees an old zone":     {[]string{old}, "", 3, "delegation fail, nameservers skip, resolver skip"},
+		"which sees no zone":         {[]string{empty}, "", 3, "delegation fail, nameservers skip, resolver skip"},
+		"nobody to ask":              {[]string{broken}, "", 1, "delegation unknown, nameservers skip, resolver skip"},
+		"nobody to ask, and ignored": {[]string{broken}, "1", 0, "delegation warn, nameservers skip, resolver skip"},
+		"a failure that is ignored":  {[]string{old}, "yes", 0, "delegation warn, nameservers skip, resolver skip"},
+	} {
+		cli := n.cli(t, dir)
+		cli.Env = append(cli.Env, "DNS_IGNORE_NS_CHECK="+c.ignore)
+		checks, code := validate(cli, c.flags...)
+		got := fmt.Sprintf("delegation %s, nameservers %s, resolver %s", checks["delegation"].Status, checks["nameservers"].Status, checks["resolver"].Status)
+		if code != c.code || got != c.want {
+			t.Errorf("%s: exit %d with %s; want exit %d with %s", name, code, got, c.code, c.want)
+		}
+	}
+}
+
+func TestSilenceWithNoWitnessIsUnknown(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.silence(harness.Server1, harness.Server2)
+	if checks, code := validate(n.cli(t, dir), n.Start(t, dir)...); code != 1 || checks["nameservers"].Status != "unknown" {
+		t.Errorf("exit %d with %+v", code, checks["nameservers"])
+	}
+}
+
+func TestValidateWaitsForTheDelegation(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.parent("")
+	flags, cli := n.Start(t, dir), n.cli(t, dir)
+	resolver := harness.StartResolver(t, n.Addr(53), n.Addr(harness.Server1))
+	command := append([]string{"validate", "c1." + dev, "--resolver", n.Addr(53)}, flags...)
+
+	result := cli.Exits(3, append(command, "--wait=1s")...)
+	if !strings.Contains(result.Stdout, "FAIL  delegation: example.com has no delegation") || len(resolver.Asked()) > 0 {
+		t.Fatalf("the resolver was asked about %v, and dnsctl printed\n%s", resolver.Asked(), result.Stdout)
+	}
+	waiting := cli.Background(append(command, "--wait=5m")...)
+	waiting.Says("waiting: delegation")
+	for _, host := range []int{harness.Parent1, harness.Parent2} {
+		harness.WriteFile(t, filepath.Join(dir, harness.ZoneFile(host, "example.com")), n.Expand("@ SOA a h 2 1 1 1 1\n"+harness.ParentZone+delegation))
+	}
+	waiting.Exits(0)
+}

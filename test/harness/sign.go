@@ -1,0 +1,83 @@
+package harness
+
+import (
+	"crypto"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/miekg/dns"
+)
+
+// Key signs one zone.
+type Key struct {
+	*dns.DNSKEY
+	private crypto.Signer
+}
+
+// NewKey makes a key that is both the zone's entry point and its signing key.
+func NewKey(zone string) Key {
+	key := &dns.DNSKEY{
+		Hdr:   dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeDNSKEY, Class: dns.ClassINET, Ttl: 300},
+		Flags: dns.ZONE | dns.SEP, Protocol: 3, Algorithm: dns.ED25519,
+	}
+	private, err := key.Generate(256)
+	if err != nil {
+		panic(err)
+	}
+	return Key{key, private.(crypto.Signer)}
+}
+
+// DS returns the line for the parent's zone file.
+func (k Key) DS() string { return k.ToDS(dns.SHA256).String() + "\n" }
+
+// Sign returns an expanded zone with the key, an NSEC chain, and signatures that end at expiry.
+func (k Key) Sign(zone string, expiry time.Time) string {
+	sets := map[string]map[uint16][]dns.RR{}
+	parser := dns.NewZoneParser(strings.NewReader(zone+k.String()+"\n"), k.Hdr.Name, "")
+	for rr, ok := parser.Next(); ok; rr, ok = parser.Next() {
+		if sets[rr.Header().Name] == nil {
+			sets[rr.Header().Name] = map[uint16][]dns.RR{}
+		}
+		sets[rr.Header().Name][rr.Header().Rrtype] = append(sets[rr.Header().Name][rr.Header().Rrtype], rr)
+	}
+	reversed := func(name string) []string {
+		labels := dns.SplitDomainName(name)
+		slices.Reverse(labels)
+		return labels
+	}
+	names := slices.SortedFunc(maps.Keys(sets), func(a, b string) int { return slices.Compare(reversed(a), reversed(b)) })
+
+	var signed strings.Builder
+	for i, name := range names {
+		types := append(slices.Collect(maps.Keys(sets[name])), dns.TypeRRSIG, dns.TypeNSEC)
+		slices.Sort(types)
+		sets[name][dns.TypeNSEC] = []dns.RR{&dns.NSEC{
+			Hdr: dns.RR_Header{Name: name, Rrtype: dns.TypeNSEC, Class: dns.ClassINET, Ttl: 60}, NextDomain: names[(i+1)%len(names)], TypeBitMap: types,
+		}}
+		// The SOA goes first.
+		for _, rrtype := range append([]uint16{dns.TypeSOA}, slices.DeleteFunc(slices.Clone(types), func(t uint16) bool { return t == dns.TypeSOA })...) {
+			set := sets[name][rrtype]
+			for _, rr := range set {
+				fmt.Fprintln(&signed, rr)
+			}
+			if len(set) > 0 && (rrtype != dns.TypeNS || name == k.Hdr.Name) {
+				fmt.Fprintln(&signed, k.signature(set, expiry))
+			}
+		}
+	}
+	return signed.String()
+}
+
+func (k Key) signature(set []dns.RR, expiry time.Time) *dns.RRSIG {
+	signature := &dns.RRSIG{
+		Hdr: dns.RR_Header{Ttl: set[0].Header().Ttl}, Algorithm: k.Algorithm, KeyTag: k.KeyTag(), SignerName: k.Hdr.Name,
+		Inception: uint32(expiry.AddDate(0, -3, 0).Unix()), Expiration: uint32(expiry.Unix()),
+	}
+	if err := signature.Sign(k.private, set); err != nil {
+		panic(err)
+	}
+	return signature
+}
