@@ -107,7 +107,9 @@ func (c *Client) whyUnreachable(err *url.Error) string {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Sprintf("no reply within %v", c.timeout)
 	}
-	return err.Err.Error()
+	// A missing credential plugin comes with paragraphs of general advice.
+	cause, _, _ := strings.Cut(err.Err.Error(), "\n")
+	return cause
 }
 
 // redacted hides a password in a server's URL.

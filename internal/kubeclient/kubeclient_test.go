@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/dnsctl/dnsctl/internal/kubeclient"
 	"github.com/dnsctl/dnsctl/internal/testenv"
@@ -101,6 +102,18 @@ func TestFailuresNameTheCause(t *testing.T) {
 		if !strings.Contains(fmt.Sprint(err), test.want) || kubeclient.Unreachable(err) != test.unreachable {
 			t.Errorf("got %v (unreachable: %v), want %s", err, kubeclient.Unreachable(err), test.want)
 		}
+	}
+}
+
+func TestLoginsThatKubectlHas(t *testing.T) {
+	const host = "https://127.0.0.1:1"
+	oidc := &clientcmdapi.AuthProviderConfig{Name: "oidc", Config: map[string]string{"idp-issuer-url": host, "client-id": "dummy"}}
+	if _, err := kubeclient.New(&rest.Config{Host: host, AuthProvider: oidc}); err != nil {
+		t.Error(err)
+	}
+	plugin := &clientcmdapi.ExecConfig{APIVersion: "client.authentication.k8s.io/v1", Command: "no-such-plugin", InteractiveMode: clientcmdapi.NeverExecInteractiveMode}
+	if _, err := pods(t, &rest.Config{Host: host, ExecProvider: plugin}).Get(t.Context(), "a"); !strings.HasSuffix(fmt.Sprint(err), "executable no-such-plugin not found") {
+		t.Errorf("got %v", err)
 	}
 }
 

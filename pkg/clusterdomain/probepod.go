@@ -66,7 +66,7 @@ func finished(pod *corev1.Pod) (bool, error) {
 	case pod.Status.Phase == corev1.PodFailed:
 		return false, fmt.Errorf("the probe pod failed: %s", reason(pod.Status.Reason, pod.Status.Message))
 	case waiting != nil && slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}, waiting.Reason):
-		return false, fmt.Errorf("the probe pod's image cannot be pulled (%s); choose one that the cluster can pull", reason(waiting.Reason, waiting.Message))
+		return false, fmt.Errorf("the probe pod's image cannot be pulled (%s); choose one that the cluster can pull with --probe-image", reason(waiting.Reason, waiting.Message))
 	case waiting != nil && strings.HasSuffix(waiting.Reason, "Error"):
 		return false, fmt.Errorf("the probe pod cannot start: %s", reason(waiting.Reason, waiting.Message))
 	}

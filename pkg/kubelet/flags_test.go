@@ -170,7 +170,7 @@ func TestNodeConfigRules(t *testing.T) {
 		{"proxyArguments: {iptables-masquerade-bit: ['14', '14']}", "legacy", "iptables", "--iptables-masquerade-bit=0"},
 		{"kubeletArguments: {iptables-masquerade-bit: [3]}", "legacy", "iptables", "--iptables-masquerade-bit=3"},
 		{image + ", latest: True}", "legacy", "pod-infra", "--pod-infra-container-image=o/pod:latest"},
-		{image + "}", "legacy", "", "error: --pod-infra-container-image, from node.yaml:1: imageConfig.format: ${version} has no value; give an image version, or set imageConfig.latest"},
+		{image + "}", "legacy", "", "error: --pod-infra-container-image, from node.yaml:1: imageConfig.format: ${version} has no value; give --image-version, or set imageConfig.latest"},
 		{"imageConfig: {format: '${HOME}'}", "legacy", "", `error: --pod-infra-container-image, from node.yaml:1: imageConfig.format: expected no variable but ${component} and ${version}, found "${HOME}"`},
 	} {
 		in := kubelet.Input{Node: node(t, test.fields), Legacy: &kubelet.Legacy{}}

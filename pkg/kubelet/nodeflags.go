@@ -204,7 +204,7 @@ func (n *NodeConfig) podImage(format, version string) (string, error) {
 		version = "latest"
 	}
 	if version == "" && strings.Contains(format, "${version}") {
-		return "", errors.New("${version} has no value; give an image version, or set imageConfig.latest")
+		return "", errors.New("${version} has no value; give --image-version, or set imageConfig.latest")
 	}
 	image := strings.NewReplacer("${component}", "pod", "${version}", version).Replace(format)
 	if strings.Contains(image, "${") {
