@@ -122,7 +122,7 @@ func TestFromNothingToALiveCluster(t *testing.T) {
 		t.Errorf("validate gives no fix:\n%s", out)
 	}
 	got, text := states(cli, 3, with()...)
-	if got != "api A placeholder, api AAAA placeholder, api.internal A placeholder, kops-controller.internal A placeholder" ||
+	if got != "api A placeholder, api.internal A placeholder, kops-controller.internal A placeholder" ||
 		!strings.Contains(text, "once the load balancer exists") || !strings.Contains(text, "logs deployment/dns-controller") {
 		t.Errorf("before the cluster is up:\n%s", text)
 	}
