@@ -82,6 +82,8 @@ func TestE2EDelegationsOnNSD(t *testing.T) {
 			if s.change(n); len(n.Silent) > 1 {
 				s.want = []string{strings.Replace(s.want[0], "nameservers fail", "nameservers unknown", 1)}
 			}
+			// NSD does not let on that a parent lacks the NS set of a zone that it serves too.
+			s.want = slices.DeleteFunc(s.want, func(want string) bool { return strings.Contains(want, "works only while") })
 			flags := n.Write(t, dir)
 			startNSD(t, n, dir)
 			startUnbound(t, n, dir)

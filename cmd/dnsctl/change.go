@@ -7,8 +7,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"github.com/dnsctl/dnsctl/internal/dnsname"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
@@ -27,104 +25,35 @@ type changeRun struct {
 	dryRun           bool
 	yes              bool
 	detailedExitCode bool
-	deleteZone       bool
-	dns              *dnsFlags
-}
-
-func (a *app) changeCommand(cmd *cobra.Command, goal plan.Goal) *changeRun {
-	r := &changeRun{app: a, goal: goal, input: addInputFlags(cmd)}
-	cmd.Flags().StringSliceVar(&r.adopt, "adopt", nil, "take over records that dnsctl does not own, at this `name` or at all of the spec's")
-	cmd.Flags().Lookup("adopt").NoOptDefVal = adoptAll
-	if cmd.Name() != "plan" {
-		r.dns = a.addDNSFlags(cmd, "then wait this long, until the zone's servers answer with the result")
-	}
-	cmd.Annotations = map[string]string{jsonKeys: "changes conflicts pending skipped"}
-	cmd.RunE = a.action(r.run)
-	return r
-}
-
-func (r *changeRun) addYesFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&r.yes, "yes", "y", false, "do not ask before writing")
-}
-
-func (r *changeRun) addDryRunFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&r.dryRun, "dry-run", false, "show the plan and write nothing")
-}
-
-func (a *app) planCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "plan",
-		Short:   "Show what apply would do",
-		Example: "  dnsctl plan -f cluster.yaml --detailed-exitcode",
-	}
-	r := a.changeCommand(cmd, plan.Converge)
-	r.dryRun = true
-	cmd.Flags().BoolVar(&r.detailedExitCode, "detailed-exitcode", false, "exit 2 if there are changes or pending tasks")
-	return cmd
-}
-
-func (a *app) precreateCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "precreate",
-		Short: "Create the zone and placeholders, so that early lookups are not cached as misses",
-		Long: `Create the zone and placeholder records before the cluster boots, so that a lookup made too
-early is not cached as a miss. It changes no existing record, and does not ask.`,
-		Example: "  dnsctl precreate -f cluster.yaml",
-	}
-	r := a.changeCommand(cmd, plan.Precreate)
-	r.yes = true
-	r.addDryRunFlag(cmd)
-	// Scripts pass the same flags to every writing command.
-	cmd.Flags().BoolP("yes", "y", false, "has no effect: precreate does not ask")
-	cmd.Flags().Lookup("yes").Hidden = true
-	return cmd
-}
-
-func (a *app) applyCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "apply",
-		Short:   "Bring the zone, records and placeholders to the spec",
-		Example: "  dnsctl apply -f cluster.yaml --yes",
-	}
-	a.changeCommand(cmd, plan.Converge).addYesFlag(cmd)
-	return cmd
-}
-
-func (a *app) deleteCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "delete",
-		Short:   "Remove what dnsctl made for a cluster",
-		Example: "  dnsctl delete -f cluster.yaml\n  dnsctl delete c1.example.com --provider route53",
-	}
-	r := a.changeCommand(cmd, plan.Remove)
-	r.addYesFlag(cmd)
-	r.addDryRunFlag(cmd)
-	cmd.Flags().BoolVar(&r.deleteZone, "delete-zone", false, "also remove the delegation and the zone, if dnsctl created it and nothing else is in it")
-	return cmd
+	// saveTo and saved are the files of --out and --plan.
+	saveTo, saved string
+	working       *progress
+	deleteZone    bool
+	dns           *dnsFlags
 }
 
 func (r *changeRun) run(ctx context.Context, args []string) error {
-	opts, err := r.options()
-	if err != nil {
-		return err
-	}
+	var err error
 	var dns validate.Options
 	if r.wait > 0 {
 		if dns, err = r.dns.options(); err != nil {
 			return err
 		}
 	}
-	clusters, err := r.clusters(ctx, r.input, args)
-	if err != nil {
+	r.working = r.newProgress()
+	plans, err := r.makePlans(ctx, args)
+	if r.working.clear(); err != nil {
 		return err
 	}
-	plans := plan.Make(ctx, clusters, opts)
 	defer r.conclude(plans)
 	for _, p := range plans {
 		r.show(p)
 	}
+	if r.format == "markdown" {
+		printMarkdown(r.out, plans)
+	}
 	if r.dryRun {
-		return nil
+		return r.save(plans)
 	}
 	if slices.ContainsFunc(plans, (*plan.Plan).Writable) {
 		if err := r.getConsent(ctx, plans); err != nil {
@@ -136,6 +65,26 @@ func (r *changeRun) run(ctx context.Context, args []string) error {
 		r.waitUntilServed(ctx, plans, dns)
 	}
 	return nil
+}
+
+func (r *changeRun) makePlans(ctx context.Context, args []string) ([]*plan.Plan, error) {
+	if r.saved != "" {
+		return r.openSaved(ctx)
+	}
+	opts, err := r.options()
+	if err != nil {
+		return nil, err
+	}
+	clusters, err := r.clusters(ctx, r.input, args)
+	if err == nil && r.goal != plan.Remove {
+		err = plan.CheckFleet(clusters)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.working.begin("planning", len(clusters))
+	opts.Progress = r.working.tick
+	return plan.Make(ctx, clusters, opts), nil
 }
 
 func (r *changeRun) options() (plan.Options, error) {
@@ -183,7 +132,7 @@ func balancedPlaceholder(p *plan.Plan) string {
 }
 
 func (r *changeRun) getConsent(ctx context.Context, plans []*plan.Plan) error {
-	if r.yes {
+	if r.yes || r.saved != "" {
 		return nil
 	}
 	if !isTerminal(r.in) || slices.Contains(r.input.files, "-") {
@@ -211,7 +160,9 @@ func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
 	for i, p := range writable {
 		shown[i] = outline(p)
 	}
+	r.working.begin("writing", len(writable))
 	plan.Apply(ctx, writable)
+	r.working.clear()
 
 	out := r.text()
 	out.linef("")

@@ -75,15 +75,8 @@ func (a *app) specs(ctx context.Context, f *inputFlags, args []string) ([]cluste
 		specs, warnings, err = cluster.Load(f.files, a.in)
 		return specs, err
 	})
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		faults := joined.Unwrap()
-		for _, fault := range faults[:len(faults)-1] {
-			a.fail("", fault)
-		}
-		err = faults[len(faults)-1]
-	}
 	if err != nil {
-		return nil, err
+		return nil, a.failAllButLast(err)
 	}
 	for _, warning := range warnings {
 		a.warn(warning)
@@ -166,14 +159,23 @@ func (f *inputFlags) connect(ctx context.Context, services *services, spec clust
 	if _, err := model.Build(spec, c.Provider.Traits()); err != nil {
 		return c, err
 	}
-	switch {
-	case f.delegate == sameProvider:
-		c.Parent = c.Provider
-	case f.delegate != "":
-		c.Parent, err = services.provider(ctx, givenURL{text: f.delegate, source: "--delegate"}, spec.Cloud)
-	case spec.Zone.DelegateFrom != "":
-		c.Parent, err = services.provider(ctx, givenURL{spec.Zone.DelegateFrom, spec.Source + ": spec.zone.delegateFrom", true}, spec.Cloud)
-	}
-	c.Cloud = services.finder(provider)
+	c.Cloud, c.ProviderURL = services.finder(provider), provider.saved()
+	err = f.connectParent(ctx, services, &c, givenURL{spec.Zone.DelegateFrom, spec.Source + ": spec.zone.delegateFrom", true})
 	return c, err
+}
+
+// connectParent opens the provider that --delegate names, or else the input does.
+func (f *inputFlags) connectParent(ctx context.Context, services *services, c *plan.Cluster, parent givenURL) (err error) {
+	if f.delegate != "" {
+		parent = givenURL{text: f.delegate, source: "--delegate"}
+	}
+	switch parent.text {
+	case "":
+	case sameProvider:
+		c.Parent, c.ParentURL = c.Provider, sameProvider
+	default:
+		c.Parent, err = services.provider(ctx, parent, c.Spec.Cloud)
+		c.ParentURL = parent.saved()
+	}
+	return err
 }

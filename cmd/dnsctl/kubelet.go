@@ -97,14 +97,3 @@ func kubeletSpec(specs []cluster.Spec) (cluster.Kubelet, error) {
 	}
 	return joined, nil
 }
-
-// failEach reports the faults that err joins, one a line.
-func (a *app) failEach(err error) {
-	faults := []error{err}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		faults = joined.Unwrap()
-	}
-	for _, fault := range faults {
-		a.fail("", fault)
-	}
-}

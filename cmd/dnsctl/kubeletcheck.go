@@ -52,7 +52,7 @@ func (a *app) kubeletCheck(ctx context.Context, f *clusterDNSFlags, words []stri
 	}
 	findings, warnings, err := kubelet.Check(args, want)
 	if err != nil {
-		a.failEach(err)
+		a.fail("", a.failAllButLast(err))
 		return nil
 	}
 	for _, warning := range warnings {

@@ -76,7 +76,7 @@ func (a *app) kubeletFlags(ctx context.Context, o kubeletFlagsOptions, words []s
 	}
 	args, warnings, err := kubelet.Flags(in)
 	if err != nil {
-		a.failEach(err)
+		a.fail("", a.failAllButLast(err))
 		return nil
 	}
 	if found.err != nil {

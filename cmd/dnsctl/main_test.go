@@ -38,8 +38,9 @@ func TestScripts(t *testing.T) {
 			env.Values["aws"], env.Values["gcp"] = aws, gcp
 			env.Setenv("CLOUDDNS", "clouddns://corp-dns?endpoint="+gcp.URL)
 			env.Vars = append(env.Vars, testenv.Env(aws.URL)...)
-			spec, err := filepath.Abs("testdata/fixtures/c1.yaml")
-			env.Setenv("C1", spec)
+			fixtures, err := filepath.Abs("testdata/fixtures")
+			env.Setenv("FIXTURES", fixtures)
+			env.Setenv("C1", filepath.Join(fixtures, "c1.yaml"))
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exitsCommand, "aws": awsCommand, "gcp": gcpCommand, "json": jsonCommand},

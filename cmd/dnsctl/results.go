@@ -65,6 +65,19 @@ func (a *app) fail(cluster string, err error) {
 	a.log.line(red, "error:", " "+message)
 }
 
+// failAllButLast reports the faults that errors.Join gathered, one a line, and returns the last.
+func (a *app) failAllButLast(err error) error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return err
+	}
+	faults := joined.Unwrap()
+	for _, fault := range faults[:len(faults)-1] {
+		a.fail("", fault)
+	}
+	return faults[len(faults)-1]
+}
+
 func (a *app) warn(message string) {
 	a.warnings = append(a.warnings, message)
 	a.log.line(yellow, "warning:", " "+message)

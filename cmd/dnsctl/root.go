@@ -70,7 +70,7 @@ Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitc
 	})
 
 	flags := root.PersistentFlags()
-	flags.StringVarP(&a.format, "output", "o", "text", "`format` of the results: text or json")
+	flags.StringVarP(&a.format, "output", "o", "text", "`format` of the results: text or json (plan also has markdown, and kubelet flags config)")
 	flags.DurationVar(&a.timeout, "timeout", 5*time.Minute, "bound on the whole run; --wait is added to the default")
 	// glog writes to temporary files unless told otherwise.
 	_ = flag.Set("logtostderr", "true")

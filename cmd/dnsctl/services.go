@@ -51,6 +51,14 @@ func (g givenURL) parse() (providerurl.URL, error) {
 	return url, nil
 }
 
+// saved returns the URL for a saved plan. One with an endpoint has to be given again.
+func (g givenURL) saved() string {
+	if url, err := g.parse(); err != nil || url.Options["endpoint"] != "" {
+		return ""
+	}
+	return g.text
+}
+
 // services opens each provider and cloud once, so that the clusters of a run share requests.
 type services struct {
 	providers memo.Map[providerKey, dnsprovider.Provider]

@@ -13,32 +13,6 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
-// progress is one line that is rewritten on a terminal. Elsewhere each new message is a line.
-type progress struct {
-	log   *stream
-	start time.Time
-	last  string
-}
-
-func (a *app) newProgress() *progress { return &progress{log: a.log, start: time.Now()} }
-
-func (p *progress) show(message string) {
-	switch elapsed := time.Since(p.start).Round(time.Second); {
-	case p.log.terminal:
-		// Wrapping is off meanwhile, since a wrapped line cannot be rewritten.
-		p.log.print(fmt.Sprintf("\r\x1b[K\x1b[?7l[%v] %s\x1b[?7h", elapsed, escape(message)))
-	case message != p.last:
-		p.log.linef("[%v] %s", elapsed, message)
-	}
-	p.last = message
-}
-
-func (p *progress) clear() {
-	if p.log.terminal && p.last != "" {
-		p.log.print("\r\x1b[K")
-	}
-}
-
 // repeat runs look until it has nothing to wait for, or the deadline passes. A look that has begun
 // is not cut short, so the result is always a real finding.
 func (a *app) repeat(ctx context.Context, deadline time.Time, look func() (waitingFor string)) {

@@ -144,11 +144,11 @@ func parseSRV(text string) (string, error) {
 	return strings.Join(fields, " "), nil
 }
 
-var caaValue = regexp.MustCompile(`^\s*(\d+)\s+([A-Za-z0-9]{1,15})\s+(?:"([ !#-\[\]-~]{0,255})"|([!#-\[\]-~]{1,255}))\s*$`)
+var caaValue = regexp.MustCompile(`^\s*(\d+)\s+([A-Za-z0-9]{1,15})\s+(?:"([ !#-\[\]-~]*)"|([!#-\[\]-~]+))\s*$`)
 
 func parseCAA(text string) (string, error) {
 	match := caaValue.FindStringSubmatch(text)
-	if match == nil {
+	if match == nil || len(match[3]+match[4]) > maxString {
 		return "", fmt.Errorf(`%.100q is not of the form FLAGS TAG "VALUE", with a value of up to 255 ASCII characters and no quote or backslash in it`, text)
 	}
 	flags, err := strconv.ParseUint(match[1], 10, 8)

@@ -14,7 +14,10 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-const maxOwner = 64
+const (
+	maxOwner  = 64
+	maxZoneID = 300
+)
 
 // Target is where a name points: at Addresses or at one Host.
 type Target struct {
@@ -76,11 +79,11 @@ func (z *Zone) Select(idOrName string) (err error) {
 	return err
 }
 
-var zoneID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,299}$`)
+var zoneID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 
 func parseZoneID(text string) (string, error) {
 	id := strings.TrimPrefix(strings.TrimSpace(text), "/hostedzone/")
-	if !zoneID.MatchString(id) {
+	if len(id) > maxZoneID || !zoneID.MatchString(id) {
 		return "", fmt.Errorf("%.100q is not a zone id", text)
 	}
 	return id, nil

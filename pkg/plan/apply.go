@@ -127,6 +127,7 @@ func changesOf(writes []*write) []dnsprovider.Change {
 }
 
 func (w *write) markApplied(given dnsprovider.Receipt) {
+	w.progress()
 	w.receipts = append(w.receipts, receipt{given, w.Provider, w.Zone})
 	for i, change := range w.Changes {
 		w.Changes[i].Applied = change.Applied || change.IsRecord()
@@ -200,12 +201,15 @@ func (w *write) replan(existing records) bool {
 
 func staleFinding(change Change) Finding {
 	now := "is gone"
-	if change.Before != nil {
+	switch {
+	case change.Inventory:
+		now = "lists another run's work"
+	case change.Before != nil:
 		now = "holds " + describe(change.Before)
 	}
 	return Finding{
 		Cluster: change.Cluster, Name: change.Name, Type: change.Type, Reason: Stale,
-		Message: "changed after the plan was made, and now " + now,
+		Message: "the plan is stale: this changed after the plan was made, and now " + now,
 		Fix:     "make a new plan, and review it",
 	}
 }

@@ -25,6 +25,8 @@ type intent struct {
 	placeholders []precreate.Placeholder
 	// unmanaged names belong to another tool.
 	unmanaged map[string]bool
+	// fleet holds what any cluster of the run wants in this zone.
+	fleet map[setKey]*dnsprovider.RecordSet
 	// handover names are those that the cluster's own controllers publish.
 	handover map[string]bool
 }

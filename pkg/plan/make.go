@@ -42,9 +42,11 @@ func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 		}
 		plans[i] = &Plan{Cluster: c, opts: opts}
 		plans[i].Err = plans[i].prepare(ctx, zones, opts)
+		plans[i].progress()
 	}
 	eachZone(plans, func(p *Plan) bool { return p.Err == nil && p.intent != nil }, func(group []*Plan) {
 		refuseTwins(group)
+		shareWants(group)
 		existing, err := read(ctx, group)
 		for _, p := range group {
 			if p.Err == nil {
@@ -160,6 +162,10 @@ func (p *Plan) wait(name string, reason Reason, missing *cloud.NotFoundError) {
 
 // decide replaces the plan's record changes by those that these records call for.
 func (p *Plan) decide(existing records) error {
+	if p.intent == nil {
+		p.checkSaved(existing)
+		return nil
+	}
 	d, err := decide(p.intent, existing)
 	if err != nil {
 		return err

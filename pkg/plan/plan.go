@@ -36,6 +36,9 @@ type Options struct {
 	// DeleteZone makes Remove take away the delegation and the zone too, if dnsctl created the
 	// zone and nothing else is in it.
 	DeleteZone bool
+	// Progress, if not nil, is told of each cluster that Make has prepared or Apply has written. It
+	// is called from several goroutines.
+	Progress func(cluster string)
 	// Now is the creation time of a new inventory. The default is the present.
 	Now time.Time
 }
@@ -48,6 +51,8 @@ type Cluster struct {
 	Provider dnsprovider.Provider
 	// Parent, if not nil, holds the zone above, from which the cluster's zone is to be delegated.
 	Parent dnsprovider.Provider
+	// ProviderURL and ParentURL are kept in a saved plan, for Open to connect with.
+	ProviderURL, ParentURL string
 	// Cloud may be nil, which leaves every task that needs it pending.
 	Cloud cloud.Finder
 }
@@ -68,7 +73,8 @@ type Plan struct {
 	// Err says why the plan could not be made or applied.
 	Err error
 
-	opts    Options
+	opts Options
+	// intent is nil in a saved plan, which is never planned again.
 	intent  *intent
 	newZone dnsprovider.NewZone
 	// parent is the zone that the Delegation changes are in.
@@ -171,6 +177,8 @@ const (
 	Unpublished Reason = "unpublished"
 	// ZoneInUse is a zone that was to be deleted and must stay.
 	ZoneInUse Reason = "zone-in-use"
+	// Shared is a record that left one cluster's spec and that another cluster of the run needs.
+	Shared Reason = "shared"
 	// NothingOwned is a cluster to remove that has no inventory or no zone.
 	NothingOwned Reason = "nothing-owned"
 )
@@ -178,6 +186,12 @@ const (
 // Writable reports whether Apply would write anything for this plan.
 func (p *Plan) Writable() bool {
 	return p.Err == nil && len(p.Conflicts) == 0 && slices.ContainsFunc(p.Changes, func(c Change) bool { return !c.Applied })
+}
+
+func (p *Plan) progress() {
+	if p.opts.Progress != nil {
+		p.opts.Progress(p.Spec.Name)
+	}
 }
 
 // Goal returns what the plan was made for.

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -45,18 +44,16 @@ func eachZone(plans []*Plan, selected func(*Plan) bool, work func(group []*Plan)
 	_ = workers.Wait() // Failures are kept in the plans.
 }
 
-// refuseTwins fails the two halves of a split horizon that ended up in one zone, where each would
-// remove the other's records.
-func refuseTwins(group []*Plan) {
-	first := map[string]*Plan{}
-	for _, p := range group {
-		if twin := first[p.Spec.Name]; twin != nil {
-			p.Err = SpecError{fmt.Errorf("%s and %s use the same zone, %s; a split horizon needs two zones, or two providers",
-				twin.Spec.Source, p.Spec.Source, p.Zone.Name)}
-			twin.Err = p.Err
-		}
-		first[p.Spec.Name] = p
+func (p *Plan) namesToRead() []string {
+	if p.intent != nil {
+		return p.intent.namesToRead()
 	}
+	var names []string
+	for _, change := range p.batch() {
+		names = append(names, change.Set().Name)
+		names = append(names, dnsname.PathBelow(change.Set().Name, p.Zone.Name)...)
+	}
+	return names
 }
 
 // read gets what the plans of one zone depend on: their own names, and then any others that their
@@ -69,7 +66,7 @@ func read(ctx context.Context, group []*Plan) (records, error) {
 	}
 	var names []string
 	for _, p := range group {
-		names = append(names, p.intent.namesToRead()...)
+		names = append(names, p.namesToRead()...)
 	}
 	if err := existing.fill(ctx, provider, zone, names); err != nil {
 		return nil, err

@@ -36,6 +36,8 @@ func (d *draft) removeLeftovers() {
 		case d.spec.NameOnly && !rdata.IsAddress(key.recordType):
 		case open[key.name] && rdata.IsAddress(key.recordType) && !precreate.IsPlaceholder(set):
 		case d.handedOver(set) && !d.owns(set) && d.handover[strings.TrimPrefix(key.name, "aaaa-")]:
+		case d.fleet[key].Equal(set):
+			d.skip(set, Shared, describe(set)+" stays: another cluster of this run has it too", "to hand it over, apply that cluster with --adopt="+key.name)
 		default:
 			d.drop(key)
 		}

@@ -59,6 +59,11 @@ func (f *zoneFinder) detail(ctx context.Context, provider dnsprovider.Provider, 
 	return zones[0], nil
 }
 
+func (f *zoneFinder) servingChanges(ctx context.Context, provider dnsprovider.Provider, server dnsprovider.ZoneServer, zone string) ([]dnsprovider.ConfigChange, error) {
+	return f.serving.Get(zoneQuestion{provider, dnsprovider.ZoneQuery{Name: zone}},
+		func() ([]dnsprovider.ConfigChange, error) { return server.PlanServing(ctx, zone, true) })
+}
+
 // holding returns the names that a zone around this name could have, longest first.
 func (f *zoneFinder) holding(ctx context.Context, provider dnsprovider.Provider, name string) ([]string, error) {
 	names := dnsname.PathBelow(name, "")

@@ -156,8 +156,7 @@ func (p *Plan) planServing(ctx context.Context, zones *zoneFinder) error {
 	if !ok {
 		return nil
 	}
-	config, err := zones.serving.Get(zoneQuestion{p.Provider, dnsprovider.ZoneQuery{Name: p.Zone.Name}},
-		func() ([]dnsprovider.ConfigChange, error) { return server.PlanServing(ctx, p.Zone.Name, true) })
+	config, err := zones.servingChanges(ctx, p.Provider, server, p.Zone.Name)
 	if len(config) > 0 {
 		p.addStep(Change{Action: Configure, Config: config})
 	}

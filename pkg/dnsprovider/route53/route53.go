@@ -3,9 +3,12 @@ package route53
 
 import (
 	"context"
+	"net/http"
 	"sync"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
+	"golang.org/x/time/rate"
 
 	"github.com/dnsctl/dnsctl/internal/awsconfig"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -26,8 +29,9 @@ type Options struct {
 
 // Provider is one account's Route 53. It is safe for concurrent use.
 type Provider struct {
-	client *r53.Client
-	region string
+	client  *r53.Client
+	region  string
+	changes *rate.Limiter
 	// standard opens Route 53 with the standard credentials. It is nil if client has those.
 	standard func() (*Provider, error)
 }
@@ -38,14 +42,28 @@ func New(ctx context.Context, opts Options) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Just under the documented rates, which are for the whole account.
+	cfg.HTTPClient = pacedClient{cfg.HTTPClient, rate.NewLimiter(9, 45)}
 	client := r53.NewFromConfig(cfg, func(o *r53.Options) { o.Region = awsconfig.RegionOrGlobal(o.Region) })
-	p := &Provider{client: client, region: cfg.Region}
+	p := &Provider{client: client, region: cfg.Region, changes: rate.NewLimiter(95, 1400)}
 	if opts.Profile != "" || opts.Role != "" {
 		p.standard = sync.OnceValues(func() (*Provider, error) {
 			return New(context.WithoutCancel(ctx), Options{Region: opts.Region, DefaultRegion: opts.DefaultRegion})
 		})
 	}
 	return p, nil
+}
+
+type pacedClient struct {
+	aws.HTTPClient
+	requests *rate.Limiter
+}
+
+func (c pacedClient) Do(req *http.Request) (*http.Response, error) {
+	if err := c.requests.Wait(req.Context()); err != nil {
+		return nil, err
+	}
+	return c.HTTPClient.Do(req)
 }
 
 // Traits implements dnsprovider.Provider.

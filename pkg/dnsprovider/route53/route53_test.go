@@ -47,7 +47,6 @@ func TestConformance(t *testing.T) {
 func TestSeekingFindsWhatAScanWould(t *testing.T) {
 	testenv.SeedProperties(t)
 	_, stored := start(t)
-	provider := open(t, route53.Options{})
 	// These labels sort differently with and without their dots.
 	labels := []string{"a", "a-b", "a0", "_a", "b", "b-", "0"}
 	var all []string
@@ -64,7 +63,7 @@ func TestSeekingFindsWhatAScanWould(t *testing.T) {
 	}
 	rapid.Check(t, func(rt *rapid.T) {
 		names := rapid.SliceOfNDistinct(rapid.SampledFrom(all), 1, 3, rapid.ID).Draw(rt, "names")
-		sets, err := provider.Get(t.Context(), zone, names)
+		sets, err := open(t, route53.Options{}).Get(t.Context(), zone, names)
 		if err != nil {
 			rt.Fatal(err)
 		}

@@ -41,6 +41,9 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if err != nil || len(batch) == 0 {
 		return dnsprovider.Receipt{}, err
 	}
+	if err := p.changes.WaitN(ctx, len(batch)); err != nil {
+		return dnsprovider.Receipt{}, fmt.Errorf("keeping to Route 53's rate of changes: %w", err)
+	}
 	out, err := p.client.ChangeResourceRecordSets(ctx,
 		&r53.ChangeResourceRecordSetsInput{
 			HostedZoneId: &zone.ID,

@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/model"
+)
+
+// CheckFleet says which two clusters want different records at one name. It does no I/O.
+func CheckFleet(clusters []Cluster) error {
+	type place struct {
+		provider dnsprovider.Provider
+		private  bool
+		name     string
+	}
+	type want struct {
+		model.DNSName
+		of *Cluster
+	}
+	wants := map[place][]want{}
+	for i := range clusters {
+		c := &clusters[i]
+		if c.Provider == nil {
+			continue
+		}
+		// Make reports a spec that does not build.
+		tasks, _ := model.Build(c.Spec, c.Provider.Traits())
+		for _, task := range tasks.Names {
+			if task.Unmanaged {
+				continue
+			}
+			at, repeated := place{c.Provider, c.Spec.Zone.Private, task.Name}, false
+			for _, other := range wants[at] {
+				if other.of == c || !collides(task.Type, other.Type) || inOtherZones(c, other.of) {
+					continue
+				}
+				if task.Target.LoadBalancer != "" || fmt.Sprint(task) != fmt.Sprint(other.DNSName) {
+					return fmt.Errorf("%s: %s wants other records at %s than %s does (%s); a name holds one set of a type",
+						c.Spec.Source, c.Spec.Name, task.Name, other.of.Spec.Name, other.of.Spec.Source)
+				}
+				repeated = true
+			}
+			if !repeated {
+				wants[at] = append(wants[at], want{task, c})
+			}
+		}
+	}
+	return nil
+}
+
+// inOtherZones reports whether two specs certainly use different zones, as private zones of one
+// name on different networks are.
+func inOtherZones(a, b *Cluster) bool {
+	x, y := a.Spec.Zone, b.Spec.Zone
+	return x.ID != "" && y.ID != "" && x.ID != y.ID ||
+		x.Private && len(x.Networks) > 0 && len(y.Networks) > 0 && len(unattached(dnsprovider.Zone{Networks: x.Networks}, y.Networks)) == len(y.Networks)
+}
+
+// shareWants keeps one cluster from removing a record that another in the zone relies on.
+func shareWants(group []*Plan) {
+	fleet := map[setKey]*dnsprovider.RecordSet{}
+	for _, p := range group {
+		p.intent.fleet = fleet
+		for _, set := range p.intent.sets {
+			fleet[keyOf(&set)] = &set
+		}
+	}
+}
+
+// refuseTwins fails the two halves of a split horizon that ended up in one zone, where each would
+// remove the other's records.
+func refuseTwins(group []*Plan) {
+	first := map[string]*Plan{}
+	for _, p := range group {
+		if twin := first[p.Spec.Name]; twin != nil {
+			p.Err = SpecError{fmt.Errorf("%s and %s use the same zone, %s; a split horizon needs two zones, or two providers",
+				twin.Spec.Source, p.Spec.Source, p.Zone.Name)}
+			twin.Err = p.Err
+		}
+		first[p.Spec.Name] = p
+	}
+}
