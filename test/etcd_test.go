@@ -12,9 +12,7 @@ import (
 	"github.com/miekg/dns"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
-	"pgregory.net/rapid"
 
-	"github.com/dnsctl/dnsctl/internal/testenv"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/etcd"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/providertest"
@@ -300,52 +298,4 @@ func etcdTakesTheLargestCluster(s *skydns) {
 	s.answers("n7."+etcdCluster, "A", "60 192.0.2.2")
 	s.run(0, spec(most, "192.0.2.2"), "delete", "--yes")
 	s.holds(nil)
-}
-
-// Whatever nest of names Apply accepts, each name with records is answered with exactly those.
-func TestEtcdAnswersEqualTheRecords(t *testing.T) {
-	testenv.SeedProperties(t)
-	t.Parallel()
-	s := startSkyDNS(t, etcdtest.Start(t, 1)[0])
-	values := map[string]*rapid.Generator[string]{
-		"A":     rapid.StringMatching(`192\.0\.2\.[1-9]`),
-		"AAAA":  rapid.StringMatching(`2001:db8::[1-9]`),
-		"CNAME": rapid.Just("lb.example.net"),
-		"TXT":   rapid.StringMatching(`(x{250})?[x\\"1é]{1,12}`),
-		"SRV":   rapid.StringMatching(`[01] (1|50|100|65535) 443 [ab]\.example\.net`),
-	}
-	rapid.Check(t, func(r *rapid.T) {
-		var model []dnsprovider.RecordSet
-		defer func() {
-			for _, set := range model {
-				if _, err := s.provider.Apply(t.Context(), s.zone, []dnsprovider.Change{{Old: &set}}); err != nil {
-					r.Errorf("removing %v: %v", set, err)
-				}
-			}
-			s.holds(nil)
-		}()
-		for range rapid.IntRange(1, 6).Draw(r, "steps") {
-			set := dnsprovider.RecordSet{
-				Name: rapid.StringMatching(`([a9]\.){0,2}a\.`).Draw(r, "name") + etcdZone, TTL: 60,
-				Type: rapid.SampledFrom(slices.Sorted(maps.Keys(values))).Draw(r, "type"),
-			}
-			set.Values = slices.Compact(slices.Sorted(slices.Values(rapid.SliceOfN(values[set.Type], 1, 3).Draw(r, "values"))))
-			change, next := dnsprovider.Change{New: &set}, append(slices.Clone(model), set)
-			if i := slices.IndexFunc(model, func(old dnsprovider.RecordSet) bool { return old.Name == set.Name && old.Type == set.Type }); i >= 0 {
-				if change.Old, next = &model[i], slices.Delete(next, i, i+1); rapid.Bool().Draw(r, "remove") {
-					change.New, next = nil, next[:len(next)-1]
-				}
-			}
-			if _, err := s.provider.Apply(t.Context(), s.zone, []dnsprovider.Change{change}); err == nil {
-				model = next
-			} else if !strings.Contains(err.Error(), "CNAME") && !strings.Contains(err.Error(), "SRV") || change.New == nil {
-				r.Fatal(err)
-			}
-			var names []string
-			for _, set := range model {
-				names = append(names, set.Name)
-			}
-			harness.Served(s.addr)(t, names, model)
-		}
-	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/internal/kubeclient"
 	"github.com/dnsctl/dnsctl/internal/memo"
 	"github.com/dnsctl/dnsctl/internal/providerurl"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
@@ -17,6 +18,7 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/clouddns"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/etcd"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/kubernetes"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/zonefile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/route53"
 )
@@ -103,6 +105,16 @@ func open(ctx context.Context, url providerurl.URL, defaultRegion string) (dnspr
 	}
 	if url.Scheme == providerurl.CoreDNSEtcd {
 		return etcd.New(ctx, etcd.Options(url.Etcd))
+	}
+	if url.Scheme == providerurl.CoreDNSK8s {
+		config, err := kubeclient.Config("", option["context"])
+		if err != nil {
+			return nil, err
+		}
+		return kubernetes.New(config, kubernetes.Options{
+			Namespace: url.Namespace, ConfigMap: url.ConfigMap, Key: option["key"], Workload: option["workload"],
+			MountDir: option["mountDir"], Port: url.Port, Plugins: url.Plugins,
+		})
 	}
 	return zonefile.New(zonefile.Options{Dir: url.Place, MountDir: option["mountDir"], Port: url.Port, Plugins: url.Plugins})
 }

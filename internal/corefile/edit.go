@@ -91,10 +91,14 @@ func Remove(content, zone string) (string, error) {
 func checkRoom(text marked.Text, zone string, settings Settings) error {
 	others := text.Content
 	if block, ok := text.Find(zone); ok {
-		// Blank lines keep the line numbers.
-		others = others[:block.Start] + strings.Repeat("\n", strings.Count(others[block.Start:block.End], "\n")) + others[block.End:]
+		others = blanked(others, block)
 	}
-	outline, err := Read(others)
+	return CheckBeside(others, zone, settings)
+}
+
+// CheckBeside says why CoreDNS could not read a block for the zone after this text.
+func CheckBeside(content, zone string, settings Settings) error {
+	outline, err := Read(content)
 	if err != nil {
 		return err
 	}

@@ -40,3 +40,11 @@ func parseEtcd(u URL) (Etcd, error) {
 	}
 	return etcd, nil
 }
+
+func parseConfigMap(place string) (namespace, name string, err error) {
+	namespace, name, _ = strings.Cut(strings.TrimSuffix(place, "/"), "/")
+	if namespace == "" || name == "" || strings.ContainsAny(namespace+name, "/@:") {
+		return "", "", errors.New("the Corefile's ConfigMap is not given as NAMESPACE/CONFIGMAP, such as kube-system/coredns")
+	}
+	return namespace, name, nil
+}

@@ -19,13 +19,15 @@ func TestEtcd(t *testing.T) {
 
 func TestBadCoreDNSURLs(t *testing.T) {
 	for text, want := range map[string]string{
-		"coredns+etcd://":                      "the endpoint is missing",
-		"coredns+etcd://etcd":                  "not HOST:PORT",
-		"coredns+etcd://a:1,":                  "not HOST:PORT",
-		"coredns+etcd://https://a:1":           "has no scheme",
-		"coredns+etcd://root:s3cret@etcd:2379": "a login goes in ETCDCTL_USER",
-		"coredns+etcd://a:1?password=s3cret":   "is not an option",
-		"coredns+etcd://a:1?maxTxnOps=0":       "not a number above 0",
+		"coredns+etcd://":                             "the endpoint is missing",
+		"coredns+k8s://coredns":                       "NAMESPACE/CONFIGMAP, such as",
+		"coredns+k8s://me:s3cret@kube-system/coredns": "NAMESPACE/CONFIGMAP, such as",
+		"coredns+etcd://etcd":                         "not HOST:PORT",
+		"coredns+etcd://a:1,":                         "not HOST:PORT",
+		"coredns+etcd://https://a:1":                  "has no scheme",
+		"coredns+etcd://root:s3cret@etcd:2379":        "a login goes in ETCDCTL_USER",
+		"coredns+etcd://a:1?password=s3cret":          "is not an option",
+		"coredns+etcd://a:1?maxTxnOps=0":              "not a number above 0",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("Parse(%q) = %v, want %q and no secret", text, err, want)

@@ -17,6 +17,7 @@ const (
 	CloudDNS    = "clouddns"
 	CoreDNSFile = "coredns+file"
 	CoreDNSEtcd = "coredns+etcd"
+	CoreDNSK8s  = "coredns+k8s"
 )
 
 type form struct {
@@ -33,6 +34,10 @@ func forms() []form {
 		{CloudDNS, "clouddns://PROJECT[?endpoint=URL]", "project", []string{"endpoint"}},
 		{CoreDNSFile, "coredns+file://DIR[?port=&plugins=&mountDir=]", "directory", []string{"port", "plugins", "mountDir"}},
 		{CoreDNSEtcd, "coredns+etcd://HOST:PORT[,HOST:PORT][/skydns][?maxTxnOps=]", "endpoint", []string{"maxTxnOps"}},
+		{
+			CoreDNSK8s, "coredns+k8s://NAMESPACE/CONFIGMAP[?key=&workload=KIND/NAME&mountDir=&port=&plugins=&context=]", "ConfigMap",
+			[]string{"key", "workload", "mountDir", "port", "plugins", "context"},
+		},
 	}
 }
 
@@ -55,6 +60,8 @@ type URL struct {
 	Plugins []string
 	// Etcd is filled for that scheme.
 	Etcd Etcd
+	// Namespace and ConfigMap are the place of a coredns+k8s URL.
+	Namespace, ConfigMap string
 }
 
 // Parse checks a URL. Its errors never repeat an option's value, in case someone put a secret there.
@@ -112,8 +119,11 @@ func (f form) parse(place, query string) (URL, error) {
 	if parsed.Options["externalID"] != "" && parsed.Options["role"] == "" {
 		return URL{}, errors.New("externalID needs a role")
 	}
-	if f.scheme == CoreDNSEtcd {
+	switch f.scheme {
+	case CoreDNSEtcd:
 		parsed.Etcd, err = parseEtcd(parsed)
+	case CoreDNSK8s:
+		parsed.Namespace, parsed.ConfigMap, err = parseConfigMap(parsed.Place)
 	}
 	return parsed, err
 }

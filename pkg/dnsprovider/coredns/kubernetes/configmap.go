@@ -1,0 +1,159 @@
+package kubernetes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/dnsctl/dnsctl/internal/kubeclient"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// The label of the ConfigMaps that dnsctl created.
+const (
+	managedBy = "app.kubernetes.io/managed-by"
+	manager   = "dnsctl"
+)
+
+// maxAttempts bounds the tries of a step whose object keeps changing under it.
+const maxAttempts = 10
+
+// file is one key of a ConfigMap as it was read. Either may be missing.
+type file struct {
+	configMap *corev1.ConfigMap
+	key       string
+}
+
+func (f file) text() string { return f.configMap.Data[f.key] }
+
+func (f file) exists() bool {
+	_, ok := f.configMap.Data[f.key]
+	return ok
+}
+
+func (f file) is(other file) bool {
+	return f.configMap.Name == other.configMap.Name && f.key == other.key
+}
+
+func (f file) String() string {
+	return fmt.Sprintf("ConfigMap %s/%s, key %s", f.configMap.Namespace, f.configMap.Name, f.key)
+}
+
+// readOnly says why the file cannot be written, or returns "".
+func (f file) readOnly() string {
+	if f.configMap.Immutable != nil && *f.configMap.Immutable {
+		return f.String() + " is immutable; create the ConfigMap again without that field"
+	}
+	return ""
+}
+
+// checkWrite says why the API server would refuse this text.
+func (f file) checkWrite(text string) error {
+	if reason := f.readOnly(); reason != "" {
+		return errors.New(reason)
+	}
+	return f.checkSize(len(text))
+}
+
+func (f file) checkSize(length int) error {
+	size := length - len(f.text())
+	for _, value := range f.configMap.Data {
+		size += len(value)
+	}
+	for _, value := range f.configMap.BinaryData {
+		size += len(value)
+	}
+	if size > corev1.MaxSecretSize {
+		return fmt.Errorf("%s: the ConfigMap would hold %d bytes, and Kubernetes allows %d; remove what is stale, or give some clusters a zone of their own",
+			f, size, corev1.MaxSecretSize)
+	}
+	return nil
+}
+
+// revertedBy names what undoes edits to a ConfigMap, or returns "".
+func revertedBy(configMap *corev1.ConfigMap) string {
+	const addonMode, k3sPrefix = "addonmanager.kubernetes.io/mode", "objectset.rio.cattle.io/"
+	switch owner := metav1.GetControllerOf(configMap); {
+	case configMap.Labels[addonMode] == "Reconcile":
+		return "the add-on manager (" + addonMode + ": Reconcile)"
+	case configMap.Labels[k3sPrefix+"hash"] != "" || configMap.Annotations[k3sPrefix+"owner-name"] != "":
+		return "k3s or Rancher (" + k3sPrefix + ")"
+	case owner != nil:
+		return "the controller of its owner, " + owner.Kind + " " + owner.Name
+	}
+	return ""
+}
+
+// configMap returns an empty one, with no resourceVersion, if there is none.
+func (p *Provider) configMap(ctx context.Context, name string) (*corev1.ConfigMap, error) {
+	found, err := p.configMaps.Get(ctx, name)
+	if apierrors.IsNotFound(err) {
+		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: p.opts.Namespace, Name: name}}, nil
+	}
+	return found, readError(err)
+}
+
+// write sets a file, or with nil removes it, unless its ConfigMap has changed since it was read. A
+// ConfigMap that dnsctl created goes with its last file.
+func (p *Provider) write(ctx context.Context, f file, text *string) (err error) {
+	if text != nil {
+		if err := f.checkWrite(*text); err != nil {
+			return err
+		}
+	}
+	name, version := f.configMap.Name, f.configMap.ResourceVersion
+	switch {
+	case text == nil && !f.exists():
+	case text == nil && f.configMap.Labels[managedBy] == manager && len(f.configMap.Data)+len(f.configMap.BinaryData) == 1:
+		err = p.configMaps.Delete(ctx, name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &version}})
+	case version == "":
+		_, err = p.configMaps.Create(ctx, &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{managedBy: manager}},
+			Data:       map[string]string{f.key: *text},
+		})
+	default:
+		_, err = p.configMaps.Patch(ctx, name, types.MergePatchType, map[string]any{
+			"metadata": map[string]string{"resourceVersion": version},
+			"data":     map[string]*string{f.key: text},
+		})
+	}
+	return writeError(err)
+}
+
+func readError(err error) error {
+	if failure, ok := errors.AsType[*kubeclient.Error](err); ok && failure.Code == http.StatusForbidden {
+		action := failure.Right.String()
+		return &dnsprovider.DeniedError{Action: action, Detail: strings.TrimPrefix(failure.Error(), action+": ")}
+	}
+	return err
+}
+
+func writeError(err error) error {
+	switch code := kubeclient.Code(err); {
+	case err == nil:
+		return nil
+	case code == http.StatusConflict || code == http.StatusNotFound:
+		return fmt.Errorf("%w: %w", dnsprovider.ErrConflict, err)
+	case code == 0 || code >= http.StatusInternalServerError:
+		return fmt.Errorf("%w: %w", dnsprovider.ErrUncertain, err)
+	}
+	return readError(err)
+}
+
+// persist repeats a step, which must read before it writes, while it loses races or replies.
+func persist(ctx context.Context, step func() error) error {
+	for attempt := 1; ; attempt++ {
+		err := step()
+		again := errors.Is(err, dnsprovider.ErrConflict) || errors.Is(err, dnsprovider.ErrUncertain)
+		if !again || attempt == maxAttempts || ctx.Err() != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,186 @@
+// Package kubernetes is the provider for zones that a cluster's own CoreDNS serves from ConfigMaps.
+// docs/coredns-k8s.md describes what it stores, and the rights that it needs.
+package kubernetes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+
+	"github.com/dnsctl/dnsctl/internal/corefile"
+	"github.com/dnsctl/dnsctl/internal/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/zonetext"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+const (
+	defaultKey      = "Corefile"
+	defaultMountDir = "/etc/dnsctl"
+)
+
+// Options say which CoreDNS is meant and how it serves a zone.
+type Options struct {
+	// ConfigMap holds the Corefile, or files that the Corefile imports.
+	Namespace, ConfigMap string
+	// Key is the file in it that takes the server blocks. The default is the Corefile, or where files
+	// are imported one of dnsctl's own.
+	Key string
+	// Workload is KIND/NAME. The default is the one that mounts the ConfigMap.
+	Workload string
+	// MountDir is where the zones are mounted. The default is /etc/dnsctl.
+	MountDir string
+	// Port is 0 for that of the Corefile's main block.
+	Port int
+	// Plugins are further lines for each server block, such as "log" or "cache 30".
+	Plugins []string
+}
+
+// Provider is one CoreDNS. It is safe for concurrent use, by other processes too.
+type Provider struct {
+	opts       Options
+	client     *kubeclient.Client
+	configMaps kubeclient.Objects[corev1.ConfigMap]
+	named      workloadName
+
+	mu sync.Mutex
+	// layout is nil until it has been looked up.
+	layout *layout
+	// undos are what the receipts stand for.
+	undos map[string]*undo
+}
+
+// New checks the options, and sends no request.
+func New(config *rest.Config, opts Options) (*Provider, error) {
+	opts.MountDir = path.Clean(cmp.Or(opts.MountDir, defaultMountDir))
+	switch {
+	case len(validation.IsDNS1123Label(opts.Namespace)) > 0:
+		return nil, fmt.Errorf("%.70q is not the name of a namespace", opts.Namespace)
+	case len(validation.IsDNS1123Subdomain(opts.ConfigMap)) > 0:
+		return nil, fmt.Errorf("%.70q is not the name of a ConfigMap", opts.ConfigMap)
+	case opts.Key != "" && len(validation.IsConfigMapKey(opts.Key)) > 0:
+		return nil, fmt.Errorf("%.70q is not a key of a ConfigMap", opts.Key)
+	case !path.IsAbs(opts.MountDir) || strings.Contains(opts.MountDir, ":"):
+		return nil, fmt.Errorf("mountDir %.70q must be an absolute path with no colon", opts.MountDir)
+	}
+	if err := (corefile.Settings{Port: opts.Port, Plugins: opts.Plugins}).Check(); err != nil {
+		return nil, err
+	}
+	named, err := parseWorkloadName(opts.Workload)
+	if err != nil {
+		return nil, err
+	}
+	client, err := kubeclient.New(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Provider{
+		opts: opts, client: client, named: named, undos: map[string]*undo{},
+		configMaps: kubeclient.Core[corev1.ConfigMap](client, "configmaps", opts.Namespace),
+	}, nil
+}
+
+// Traits implements dnsprovider.Provider.
+func (*Provider) Traits() dnsprovider.Traits {
+	return dnsprovider.Traits{Name: "coredns+k8s"}
+}
+
+// Get implements dnsprovider.Provider.
+func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
+	_, parsed, err := p.readZone(ctx, zone.Name)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Get(names), nil
+}
+
+// Below implements dnsprovider.Browser.
+func (p *Provider) Below(ctx context.Context, zone dnsprovider.Zone, name string, _ int) ([]dnsprovider.RecordSet, error) {
+	_, parsed, err := p.readZone(ctx, zone.Name)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Below(name), nil
+}
+
+// Check implements dnsprovider.Provider.
+func (*Provider) Check(changes []dnsprovider.Change) error {
+	return zonetext.Check(changes)
+}
+
+// Apply implements dnsprovider.Provider.
+func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []dnsprovider.Change) (dnsprovider.Receipt, error) {
+	if len(changes) == 0 {
+		return dnsprovider.Receipt{}, nil
+	}
+	f, parsed, err := p.readZone(ctx, zone.Name)
+	if err != nil {
+		return dnsprovider.Receipt{}, err
+	}
+	text, err := parsed.Apply(changes)
+	if err != nil {
+		return dnsprovider.Receipt{}, err
+	}
+	return dnsprovider.Receipt{}, p.write(ctx, f, &text)
+}
+
+// Review implements dnsprovider.Reviewer. It refuses changes that would overfill the ConfigMap.
+func (p *Provider) Review(ctx context.Context, zone dnsprovider.Zone, changes []dnsprovider.Change) ([]string, error) {
+	l, err := p.findLayout(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var warnings []string
+	if !l.reloads {
+		warnings = []string{"the Corefile has no reload plugin, so a pod sees a new or changed server block only when it starts; add reload, or restart CoreDNS after such a change"}
+	}
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c dnsprovider.Change) bool { return c.Old.Equal(c.New) })
+	if len(changes) == 0 {
+		return warnings, nil
+	}
+	f, err := p.zoneFile(ctx, zone.Name)
+	if err != nil {
+		return nil, err
+	}
+	text := f.text()
+	if !f.exists() {
+		text = zonetext.New(dnsprovider.NewZone{Name: zone.Name}, time.Now())
+	}
+	// Most zones are far from full, and a run of many clusters should not edit theirs once for each.
+	if f.checkSize(len(text)+mostGrowth(changes)) == nil {
+		return warnings, nil
+	}
+	parsed, err := parseZone(f, zone.Name, text)
+	if err == nil {
+		text, err = parsed.Apply(changes)
+	}
+	switch {
+	case errors.Is(err, dnsprovider.ErrConflict):
+		// Another run got in between. Apply meets the same conflict, and the caller plans again.
+		return warnings, nil
+	case err != nil:
+		return nil, err
+	}
+	return warnings, f.checkSize(len(text))
+}
+
+// mostGrowth bounds what changes add to a zone file, with every byte of every value escaped.
+func mostGrowth(changes []dnsprovider.Change) int {
+	const markers, perLine, perByte = 200, 50, 5
+	growth := markers
+	for _, change := range changes {
+		for _, value := range change.Set().Values {
+			growth += perLine + len(change.Set().Name) + perByte*len(value)
+		}
+	}
+	return growth
+}

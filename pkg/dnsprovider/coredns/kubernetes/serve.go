@@ -1,0 +1,127 @@
+package kubernetes
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dnsctl/dnsctl/internal/corefile"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// edit is a site, and what it should hold.
+type edit struct {
+	*site
+	text   string
+	mounts mounts
+}
+
+// plan decides without I/O.
+func (s *site) plan(zone string, serve bool, opts Options) (e edit, err error) {
+	e.site = s
+	if e.text, err = s.planBlocks(zone, serve, opts); err != nil {
+		return edit{}, err
+	}
+	if e.mounts, err = s.planMounts(zone, serve, opts); err != nil {
+		return edit{}, err
+	}
+	if s.broken != nil && len(e.mountsDiff()) > 0 {
+		return edit{}, fmt.Errorf("this would restart CoreDNS, which does not start on a broken zone file; first mend %w", s.broken)
+	}
+	return e, nil
+}
+
+func (e edit) changesText() bool { return e.text != e.blocks.text() }
+
+func (e edit) mountsDiff() []string { return e.workload.mountsOf(e.container).diff(e.mounts) }
+
+func (e edit) changes() []dnsprovider.ConfigChange {
+	var changes []dnsprovider.ConfigChange
+	if e.changesText() {
+		changes = append(changes, dnsprovider.ConfigChange{Object: e.blocks.String(), Diff: corefile.Diff(e.blocks.text(), e.text)})
+	}
+	if diff := e.mountsDiff(); len(diff) > 0 {
+		object := fmt.Sprintf("%s, container %s (restarts its pods)", e.workload, e.workload.pod().Containers[e.container].Name)
+		changes = append(changes, dnsprovider.ConfigChange{Object: object, Diff: diff})
+	}
+	return changes
+}
+
+func (p *Provider) planEdit(ctx context.Context, zone string, serve bool) (edit, error) {
+	s, err := p.survey(ctx)
+	if err == nil {
+		err = p.readOthers(ctx, s, zone)
+	}
+	if err != nil {
+		return edit{}, err
+	}
+	return s.plan(zone, serve, p.opts)
+}
+
+// PlanServing implements dnsprovider.ZoneServer.
+func (p *Provider) PlanServing(ctx context.Context, zone string, serve bool) ([]dnsprovider.ConfigChange, error) {
+	e, err := p.planEdit(ctx, zone, serve)
+	if err != nil {
+		return nil, err
+	}
+	return e.changes(), nil
+}
+
+// Serve implements dnsprovider.ZoneServer.
+func (p *Provider) Serve(ctx context.Context, zone dnsprovider.Zone) (dnsprovider.Receipt, error) {
+	// CoreDNS does not start on a zone file that it cannot parse.
+	if _, _, err := p.readZone(ctx, zone.Name); err != nil {
+		return dnsprovider.Receipt{}, err
+	}
+	done, err := p.configure(ctx, zone.Name, true)
+	if err != nil {
+		return dnsprovider.Receipt{}, err
+	}
+	return p.receipt(done), nil
+}
+
+// configure mounts a zone before a block names it, and unmounts it only when none does.
+func (p *Provider) configure(ctx context.Context, zone string, serve bool) (*undo, error) {
+	done := &undo{zone: zone}
+	return done, persist(ctx, func() error {
+		e, err := p.planEdit(ctx, zone, serve)
+		if err != nil {
+			return err
+		}
+		steps := []func(context.Context, edit, *undo) error{p.writeMounts, p.writeBlocks}
+		if !serve {
+			steps[0], steps[1] = steps[1], steps[0]
+		}
+		for _, step := range steps {
+			if err := step(ctx, e, done); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// The steps note an edit before they send it, since it may land with no reply.
+
+func (p *Provider) writeMounts(ctx context.Context, e edit, done *undo) error {
+	if len(e.mountsDiff()) == 0 {
+		return nil
+	}
+	done.mounts = &e
+	return p.setMounts(ctx, e.workload, e.container, e.mounts)
+}
+
+func (p *Provider) writeBlocks(ctx context.Context, e edit, done *undo) error {
+	if !e.changesText() {
+		return nil
+	}
+	done.blocks = &e
+	return p.setBlocks(ctx, e.layout, e.blocks.file, e.text)
+}
+
+// setBlocks leaves no empty file in a ConfigMap that it shares.
+func (p *Provider) setBlocks(ctx context.Context, l layout, f file, text string) error {
+	if l.shared && text == "" {
+		return p.write(ctx, f, nil)
+	}
+	return p.write(ctx, f, &text)
+}

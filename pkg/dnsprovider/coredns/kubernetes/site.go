@@ -1,0 +1,215 @@
+package kubernetes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/dnsctl/dnsctl/internal/corefile"
+	"github.com/dnsctl/dnsctl/internal/memo"
+)
+
+// customConfigMap is where AKS, k3s and others take additions to their Corefile.
+const customConfigMap = "coredns-custom"
+
+// site is one CoreDNS as it was read.
+type site struct {
+	layout
+	workload  *workload
+	container int
+	// files are the Corefile, and then what it imports from ConfigMaps.
+	files []mounted
+	// blocks takes dnsctl's server blocks. It is the Corefile unless the layout is shared.
+	blocks mounted
+	// gone are the zones and volumes, by name, that are still configured and no longer stored.
+	gone map[string]bool
+	// broken says why another zone's file would keep a new pod from starting.
+	broken error
+}
+
+// mounted is a file and where the container sees it.
+type mounted struct {
+	file
+	source source
+}
+
+func (m mounted) path() string { return m.source.pathOf(m.key) }
+
+// imports returns the absolute patterns of the file's top-level imports.
+func (m mounted) imports() []string {
+	// Planning the server block reports a file that cannot be read.
+	outline, _ := corefile.Read(m.text())
+	patterns := make([]string, len(outline.Imports))
+	for i, pattern := range outline.Imports {
+		patterns[i] = m.absolute(pattern)
+	}
+	return patterns
+}
+
+func (m mounted) absolute(pattern string) string {
+	if path.IsAbs(pattern) {
+		return path.Clean(pattern)
+	}
+	return path.Join(path.Dir(m.path()), pattern)
+}
+
+func matches(pattern, file string) bool {
+	ok, _ := path.Match(pattern, file) // A malformed pattern matches nothing.
+	return ok
+}
+
+// surveyor reads each ConfigMap once.
+type surveyor struct {
+	*Provider
+	sources []source
+	seen    memo.Map[string, *corev1.ConfigMap]
+}
+
+func (r *surveyor) open(ctx context.Context, from source, key string) (mounted, error) {
+	configMap, err := r.seen.Get(from.configMap, func() (*corev1.ConfigMap, error) { return r.configMap(ctx, from.configMap) })
+	return mounted{file{configMap, key}, from}, err
+}
+
+func (p *Provider) survey(ctx context.Context) (*site, error) {
+	w, err := p.findWorkload(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &site{workload: w}
+	if s.container, err = w.coreDNS(p.opts.ConfigMap); err != nil {
+		return nil, err
+	}
+	r := &surveyor{Provider: p, sources: w.pod().sources(s.container)}
+	main, err := r.findCorefile(ctx, w.pod().Containers[s.container])
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", w, err)
+	}
+	if s.files, err = r.withImports(ctx, main); err != nil {
+		return nil, err
+	}
+	if s.blocks, err = r.findBlocks(ctx, main); err != nil {
+		return nil, err
+	}
+	s.layout = layout{configMap: s.blocks.configMap.Name, shared: !s.blocks.is(main.file)}
+	for _, f := range s.files {
+		outline, _ := corefile.Read(f.text())
+		s.reloads = s.reloads || outline.Uses("reload")
+	}
+	return s, nil
+}
+
+// findCorefile goes by the container's -conf, or else by the options.
+func (r *surveyor) findCorefile(ctx context.Context, c container) (mounted, error) {
+	key := cmp.Or(r.opts.Key, defaultKey)
+	i := slices.IndexFunc(r.sources, func(s source) bool { return s.keyAt(c.conf()) != "" })
+	if c.conf() != "" && i >= 0 {
+		key = r.sources[i].keyAt(c.conf())
+	} else if i = slices.IndexFunc(r.sources, func(s source) bool { return s.configMap == r.opts.ConfigMap && s.pathOf(key) != "" }); i < 0 {
+		return mounted{}, fmt.Errorf("its container %s does not mount the key %s of the ConfigMap %s; name the Corefile's with key= in the provider's URL", c.Name, key, r.opts.ConfigMap)
+	}
+	main, err := r.open(ctx, r.sources[i], key)
+	if err == nil && !main.exists() {
+		err = fmt.Errorf("its Corefile should be %s, which does not exist; check the provider's URL, and its key=", main.file)
+	}
+	return main, err
+}
+
+func (r *surveyor) withImports(ctx context.Context, main mounted) ([]mounted, error) {
+	files := []mounted{main}
+	for i := 0; i < len(files); i++ {
+		for _, pattern := range files[i].imports() {
+			for _, from := range r.sources {
+				if _, inside := below(pattern, from.mount.MountPath); !inside && !matches(pattern, from.mount.MountPath) {
+					continue
+				}
+				f, err := r.open(ctx, from, "")
+				if err != nil {
+					return nil, err
+				}
+				for _, f.key = range slices.Sorted(maps.Keys(f.configMap.Data)) {
+					if matches(pattern, f.path()) && !slices.ContainsFunc(files, func(other mounted) bool { return other.is(f.file) }) {
+						files = append(files, f)
+					}
+				}
+			}
+		}
+	}
+	return files, nil
+}
+
+// findBlocks chooses between the Corefile and a file that it imports.
+func (r *surveyor) findBlocks(ctx context.Context, main mounted) (mounted, error) {
+	const needs = `a line such as "import custom/*.server" outside its server blocks, and the ConfigMap mounted whole at that directory`
+	if main.configMap.Name != r.opts.ConfigMap || cmp.Or(r.opts.Key, main.key) != main.key {
+		from, key := r.importable(main, r.opts.ConfigMap, r.opts.Key)
+		if key == "" {
+			return mounted{}, fmt.Errorf("CoreDNS would not read what dnsctl wrote to the ConfigMap %s: its Corefile (%s) needs %s", r.opts.ConfigMap, main.file, needs)
+		}
+		return r.open(ctx, from, key)
+	}
+
+	from, key := r.importable(main, customConfigMap, "")
+	switch reverter := revertedBy(main.configMap); {
+	case reverter != "" && key == "":
+		return mounted{}, fmt.Errorf("%s is managed by %s, which would undo an edit; to use %s instead it needs %s; or run a CoreDNS of your own for the zones",
+			main.file, reverter, customConfigMap, needs)
+	case key == "":
+		return main, nil
+	case reverter == "":
+		// Zones that were made before the import was added stay where they are.
+		if zones, err := r.listZones(ctx, layout{configMap: main.configMap.Name}); err != nil || len(zones) > 0 {
+			return main, err
+		}
+	}
+	return r.open(ctx, from, key)
+}
+
+// importable returns a key of the ConfigMap that the Corefile would import, or "". Only a pattern
+// will do, since CoreDNS does not start without a file that it imports by name.
+func (r *surveyor) importable(main mounted, configMap, wanted string) (source, string) {
+	for _, pattern := range main.imports() {
+		key := cmp.Or(wanted, strings.Replace(path.Base(pattern), "*", manager, 1))
+		for _, from := range r.sources {
+			whole := from.configMap == configMap && len(from.items) == 0 && !from.frozen()
+			if whole && strings.Contains(path.Base(pattern), "*") && matches(pattern, from.pathOf(key)) {
+				return from, key
+			}
+		}
+	}
+	return source{}, ""
+}
+
+// readOthers must come after the survey. A zone is stored before it is configured, so one that another
+// run is adding cannot then look gone.
+func (p *Provider) readOthers(ctx context.Context, s *site, except string) error {
+	s.gone = map[string]bool{}
+	r := &surveyor{Provider: p}
+	for _, zone := range s.configuredZones() {
+		name, key := s.placeOf(zone)
+		if zone != except {
+			f, err := r.open(ctx, source{configMap: name}, key)
+			if err != nil {
+				return err
+			}
+			if s.gone[zone] = !f.exists(); f.exists() && s.broken == nil {
+				_, s.broken = parseZone(f.file, zone, f.text())
+			}
+		}
+	}
+	for _, v := range s.workload.pod().Volumes {
+		if !s.shared && isZoneVolume(v) && v.known.Name != s.objectName(except) {
+			f, err := r.open(ctx, source{configMap: v.known.Name}, "")
+			if err != nil {
+				return err
+			}
+			s.gone[v.known.Name] = f.configMap.ResourceVersion == ""
+		}
+	}
+	return nil
+}

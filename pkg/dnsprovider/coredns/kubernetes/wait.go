@@ -1,0 +1,148 @@
+package kubernetes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/golang/glog"
+
+	"github.com/dnsctl/dnsctl/internal/corefile"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+const (
+	pollInterval = 500 * time.Millisecond
+	// restoreTimeout bounds the restoring, which goes on after the caller's context has ended.
+	restoreTimeout = 30 * time.Second
+)
+
+// undo is what one Serve or DeleteZone changed. An edit is nil if it was not needed.
+type undo struct {
+	zone           string
+	blocks, mounts *edit
+	// deletedZone is the text of the zone's file, if that was removed.
+	deletedZone string
+}
+
+// receipt has an ID if there may be a rollout to watch.
+func (p *Provider) receipt(done *undo) dnsprovider.Receipt {
+	if e := cmp.Or(done.mounts, done.blocks); e == nil || e.shared {
+		return dnsprovider.Receipt{}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	id := strconv.Itoa(len(p.undos) + 1)
+	p.undos[id] = done
+	return dnsprovider.Receipt{ID: id}
+}
+
+// Wait implements dnsprovider.Waiter, for a receipt of this Provider's. If the rollout fails or ctx
+// ends first, it restores the Corefile and the pod template.
+func (p *Provider) Wait(ctx context.Context, _ dnsprovider.Zone, receipt dnsprovider.Receipt) error {
+	if receipt.ID == "" {
+		return nil
+	}
+	p.mu.Lock()
+	done := p.undos[receipt.ID]
+	p.mu.Unlock()
+	if done == nil {
+		return fmt.Errorf("the receipt %q is not from this provider", receipt.ID)
+	}
+	w := cmp.Or(done.mounts, done.blocks).workload
+	if reason := w.heldBack(); reason != "" && done.mounts != nil {
+		return fmt.Errorf("the change is made, but %s will not roll it out: %s", w, reason)
+	} else if reason != "" {
+		return nil
+	}
+	failure := p.watch(ctx, workloadName{w.kind, w.Name})
+	if failure == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), restoreTimeout)
+	defer cancel()
+	if err := p.restore(ctx, done); err != nil {
+		return fmt.Errorf("%s: %w; restoring failed too (%w), so check cluster DNS now, and take the block for %s out of the Corefile if it is down", w, failure, err, done.zone)
+	}
+	return fmt.Errorf("%s: %w; its Corefile and pod template are restored, and the zone %s is kept; the pods' events and logs tell the cause", w, failure, done.zone)
+}
+
+// watch outlasts failed reads, since the API server may need the DNS that is restarting.
+func (p *Provider) watch(ctx context.Context, which workloadName) error {
+	state := "it could not be read"
+	for {
+		w, err := p.workload(ctx, which)
+		if err == nil {
+			if state, err = w.rollout(); state == "" || err != nil {
+				return err
+			}
+		} else if ctx.Err() == nil {
+			state = err.Error()
+		}
+		glog.V(1).Infof("%s %s: %s", which.kind, which.name, state)
+		select {
+		case <-time.After(pollInterval):
+		case <-ctx.Done():
+			return fmt.Errorf("the rollout had not ended in time: %s", state)
+		}
+	}
+}
+
+// restore puts back what dnsctl changed, and keeps what others have changed since. A failure of one
+// step does not keep the next from being tried.
+func (p *Provider) restore(ctx context.Context, done *undo) error {
+	var errs []error
+	if done.deletedZone != "" {
+		errs = append(errs, p.ensureZone(ctx, done.zone, done.deletedZone))
+	}
+	// The Corefile comes first, so that the pods which the template's change starts read the old one.
+	if done.blocks != nil {
+		errs = append(errs, persist(ctx, func() error { return p.restoreBlocks(ctx, done.zone, *done.blocks) }))
+	}
+	if done.mounts != nil {
+		errs = append(errs, persist(ctx, func() error { return p.restoreMounts(ctx, done.zone, *done.mounts) }))
+	}
+	return errors.Join(errs...)
+}
+
+func (p *Provider) restoreBlocks(ctx context.Context, zone string, e edit) error {
+	configMap, err := p.configMap(ctx, e.configMap)
+	if err != nil {
+		return err
+	}
+	now, text := file{configMap, e.blocks.key}, e.blocks.text()
+	if now.text() != e.text {
+		if text, err = corefile.Restore(now.text(), text, zone); err != nil || text == now.text() {
+			return err
+		}
+	}
+	return p.setBlocks(ctx, e.layout, now, text)
+}
+
+func (p *Provider) restoreMounts(ctx context.Context, zone string, e edit) error {
+	w, err := p.workload(ctx, workloadName{e.workload.kind, e.workload.Name})
+	if err != nil {
+		return err
+	}
+	container, err := w.coreDNS(e.configMap)
+	if err != nil {
+		return err
+	}
+	before, next := e.workload.mountsOf(e.container), w.mountsOf(container)
+	names := []string{e.objectName(zone)}
+	for _, v := range before.volumes {
+		if e.gone[v.known.Name] {
+			names = append(names, v.known.Name)
+		}
+	}
+	for _, name := range names {
+		next = next.with(name, before)
+	}
+	if len(w.mountsOf(container).diff(next)) == 0 {
+		return nil
+	}
+	return p.setMounts(ctx, w, container, next)
+}

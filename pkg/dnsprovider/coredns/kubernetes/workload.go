@@ -1,0 +1,165 @@
+package kubernetes
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/dnsctl/dnsctl/internal/kubeclient"
+)
+
+const (
+	deployment  = "Deployment"
+	statefulSet = "StatefulSet"
+	daemonSet   = "DaemonSet"
+)
+
+type workloadName struct{ kind, name string }
+
+// parseWorkloadName takes the spellings that kubectl takes.
+func parseWorkloadName(text string) (workloadName, error) {
+	if text == "" {
+		return workloadName{}, nil
+	}
+	kind, name, _ := strings.Cut(strings.ToLower(text), "/")
+	kind = map[string]string{
+		"deployment": deployment, "deployments": deployment, "deploy": deployment,
+		"statefulset": statefulSet, "statefulsets": statefulSet, "sts": statefulSet,
+		"daemonset": daemonSet, "daemonsets": daemonSet, "ds": daemonSet,
+	}[strings.TrimSuffix(kind, ".apps")]
+	if kind == "" || name == "" {
+		return workloadName{}, fmt.Errorf("workload %.70q is not deployment/NAME, statefulset/NAME or daemonset/NAME", text)
+	}
+	return workloadName{kind, name}, nil
+}
+
+// workload is what dnsctl reads of a Deployment, StatefulSet or DaemonSet.
+type workload struct {
+	kind              string
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		rolloutSpec
+		Template struct {
+			Spec podSpec `json:"spec"`
+		} `json:"template"`
+	} `json:"spec"`
+	Status rolloutStatus `json:"status"`
+}
+
+type podSpec struct {
+	Containers     []container `json:"containers"`
+	InitContainers []container `json:"initContainers"`
+	Volumes        []volume    `json:"volumes"`
+}
+
+type container struct {
+	Name         string   `json:"name"`
+	Image        string   `json:"image"`
+	Command      []string `json:"command"`
+	Args         []string `json:"args"`
+	WorkingDir   string   `json:"workingDir"`
+	VolumeMounts []mount  `json:"volumeMounts"`
+}
+
+type (
+	volume = intact[corev1.Volume]
+	mount  = intact[corev1.VolumeMount]
+)
+
+// intact is written back as it was read, with the fields that this client does not know.
+type intact[T any] struct {
+	known T
+	raw   json.RawMessage
+}
+
+func (i *intact[T]) UnmarshalJSON(data []byte) error {
+	i.raw = slices.Clone(data)
+	return json.Unmarshal(data, &i.known)
+}
+
+func (i intact[T]) MarshalJSON() ([]byte, error) {
+	if i.raw != nil {
+		return i.raw, nil
+	}
+	return json.Marshal(i.known)
+}
+
+func (w *workload) String() string { return w.kind + " " + w.Namespace + "/" + w.Name }
+
+func (w *workload) pod() podSpec { return w.Spec.Template.Spec }
+
+func (p *Provider) workloads(kind string) kubeclient.Objects[workload] {
+	return kubeclient.Apps[workload](p.client, strings.ToLower(kind)+"s", p.opts.Namespace)
+}
+
+func (p *Provider) workload(ctx context.Context, which workloadName) (*workload, error) {
+	w, err := p.workloads(which.kind).Get(ctx, which.name)
+	if apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("there is no %s %s/%s; check workload= in the provider's URL", which.kind, p.opts.Namespace, which.name)
+	}
+	if err != nil {
+		return nil, readError(err)
+	}
+	w.kind = which.kind
+	return w, nil
+}
+
+// findWorkload returns the named workload, or else the only one that mounts the ConfigMap.
+func (p *Provider) findWorkload(ctx context.Context) (*workload, error) {
+	const fix = "name CoreDNS's with workload=KIND/NAME in the provider's URL"
+	if p.named.name != "" {
+		return p.workload(ctx, p.named)
+	}
+	var found []*workload
+	var names []string
+	for _, kind := range []string{deployment, statefulSet, daemonSet} {
+		all, err := p.workloads(kind).List(ctx, "")
+		if err != nil {
+			return nil, fmt.Errorf("%w; to need no list of workloads, %s", readError(err), fix)
+		}
+		for _, w := range all {
+			if w.kind = kind; len(w.pod().mounting(p.opts.ConfigMap)) > 0 {
+				found, names = append(found, &w), append(names, strings.ToLower(kind)+"/"+w.Name)
+			}
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("no Deployment, StatefulSet or DaemonSet mounts the ConfigMap %s/%s; check the provider's URL and the kubeconfig's context",
+			p.opts.Namespace, p.opts.ConfigMap)
+	case 1:
+		return found[0], nil
+	}
+	return nil, errors.New(strings.Join(names, ", ") + " all mount the ConfigMap " + p.opts.ConfigMap + "; " + fix)
+}
+
+// mounts are the two lists of a pod template that dnsctl edits: its volumes, and CoreDNS's mounts.
+type mounts struct {
+	volumes []volume
+	mounts  []mount
+}
+
+func (w *workload) mountsOf(container int) mounts {
+	return mounts{w.pod().Volumes, w.pod().Containers[container].VolumeMounts}
+}
+
+// setMounts changes nothing else, and nothing at all if the workload has changed since it was read.
+func (p *Provider) setMounts(ctx context.Context, w *workload, container int, m mounts) error {
+	set := func(path string, value any) map[string]any {
+		return map[string]any{"op": "add", "path": path, "value": value}
+	}
+	_, err := p.workloads(w.kind).Patch(ctx, w.Name, types.JSONPatchType, []map[string]any{
+		set("/metadata/resourceVersion", w.ResourceVersion),
+		set("/spec/template/spec/volumes", m.volumes),
+		set(fmt.Sprintf("/spec/template/spec/containers/%d/volumeMounts", container), m.mounts),
+	})
+	return writeError(err)
+}

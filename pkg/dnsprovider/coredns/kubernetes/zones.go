@@ -1,0 +1,182 @@
+package kubernetes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/zonetext"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// Zones implements dnsprovider.Provider. A zone's ID is its name.
+func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
+	name := cmp.Or(query.ID, query.Name)
+	if name == "" {
+		l, err := p.findLayout(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return p.listZones(ctx, l)
+	}
+	f, err := p.zoneFile(ctx, name)
+	if err != nil || !f.exists() {
+		return nil, err
+	}
+	parsed, err := parseZone(f, name, f.text())
+	if err != nil {
+		return nil, err
+	}
+	return []dnsprovider.Zone{{
+		ID: name, Name: name, Marked: parsed.Marked(), NameServers: parsed.NameServers(), ReadOnly: cmp.Or(f.readOnly(), parsed.ReadOnly()),
+	}}, nil
+}
+
+func (p *Provider) listZones(ctx context.Context, l layout) (zones []dnsprovider.Zone, err error) {
+	var configMaps []corev1.ConfigMap
+	if l.shared {
+		shared, err := p.configMap(ctx, l.configMap)
+		if err != nil {
+			return nil, err
+		}
+		configMaps = append(configMaps, *shared)
+	} else if configMaps, err = p.configMaps.List(ctx, managedBy+"="+manager); err != nil {
+		return nil, readError(err)
+	}
+	for _, configMap := range configMaps {
+		for key := range configMap.Data {
+			if name := l.zoneAt(configMap.Name, key); name != "" {
+				zones = append(zones, dnsprovider.Zone{ID: name, Name: name})
+			}
+		}
+	}
+	slices.SortFunc(zones, func(a, b dnsprovider.Zone) int { return cmp.Compare(a.Name, b.Name) })
+	return zones, nil
+}
+
+func (p *Provider) zoneFile(ctx context.Context, zone string) (file, error) {
+	l, err := p.findLayout(ctx)
+	if err != nil {
+		return file{}, err
+	}
+	name, key := l.placeOf(zone)
+	configMap, err := p.configMap(ctx, name)
+	return file{configMap, key}, err
+}
+
+func parseZone(f file, zone, text string) (*zonetext.Zone, error) {
+	return zonetext.Parse(text, zonetext.Source{Origin: zone, Path: f.String()})
+}
+
+func (p *Provider) readZone(ctx context.Context, zone string) (file, *zonetext.Zone, error) {
+	f, err := p.zoneFile(ctx, zone)
+	if err != nil {
+		return file{}, nil, err
+	}
+	if !f.exists() {
+		return file{}, nil, fmt.Errorf("the zone %s does not exist: there is no %s", zone, f)
+	}
+	parsed, err := parseZone(f, zone, f.text())
+	return f, parsed, err
+}
+
+// CheckZone implements dnsprovider.ZoneCreator.
+func (p *Provider) CheckZone(ctx context.Context, zone dnsprovider.NewZone) error {
+	if parsed, err := dnsname.Parse(zone.Name); err != nil || parsed != zone.Name {
+		return fmt.Errorf("%q is not a zone's name in lower case and without the final dot", zone.Name)
+	}
+	_, err := p.PlanServing(ctx, zone.Name, true)
+	return err
+}
+
+// CreateZone implements dnsprovider.ZoneCreator. CoreDNS serves the zone after Serve.
+func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dnsprovider.Zone, error) {
+	if err := p.CheckZone(ctx, zone); err != nil {
+		return dnsprovider.Zone{}, err
+	}
+	if err := p.ensureZone(ctx, zone.Name, zonetext.New(zone, time.Now())); err != nil {
+		return dnsprovider.Zone{}, err
+	}
+	found, err := p.Zones(ctx, dnsprovider.ZoneQuery{ID: zone.Name})
+	if len(found) == 0 {
+		return dnsprovider.Zone{}, cmp.Or(err, fmt.Errorf("the zone %s was deleted as soon as it was created", zone.Name))
+	}
+	return found[0], nil
+}
+
+func (p *Provider) ensureZone(ctx context.Context, zone, text string) error {
+	return persist(ctx, func() error {
+		f, err := p.zoneFile(ctx, zone)
+		if err != nil || f.exists() {
+			return err
+		}
+		return p.write(ctx, f, &text)
+	})
+}
+
+// Contents implements dnsprovider.ZoneDeleter.
+func (p *Provider) Contents(ctx context.Context, zone dnsprovider.Zone, _ int) ([]dnsprovider.RecordSet, error) {
+	_, parsed, err := p.readZone(ctx, zone.Name)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Contents(), nil
+}
+
+// DeleteZone implements dnsprovider.ZoneDeleter. The server block goes first and the zone last, so
+// that a run which stops between them leaves the zone for the next to find.
+func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnsprovider.Receipt, error) {
+	f, err := p.zoneFile(ctx, zone.Name)
+	if err == nil {
+		err = checkDeletable(f, zone.Name)
+	}
+	if err != nil {
+		return dnsprovider.Receipt{}, err
+	}
+	done, err := p.configure(ctx, zone.Name, false)
+	if err != nil {
+		return dnsprovider.Receipt{}, err
+	}
+	var inUse error
+	err = persist(ctx, func() error {
+		if f, err = p.zoneFile(ctx, zone.Name); err != nil || !f.exists() {
+			return err
+		}
+		if inUse = checkDeletable(f, zone.Name); inUse != nil {
+			return inUse
+		}
+		done.deletedZone = f.text()
+		return p.write(ctx, f, nil)
+	})
+	if inUse != nil {
+		// Another run has just written to the zone, and found it served.
+		err = errors.Join(inUse, p.restore(ctx, done))
+	}
+	if err != nil {
+		return dnsprovider.Receipt{}, err
+	}
+	return p.receipt(done), nil
+}
+
+func checkDeletable(f file, zone string) error {
+	if !f.exists() {
+		return nil
+	}
+	parsed, err := parseZone(f, zone, f.text())
+	if err != nil {
+		return err
+	}
+	if !parsed.Marked() {
+		return fmt.Errorf("the zone %s stays: dnsctl did not create it", zone)
+	}
+	if sets := parsed.Contents(); len(sets) > 0 {
+		return fmt.Errorf("the zone %s stays: it still holds %s %s", zone, sets[0].Name, sets[0].Type)
+	}
+	return nil
+}
