@@ -17,15 +17,15 @@ import (
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 
-// inOwnNetwork runs the test again in a network namespace that has only loopback, where it may
-// use port 53: Unbound follows referrals to no other.
-func inOwnNetwork(t *testing.T) bool {
+// inOwnNamespaces runs the test again with a network of only loopback, where it may use port 53
+// (Unbound follows referrals to no other), and with mounts of its own.
+func inOwnNamespaces(t *testing.T) bool {
 	t.Helper()
 	const variable = "DNSCTL_TEST_IN_NAMESPACE"
 	if os.Getenv(variable) != "" {
 		return true
 	}
-	cmd := exec.Command("unshare", "--map-root-user", "--net", "sh", "-c", `ip link set lo up && exec "$@"`, "sh",
+	cmd := exec.Command("unshare", "--map-root-user", "--net", "--mount", "sh", "-c", `ip link set lo up && exec "$@"`, "sh",
 		os.Args[0], "-test.run=^"+t.Name()+"$", "-test.parallel=4")
 	cmd.Env = append(os.Environ(), variable+"=1", "PATH="+os.Getenv("PATH")+":/usr/sbin")
 	if output, err := cmd.CombinedOutput(); err != nil {
@@ -70,7 +70,7 @@ func startUnbound(t *testing.T, n *tree, dir string) {
 
 // A validating Unbound is the judge: what dnsctl passes must resolve, and what no resolver can reach must not.
 func TestE2EDelegationsOnNSD(t *testing.T) {
-	if !inOwnNetwork(t) {
+	if !inOwnNamespaces(t) {
 		return
 	}
 	for _, s := range scenarios() {

@@ -51,6 +51,7 @@ type Server struct {
 	calls     []Call
 	intercept func(Call) Fault
 	latency   time.Duration
+	throttled int
 	requests  *rate.Limiter
 	changes   *rate.Limiter
 
@@ -83,8 +84,15 @@ func (s *Server) Intercept(decide func(Call) Fault) {
 // Slow adds latency to each request and enforces Route 53's documented request and change rates.
 func (s *Server) Slow(latency time.Duration) {
 	s.locked(func() {
+		s.throttled = 0
 		s.latency, s.requests, s.changes = latency, rate.NewLimiter(10, 50), rate.NewLimiter(100, 1500)
 	})
+}
+
+// Throttled returns how many requests have been throttled since Slow.
+func (s *Server) Throttled() (count int) {
+	s.locked(func() { count = s.throttled })
+	return count
 }
 
 // TakeCalls returns the requests made since it was last called.
@@ -146,6 +154,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	refusal := refusalFor(fault, req.Call)
 	if refusal == nil && fault != DropRequest {
 		s.locked(func() { reply, refusal = handle(req) })
+	}
+	if refusal != nil && refusal.code == "Throttling" {
+		s.locked(func() { s.throttled++ })
 	}
 	switch {
 	case fault == DropRequest || fault == LoseReply:

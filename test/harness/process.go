@@ -45,11 +45,16 @@ type CLI struct {
 	T   T
 	Dir string
 	Env []string
+	// Wrapper, if set, is the command to run in place of bin/dnsctl.
+	Wrapper []string
 }
 
 // Command prepares a run.
 func (c CLI) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(Repo("bin/dnsctl"), args...)
+	if c.Wrapper != nil {
+		cmd = exec.Command(c.Wrapper[0], slices.Concat(c.Wrapper[1:], args)...)
+	}
 	cmd.Dir, cmd.Env = c.Dir, append(testenv.Env(testenv.Closed), c.Env...)
 	return cmd
 }
@@ -92,10 +97,8 @@ func Start(t T, dir string, ready func() error, program string, args ...string) 
 	cmd.Dir, cmd.Env = dir, serverEnv()
 	p := launch(t, cmd)
 	Eventually(t, func() error {
-		select {
-		case <-p.exited:
+		if !p.Running() {
 			t.Fatalf("%s exited:\n%s", program, p.Output())
-		default:
 		}
 		if err := ready(); err != nil {
 			return fmt.Errorf("%s is not ready: %w\n%s", program, err, p.Output())
@@ -124,6 +127,16 @@ func launch(t T, cmd *exec.Cmd) *Process {
 func (c CLI) Background(args ...string) *Process {
 	c.T.Helper()
 	return launch(c.T, c.Command(args...))
+}
+
+// Running reports whether the process has not ended yet.
+func (p *Process) Running() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
 }
 
 // Says waits until the process has printed this.
