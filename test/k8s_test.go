@@ -101,8 +101,8 @@ func k8sLivesWholeLife(t *testing.T, k *k8sCluster) {
 				waited <- s.cli().Run(s.waiting("precreate", "c1."+k8sZone, "--dns-zone", k8sZone, "--create-zone")...)
 			}()
 			harness.Eventually(t, func() error {
-				if s.configMaps()["coredns"]["Corefile"] == s.corefile {
-					return errors.New("the Corefile has no block")
+				if !strings.Contains(s.configMaps()[k8sZoneMap][k8sZone+".zone"], k8sAPI) {
+					return errors.New("the records, which come last, are not written")
 				}
 				return nil
 			})
