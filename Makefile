@@ -7,6 +7,7 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 FUZZTIME ?= 3m
+HISTORIES ?= 1000
 
 .PHONY: build coredns test race e2e demo lint docs soak fuzz bench dist clean
 
@@ -37,8 +38,8 @@ lint: $(LINT)
 docs:
 	go test ./cmd/dnsctl -run TestCommandPagesAreCurrent -update
 
-soak:
-	go test -C test -count=1 -timeout=0 -parallel=8 -run TestModel . -histories=1000
+soak: build coredns $(CONDA)/.installed
+	PATH="$(CONDA)/bin:$$PATH" go test -C test -v -count=1 -timeout=0 -tags e2e -run 'Model' . -histories=$(HISTORIES)
 
 fuzz:
 	for package in internal/corefile internal/providerurl internal/zonetext pkg/plan; do \

@@ -129,6 +129,9 @@ func scenarios() []scenario {
 		}, all, []string{"nameservers warn: alias.dns.net is a CNAME"}},
 		{"one dead glue address", func(n *tree) { n.zone(inZone); n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.31\n") }, all,
 			[]string{"nameservers warn: bad glue for ns2.dev.example.com"}},
+		{"a current copy on the parent's servers", func(n *tree) { n.Zones[harness.Parent1][dev] = n.provided }, all, []string{"delegation warn: answers from a copy"}},
+		{"a lame extra in the zone's own NS set", func(n *tree) { n.serve(n.provided + "@ NS lame.dns.net.\n") }, all, []string{"nameservers warn: names lame.dns.net"}},
+		{"servers on another serial", func(n *tree) { n.serve(strings.Replace(n.provided, " 1 1h", " 77 1h", 1)) }, all, []string{"nameservers warn: and the provider 1"}},
 		{"signed", func(n *tree) { n.signParent(delegation + n.signZone(1).DS()) }, all, []string{"dnssec pass: "}},
 		{"a stale DS beside a good one", func(n *tree) { n.signParent(delegation + harness.NewKey(dev).DS() + n.signZone(1).DS()) }, all, nil},
 		{"signed with no DS", func(n *tree) { n.signZone(1); n.signParent(delegation) }, all, nil},
@@ -171,6 +174,21 @@ func scenarios() []scenario {
 			[]string{"delegation fail: the chain breaks above dev.example.com: com has no delegation for example.com"}},
 		{"the parent is lame", func(n *tree) { n.lame(harness.Parent1, harness.Parent2) }, none, []string{"delegation fail: no server of example.com serves it"}},
 		{"the parent is silent", func(n *tree) { n.silence(harness.Parent1, harness.Parent2) }, none, []string{"delegation unknown: no server of example.com could be asked"}},
+		{"a CNAME in the parent", func(n *tree) { n.parent("dev CNAME a\n") }, none, []string{"delegation fail: replace the CNAME"}},
+		{"a second address with the old zone", func(n *tree) { n.Zones[harness.Hosting]["dns.net"] += "ns2 A #.21\n" }, some, []string{"nameservers fail: answers from another zone"}},
+		{"the served zone has old addresses", func(n *tree) {
+			n.zone(inZone)
+			n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.12\n")
+			n.serve(strings.Replace(n.provided, "#.12", "#.21", 1))
+		}, some, []string{"nameservers fail: other addresses for ns2.dev.example.com"}},
+		{"a stale DS for the parent", func(n *tree) {
+			n.anchor = harness.NewKey("example.com").DS()
+			n.Zones[harness.TLD]["com"] += n.anchor
+		}, none, []string{"dnssec fail: the chain breaks above dev.example.com: validating resolvers reject example.com"}},
+		{"one server unsigned", func(n *tree) {
+			n.signParent(delegation + n.signZone(1).DS())
+			n.Zones[harness.Server2][dev] = n.provided
+		}, some, []string{"dnssec fail: serve the same signed zone"}},
 		{"a stale DS", func(n *tree) { n.signParent(delegation + harness.NewKey(dev).DS()) }, none, []string{"dnssec fail: stale DS"}},
 		{"a DS for another key", func(n *tree) { n.signZone(1); n.signParent(delegation + harness.NewKey(dev).DS()) }, none,
 			[]string{"dnssec fail: matches none", "dnssec fail: replace it with\n  dev.example.com. 300 IN DS "}},

@@ -24,14 +24,6 @@ import (
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 
-// got unwraps a call of the SDK that sets the scene.
-func got[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestE2EClusterLifeOnMoto(t *testing.T) {
 	const name = "c1.dev.example.com"
 	dir, port := t.TempDir(), strconv.Itoa(harness.FreePort(t))

@@ -48,7 +48,7 @@ func TestStatusOfEachState(t *testing.T) {
   records: [{name: other.C1, target: 192.0.2.2}, {name: new.C1, target: 192.0.2.3}]}}`, "C1", "c1."+dev))
 	const want = "alias CNAME live, api A live, api.internal A missing, holding A placeholder, new A propagating, other A wrong, x.apps A live"
 
-	args := append(flags, "-f", "c1.yaml", "--resolver", n.Addr(53))
+	args := slices.Concat(flags, []string{"-f", "c1.yaml", "--resolver", n.Addr(53)})
 	if got, _ := states(cli, 3, args...); got != want {
 		t.Errorf("with the provider:\n got %s\nwant %s", got, want)
 	}
@@ -187,4 +187,22 @@ func TestAPrivateZoneIsReadFromTheStore(t *testing.T) {
 	states(cli, 3, "-f", "c1.yaml", "--nameserver", n.Addr(21))
 	cli.Exits(0, "validate", "-f", "c1.yaml", "--nameserver", n.Addr(harness.Server1))
 	cli.Exits(3, "validate", "-f", "c1.yaml", "--nameserver", n.Addr(31))
+}
+
+func TestWhatResolversCannotReachIsNotLive(t *testing.T) {
+	t.Parallel()
+	const internal = "api.internal.c1 A 192.0.2.10\n"
+	for want, change := range map[string]func(*tree){
+		"has no delegation":      func(n *tree) { n.parent("") },
+		"points at other server": func(n *tree) { n.parent("dev NS lame.dns.net.\n") },
+		"the NS set at c1":       func(n *tree) { n.zone(devServers + internal + "c1 NS old.dns.net.\n") },
+		"holds the placeholder":  func(n *tree) { n.zone(devServers + internal + "api.c1 AAAA fd00:dead:add::\n") },
+	} {
+		n, dir := newTree(t), t.TempDir()
+		n.zone(devServers + internal)
+		change(n)
+		if _, text := states(n.cli(t, dir), 3, append(n.Start(t, dir), "c1."+dev, "--api-target=192.0.2.10")...); !strings.Contains(text, want) {
+			t.Errorf("no %q in\n%s", want, text)
+		}
+	}
 }

@@ -85,11 +85,14 @@ func (s *services) provider(ctx context.Context, given givenURL, where cluster.C
 	if url.Scheme == providerurl.Route53 && where.Name == "aws" && !commercialRegion.MatchString(where.Region) {
 		key.defaultRegion = where.Region
 	}
-	provider, err := s.providers.Get(key, func() (dnsprovider.Provider, error) { return open(ctx, url, key.defaultRegion) })
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", given.source, err)
-	}
-	return provider, nil
+	return s.providers.Get(key, func() (dnsprovider.Provider, error) {
+		provider, err := open(ctx, url, key.defaultRegion)
+		if err == nil {
+			return provider, nil
+		}
+		traits, _ := traitsOf(given)
+		return &unopened{traits, fmt.Errorf("%s: %w", given.source, err)}, nil
+	})
 }
 
 func open(ctx context.Context, url providerurl.URL, defaultRegion string) (dnsprovider.Provider, error) {

@@ -155,12 +155,8 @@ func (k kopsCluster) readNames(spec *Spec, groups []instanceGroup) {
 	if minor >= 20 {
 		spec.Kops.ControllerName = "kops-controller.internal." + spec.Name
 	}
-	if len(withRole(groups, "Bastion")) > 0 && spec.Cloud.Name == "aws" {
-		given := k.field("topology.bastion.bastionPublicName", "networking.topology.bastion.publicName")
-		spec.Kops.BastionName = optional(given, parseKopsName, "")
-		if name := spec.Kops.BastionName; name != "" && (name == spec.API.PublicName || name == spec.API.InternalName) {
-			given.fail("%s is also a name of the API", name)
-		}
+	if spec.Cloud.Name == "aws" {
+		k.readBastion(spec, groups)
 	}
 	for _, etcd := range k.common("etcdClusters").list() {
 		prefix := "etcd-"
@@ -172,6 +168,23 @@ func (k kopsCluster) readNames(spec *Spec, groups []instanceGroup) {
 			name := strings.ToLower(prefix+member.get("name").text()) + ".internal." + spec.Name
 			spec.Kops.Etcd = append(spec.Kops.Etcd, EtcdMember{Name: name, Legacy: legacy})
 		}
+	}
+}
+
+func (k kopsCluster) readBastion(spec *Spec, groups []instanceGroup) {
+	given := k.field("topology.bastion.bastionPublicName", "networking.topology.bastion.publicName")
+	if len(groups) > 0 && len(withRole(groups, "Bastion")) == 0 {
+		return
+	}
+	switch name := optional(given, parseKopsName, ""); {
+	case name == "":
+	case len(groups) == 0:
+		spec.Kops.UnconfirmedBastionName = name
+		given.warn("no InstanceGroup is given, so dnsctl cannot tell whether there is a bastion, and leaves this name as it is")
+	case name == spec.API.PublicName || name == spec.API.InternalName:
+		given.fail("%s is also a name of the API", name)
+	default:
+		spec.Kops.BastionName = name
 	}
 }
 

@@ -52,7 +52,7 @@ func TestSchemaHasTheReadersFieldsAndKinds(t *testing.T) {
 		if node.Properties == nil {
 			return
 		}
-		_, list, _ := strings.Cut(complaint(template, "{unheardOf: 1}"), "the fields here are ")
+		_, list, _ := strings.Cut(complaint(template, "{unheardOf: 1, name: c1.example.com}"), "the fields here are ")
 		list, _, _ = strings.Cut(list, "\n")
 		if got, want := slices.Sorted(strings.SplitSeq(list, ", ")), slices.Sorted(maps.Keys(node.Properties)); !slices.Equal(got, want) {
 			t.Errorf("%s: the reader has %v, and the schema %v", template, got, want)

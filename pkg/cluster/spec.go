@@ -77,11 +77,14 @@ type API struct {
 // Kops is what only a kops manifest says.
 type Kops struct {
 	// LoadBalancer is nil where a controller in the cluster publishes the API names.
-	LoadBalancer   *LoadBalancer
-	BastionName    string
-	ControllerName string
-	Etcd           []EtcdMember
-	IPv6           bool
+	LoadBalancer *LoadBalancer
+	BastionName  string
+	// UnconfirmedBastionName is the bastion's name when the input has no InstanceGroups, and so
+	// cannot tell whether there is a bastion. Its records are neither written nor removed.
+	UnconfirmedBastionName string
+	ControllerName         string
+	Etcd                   []EtcdMember
+	IPv6                   bool
 	// Publisher is the controller that replaces placeholders: dns-controller, external-dns or none.
 	Publisher string
 }

@@ -93,6 +93,9 @@ func (b *builder) addAll() error {
 		if err := checkImpliedName(endpoint.Name, b.spec); err != nil {
 			return err
 		}
+		if err := checkTask(DNSName{Name: endpoint.Name}); err != nil {
+			return fmt.Errorf("%s: %w", b.spec.Source, err)
+		}
 		tasks, err := b.endpointTasks(endpoint)
 		if err != nil {
 			return err

@@ -79,7 +79,9 @@ func TestRules(t *testing.T) {
 			"k8s/A=apiNetwork k8s/AAAA=apiNetwork api.internal/A=apiNetwork api.internal/AAAA=apiNetwork b/A=bastionNetwork b/AAAA=bastionNetwork",
 			"k8s/A api.internal/A kops-controller.internal/A", "",
 		},
-		"a bastion name with no group": {kops("v1alpha2", "topology: {bastion: {bastionPublicName: b.c.test}}"), "", usual, ""},
+		"a bastion name with no group":         {kops("v1alpha2", "topology: {bastion: {bastionPublicName: b.c.test}}") + group("Node", "u"), "", usual, ""},
+		"a bastion name with no groups at all": {kops("v1alpha2", "topology: {bastion: {bastionPublicName: b.c.test}}"), "", usual, "cannot tell whether there is a bastion"},
+		"a placeholder on the inventory":       {clusterDNS("placeholders: _dnsctl.c.test"), "stdin:2: _dnsctl.c.test: names that start with _dnsctl hold dnsctl's inventory", "", ""},
 		"equal names merge": {
 			kops("v1alpha2", "kubernetesVersion: 1.20, masterInternalName: api.c.test, api: {loadBalancer: {useForInternalApi: true}}"),
 			classic, "api/A kops-controller.internal/A", "",

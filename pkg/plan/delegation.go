@@ -157,8 +157,8 @@ func (p *Plan) decideDelegation(wanted []dnsprovider.RecordSet, held records) (c
 		case old != nil && slices.Equal(old.Values, want.Values):
 		case old != nil && old.ReadOnly != "":
 			conflict(old, Untouchable, in+" has to change, but "+old.ReadOnly, "change it by hand; dnsctl validate prints the records")
-		case old != nil && !slices.Contains(p.opts.Adopt, zone):
-			conflict(old, NotOurs, in+" points at other servers than this zone's", "if nothing uses those any more: --adopt="+zone)
+		case old != nil && (!slices.Contains(p.opts.Adopt, zone) || p.Goal() == Precreate):
+			conflict(old, NotOurs, in+" points at other servers than this zone's", "if nothing uses those any more: apply --adopt="+zone)
 		default:
 			changes = append(changes, p.delegationChange(old, &want))
 		}

@@ -52,6 +52,7 @@ func decide(in *intent, before records) (*draft, error) {
 	if len(d.conflicts) > 0 {
 		return d, nil
 	}
+	maps.DeleteFunc(d.claims, func(key setKey, _ entry) bool { return d.isReleased(key) })
 	switch in.Goal {
 	case Converge:
 		d.removeLeftovers()

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/dnsctl/dnsctl/internal/dnsname"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/model"
 )
@@ -55,6 +57,41 @@ func inOtherZones(a, b *Cluster) bool {
 	x, y := a.Spec.Zone, b.Spec.Zone
 	return x.ID != "" && y.ID != "" && x.ID != y.ID ||
 		x.Private && len(x.Networks) > 0 && len(y.Networks) > 0 && len(unattached(dnsprovider.Zone{Networks: x.Networks}, y.Networks)) == len(y.Networks)
+}
+
+// findNewCuts stops a cluster whose names, or whose own delegation, a delegation of this run would hide.
+func findNewCuts(plans []*Plan) {
+	type cut struct {
+		provider     dnsprovider.Provider
+		zoneID, name string
+	}
+	cuts := map[cut]bool{}
+	for _, p := range plans {
+		if p.Writable() && slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Delegation && c.Type == "NS" }) {
+			cuts[cut{p.Parent, p.parent.ID, p.Zone.Name}] = true
+		}
+	}
+	for _, p := range plans {
+		if len(cuts) == 0 || p.Err != nil || p.intent == nil {
+			continue
+		}
+		var places []cut
+		for _, name := range append(p.intent.names(), p.Spec.Name) {
+			for _, node := range dnsname.PathBelow(name, p.Zone.Name) {
+				places = append(places, cut{p.Provider, p.Zone.ID, node})
+			}
+		}
+		for _, node := range dnsname.PathBelow(dnsname.Parent(p.Zone.Name), p.parent.Name) {
+			places = append(places, cut{p.Parent, p.parent.ID, node})
+		}
+		if i := slices.IndexFunc(places, func(place cut) bool { return cuts[place] }); i >= 0 {
+			p.Conflicts = append(p.Conflicts, Finding{
+				Cluster: p.Spec.Name, Name: places[i].name, Reason: Hidden,
+				Message: "is delegated by another cluster of this run, which would hide what this one writes under it",
+				Fix:     "apply again once that zone exists, or name it in this cluster's spec",
+			})
+		}
+	}
 }
 
 // shareWants keeps one cluster from removing a record that another in the zone relies on.

@@ -19,6 +19,10 @@ type intent struct {
 	spec  cluster.Spec
 	tasks model.Tasks
 	zone  string
+	// isZoneFile is true for the one kind of store that can have a DNAME at the top of a zone.
+	isZoneFile bool
+	// neighbours are other names that were found to exist near a wildcard.
+	neighbours []string
 	// sets are the tasks whose targets are known, and waiting the others.
 	sets         []dnsprovider.RecordSet
 	waiting      []model.DNSName
@@ -117,6 +121,9 @@ func (in *intent) namesToRead() []string {
 	}
 	for _, name := range names {
 		names = append(names, dnsname.PathBelow(dnsname.Parent(name), in.zone)...)
+	}
+	if in.isZoneFile {
+		names = append(names, in.zone)
 	}
 	for _, placeholder := range in.placeholders {
 		for _, name := range dnsname.PathBelow(placeholder.Set.Name, in.spec.Name) {

@@ -44,6 +44,7 @@ func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 		plans[i].Err = plans[i].prepare(ctx, zones, opts)
 		plans[i].progress()
 	}
+	findNewCuts(plans)
 	eachZone(plans, func(p *Plan) bool { return p.Err == nil && p.intent != nil }, func(group []*Plan) {
 		refuseTwins(group)
 		shareWants(group)
@@ -94,7 +95,8 @@ func (p *Plan) prepare(ctx context.Context, zones *zoneFinder, opts Options) err
 	if err := model.CheckZone(p.Spec, tasks, p.Zone.Name); err != nil {
 		return SpecError{err}
 	}
-	in.zone, p.intent = p.Zone.Name, in
+	traits := p.Provider.Traits()
+	in.zone, in.isZoneFile, p.intent = p.Zone.Name, !traits.Visibility && !traits.ImplicitZones, in
 	if opts.Goal != Remove {
 		if err := p.planServing(ctx, zones); err != nil {
 			return err

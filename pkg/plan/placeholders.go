@@ -116,7 +116,7 @@ func (d *draft) occupiedNames() map[string]bool {
 		}
 	}
 	occupied := map[string]bool{d.spec.Name: true}
-	for _, name := range d.namesToRead() {
+	for _, name := range append(d.namesToRead(), d.neighbours...) {
 		if slices.ContainsFunc(d.after(name), func(set dnsprovider.RecordSet) bool {
 			return !precreate.IsPlaceholder(&set) && !ownership[keyOf(&set)]
 		}) {

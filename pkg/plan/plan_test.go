@@ -223,3 +223,32 @@ func TestCancellingDuringAWriteStillReportsWhatLanded(t *testing.T) {
 		t.Errorf("got %v, %+v", p.Err, p.Changes)
 	}
 }
+
+func TestANeighbourTurnsAWildcardOff(t *testing.T) {
+	w := newWorld(t)
+	w.put("*.c", "A", "192.0.2.9")
+	w.put("etcd-a.internal.c", "A", "10.0.0.1")
+	w.run(precreate, clusterDNS("c", ""))
+	w.holds(`\052.c 60 A 192.0.2.9`, "api.internal.c 10 A 203.0.113.123", "etcd-a.internal.c 60 A 10.0.0.1")
+}
+
+func TestPrecreateGivesUpTheNamesThatItLeavesToAnotherTool(t *testing.T) {
+	w := newWorld(t)
+	w.run(precreate, clusterDNS("c", "api: {internalName: none}"))
+	w.run(precreate, clusterDNS("c", "api: {internalName: none, managed: false}"))
+	w.put("api.c", "A", "192.0.2.1")
+	w.run(remove, clusterDNS("c", ""))
+	w.holds("api.c 60 A 192.0.2.1")
+}
+
+func TestAReplacementOfAnotherTypeGoesWithTheCluster(t *testing.T) {
+	w := newWorld(t)
+	spec := clusterDNS("c", "")
+	w.run(precreate, spec)
+	w.zone.Delete("api.internal.c.z.test", "A")
+	w.put("api.internal.c", "CNAME", "lb.example.net")
+	w.put("api.c", "AAAA", "2001:db8::1")
+	w.run(apply, spec)
+	w.run(remove, spec)
+	w.holds("api.c 60 AAAA 2001:db8::1")
+}

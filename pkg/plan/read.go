@@ -74,6 +74,12 @@ func read(ctx context.Context, group []*Plan) (records, error) {
 
 	names = nil
 	for _, p := range group {
+		if err := p.findNeighbours(ctx, existing); err != nil {
+			return nil, err
+		}
+		if p.intent != nil {
+			names = append(names, p.intent.neighbours...)
+		}
 		if set := existing.plain(setKey{model.InventoryName(p.Spec.Name), "TXT"}); set != nil {
 			// The planner reports an inventory that can't be decoded.
 			inv, _ := decodeInventory(set, p.Spec.Name)
@@ -83,6 +89,34 @@ func read(ctx context.Context, group []*Plan) (records, error) {
 		}
 	}
 	return existing, existing.fill(ctx, provider, zone, names)
+}
+
+// findNeighbours looks under each name that a wildcard seems to answer for, since a record
+// anywhere there makes the name exist and turns the wildcard off. Few zones need this.
+func (p *Plan) findNeighbours(ctx context.Context, existing records) error {
+	browser, ok := p.Provider.(dnsprovider.Browser)
+	if !ok || p.intent == nil || p.Goal() == Remove {
+		return nil
+	}
+	searched := map[string]bool{}
+	for _, placeholder := range p.intent.placeholders {
+		for _, node := range dnsname.PathBelow(placeholder.Set.Name, p.Spec.Name) {
+			wildcard := "*." + dnsname.Parent(node)
+			planned := slices.ContainsFunc(p.intent.sets, func(set dnsprovider.RecordSet) bool { return set.Name == wildcard })
+			if searched[node] || len(existing[wildcard]) == 0 && !planned {
+				continue
+			}
+			searched[node] = true
+			sets, err := browser.Below(ctx, p.Zone, node, sampleSize)
+			if err != nil {
+				return err
+			}
+			for _, set := range sets[:min(len(sets), sampleSize)] {
+				p.intent.neighbours = append(p.intent.neighbours, set.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // fill reads the names that have not been read yet.

@@ -24,13 +24,16 @@ func (d *draft) removeLeftovers() {
 	for key := range wanted {
 		open[key.name] = open[key.name] || rdata.IsAddress(key.recordType) && !targeted[key.name]
 	}
+	if kops := d.spec.Kops; kops != nil {
+		open[kops.UnconfirmedBastionName] = !targeted[kops.UnconfirmedBastionName]
+	}
 	for _, key := range slices.SortedFunc(maps.Keys(d.found.entries), setKey.compare) {
 		set := d.before.plain(key)
 		switch {
-		case d.unmanaged[key.name] && rdata.IsAddress(key.recordType) && !wanted[key]:
-			// The name is another tool's from now on: nothing is written there, and no claim kept.
-			delete(d.claims, key)
+		case d.isReleased(key):
 		case wanted[key] && set != nil, d.spec.NameOnly && !targeted[key.name]:
+		case set == nil && d.found.entries[key].handover && d.handover[key.name] && !targeted[key.name] && d.realAddress(key.name) != nil:
+			// A record of another type took the placeholder's place.
 		case set == nil:
 			delete(d.claims, key)
 		case d.spec.NameOnly && !rdata.IsAddress(key.recordType):
@@ -42,6 +45,12 @@ func (d *draft) removeLeftovers() {
 			d.drop(key)
 		}
 	}
+}
+
+// isReleased reports whether a set is another tool's from now on.
+func (d *draft) isReleased(key setKey) bool {
+	return d.unmanaged[key.name] && rdata.IsAddress(key.recordType) &&
+		!slices.ContainsFunc(d.sets, func(set dnsprovider.RecordSet) bool { return keyOf(&set) == key })
 }
 
 // drop gives up a claim, and deletes the set if it is still ours.
@@ -58,7 +67,11 @@ func (d *draft) drop(key setKey) {
 
 // handedOver reports whether a set took the place of a placeholder that was left for a controller.
 func (d *draft) handedOver(set *dnsprovider.RecordSet) bool {
-	if !d.found.entries[keyOf(set)].handover || set.Policy != "" {
+	replaces := func(recordType string) bool {
+		key := setKey{set.Name, recordType}
+		return d.found.entries[key].handover && (recordType == set.Type || rdata.IsAddress(set.Type) && d.before.plain(key) == nil)
+	}
+	if set.Policy != "" || !slices.ContainsFunc([]string{set.Type, "A", "AAAA"}, replaces) {
 		return false
 	}
 	// external-dns adds to its ownership record; any other text there is someone else's.

@@ -16,12 +16,16 @@ import (
 func (d *draft) findCuts() {
 	reported := map[string]bool{}
 	for _, name := range append(d.names(), d.inventoryKey().name) {
-		for _, ancestor := range dnsname.PathBelow(name, d.zone) {
+		for _, ancestor := range append(dnsname.PathBelow(name, d.zone), d.zone) {
 			for _, set := range d.before[ancestor] {
-				if reported[ancestor] || set.Type != "NS" && (set.Type != "DNAME" || ancestor == name) {
+				if cuts := set.Type == "NS" && ancestor != d.zone || set.Type == "DNAME" && ancestor != name; !cuts || reported[ancestor] {
 					continue
 				}
 				reported[ancestor] = true
+				if set.Type == "DNAME" {
+					d.conflict(&set, Hidden, describe(&set)+" redirects every name below it, so records for "+name+" would be hidden", "remove it, or use other names")
+					continue
+				}
 				d.conflict(&set, Hidden,
 					fmt.Sprintf("%s cuts %s off from the zone %s, so records for %s would be hidden there", describe(&set), ancestor, d.zone, name),
 					fmt.Sprintf("use the zone that serves it (--dns-zone %s), or remove this %s set", ancestor, set.Type))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dnsctl/dnsctl/internal/dnsname"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -13,6 +14,14 @@ import (
 // clusters. A zone that has to stay is a pending task: the clusters' records still go.
 func (p *Plan) planTeardown(ctx context.Context, zones *zoneFinder, group []*Plan) error {
 	if p.Provider.Traits().ImplicitZones {
+		return nil
+	}
+	// Once a cluster's zone is gone, the longest zone that holds its name is the parent.
+	if !slices.ContainsFunc(group, (*Plan).isSureOfZone) {
+		p.Skipped = append(p.Skipped, Finding{
+			Cluster: p.Spec.Name, Name: p.Zone.Name, Reason: NothingOwned,
+			Message: "the zone is left: nothing shows that it is this cluster's", Fix: "if it is, name it with --dns-zone",
+		})
 		return nil
 	}
 	if !p.Zone.Marked {
@@ -42,6 +51,10 @@ func (p *Plan) planTeardown(ctx context.Context, zones *zoneFinder, group []*Pla
 	return nil
 }
 
+func (p *Plan) isSureOfZone() bool {
+	return p.Spec.Zone.ID != "" || p.Spec.Zone.Name != "" || slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Inventory })
+}
+
 func (p *Plan) keepZone(why, fix string) {
 	p.Pending = append(p.Pending, Finding{Cluster: p.Spec.Name, Name: p.Zone.Name, Reason: ZoneInUse, Message: "the zone stays: " + why, Fix: fix})
 }
@@ -65,25 +78,33 @@ func (p *Plan) planUndelegation(ctx context.Context, zones *zoneFinder) (free bo
 	if p.Zone.Private {
 		return true, nil
 	}
-	named := p.Parent != nil
-	if !named {
-		if p.Zone.ForeignParent {
-			p.keepZone("it was delegated from another provider, whose NS set has to go first", "name that provider with --delegate=URL")
-			return false, nil
-		}
+	if p.Parent == nil {
 		p.Parent = p.Provider
 	}
+	const nameProvider = "name that provider with --delegate=URL"
+	if p.Zone.ForeignParent && p.Parent == p.Provider {
+		p.keepZone("it was delegated from another provider, whose NS set has to go first", nameProvider)
+		return false, nil
+	}
+	held := records{}
 	p.parent, err = p.findParent(ctx, zones, p.Parent)
-	if zoneErr, ok := errors.AsType[*ZoneError](err); ok && zoneErr.missing && !named {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%s has no parent zone here; if it is delegated elsewhere, remove that NS set first, or name its provider with --delegate=URL", p.Zone.Name))
-		return true, nil
+	if zoneErr, ok := errors.AsType[*ZoneError](err); ok && zoneErr.missing && p.Parent == p.Provider {
+		err = nil
+	} else if err == nil {
+		held, err = p.readParent(ctx)
 	}
 	if err != nil {
 		return false, err
 	}
-	held, err := p.readParent(ctx)
-	if err != nil || held.plain(setKey{p.Zone.Name, "NS"}) == nil {
-		return err == nil, err
+	for _, name := range dnsname.PathBelow(dnsname.Parent(p.Zone.Name), p.parent.Name) {
+		if held.plain(setKey{name, "NS"}) != nil {
+			p.keepZone("its parent, "+name+", is at another provider, whose NS set has to go first", nameProvider)
+			return false, nil
+		}
+	}
+	if held.plain(setKey{p.Zone.Name, "NS"}) == nil {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("no delegation of %s was found; if another provider has one, it has to go first: %s", p.Zone.Name, nameProvider))
+		return true, nil
 	}
 	if p.delegation, err = p.delegationSets(ctx); err != nil {
 		return false, err

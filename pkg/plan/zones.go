@@ -208,9 +208,14 @@ func (c zoneChoice) single(ctx context.Context, candidates []dnsprovider.Zone) (
 	if len(candidates) == 1 {
 		return candidates[0], nil
 	}
+	fix := "pick one by its id, with --dns-zone or spec.zone.id"
+	// --dns-zone takes what has a dot for a name.
+	if strings.Contains(candidates[0].ID, ".") {
+		fix = "pick one with spec.zone.id, or remove the others"
+	}
 	return dnsprovider.Zone{}, &ZoneError{
 		Message: fmt.Sprintf("%d zones are called %s: %s", len(candidates), candidates[0].Name, listZones(candidates)),
-		Fix:     "pick one by its id, with --dns-zone or spec.zone.id",
+		Fix:     fix,
 	}
 }
 

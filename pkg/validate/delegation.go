@@ -17,6 +17,9 @@ func (s *survey) kinOfEnd(end dnswalk.Step) kinship {
 	case dnswalk.Denies:
 		return foreign
 	case dnswalk.Serves:
+		if s.isReplica(end.Addr) {
+			return ours
+		}
 		return s.kinOfAddresses([]netip.Addr{end.Addr})
 	}
 	kin := ours
@@ -144,6 +147,9 @@ func (s *survey) undelegated(denial dnswalk.Step) (headline, fix string) {
 		headline += ", nor for " + top + " above it"
 		fix += fmt.Sprintf("\nif %s is a zone of its own, delegate that from %s instead, and put these in it", top, parent)
 	}
+	if s.aliased {
+		headline, fix = headline+"; it has a CNAME there", s.delegationFix("in "+parent+", replace the CNAME at "+s.name+" with")
+	}
 	if s.wildcard {
 		headline += "; a wildcard there answers for its names, which hides this"
 	}
@@ -204,6 +210,12 @@ func (s *survey) fragility(broken []dnswalk.Step) Check {
 	if failed := s.failedParentServers(ends, broken); len(failed) > 0 {
 		notes = append(notes, "some servers on the way to "+s.name+" are not usable, so lookups may be slow")
 		notes, fixes = append(notes, failures(failed)...), append(fixes, "bring them up, or take them out of their zone's NS set")
+	}
+	if i := slices.IndexFunc(ends, func(end dnswalk.Step) bool {
+		return end.Outcome == dnswalk.Serves && s.kinOfAddresses([]netip.Addr{end.Addr}) != ours
+	}); i >= 0 {
+		notes = append(notes, fmt.Sprintf("%s answers from a copy of %s, which is current now", ends[i].Server(), s.name))
+		fixes = append(fixes, "see that it follows the zone's changes, or remove the copy")
 	}
 	for _, end := range ends {
 		if left := s.leftOut(end); len(left) > 0 {

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -40,8 +41,15 @@ func describeDS(set []*dns.DS) string {
 }
 
 func (s *survey) dnssec(now time.Time) Check {
+	for _, above := range s.ancestors {
+		if err := validateKeys(above.name, above.ds, above.keys, above.soa, now); err != nil {
+			check := rejection(above.name, above.ds, above.referrer, above.keys, above.server, err)
+			check.Message = "the chain breaks above " + s.name + ": " + check.Message
+			return check
+		}
+	}
 	if len(s.ds) == 0 {
-		return Check{Status: Skip, Message: "the zone is not delegated"}
+		return Check{Status: Skip, Message: "no delegation was seen"}
 	}
 	if !slices.ContainsFunc(slices.Collect(maps.Values(s.ds)), func(r reply) bool { return r.failure() == nil }) {
 		return Check{Status: Unknown, Message: "no server of the parent says whether it has a DS for " + s.name}
@@ -72,22 +80,61 @@ func (s *survey) checkDS(parent netip.Addr, set []*dns.DS, now time.Time) Check 
 	if len(s.keys) > 0 {
 		check.Status = Unknown
 	}
+	var good, bad []netip.Addr
 	for _, addr := range slices.SortedFunc(maps.Keys(s.keys), netip.Addr.Compare) {
-		keys := s.keys[addr]
-		if keys.failure() != nil {
+		if keys := s.keys[addr]; keys.failure() != nil {
 			continue
+		} else if err := validateKeys(s.name, usable, keys.Answer, s.probes[addr].soaReply.Answer, now); err != nil {
+			check, bad = rejection(s.name, usable, parent, keys.Answer, addr, err), append(bad, addr)
+		} else {
+			good = append(good, addr)
 		}
-		if err := validateKeys(s.name, usable, keys.Answer, s.probes[addr].soaReply.Answer, now); err != nil {
-			return Check{
-				Status: Fail, Fix: dnssecFix(s.name, keys.Answer, err),
-				Message: contrast("validating resolvers reject "+s.name+": "+err.Error(),
-					fmt.Sprintf("a key with valid signatures for %s  (at the parent's %s)", describeDS(usable), parent),
-					fmt.Sprintf("%s  (at %s)", describeKeys(dnswalk.Records[*dns.DNSKEY](keys.Answer, s.name)), addr)),
-			}
-		}
-		check = Check{Status: Pass}
+	}
+	switch {
+	case len(good) > 0 && len(bad) > 0:
+		check.Fix = fmt.Sprintf("the DS is right for %s; have %s serve the same signed zone", listOf(good), listOf(bad))
+	case len(good) > 0:
+		return Check{Status: Pass}
 	}
 	return check
+}
+
+func rejection(zone string, set []*dns.DS, parent netip.Addr, keyAnswer []dns.RR, server netip.Addr, err error) Check {
+	return Check{
+		Status: Fail, Fix: dnssecFix(zone, keyAnswer, err),
+		Message: contrast("validating resolvers reject "+zone+": "+err.Error(),
+			fmt.Sprintf("a key with valid signatures for %s  (at the parent's %s)", describeDS(set), parent),
+			fmt.Sprintf("%s  (at %s)", describeKeys(dnswalk.Records[*dns.DNSKEY](keyAnswer, zone)), server)),
+	}
+}
+
+// signedZone is a zone on the way down that has a DS, as one of its servers has it.
+type signedZone struct {
+	name             string
+	referrer, server netip.Addr
+	ds               []*dns.DS
+	keys, soa        []dns.RR
+}
+
+// askAncestors takes one server at each cut on the way, and leaves out what it could not ask.
+func askAncestors(ctx context.Context, walker *dnswalk.Walker, steps []dnswalk.Step) []signedZone {
+	var cuts []signedZone
+	for _, referral := range steps {
+		i := slices.IndexFunc(steps, func(step dnswalk.Step) bool { return step.Level == referral.Cut && step.Outcome != dnswalk.Failed })
+		if referral.Outcome == dnswalk.Refers && i >= 0 && !slices.ContainsFunc(cuts, func(z signedZone) bool { return z.name == referral.Cut }) {
+			cuts = append(cuts, signedZone{name: referral.Cut, referrer: referral.Addr, server: steps[i].Addr})
+		}
+	}
+	return slices.DeleteFunc(inParallel(cuts, func(z signedZone) signedZone {
+		replies := ask(ctx, walker,
+			dnswalk.Question{Server: walker.At(z.referrer), Name: z.name, Type: dns.TypeDS},
+			dnswalk.Question{Server: walker.At(z.server), Name: z.name, Type: dns.TypeDNSKEY},
+			dnswalk.Question{Server: walker.At(z.server), Name: z.name, Type: dns.TypeSOA})
+		if !slices.ContainsFunc(replies, func(r reply) bool { return r.failure() != nil }) {
+			z.ds, z.keys, z.soa = usableDS(dnswalk.Records[*dns.DS](replies[0].Answer, z.name)), replies[1].Answer, replies[2].Answer
+		}
+		return z
+	}), func(z signedZone) bool { return len(z.ds) == 0 })
 }
 
 // usableDS drops unknown algorithms, and SHA-1 digests where there are better (RFC 4509).

@@ -22,7 +22,7 @@ func (s *survey) nameservers() Check {
 	if len(s.servers) == 0 {
 		return Check{Status: Skip, Message: "the zone's servers are not known"}
 	}
-	flaws := slices.Concat(s.outage(), s.glueFlaws(), s.servedSetFlaws(), s.serverFlaws())
+	flaws := slices.Concat(s.outage(), s.glueFlaws(), s.servedSetFlaws(), s.copyFlaws(), s.serverFlaws())
 	if len(flaws) == 0 {
 		return Check{Status: Pass}
 	}
@@ -80,7 +80,6 @@ func (s *survey) outage() []flaw {
 // serverFlaws are mostly warnings, because a resolver moves on from a server that gives it nothing.
 func (s *survey) serverFlaws() []flaw {
 	var flaws []flaw
-	serials := map[uint32]bool{}
 	for _, name := range s.servers {
 		resolution := s.hosts[name]
 		if resolution.Err != nil {
@@ -104,18 +103,47 @@ func (s *survey) serverFlaws() []flaw {
 			}
 		}
 	}
-	for _, addr := range s.workingAddresses() {
-		serials[s.probes[addr].soa.Serial] = true
+	return flaws
+}
+
+// copyFlaws looks for servers that have the right names and another zone, or another version of it.
+func (s *survey) copyFlaws() []flaw {
+	var flaws []flaw
+	working := s.workingAddresses()
+	knowsItsServers := func(addr netip.Addr) bool {
+		return slices.ContainsFunc(s.probes[addr].servers, func(name string) bool { return slices.Contains(s.servers, name) })
 	}
-	if len(serials) > 1 {
-		for _, addr := range s.workingAddresses() {
+	for _, addr := range working {
+		result := s.probes[addr]
+		if len(result.servers) > 0 && !knowsItsServers(addr) && slices.ContainsFunc(working, knowsItsServers) {
 			flaws = append(flaws, flaw{
-				Warn, "the servers hold different versions of the zone", fmt.Sprintf("%s has the serial %d", addr, s.probes[addr].soa.Serial),
-				"wait for them to catch up, or mend the zone transfer",
+				Fail, fmt.Sprintf("%s answers from another zone called %s", addr, s.name), fmt.Sprintf("the NS set %s at %s", listOf(result.servers), addr),
+				"remove that address from the name server's records, or load this zone there",
+			})
+		}
+		stale := s.serialCounts && s.soa != nil && s.soa.Serial != result.soa.Serial
+		if stale || slices.ContainsFunc(working, func(other netip.Addr) bool { return s.probes[other].soa.Serial != result.soa.Serial }) {
+			seen := fmt.Sprintf("%s has the serial %d", addr, result.soa.Serial)
+			if stale {
+				seen += fmt.Sprintf(", and the provider %d", s.soa.Serial)
+			}
+			flaws = append(flaws, flaw{Warn, "the servers do not all have the current version of the zone", seen, "wait for them to catch up; if it lasts, see which file or primary they load it from"})
+		}
+	}
+	for _, name := range s.servers {
+		if own := s.ownAddresses[name]; s.kinOfAddresses(own) == foreign {
+			flaws = append(flaws, flaw{
+				Fail, "the zone as it is served sends resolvers to other addresses for " + name,
+				fmt.Sprintf("%s for %s, where the provider has %s", listOf(own), name, listOf(s.hosts[name].Addresses)), "have the servers load the provider's zone",
 			})
 		}
 	}
 	return flaws
+}
+
+// misleads reports whether a resolver that is sent to a stranger's address would believe it.
+func (s *survey) misleads(addr netip.Addr) bool {
+	return s.works(addr) || errors.Is(s.probes[addr].err, errDenies)
 }
 
 // glueFlaws checks the way in that each referral offers.
@@ -143,7 +171,7 @@ func (s *survey) glueFlaws() []flaw {
 				}
 				bad := flaw{Warn, parent + " has bad glue for " + host.Name, fmt.Sprintf("glue %s for %s at %s, where its address is %s",
 					addr, host.Name, end.Server(), listOf(s.hosts[host.Name].Addresses)), fix}
-				if s.works(addr) || errors.Is(s.probes[addr].err, errDenies) {
+				if s.misleads(addr) {
 					bad.verdict, bad.headline = Fail, bad.headline+", which leads to another server"
 				}
 				found = append(found, bad)
@@ -185,8 +213,8 @@ func (s *survey) servedSetFlaws() []flaw {
 				"inside " + s.name + ", set the NS set to " + listOf(s.servers) + "; if it is that already, these servers hold another copy of the zone",
 			}
 			// A name that leads nowhere costs resolvers time, until they fall back on the parent's set.
-			if len(s.hosts[name].Addresses) == 0 {
-				found.verdict, found.headline = Warn, "the zone's own NS set names "+name+", which does not resolve"
+			if !slices.ContainsFunc(s.hosts[name].Addresses, s.misleads) {
+				found.verdict, found.headline = Warn, "the zone's own NS set names "+name+", which does not serve it"
 			}
 			flaws = append(flaws, found)
 		}

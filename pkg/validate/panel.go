@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/miekg/dns"
 
@@ -23,6 +25,8 @@ type panel struct {
 	// recursive servers need claim no authority, and remember what they are asked.
 	recursive bool
 	notes     []string
+	// unreachable, if not empty, says why resolvers do not get these servers' answers.
+	unreachable string
 }
 
 type server struct {
@@ -78,9 +82,13 @@ func (r *round) providersPanel(ctx context.Context, p *plan.Plan) (panel, error)
 	if !slices.ContainsFunc(found.servers, func(s server) bool { return !errors.Is(s.err, dnswalk.ErrNoRoot) }) {
 		return r.resolverPanel(zone.name, "no root server could be asked"), nil
 	}
-	if reached, err := found.walker.Lookup(ctx, zone.name, dns.TypeSOA); err == nil &&
-		(len(reached.Records) == 0 || reached.Zone == zone.name && !isSubset(dnswalk.Names(reached.Hosts), zone.servers)) {
-		found.notes = append(found.notes, "these are the provider's servers, and "+zone.name+" may not be delegated to them; dnsctl validate tells")
+	if !r.servedOnly {
+		s := r.survey(ctx, zone)
+		for _, check := range []Check{s.dnssec(time.Now()), s.delegation()} {
+			if headline, _, _ := strings.Cut(check.Message, "\n"); check.Status == Fail {
+				found.unreachable = headline
+			}
+		}
 	}
 	return found, nil
 }

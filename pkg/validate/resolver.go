@@ -98,13 +98,8 @@ func (r *round) checkThroughResolver(ctx context.Context, zone providedZone, why
 
 	if problem := view.problem(); problem != "" {
 		checks.delegation = Check{Status: Unknown, Message: why + ", and " + problem, Fix: "name a working resolver with --resolver, or set DNS_IGNORE_NS_CHECK=1 to go on without this check"}
-		if view.failed() && r.answersUnchecked(ctx, view) {
-			checks.delegation = Check{Status: Warn, Message: caveat}
-			checks.dnssec = Check{
-				Status:  Fail,
-				Message: contrast("the resolver rejects "+zone.name+" unless DNSSEC checking is off", "an answer", problem),
-				Fix:     "in the parent, remove the DS set of " + zone.name + ", or sign the zone with the key that it names",
-			}
+		if r.rejectsForDNSSEC(ctx, view) {
+			checks.delegation, checks.dnssec = Check{Status: Warn, Message: caveat}, view.dnssecFailure()
 		}
 		return checks
 	}
@@ -124,7 +119,19 @@ func (r *round) checkThroughResolver(ctx context.Context, zone providedZone, why
 	return checks
 }
 
-func (r *round) answersUnchecked(ctx context.Context, view *resolverView) bool {
+func (v *resolverView) dnssecFailure() Check {
+	return Check{
+		Status:  Fail,
+		Message: contrast("the resolver rejects "+v.zone+" unless DNSSEC checking is off", "an answer", fmt.Sprintf("SERVFAIL  (at the resolver %s)", v.address)),
+		Fix:     "for " + v.zone + " and each zone above it, see that the parent's DS names a key that signs it, or remove that DS",
+	}
+}
+
+// rejectsForDNSSEC reports whether the resolver fails, and answers once it is told not to validate.
+func (r *round) rejectsForDNSSEC(ctx context.Context, view *resolverView) bool {
+	if !view.failed() {
+		return false
+	}
 	unchecked := *view
 	unchecked.soa = ask(ctx, r.walker(view.zone), dnswalk.Question{Server: view.address, Name: view.zone, Type: dns.TypeSOA, Recursive: true, Unchecked: true})[0]
 	return unchecked.hasZone()

@@ -50,10 +50,13 @@ func ParseRootHints(file io.Reader) (map[string][]netip.Addr, error) {
 // round is one look at DNS. Clusters that share a zone share its answers.
 type round struct {
 	Options
-	walkers memo.Map[string, *dnswalk.Walker]
-	zones   memo.Map[zoneKey, providedZone]
-	checked memo.Map[zoneKey, dnsChecks]
-	panels  memo.Map[zoneKey, panel]
+	// servedOnly is set for Served.
+	servedOnly bool
+	walkers    memo.Map[string, *dnswalk.Walker]
+	zones      memo.Map[zoneKey, providedZone]
+	checked    memo.Map[zoneKey, dnsChecks]
+	stores     memo.Map[zoneKey, map[string][]dnsprovider.RecordSet]
+	panels     memo.Map[zoneKey, panel]
 }
 
 type zoneKey struct {
@@ -102,6 +105,8 @@ type providedZone struct {
 	addresses map[string][]netip.Addr
 	// soa is nil where the store has none.
 	soa *dns.SOA
+	// serialCounts is true where each change raises the serial, which the clouds do not do.
+	serialCounts bool
 }
 
 func (r *round) describe(ctx context.Context, p *plan.Plan) (providedZone, error) {
@@ -110,7 +115,7 @@ func (r *round) describe(ctx context.Context, p *plan.Plan) (providedZone, error
 		if err != nil || len(found) != 1 {
 			return providedZone{}, cmp.Or(err, fmt.Errorf("the zone %s has just been deleted", p.Zone.Name))
 		}
-		zone := providedZone{name: p.Zone.Name, servers: found[0].NameServers}
+		zone := providedZone{name: p.Zone.Name, servers: found[0].NameServers, serialCounts: !p.Provider.Traits().Visibility}
 		if len(zone.servers) == 0 || slices.Equal(zone.servers, []string{"localhost"}) {
 			zone.servers, zone.addresses = slices.Sorted(maps.Keys(p.Spec.Zone.NameServers)), p.Spec.Zone.NameServers
 			return zone, nil

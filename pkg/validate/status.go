@@ -2,9 +2,11 @@ package validate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/dnsctl/dnsctl/internal/dnsname"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/model"
 	"github.com/dnsctl/dnsctl/pkg/plan"
@@ -75,70 +77,104 @@ func Status(ctx context.Context, clusters []plan.Cluster, opts Options) []Overvi
 		}
 		plans[i].Cluster = c
 	}
-	r := newRound(opts)
-	return inParallel(plans, func(p *plan.Plan) Overview { return r.overview(ctx, p, false) })
+	return newRound(opts).overviews(ctx, plans)
 }
 
 // Served is Status for plans that were just applied. It asks only whether the servers have caught
 // up with the provider, deletions included, so each name is Live, Propagating or Unasked.
 func Served(ctx context.Context, plans []*plan.Plan, opts Options) []Overview {
 	r := newRound(opts)
-	return inParallel(plans, func(p *plan.Plan) Overview { return r.overview(ctx, p, true) })
+	r.servedOnly = true
+	return r.overviews(ctx, plans)
 }
 
-func (r *round) overview(ctx context.Context, p *plan.Plan, servedOnly bool) Overview {
-	view := Overview{Cluster: p.Cluster, Zone: p.Zone}
-	if p.Spec.Unpublished != "" {
+// inquiry is one cluster's subjects.
+type inquiry struct {
+	*plan.Plan
+	subjects []subject
+	err      error
+}
+
+// overviews lists every cluster's names first, so that each zone's store is read once.
+func (r *round) overviews(ctx context.Context, plans []*plan.Plan) []Overview {
+	inquiries := make([]inquiry, len(plans))
+	toRead := map[zoneKey][]string{}
+	for i, p := range plans {
+		if inquiries[i].Plan = p; p.Provider != nil && p.Spec.Unpublished == "" {
+			inquiries[i].subjects, inquiries[i].err = r.subjectsInStore(ctx, p)
+		}
+		for _, s := range inquiries[i].subjects {
+			toRead[keyOf(p)] = append(toRead[keyOf(p)], s.sources()...)
+		}
+	}
+	return inParallel(inquiries, func(q inquiry) Overview {
+		view := Overview{Cluster: q.Cluster, Zone: q.Zone, Err: q.err}
+		if q.Spec.Unpublished != "" || q.err != nil {
+			return view
+		}
+		var servers panel
+		if q.Provider == nil {
+			q.subjects, servers, view.Err = r.gatherFromDNS(ctx, q.Plan)
+		} else if view.Err = r.readStore(ctx, q, toRead[keyOf(q.Plan)]); view.Err == nil {
+			servers, view.Err = r.panels.Get(keyOf(q.Plan), func() (panel, error) { return r.providersPanel(ctx, q.Plan) })
+		}
+		if view.Err == nil {
+			view.Names, view.Notes = r.judgeAll(ctx, q, servers), servers.notes
+		}
 		return view
-	}
-	var subjects []subject
-	var servers panel
-	if p.Provider == nil {
-		subjects, servers, view.Err = r.gatherFromDNS(ctx, p)
-	} else {
-		subjects, servers, view.Err = r.gatherFromStore(ctx, p, servedOnly)
-	}
-	if view.Err != nil {
-		return view
-	}
-	view.Notes = servers.notes
-	view.Names = inParallel(subjects, func(s subject) Name {
-		if s.answers = servers.ask(ctx, s); p.Provider == nil {
+	})
+}
+
+func (r *round) judgeAll(ctx context.Context, q inquiry, servers panel) []Name {
+	names := withoutAlternatives(inParallel(q.subjects, func(s subject) Name {
+		if s.answers = servers.ask(ctx, s); q.Provider == nil {
 			s.discountWildcard(ctx, servers)
 		}
-		return s.judge(servedOnly)
-	})
-	view.Names = withoutAlternatives(view.Names, subjects)
-	return view
+		return s.judge(r.servedOnly)
+	}), q.subjects)
+	for i, name := range names {
+		if why := whyUnreachable(q.Plan, name.Name, servers); why != "" && !r.servedOnly && (name.State == Live || name.State == Unasked) {
+			names[i].State, names[i].Message, names[i].Fix = Missing, "does not resolve: "+why, "dnsctl validate prints the fix"
+		}
+	}
+	return names
 }
 
-func (r *round) gatherFromStore(ctx context.Context, p *plan.Plan, withChanges bool) ([]subject, panel, error) {
+// whyUnreachable says what keeps resolvers from a record that is there, or returns "".
+func whyUnreachable(p *plan.Plan, name string, servers panel) string {
+	for _, conflict := range p.Conflicts {
+		if conflict.Reason == plan.Hidden && (conflict.Type == "NS" || conflict.Type == "DNAME") && dnsname.Within(name, conflict.Name) {
+			return fmt.Sprintf("the %s set at %s hides it", conflict.Type, conflict.Name)
+		}
+	}
+	for _, change := range p.Changes {
+		if change.Action == plan.AttachNetwork {
+			return "the zone is not attached to " + change.Network.String()
+		}
+	}
+	return servers.unreachable
+}
+
+func (r *round) subjectsInStore(ctx context.Context, p *plan.Plan) ([]subject, error) {
 	switch {
 	case p.Err != nil && (p.Zone.ID == "" || isSpecError(p)):
-		return nil, panel{}, p.Err
+		return nil, p.Err
 	case p.Zone.ID == "":
-		return nil, panel{}, fmt.Errorf("the zone %s does not exist yet; dnsctl precreate or apply creates it", p.Zone.Name)
+		return nil, errors.New("its zone does not exist yet; dnsctl precreate or apply creates it")
 	}
 	var inventory *dnsprovider.RecordSet
 	if p.Spec.NameOnly {
 		sets, err := p.Provider.Get(ctx, p.Zone, []string{model.InventoryName(p.Spec.Name)})
 		if err != nil {
-			return nil, panel{}, err
+			return nil, err
 		}
 		inventory = find(sets, "TXT")
 	}
 	subjects, err := subjectsOf(p, inventory)
-	if err != nil {
-		return nil, panel{}, err
-	}
-	if withChanges {
+	if r.servedOnly {
 		subjects = addChanges(subjects, p)
 	}
-	if subjects, err = readStore(ctx, p, subjects); err != nil {
-		return nil, panel{}, err
-	}
-	servers, err := r.panels.Get(keyOf(p), func() (panel, error) { return r.providersPanel(ctx, p) })
-	return subjects, servers, err
+	return subjects, err
 }
 
 func (r *round) gatherFromDNS(ctx context.Context, p *plan.Plan) ([]subject, panel, error) {

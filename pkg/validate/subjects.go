@@ -72,6 +72,12 @@ func subjectsOf(p *plan.Plan, inventory *dnsprovider.RecordSet) ([]subject, erro
 		add(subjectOfTask(task, wanted, p))
 		covered[task.Name] = covered[task.Name] || rdata.IsAddress(task.Type)
 	}
+	// A leftover of the other family gets a share of the clients.
+	for _, task := range tasks.Names {
+		if other := map[string]string{"A": "AAAA", "AAAA": "A"}[task.Type]; other != "" {
+			add(subject{name: task.Name, recordType: other, optional: true})
+		}
+	}
 	if inventory != nil {
 		listed, err := plan.Listed(inventory, spec.Name)
 		if err != nil {
@@ -128,34 +134,37 @@ func addChanges(subjects []subject, p *plan.Plan) []subject {
 	return append(changed, subjects...)
 }
 
+// sources returns the subject's name, and the wildcards under the cluster's that could answer for it.
+func (s subject) sources() []string {
+	names := []string{s.name}
+	for _, node := range dnsname.PathBelow(s.name, s.spec.Name) {
+		names = append(names, "*."+dnsname.Parent(node))
+	}
+	return names
+}
+
 // readStore finds the set from which the provider answers each subject.
-func readStore(ctx context.Context, p *plan.Plan, subjects []subject) ([]subject, error) {
-	sources := func(name string) []string {
-		names := []string{name}
-		for _, node := range dnsname.PathBelow(name, p.Spec.Name) {
-			names = append(names, "*."+dnsname.Parent(node))
+func (r *round) readStore(ctx context.Context, q inquiry, zonesNames []string) error {
+	held, err := r.stores.Get(keyOf(q.Plan), func() (map[string][]dnsprovider.RecordSet, error) {
+		sets, err := q.Provider.Get(ctx, q.Zone, sortedSet(zonesNames))
+		held := map[string][]dnsprovider.RecordSet{}
+		for _, set := range sets {
+			held[set.Name] = append(held[set.Name], set)
 		}
-		return names
-	}
-	var names []string
-	for _, s := range subjects {
-		names = append(names, sources(s.name)...)
-	}
-	sets, err := p.Provider.Get(ctx, p.Zone, sortedSet(names))
-	held := map[string][]dnsprovider.RecordSet{}
-	for _, set := range sets {
-		held[set.Name] = append(held[set.Name], set)
-	}
-	for i := range subjects {
-		s := &subjects[i]
+		return held, err
+	})
+	for i := range q.subjects {
+		s := &q.subjects[i]
 		s.hasStore = true
-		for _, name := range sources(s.name) {
-			if s.stored = s.pick(held[name]); len(held[name]) > 0 || s.want != nil || s.gone != nil {
+		// The planner knows which wildcards answer: it writes to no name that one does.
+		planned := slices.ContainsFunc(q.Changes, func(c plan.Change) bool { return c.Name == s.name })
+		for _, name := range s.sources() {
+			if s.stored = s.pick(held[name]); len(held[name]) > 0 || s.want != nil || planned {
 				break
 			}
 		}
 	}
-	return subjects, err
+	return err
 }
 
 // pick returns the set of the subject's type or, for an address, the one that stands in its place.

@@ -27,6 +27,12 @@ type survey struct {
 	probes  map[netip.Addr]probe
 	// ds holds the parent's servers' replies, and keys those of the zone's.
 	ds, keys map[netip.Addr]reply
+	// ancestors are the signed zones above this one.
+	ancestors []signedZone
+	// ownAddresses are those that the zone gives the servers inside it.
+	ownAddresses map[string][]netip.Addr
+	// aliased is set when the parent has a CNAME of its own where the NS set belongs.
+	aliased bool
 	// wildcard is set when a name below an undelegated zone gets an answer from the parent.
 	wildcard bool
 	// resolver is nil if it was not asked, which would have made it remember a wrong answer.
@@ -67,6 +73,9 @@ func (r *round) survey(ctx context.Context, zone providedZone) *survey {
 	var glue []netip.Addr
 	var delegated []string
 	for _, end := range s.ends() {
+		if end.Outcome == dnswalk.Serves {
+			glue = append(glue, end.Addr)
+		}
 		for _, host := range end.Hosts {
 			glue, delegated = append(glue, host.Glue...), append(delegated, host.Name)
 		}
@@ -79,12 +88,17 @@ func (r *round) survey(ctx context.Context, zone providedZone) *survey {
 		glue = append(glue, s.hosts[name].Addresses...)
 	}
 	s.probe(ctx, walker, glue)
-	s.resolve(ctx, walker, s.servedNameServers())
-	s.askParent(ctx, walker)
-
-	if s.isDelegated() {
-		s.resolver = r.askResolver(ctx, zone.name)
+	served := s.servedNameServers()
+	s.resolve(ctx, walker, served)
+	for _, name := range served {
+		glue = append(glue, s.hosts[name].Addresses...)
 	}
+	var last sync.WaitGroup
+	last.Go(func() { s.ancestors = askAncestors(ctx, walker, s.steps) })
+	s.probe(ctx, walker, glue)
+	last.Go(func() { s.askOwnAddresses(ctx, walker) })
+	s.askParent(ctx, walker)
+	last.Wait()
 	return s
 }
 
@@ -187,8 +201,28 @@ func (s *survey) askParent(ctx context.Context, walker *dnswalk.Walker) {
 	for _, r := range askEach(denying, probeLabel+s.name, dns.TypeA) {
 		s.wildcard = s.wildcard || r.err == nil && r.Rcode == dns.RcodeSuccess && r.Authoritative
 	}
+	for _, r := range askEach(denying, s.name, dns.TypeNS) {
+		s.aliased = s.aliased || r.err == nil && !s.wildcard && len(dnswalk.Records[*dns.CNAME](r.Answer, s.name)) > 0
+	}
 	if s.ds = askEach(holding, s.name, dns.TypeDS); len(s.parentsDS()) > 0 {
 		s.keys = askEach(s.workingAddresses(), s.name, dns.TypeDNSKEY)
+	}
+}
+
+func (s *survey) askOwnAddresses(ctx context.Context, walker *dnswalk.Walker) {
+	working := s.workingAddresses()
+	var questions []dnswalk.Question
+	for _, name := range s.servers {
+		if len(working) > 0 && dnsname.Within(name, s.name) {
+			server := walker.At(working[0])
+			questions = append(questions, dnswalk.Question{Server: server, Name: name, Type: dns.TypeA}, dnswalk.Question{Server: server, Name: name, Type: dns.TypeAAAA})
+		}
+	}
+	s.ownAddresses = map[string][]netip.Addr{}
+	for i, r := range ask(ctx, walker, questions...) {
+		if name := questions[i].Name; r.failure() == nil {
+			s.ownAddresses[name] = append(s.ownAddresses[name], dnswalk.Addresses(r.Answer, name)...)
+		}
 	}
 }
 
@@ -251,40 +285,4 @@ func (s *survey) lacksIPv6(addr netip.Addr, err error) bool {
 	}
 	return !slices.ContainsFunc(s.steps, func(step dnswalk.Step) bool { return step.Addr.Is6() && step.Outcome != dnswalk.Failed }) &&
 		!slices.ContainsFunc(slices.Collect(maps.Keys(s.probes)), func(addr netip.Addr) bool { return addr.Is6() && s.works(addr) })
-}
-
-// kinship says whether a server is one of the provider's.
-type kinship int
-
-const (
-	ours kinship = iota
-	uncertain
-	foreign
-)
-
-// kinOfAddresses is uncertain where a lookup that could not be made might have shown a match.
-func (s *survey) kinOfAddresses(addresses []netip.Addr) kinship {
-	expected := s.expectedAddresses()
-	switch {
-	case !slices.ContainsFunc(addresses, func(addr netip.Addr) bool { return !slices.Contains(expected, addr) }):
-		return ours
-	case slices.ContainsFunc(s.servers, func(name string) bool { return dnswalk.Unasked(s.hosts[name].Err) }):
-		return uncertain
-	}
-	return foreign
-}
-
-// kinOfHost takes the provider's servers under other names for the provider's.
-func (s *survey) kinOfHost(host dnswalk.Host) kinship {
-	resolution := s.hosts[host.Name]
-	addresses := dnswalk.Union(host.Glue, resolution.Addresses)
-	switch {
-	case slices.Contains(s.servers, host.Name):
-		return ours
-	case len(addresses) > 0:
-		return s.kinOfAddresses(addresses)
-	case dnswalk.Unasked(resolution.Err):
-		return uncertain
-	}
-	return foreign
 }

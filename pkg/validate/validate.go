@@ -108,7 +108,14 @@ func (r *round) checkDNS(ctx context.Context, p *plan.Plan) dnsChecks {
 	if !s.rootAnswered() {
 		return r.checkThroughResolver(ctx, zone, "no root server could be asked")
 	}
-	return dnsChecks{s.delegation(), s.nameservers(), s.dnssec(time.Now()), s.resolverCheck(), negativeTTL(cmp.Or(s.servedSOA(), zone.soa))}
+	if s.isDelegated() {
+		s.resolver = r.askResolver(ctx, zone.name)
+	}
+	dnssec := s.dnssec(time.Now())
+	if dnssec.Status != Fail && len(s.workingAddresses()) > 0 && r.rejectsForDNSSEC(ctx, s.resolver) {
+		dnssec = s.resolver.dnssecFailure()
+	}
+	return dnsChecks{s.delegation(), s.nameservers(), dnssec, s.resolverCheck(), negativeTTL(cmp.Or(s.servedSOA(), zone.soa))}
 }
 
 // inParallel maps the items, a few at a time.

@@ -54,6 +54,7 @@ func main() {
 	d.say("Now the real records.")
 	d.dnsctl(0, "apply -f cluster.yaml --yes --wait 30s")
 	d.ask(api, "60 192.0.2.10")
+	d.ask("shop.apps.c1.k8s.example.com", "60 192.0.2.20")
 	d.dnsctl(0, "status -f cluster.yaml")
 
 	d.say("The cluster goes, and its records with it.")

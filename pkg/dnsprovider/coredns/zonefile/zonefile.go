@@ -55,7 +55,10 @@ func (*Provider) Traits() dnsprovider.Traits {
 }
 
 // Zones implements dnsprovider.Provider. A zone's ID is the name of its file.
-func (p *Provider) Zones(_ context.Context, query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
+func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
 	entries, err := os.ReadDir(p.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// unopened is a provider without usable credentials or settings. It fails its own clusters only.
+type unopened struct {
+	traits dnsprovider.Traits
+	err    error
+}
+
+func (u *unopened) Traits() dnsprovider.Traits { return u.traits }
+
+func (*unopened) Check([]dnsprovider.Change) error { return nil }
+
+func (u *unopened) Zones(context.Context, dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
+	return nil, u.err
+}
+
+func (u *unopened) Get(context.Context, dnsprovider.Zone, []string) ([]dnsprovider.RecordSet, error) {
+	return nil, u.err
+}
+
+func (u *unopened) Below(context.Context, dnsprovider.Zone, string, int) ([]dnsprovider.RecordSet, error) {
+	return nil, u.err
+}
+
+func (u *unopened) Apply(context.Context, dnsprovider.Zone, []dnsprovider.Change) (dnsprovider.Receipt, error) {
+	return dnsprovider.Receipt{}, u.err
+}
