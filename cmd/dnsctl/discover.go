@@ -28,23 +28,12 @@ The sources are asked in order, and the first answer wins:
 		Example: `  dnsctl discover --read-only
   dnsctl discover --all --context prod
   dnsctl discover -o json | jq -r .domain`,
-		Annotations: map[string]string{jsonKeys: "clusterDNS attempts"},
+		Args:        cobra.NoArgs,
+		Annotations: map[string]string{jsonKeys: "domain= source= clusterDNS attempts"},
 	}
 	f := addDiscoveryFlags(cmd.Flags(), false)
 	all := cmd.Flags().Bool("all", false, "ask every source, and exit 3 if they disagree")
-
-	// The two keys that are not lists are there however early the command fails.
-	blank := func() { a.document = map[string]any{"domain": "", "source": ""} }
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		blank()
-		return cmd.Root().FlagErrorFunc()(cmd, err)
-	})
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		blank()
-		return cobra.NoArgs(cmd, args)
-	}
 	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
-		blank()
 		found, err := a.discover(ctx, f, *all)
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
@@ -77,4 +79,21 @@ func (f *dnsFlags) parseServer(text string) (netip.AddrPort, error) {
 		return netip.AddrPort{}, fmt.Errorf("%q is not an IP address with or without a port", text)
 	}
 	return netip.AddrPortFrom(addr, f.port), nil
+}
+
+// askingCommand sets up a command that asks DNS about clusters, and returns its input flags.
+func (a *app) askingCommand(cmd *cobra.Command, waitUsage string, ask func(context.Context, []plan.Cluster, validate.Options)) *inputFlags {
+	input, dns := addInputFlags(cmd), a.addDNSFlags(cmd, waitUsage)
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		opts, err := dns.options()
+		if err != nil {
+			return err
+		}
+		clusters, err := a.clusters(ctx, input, args)
+		if err == nil {
+			ask(ctx, clusters, opts)
+		}
+		return err
+	})
+	return input
 }

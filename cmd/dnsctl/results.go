@@ -16,7 +16,7 @@ const (
 )
 
 // jsonKeys is the annotation that lists a command's JSON keys, so that its document has them all
-// however early the command fails. "ok" is a boolean and the others are lists.
+// however early the command fails. "ok" is a boolean, one that ends in = a string, and any other a list.
 const jsonKeys = "json-keys"
 
 // results collects what a run ends with.
@@ -88,9 +88,13 @@ func (a *app) printDocument(cmd *cobra.Command) {
 		a.document = map[string]any{}
 	}
 	for key := range strings.FieldsSeq(cmd.Annotations[jsonKeys] + " errors warnings") {
-		if key == "ok" {
+		switch key, isString := strings.CutSuffix(key, "="); {
+		case key == "ok":
 			a.document[key] = a.exitCode() == exitOK
-		} else if a.document[key] == nil {
+		case a.document[key] != nil:
+		case isString:
+			a.document[key] = ""
+		default:
 			a.document[key] = []any{}
 		}
 	}

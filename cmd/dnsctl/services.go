@@ -96,20 +96,17 @@ func (s *services) provider(ctx context.Context, given givenURL, where cluster.C
 }
 
 func open(ctx context.Context, url providerurl.URL, defaultRegion string) (dnsprovider.Provider, error) {
-	option := url.Options
-	if url.Scheme == providerurl.Route53 {
+	switch option := url.Options; url.Scheme {
+	case providerurl.Route53:
 		return route53.New(ctx, route53.Options{
 			Profile: option["profile"], Role: option["role"], ExternalID: option["externalID"],
 			Region: option["region"], DefaultRegion: defaultRegion,
 		})
-	}
-	if url.Scheme == providerurl.CloudDNS {
+	case providerurl.CloudDNS:
 		return clouddns.New(ctx, clouddns.Options{Project: url.Place, Endpoint: option["endpoint"]})
-	}
-	if url.Scheme == providerurl.CoreDNSEtcd {
+	case providerurl.CoreDNSEtcd:
 		return etcd.New(ctx, etcd.Options(url.Etcd))
-	}
-	if url.Scheme == providerurl.CoreDNSK8s {
+	case providerurl.CoreDNSK8s:
 		config, err := kubeclient.Config("", option["context"])
 		if err != nil {
 			return nil, err
@@ -118,21 +115,21 @@ func open(ctx context.Context, url providerurl.URL, defaultRegion string) (dnspr
 			Namespace: url.Namespace, ConfigMap: url.ConfigMap, Key: option["key"], Workload: option["workload"],
 			MountDir: option["mountDir"], Port: url.Port, Plugins: url.Plugins,
 		})
+	default:
+		return zonefile.New(zonefile.Options{Dir: url.Place, MountDir: option["mountDir"], Port: url.Port, Plugins: url.Plugins})
 	}
-	return zonefile.New(zonefile.Options{Dir: url.Place, MountDir: option["mountDir"], Port: url.Port, Plugins: url.Plugins})
 }
 
-// traitsOf tells what a provider can hold without opening it, for render.
+// traitsOf tells what a provider can hold without opening it.
 func traitsOf(given givenURL) (dnsprovider.Traits, error) {
 	if given.text == "" {
 		return dnsprovider.Traits{}, nil
 	}
 	url, err := given.parse()
-	if url.Scheme == providerurl.Route53 {
-		return (*route53.Provider)(nil).Traits(), nil
+	for _, provider := range []dnsprovider.Provider{&route53.Provider{}, &clouddns.Provider{}, &zonefile.Provider{}, &etcd.Provider{}, &kubernetes.Provider{}} {
+		if traits := provider.Traits(); traits.Name == url.Scheme {
+			return traits, err
+		}
 	}
-	if url.Scheme == providerurl.CoreDNSEtcd {
-		return (*etcd.Provider)(nil).Traits(), nil
-	}
-	return dnsprovider.Traits{Name: url.Scheme}, err
+	return dnsprovider.Traits{}, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
@@ -21,17 +22,7 @@ It exits 0 only when all are live. With a cluster's name and no provider, it nee
 		Example:     "  dnsctl status -f cluster.yaml --wait 15m\n  dnsctl status c1.example.com",
 		Annotations: map[string]string{jsonKeys: "ok names"},
 	}
-	input, dns := addInputFlags(cmd), a.addDNSFlags(cmd, "keep asking this long, until every name is live")
-	input.providerOptional = true
-	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		opts, err := dns.options()
-		if err != nil {
-			return err
-		}
-		clusters, err := a.clusters(ctx, input, args)
-		if err != nil {
-			return err
-		}
+	input := a.askingCommand(cmd, "keep asking this long, until every name is live", func(ctx context.Context, clusters []plan.Cluster, opts validate.Options) {
 		var views []validate.Overview
 		a.repeat(ctx, time.Now().Add(a.wait), func() string {
 			views = validate.Status(ctx, clusters, opts)
@@ -41,8 +32,8 @@ It exits 0 only when all are live. With a cluster's name and no provider, it nee
 			printOverview(a.text(), view)
 			a.concludeOverview(view, "names")
 		}
-		return nil
 	})
+	input.providerOptional = true
 	return cmd
 }
 

@@ -12,6 +12,9 @@ type unopened struct {
 	err    error
 }
 
+// As a parent it must fail with its own error, not as a store that cannot hold a delegation.
+var _ dnsprovider.Browser = (*unopened)(nil)
+
 func (u *unopened) Traits() dnsprovider.Traits { return u.traits }
 
 func (*unopened) Check([]dnsprovider.Change) error { return nil }

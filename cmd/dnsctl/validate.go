@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
@@ -20,16 +21,7 @@ A non-empty ` + ignoreVariable + ` turns every DNS failure into a warning.`,
 		Example:     "  dnsctl validate -f cluster.yaml",
 		Annotations: map[string]string{jsonKeys: "ok checks"},
 	}
-	input, dns := addInputFlags(cmd), a.addDNSFlags(cmd, "keep checking this long, until every check holds")
-	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		opts, err := dns.options()
-		if err != nil {
-			return err
-		}
-		clusters, err := a.clusters(ctx, input, args)
-		if err != nil {
-			return err
-		}
+	a.askingCommand(cmd, "keep checking this long, until every check holds", func(ctx context.Context, clusters []plan.Cluster, opts validate.Options) {
 		var reports []validate.Report
 		a.repeat(ctx, time.Now().Add(a.wait), func() string {
 			reports = validate.Run(ctx, clusters, opts)
@@ -39,7 +31,6 @@ A non-empty ` + ignoreVariable + ` turns every DNS failure into a warning.`,
 			printReport(a.text(), report)
 			a.concludeChecks(report.Checks)
 		}
-		return nil
 	})
 	return cmd
 }
@@ -105,7 +96,7 @@ func printReport(out *stream, report validate.Report) {
 		}
 		headline, details, _ := strings.Cut(check.Message, "\n")
 		out.line(c, "  "+label+"  ", check.ID+": "+headline)
-		printDetails(out, "        ", details, check.Fix)
+		printDetails(out, strings.Repeat(" ", len(label)+4), details, check.Fix)
 	}
 }
 

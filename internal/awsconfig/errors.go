@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go"
 
@@ -58,6 +59,12 @@ func cause(err error) string {
 			return "SignatureDoesNotMatch: check the secret key and this machine's clock"
 		}
 		return apiErr.ErrorCode() + ": " + apiErr.ErrorMessage()
+	}
+	if cancelled, ok := errors.AsType[*smithy.CanceledError](err); ok {
+		return "no answer yet (" + cancelled.Err.Error() + ")"
+	}
+	if cancelled, ok := errors.AsType[*aws.RequestCanceledError](err); ok {
+		return "stopped between tries (" + cancelled.Err.Error() + "); -v 1 shows why they failed"
 	}
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		return urlErr.Err.Error()

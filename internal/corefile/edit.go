@@ -98,6 +98,9 @@ func checkRoom(text marked.Text, zone string, settings Settings) error {
 
 // CheckBeside says why CoreDNS could not read a block for the zone after this text.
 func CheckBeside(content, zone string, settings Settings) error {
+	if lines := tokenLines(content + "\nnext"); !slices.Equal(lines[len(lines)-1].words, []string{"next"}) {
+		return fmt.Errorf("line %d: a quote is never closed, so it would swallow any block added after it", lines[len(lines)-1].number)
+	}
 	outline, err := Read(content)
 	if err != nil {
 		return err

@@ -113,3 +113,14 @@ func PathBelow(name, domain string) []string {
 	}
 	return path
 }
+
+// CommonAncestor returns the longest domain that all the names are Within. There must be at least one.
+func CommonAncestor(names []string) string {
+	ancestor := names[0]
+	for _, name := range names {
+		for !Within(name, ancestor) {
+			ancestor = Parent(ancestor)
+		}
+	}
+	return ancestor
+}

@@ -122,7 +122,7 @@ func (s *survey) copyFlaws() []flaw {
 			})
 		}
 		stale := s.serialCounts && s.soa != nil && s.soa.Serial != result.soa.Serial
-		if stale || slices.ContainsFunc(working, func(other netip.Addr) bool { return s.probes[other].soa.Serial != result.soa.Serial }) {
+		if stale || !s.serialIsClock && slices.ContainsFunc(working, func(other netip.Addr) bool { return s.probes[other].soa.Serial != result.soa.Serial }) {
 			seen := fmt.Sprintf("%s has the serial %d", addr, result.soa.Serial)
 			if stale {
 				seen += fmt.Sprintf(", and the provider %d", s.soa.Serial)

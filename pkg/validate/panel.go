@@ -79,8 +79,10 @@ func (r *round) providersPanel(ctx context.Context, p *plan.Plan) (panel, error)
 		hosts[i].Name = name
 	}
 	found := r.panelOf(ctx, zone, hosts)
-	if !slices.ContainsFunc(found.servers, func(s server) bool { return !errors.Is(s.err, dnswalk.ErrNoRoot) }) {
-		return r.resolverPanel(zone.name, "no root server could be asked"), nil
+	if !slices.ContainsFunc(found.ask(ctx, subject{name: zone.name, recordType: "SOA"}), func(a answer) bool { return !dnswalk.Unasked(a.err) }) {
+		if _, err := found.walker.Lookup(ctx, zone.name, dns.TypeSOA); errors.Is(err, dnswalk.ErrNoRoot) {
+			return r.resolverPanel(zone.name, "no root server could be asked"), nil
+		}
 	}
 	if !r.servedOnly {
 		s := r.survey(ctx, zone)

@@ -107,6 +107,8 @@ type providedZone struct {
 	soa *dns.SOA
 	// serialCounts is true where each change raises the serial, which the clouds do not do.
 	serialCounts bool
+	// serialIsClock is true where each answer has a serial of its own.
+	serialIsClock bool
 }
 
 func (r *round) describe(ctx context.Context, p *plan.Plan) (providedZone, error) {
@@ -115,7 +117,8 @@ func (r *round) describe(ctx context.Context, p *plan.Plan) (providedZone, error
 		if err != nil || len(found) != 1 {
 			return providedZone{}, cmp.Or(err, fmt.Errorf("the zone %s has just been deleted", p.Zone.Name))
 		}
-		zone := providedZone{name: p.Zone.Name, servers: found[0].NameServers, serialCounts: !p.Provider.Traits().Visibility}
+		traits := p.Provider.Traits()
+		zone := providedZone{name: p.Zone.Name, servers: found[0].NameServers, serialCounts: !traits.Visibility, serialIsClock: traits.ImplicitZones}
 		if len(zone.servers) == 0 || slices.Equal(zone.servers, []string{"localhost"}) {
 			zone.servers, zone.addresses = slices.Sorted(maps.Keys(p.Spec.Zone.NameServers)), p.Spec.Zone.NameServers
 			return zone, nil

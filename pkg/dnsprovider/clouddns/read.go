@@ -31,12 +31,7 @@ func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []strin
 		return p.list(ctx, p.listing(zone).Name(names[0]+"."), isAmong(names), func(int, int) bool { return true })
 	}
 
-	domain := names[0]
-	for _, name := range names {
-		for !dnsname.Within(name, domain) {
-			domain = dnsname.Parent(domain)
-		}
-	}
+	domain := dnsname.CommonAncestor(names)
 	branches := map[string][]string{}
 	for _, name := range names {
 		path := append([]string{name}, dnsname.PathBelow(name, domain)...)

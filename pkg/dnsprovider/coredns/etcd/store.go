@@ -48,7 +48,7 @@ func (p *Provider) read(ctx context.Context, names []string) (view, error) {
 		}
 		reply, err := p.ask(ctx, ops)
 		if err != nil {
-			return view{}, p.explain(err, "reading "+p.keyOf(commonAncestor(chunk)))
+			return view{}, p.explain(err, "reading "+p.keyOf(dnsname.CommonAncestor(chunk)))
 		}
 		if v.revision == 0 {
 			v.revision = reply.Header.Revision
@@ -67,16 +67,6 @@ func (p *Provider) read(ctx context.Context, names []string) (view, error) {
 		}
 	}
 	return v, nil
-}
-
-func commonAncestor(names []string) string {
-	ancestor := names[0]
-	for _, name := range names {
-		for !dnsname.Within(name, ancestor) {
-			ancestor = dnsname.Parent(ancestor)
-		}
-	}
-	return ancestor
 }
 
 // ask repeats reads that a lost member or an election cut short. The client repeats no transaction.
