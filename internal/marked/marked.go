@@ -103,7 +103,7 @@ func (t Text) Find(label string) (Block, bool) {
 // Put returns the file with these lines as the labelled block. New blocks go at the end, in the
 // order of their labels.
 func (t Text) Put(label string, lines []string) string {
-	eol := t.eol()
+	eol := firstEOL(t.Content)
 	body := strings.Join(lines, eol) + eol
 	if block, ok := t.Find(label); ok {
 		return t.Content[:block.BodyStart] + body + t.Content[block.BodyEnd:]
@@ -136,14 +136,13 @@ func (t Text) Remove(label string) string {
 	}
 	head, tail := t.Content[:block.Start], t.Content[block.End:]
 	if block.noEOL && tail == "" && len(t.Blocks) == 1 {
-		return strings.TrimSuffix(head, t.eol())
+		return strings.TrimSuffix(head, firstEOL(t.Content[block.Start:]))
 	}
 	return head + tail
 }
 
-// eol returns the ending of the first line.
-func (t Text) eol() string {
-	if first, _, ok := strings.Cut(t.Content, "\n"); ok && strings.HasSuffix(first, "\r") {
+func firstEOL(text string) string {
+	if first, _, ok := strings.Cut(text, "\n"); ok && strings.HasSuffix(first, "\r") {
 		return "\r\n"
 	}
 	return "\n"
