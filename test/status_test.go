@@ -159,6 +159,23 @@ func TestFromNothingToALiveCluster(t *testing.T) {
 	}
 }
 
+func TestASavedPlanAndADeletionAreWaitedFor(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.Start(t, dir)
+	cli := harness.CLI{T: t, Dir: dir, Env: []string{"DNSCTL_PROVIDER=coredns+file://host11"}}
+	wait := []string{"--wait=1m", "--nameserver", n.Addr(harness.Server1)}
+	served := func() string { return fmt.Sprint(got(harness.Ask(n.Addr(harness.Server1), "api.c2."+dev, "A"))) }
+
+	cli.Exits(0, "plan", "c2."+dev, "--api-target=192.0.2.1", "--out=plan.json")
+	if cli.Exits(0, append(wait, "apply", "--plan=plan.json")...); served() != "[60 192.0.2.1]" {
+		t.Errorf("after apply the server has %s", served())
+	}
+	if cli.Exits(0, append(wait, "delete", "c2."+dev, "--yes")...); served() != "[]" {
+		t.Errorf("after delete the server has %s", served())
+	}
+}
+
 func TestWaitingOnAServerThatNeverCatchesUp(t *testing.T) {
 	t.Parallel()
 	n, dir := newTree(t), t.TempDir()

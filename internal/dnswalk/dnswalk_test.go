@@ -143,3 +143,19 @@ func TestHints(t *testing.T) {
 		}
 	}
 }
+
+func TestAServerOnIPv6Alone(t *testing.T) {
+	udp, err := net.ListenPacket("udp", "[::1]:0")
+	if err != nil {
+		t.Skipf("this machine has no IPv6 loopback: %v", err)
+	}
+	defer udp.Close()
+	go func() {
+		_ = dns.ActivateAndServe(nil, udp, dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) { _ = w.WriteMsg(answer(query, "host. AAAA 2001:db8::1")) }))
+	}()
+	root := netip.MustParseAddrPort(udp.LocalAddr().String())
+	walker := dnswalk.New([]dnswalk.Host{{Name: "root", Glue: []netip.Addr{root.Addr()}}}, root.Port())
+	if got := walker.Resolve(t.Context(), "host"); fmt.Sprint(got.Addresses) != "[2001:db8::1]" {
+		t.Errorf("got %+v", got)
+	}
+}

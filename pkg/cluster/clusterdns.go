@@ -180,6 +180,9 @@ func readRecord(given field) Record {
 			record.Values = slices.Compact(slices.Sorted(slices.Values(record.Values)))
 		}
 	}
+	if record.Type == "TXT" && slices.ContainsFunc(record.Values, func(text string) bool { return strings.HasPrefix(text, `"`) && strings.HasSuffix(text, `"`) }) {
+		values.warn("a TXT value is plain text, so these quotes become part of it")
+	}
 	if record.Type == "CNAME" && len(record.Values) > 1 {
 		values.fail("a CNAME has one value")
 	}

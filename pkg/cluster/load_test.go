@@ -112,3 +112,10 @@ func TestSplitHorizonGivesKopsToItsVisibility(t *testing.T) {
 		t.Errorf("public %+v\nprivate %+v", public, private)
 	}
 }
+
+func TestQuotesFromAZoneFileAreKeptWithAWarning(t *testing.T) {
+	specs, warnings, err := load(head + `spec: {records: [{name: c1.example.com, type: txt, values: '"v=spf1 -all"'}]}`)
+	if err != nil || specs[0].Records[0].Values[0] != `"v=spf1 -all"` || len(warnings) != 1 {
+		t.Errorf("got %+v, %q, %v", specs, warnings, err)
+	}
+}
