@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -208,26 +207,6 @@ func Eventually(t T, check func() error) {
 			t.Fatalf("still after %v: %v", patience, err)
 		}
 	}
-}
-
-// FreePort returns a port of 127.0.0.1 that is free for both TCP and UDP.
-func FreePort(t T) int {
-	t.Helper()
-	for range 100 {
-		tcp, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-		if err != nil {
-			t.Fatalf("%v", err)
-		}
-		udp, err := net.ListenPacket("udp", tcp.Addr().String())
-		if err == nil {
-			err = udp.Close()
-		}
-		if errors.Join(err, tcp.Close()) == nil {
-			return int(tcp.Addr().(*net.TCPAddr).AddrPort().Port())
-		}
-	}
-	t.Fatalf("no free port")
-	return 0
 }
 
 // WriteFile writes a file, and the directories above it.

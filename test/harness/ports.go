@@ -1,0 +1,41 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync/atomic"
+)
+
+// Ports come from below the range that Linux gives to outgoing connections, and none is handed out
+// twice, so that nothing takes one between FreePort and the server's start.
+const (
+	firstPort = 12000
+	portCount = 20000
+)
+
+var portsTried atomic.Int64
+
+// FreePort returns a port of 127.0.0.1 that is free for both TCP and UDP.
+func FreePort(t T) int {
+	t.Helper()
+	for range 100 {
+		// Runs side by side start in different places.
+		port := firstPort + (os.Getpid()*997+int(portsTried.Add(1)))%portCount
+		addr := fmt.Sprint("127.0.0.1:", port)
+		tcp, err := net.Listen("tcp", addr)
+		if err != nil {
+			continue
+		}
+		udp, err := net.ListenPacket("udp", addr)
+		if err == nil {
+			err = udp.Close()
+		}
+		if errors.Join(err, tcp.Close()) == nil {
+			return port
+		}
+	}
+	t.Fatalf("no free port")
+	return 0
+}
