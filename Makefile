@@ -42,7 +42,7 @@ soak: build coredns $(CONDA)/.installed
 	PATH="$(CONDA)/bin:$$PATH" go test -C test -v -count=1 -timeout=0 -tags e2e -run 'Model' . -histories=$(HISTORIES)
 
 fuzz:
-	for package in internal/corefile internal/providerurl internal/zonetext pkg/plan; do \
+	for package in internal/text/corefile internal/service/providerurl internal/text/zonetext pkg/plan; do \
 	  for target in $$(go test -list '^Fuzz' ./$$package | grep '^Fuzz'); do \
 	    go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./$$package || exit 1; \
 	  done; \

@@ -11,7 +11,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"pgregory.net/rapid"
 
-	"github.com/dnsctl/dnsctl/internal/testenv"
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/test/etcdtest"
 	"github.com/dnsctl/dnsctl/test/harness"

@@ -22,7 +22,7 @@ import (
 	"k8s.io/client-go/transport"
 	"sigs.k8s.io/yaml"
 
-	"github.com/dnsctl/dnsctl/internal/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/kubernetes"
 	"github.com/dnsctl/dnsctl/test/harness"
 )

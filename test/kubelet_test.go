@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dnsctl/dnsctl/internal/testenv"
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 

@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/dnsctl/dnsctl/internal/fakeaws"
-	"github.com/dnsctl/dnsctl/internal/fakegcp"
-	"github.com/dnsctl/dnsctl/internal/testenv"
+	"github.com/dnsctl/dnsctl/internal/testing/fakeaws"
+	"github.com/dnsctl/dnsctl/internal/testing/fakegcp"
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/clouddns"

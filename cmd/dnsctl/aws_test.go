@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/dnsctl/dnsctl/internal/fakeaws"
+	"github.com/dnsctl/dnsctl/internal/testing/fakeaws"
 )
 
 const region = "eu-west-1"

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 	"github.com/dnsctl/dnsctl/pkg/validate"

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/dnsctl/dnsctl/internal/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
 	"github.com/dnsctl/dnsctl/pkg/clusterdomain"
 )
 

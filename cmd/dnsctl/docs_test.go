@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
 
-	"github.com/dnsctl/dnsctl/internal/testenv"
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 )
 
 func newRoot() *cobra.Command {

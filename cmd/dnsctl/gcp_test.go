@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/dnsctl/dnsctl/internal/fakegcp"
+	"github.com/dnsctl/dnsctl/internal/testing/fakegcp"
 )
 
 // gcpCommand drives the script's fake Google Cloud, whose zones are in the project corp-dns ($CLOUDDNS).

@@ -13,9 +13,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/dnsctl/dnsctl/internal/fakeaws"
-	"github.com/dnsctl/dnsctl/internal/fakegcp"
-	"github.com/dnsctl/dnsctl/internal/testenv"
+	"github.com/dnsctl/dnsctl/internal/testing/fakeaws"
+	"github.com/dnsctl/dnsctl/internal/testing/fakegcp"
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files in the scripts")

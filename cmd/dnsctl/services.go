@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dnsctl/dnsctl/internal/kubeclient"
-	"github.com/dnsctl/dnsctl/internal/memo"
-	"github.com/dnsctl/dnsctl/internal/providerurl"
+	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/service/providerurl"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/cloud/awscloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dnsctl/dnsctl/internal/poll"
+	"github.com/dnsctl/dnsctl/internal/util/poll"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/validate"

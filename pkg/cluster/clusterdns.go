@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
-	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 )
 
 // overlay returns the spec with everything that a ClusterDNS document says laid over it.

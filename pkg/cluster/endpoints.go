@@ -3,7 +3,7 @@ package cluster
 import (
 	"slices"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 )
 
 // Role is what a name is for.

@@ -62,7 +62,7 @@ func TestAnUnreachableServerIsTriedByOneSourceOnly(t *testing.T) {
 func TestLibrariesImportNoCloudSDKNoClientsetAndNoGlog(t *testing.T) {
 	for library, unwanted := range map[string]string{".": "k8s.io/client-go/kubernetes", "../kubelet": "k8s.io/"} {
 		imports, err := exec.CommandContext(t.Context(), "go", "list", "-deps", library).Output()
-		if err != nil || !strings.Contains(string(imports), "dnsctl/internal/dnsname") {
+		if err != nil || !strings.Contains(string(imports), "dnsctl/internal/dns/dnsname") {
 			t.Fatalf("go list: %v\n%s", err, imports)
 		}
 		pattern := `(?m)^(github.com/aws/|google.golang.org/api|cloud.google.com/|go.etcd.io/|github.com/golang/glog|` + unwanted + `).*`

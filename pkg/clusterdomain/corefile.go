@@ -9,8 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/dnsctl/dnsctl/internal/corefile"
-	"github.com/dnsctl/dnsctl/internal/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
 )
 
 // Corefile is the source "corefile": the first forward zone of CoreDNS's kubernetes plugin, in any

@@ -14,7 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"pgregory.net/rapid"
 
-	"github.com/dnsctl/dnsctl/internal/testenv"
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 )
 
 const deploymentPath = "/apis/apps/v1/namespaces/kube-system/deployments/kube-dns"

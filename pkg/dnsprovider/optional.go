@@ -76,3 +76,12 @@ type Waiter interface {
 	// Wait returns once the store says that the write is being served.
 	Wait(ctx context.Context, zone Zone, receipt Receipt) error
 }
+
+// Locator is a Provider that can tell when another one, opened with other options, leads to the
+// same place. The clusters of one zone are planned together, however each of them reaches it.
+type Locator interface {
+	// Locate returns a text that is the same for two providers if a zone of this ID and name is the
+	// same zone in both. A zone without an ID is one to create, so for that the text names the
+	// store that would get it. It makes no request.
+	Locate(zone Zone) string
+}

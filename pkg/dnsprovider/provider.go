@@ -35,6 +35,31 @@ type Traits struct {
 	Visibility bool
 	// ImplicitZones is true where the store holds names and no zones, so that any name is a zone.
 	ImplicitZones bool
+
+	// AssignsNameServers is true where the store picks the name servers of a new zone.
+	AssignsNameServers bool
+	// HoldsDNAME is true where a zone can have DNAME records.
+	HoldsDNAME bool
+	// SerialCounts is true where each change raises the serial in the zone's SOA record.
+	SerialCounts bool
+	// SerialIsClock is true where each answer has a serial of its own.
+	SerialIsClock bool
+}
+
+// Completed returns the traits as dnsctl reads them. A store that states none of the last four is
+// taken for a cloud service if it has Visibility, for a key-value store if it has ImplicitZones,
+// and otherwise for zone files.
+func (t Traits) Completed() Traits {
+	switch {
+	case t.AssignsNameServers || t.HoldsDNAME || t.SerialCounts || t.SerialIsClock:
+	case t.Visibility:
+		t.AssignsNameServers = true
+	case t.ImplicitZones:
+		t.SerialIsClock = true
+	default:
+		t.HoldsDNAME, t.SerialCounts = true, true
+	}
+	return t
 }
 
 // ZoneQuery selects zones by ID or by Name. The empty query selects all.

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 )
 
 // Legacy is what the flags of older kubelets need besides a node config.

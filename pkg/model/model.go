@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 
-	"github.com/dnsctl/dnsctl/internal/elbhost"
+	"github.com/dnsctl/dnsctl/internal/dns/elbhost"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )

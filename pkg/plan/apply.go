@@ -11,7 +11,7 @@ import (
 
 	"github.com/golang/glog"
 
-	"github.com/dnsctl/dnsctl/internal/memo"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
@@ -29,6 +29,9 @@ const (
 // If a write fails, Apply reads again and plans again. It goes on only with changes that the first
 // plan showed or that touch nothing real; anything else becomes a conflict.
 func Apply(ctx context.Context, plans []*Plan) {
+	for _, p := range plans {
+		p.applied = true
+	}
 	eachZone(plans, (*Plan).Writable, func(group []*Plan) {
 		var steps memo.Map[string, receipt]
 		var writes []*write

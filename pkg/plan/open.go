@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
-	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
@@ -127,7 +127,7 @@ func (p *Plan) obstructs(set, written *dnsprovider.RecordSet) bool {
 		return set.Type == "NS" || set.Type == "DNAME"
 	}
 	return collides(set.Type, written.Type) || set.Type == "NS" && set.Name != p.Zone.Name ||
-		precreate.IsPlaceholder(written) && rdata.IsAddress(set.Type) && !precreate.IsPlaceholder(set)
+		precreate.IsPlaceholder(written) && rdata.IsAddressOrCNAME(set.Type) && !precreate.IsPlaceholder(set)
 }
 
 func (p *Plan) checkBefore(change Change, existing records) bool {

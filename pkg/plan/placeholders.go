@@ -3,8 +3,8 @@ package plan
 import (
 	"slices"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
-	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
@@ -51,7 +51,7 @@ func (d *draft) placePlaceholders() {
 func (d *draft) targetedNames() map[string]bool {
 	targeted := map[string]bool{}
 	for _, set := range d.sets {
-		targeted[set.Name] = targeted[set.Name] || rdata.IsAddress(set.Type)
+		targeted[set.Name] = targeted[set.Name] || rdata.IsAddressOrCNAME(set.Type)
 	}
 	return targeted
 }
@@ -99,7 +99,7 @@ func (d *draft) claimStandingPlaceholders() {
 // realAddress returns a set that will lead somewhere from this name, or nil.
 func (d *draft) realAddress(name string) *dnsprovider.RecordSet {
 	for _, set := range d.after(name) {
-		if rdata.IsAddress(set.Type) && !precreate.IsPlaceholder(&set) {
+		if rdata.IsAddressOrCNAME(set.Type) && !precreate.IsPlaceholder(&set) {
 			return &set
 		}
 	}

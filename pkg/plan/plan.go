@@ -83,6 +83,8 @@ type Plan struct {
 	delegation []dnsprovider.RecordSet
 	// receipts identify what Apply wrote.
 	receipts []receipt
+	// applied is set once the plan has been given to Apply.
+	applied bool
 }
 
 // Action is the kind of a change.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dnsctl/dnsctl/internal/fakeaws"
-	"github.com/dnsctl/dnsctl/internal/testenv"
+	"github.com/dnsctl/dnsctl/internal/testing/fakeaws"
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/route53"
 	"github.com/dnsctl/dnsctl/pkg/plan"

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
-	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
@@ -22,7 +22,7 @@ func (d *draft) removeLeftovers() {
 	// open names are in the spec but have no target today, so what they hold is the best there is.
 	open := map[string]bool{}
 	for key := range wanted {
-		open[key.name] = open[key.name] || rdata.IsAddress(key.recordType) && !targeted[key.name]
+		open[key.name] = open[key.name] || rdata.IsAddressOrCNAME(key.recordType) && !targeted[key.name]
 	}
 	if kops := d.spec.Kops; kops != nil {
 		open[kops.UnconfirmedBastionName] = !targeted[kops.UnconfirmedBastionName]
@@ -36,8 +36,8 @@ func (d *draft) removeLeftovers() {
 			// A record of another type took the placeholder's place.
 		case set == nil:
 			delete(d.claims, key)
-		case d.spec.NameOnly && !rdata.IsAddress(key.recordType):
-		case open[key.name] && rdata.IsAddress(key.recordType) && !precreate.IsPlaceholder(set):
+		case d.spec.NameOnly && !rdata.IsAddressOrCNAME(key.recordType):
+		case open[key.name] && rdata.IsAddressOrCNAME(key.recordType) && !precreate.IsPlaceholder(set):
 		case d.handedOver(set) && !d.owns(set) && d.handover[strings.TrimPrefix(key.name, "aaaa-")]:
 		case d.fleet[key].Equal(set):
 			d.skip(set, Shared, describe(set)+" stays: another cluster of this run has it too", "to hand it over, apply that cluster with --adopt="+key.name)
@@ -49,7 +49,7 @@ func (d *draft) removeLeftovers() {
 
 // isReleased reports whether a set is another tool's from now on.
 func (d *draft) isReleased(key setKey) bool {
-	return d.unmanaged[key.name] && rdata.IsAddress(key.recordType) &&
+	return d.unmanaged[key.name] && rdata.IsAddressOrCNAME(key.recordType) &&
 		!slices.ContainsFunc(d.sets, func(set dnsprovider.RecordSet) bool { return keyOf(&set) == key })
 }
 
@@ -69,7 +69,7 @@ func (d *draft) drop(key setKey) {
 func (d *draft) handedOver(set *dnsprovider.RecordSet) bool {
 	replaces := func(recordType string) bool {
 		key := setKey{set.Name, recordType}
-		return d.found.entries[key].handover && (recordType == set.Type || rdata.IsAddress(set.Type) && d.before.plain(key) == nil)
+		return d.found.entries[key].handover && (recordType == set.Type || rdata.IsAddressOrCNAME(set.Type) && d.before.plain(key) == nil)
 	}
 	if set.Policy != "" || !slices.ContainsFunc([]string{set.Type, "A", "AAAA"}, replaces) {
 		return false
@@ -105,7 +105,7 @@ func (d *draft) removeOrLeave(set *dnsprovider.RecordSet, inSpecOrInventory bool
 	left := describe(set) + " is left: "
 	switch {
 	case set.Name == d.zone && (set.Type == "SOA" || set.Type == "NS"):
-	case d.unmanaged[set.Name] && rdata.IsAddress(set.Type):
+	case d.unmanaged[set.Name] && rdata.IsAddressOrCNAME(set.Type):
 		d.skip(set, Unmanaged, left+"another tool writes this name", "")
 	case set.Policy != "":
 		d.skip(set, Untouchable, left+"dnsctl never changes a routing-policy record", "")

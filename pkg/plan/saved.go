@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
-	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -226,7 +226,7 @@ func (p *Plan) couldMake(c Change) bool {
 	case c.After == nil:
 		return true
 	case c.After.Alias != nil:
-		return rdata.IsAddress(c.Type) && isName(c.After.Alias.DNSName)
+		return rdata.IsAddressOrCNAME(c.Type) && isName(c.After.Alias.DNSName)
 	}
 	return len(c.After.Values) > 0 && !slices.ContainsFunc(c.After.Values, func(text string) bool {
 		value, err := rdata.Parse(c.Type, text)

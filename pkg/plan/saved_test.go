@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 )
 
 func FuzzASavedPlanStaysInsideItsZone(f *testing.F) {

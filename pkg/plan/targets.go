@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
-	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/model"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
@@ -56,16 +56,16 @@ func (d *draft) placeTargets() {
 func (d *draft) clearWay(name string, wanted []dnsprovider.RecordSet) bool {
 	var inTheWay []*dnsprovider.RecordSet
 	conflicts := len(d.conflicts)
-	setsAddress := slices.ContainsFunc(wanted, func(set dnsprovider.RecordSet) bool { return rdata.IsAddress(set.Type) })
+	setsAddress := slices.ContainsFunc(wanted, func(set dnsprovider.RecordSet) bool { return rdata.IsAddressOrCNAME(set.Type) })
 	for _, set := range d.after(name) {
 		switch {
 		case slices.ContainsFunc(wanted, func(want dnsprovider.RecordSet) bool { return want.Equal(&set) }):
 		case slices.ContainsFunc(wanted, func(want dnsprovider.RecordSet) bool { return collides(want.Type, set.Type) }),
-			setsAddress && rdata.IsAddress(set.Type) && (set.Policy != "" || precreate.IsPlaceholder(&set)):
+			setsAddress && rdata.IsAddressOrCNAME(set.Type) && (set.Policy != "" || precreate.IsPlaceholder(&set)):
 			if d.mayTake(&set, wanted) {
 				inTheWay = append(inTheWay, &set)
 			}
-		case setsAddress && rdata.IsAddress(set.Type):
+		case setsAddress && rdata.IsAddressOrCNAME(set.Type):
 			d.skip(&set, NotOurs, describe(&set)+" stays beside the spec's addresses, and is not ours", "if it is stale, remove it by hand")
 		}
 	}
@@ -140,7 +140,7 @@ func (d *draft) checkWaiting(task model.DNSName) {
 // reportUnmanaged says what another tool has made of the load balancers' names so far.
 func (d *draft) reportUnmanaged() {
 	for _, name := range slices.Sorted(maps.Keys(d.unmanaged)) {
-		sets := slices.DeleteFunc(d.after(name), func(set dnsprovider.RecordSet) bool { return !rdata.IsAddress(set.Type) })
+		sets := slices.DeleteFunc(d.after(name), func(set dnsprovider.RecordSet) bool { return !rdata.IsAddressOrCNAME(set.Type) })
 		if len(sets) == 0 {
 			d.skip(&dnsprovider.RecordSet{Name: name}, Unmanaged, "left to another tool, which has not written it yet", "")
 		}

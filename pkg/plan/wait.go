@@ -3,7 +3,7 @@ package plan
 import (
 	"context"
 
-	"github.com/dnsctl/dnsctl/internal/memo"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 )
 
 // maxVerifications bounds the work that a zone full of keys and signatures can cause.

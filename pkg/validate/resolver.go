@@ -10,7 +10,7 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 )
 
 // resolverView is what the recursive resolver says of a zone.

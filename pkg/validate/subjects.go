@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
-	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/model"
@@ -34,7 +34,7 @@ type subject struct {
 	wildcard bool
 }
 
-func (s subject) isAddress() bool { return rdata.IsAddress(s.recordType) }
+func (s subject) isAddress() bool { return rdata.IsAddressOrCNAME(s.recordType) }
 
 func isInventoryHeader(value string) bool { return strings.HasPrefix(value, "v=dnsctl") }
 
@@ -70,7 +70,7 @@ func subjectsOf(p *plan.Plan, inventory *dnsprovider.RecordSet) ([]subject, erro
 	wanted := p.Wanted()
 	for _, task := range tasks.Names {
 		add(subjectOfTask(task, wanted, p))
-		covered[task.Name] = covered[task.Name] || rdata.IsAddress(task.Type)
+		covered[task.Name] = covered[task.Name] || rdata.IsAddressOrCNAME(task.Type)
 	}
 	// A leftover of the other family gets a share of the clients.
 	for _, task := range tasks.Names {
@@ -174,7 +174,7 @@ func (s subject) pick(sets []dnsprovider.RecordSet) *dnsprovider.RecordSet {
 	}
 	for _, set := range sets {
 		otherFamily := s.want != nil && s.recordType != "CNAME" && set.Type != "CNAME" && !precreate.IsPlaceholder(&set)
-		if rdata.IsAddress(set.Type) && !otherFamily {
+		if rdata.IsAddressOrCNAME(set.Type) && !otherFamily {
 			return &set
 		}
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
-	"github.com/dnsctl/dnsctl/internal/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 )
 
 // maxProbes bounds the hosts, and the addresses, that a zone's NS sets can send dnsctl to.

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dnsctl/dnsctl/internal/fakeaws"
-	"github.com/dnsctl/dnsctl/internal/testenv"
+	"github.com/dnsctl/dnsctl/internal/testing/fakeaws"
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 

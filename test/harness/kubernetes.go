@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
-	"github.com/dnsctl/dnsctl/internal/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
 )
 
 // maxUsers is the number of tokens, all of which the API server reads when it starts.

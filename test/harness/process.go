@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dnsctl/dnsctl/internal/testenv"
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 )
 
 // patience bounds each wait for a server. Nothing is judged by how long it takes.

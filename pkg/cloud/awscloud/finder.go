@@ -13,9 +13,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/dnsctl/dnsctl/internal/awsconfig"
-	"github.com/dnsctl/dnsctl/internal/elbhost"
-	"github.com/dnsctl/dnsctl/internal/memo"
+	"github.com/dnsctl/dnsctl/internal/dns/elbhost"
+	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"

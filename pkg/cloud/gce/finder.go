@@ -15,8 +15,8 @@ import (
 
 	"google.golang.org/api/googleapi"
 
-	"github.com/dnsctl/dnsctl/internal/gcpclient"
-	"github.com/dnsctl/dnsctl/internal/memo"
+	"github.com/dnsctl/dnsctl/internal/service/gcpclient"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"

@@ -11,7 +11,7 @@ import (
 	dns "google.golang.org/api/dns/v1"
 	"google.golang.org/api/option"
 
-	"github.com/dnsctl/dnsctl/internal/gcpclient"
+	"github.com/dnsctl/dnsctl/internal/service/gcpclient"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/dnsctl/dnsctl/internal/fakegcp"
-	"github.com/dnsctl/dnsctl/internal/testenv"
+	"github.com/dnsctl/dnsctl/internal/testing/fakegcp"
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/clouddns"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/providertest"

@@ -11,9 +11,9 @@ import (
 
 	dns "google.golang.org/api/dns/v1"
 
-	"github.com/dnsctl/dnsctl/internal/gcpclient"
-	"github.com/dnsctl/dnsctl/internal/poll"
-	"github.com/dnsctl/dnsctl/internal/zonemark"
+	"github.com/dnsctl/dnsctl/internal/service/gcpclient"
+	"github.com/dnsctl/dnsctl/internal/service/zonemark"
+	"github.com/dnsctl/dnsctl/internal/util/poll"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	dns "google.golang.org/api/dns/v1"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
-	"github.com/dnsctl/dnsctl/internal/gcpclient"
-	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/service/gcpclient"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	dns "google.golang.org/api/dns/v1"
 
-	"github.com/dnsctl/dnsctl/internal/gcpclient"
-	"github.com/dnsctl/dnsctl/internal/poll"
-	"github.com/dnsctl/dnsctl/internal/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/service/gcpclient"
+	"github.com/dnsctl/dnsctl/internal/util/poll"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

@@ -12,8 +12,8 @@ import (
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
 
-	"github.com/dnsctl/dnsctl/internal/awsconfig"
-	"github.com/dnsctl/dnsctl/internal/zonemark"
+	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
+	"github.com/dnsctl/dnsctl/internal/service/zonemark"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
 
-	"github.com/dnsctl/dnsctl/internal/awsconfig"
-	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

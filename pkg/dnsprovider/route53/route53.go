@@ -10,7 +10,7 @@ import (
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
 	"golang.org/x/time/rate"
 
-	"github.com/dnsctl/dnsctl/internal/awsconfig"
+	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

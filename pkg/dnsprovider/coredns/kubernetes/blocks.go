@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/corefile"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
 )
 
 // zonePath returns where the container sees a zone's file.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/dnsctl/dnsctl/internal/corefile"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

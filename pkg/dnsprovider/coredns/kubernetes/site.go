@@ -11,8 +11,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/dnsctl/dnsctl/internal/corefile"
-	"github.com/dnsctl/dnsctl/internal/memo"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 )
 
 // customConfigMap is where AKS, k3s and others take additions to their Corefile.

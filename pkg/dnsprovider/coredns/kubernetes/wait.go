@@ -10,7 +10,7 @@ import (
 
 	"github.com/golang/glog"
 
-	"github.com/dnsctl/dnsctl/internal/corefile"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

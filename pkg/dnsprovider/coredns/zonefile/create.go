@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/dnsctl/dnsctl/internal/corefile"
-	"github.com/dnsctl/dnsctl/internal/zonetext"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/text/zonetext"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

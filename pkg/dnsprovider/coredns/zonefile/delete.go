@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/dnsctl/dnsctl/internal/corefile"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

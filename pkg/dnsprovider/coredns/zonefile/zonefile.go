@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/corefile"
-	"github.com/dnsctl/dnsctl/internal/dnsname"
-	"github.com/dnsctl/dnsctl/internal/zonetext"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/text/zonetext"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

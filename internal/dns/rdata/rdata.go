@@ -12,7 +12,7 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 )
 
 // Notation is a dialect of zone-file notation. Its value is the base of its \DDD escapes.
@@ -44,8 +44,13 @@ func Value(rr dns.RR) string {
 	return RFC1035.Decode(dns.Type(rr.Header().Rrtype).String(), strings.TrimPrefix(rr.String(), rr.Header().String()))
 }
 
-// IsAddress reports whether records of this type decide where a name leads.
-func IsAddress(recordType string) bool {
+// WritableTypes returns the types that a spec may ask for and an inventory may list.
+func WritableTypes() []string {
+	return []string{"A", "AAAA", "CNAME", "TXT", "SRV", "CAA"}
+}
+
+// IsAddressOrCNAME reports whether records of this type decide where a name leads.
+func IsAddressOrCNAME(recordType string) bool {
 	return recordType == "A" || recordType == "AAAA" || recordType == "CNAME"
 }
 

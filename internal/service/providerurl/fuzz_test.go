@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dnsctl/dnsctl/internal/providerurl"
+	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 )
 
 func FuzzErrorsNeverRepeatASecret(f *testing.F) {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/dnsname"
-	"github.com/dnsctl/dnsctl/internal/memo"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 )
 
 // Bounds that keep a hostile or broken delegation from running away.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/marked"
+	"github.com/dnsctl/dnsctl/internal/text/marked"
 )
 
 // ReadUnmarked returns the outline of all but dnsctl's blocks.

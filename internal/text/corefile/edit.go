@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/dnsctl/dnsctl/internal/marked"
+	"github.com/dnsctl/dnsctl/internal/text/marked"
 )
 
 const defaultPort = "53"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dnsctl/dnsctl/internal/zonetext"
+	"github.com/dnsctl/dnsctl/internal/text/zonetext"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

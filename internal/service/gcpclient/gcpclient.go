@@ -16,7 +16,7 @@ import (
 	"google.golang.org/api/option"
 	transport "google.golang.org/api/transport/http"
 
-	"github.com/dnsctl/dnsctl/internal/poll"
+	"github.com/dnsctl/dnsctl/internal/util/poll"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/marked"
+	"github.com/dnsctl/dnsctl/internal/text/marked"
 )
 
 // commentOrWord cuts zone-file text into comments and words. Parentheses only join lines.

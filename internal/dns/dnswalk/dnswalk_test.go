@@ -10,7 +10,7 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 )
 
 var loopback = netip.MustParseAddr("127.0.0.1")

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dnsctl/dnsctl/internal/corefile"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
 )
 
 func FuzzABlockIsSeenOnceAndGoesWithoutATrace(f *testing.F) {
