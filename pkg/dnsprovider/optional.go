@@ -82,6 +82,7 @@ type Waiter interface {
 type Locator interface {
 	// Locate returns a text that is the same for two providers if a zone of this ID and name is the
 	// same zone in both. A zone without an ID is one to create, so for that the text names the
-	// store that would get it. It makes no request.
+	// store that would get it. It makes no request, so ask after Zones, from which a store may
+	// learn where it is.
 	Locate(zone Zone) string
 }

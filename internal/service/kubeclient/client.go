@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -41,6 +43,14 @@ func New(config *rest.Config) (*Client, error) {
 		return nil, fmt.Errorf("the settings for the API server %s: %w", redacted(config.Host), err)
 	}
 	return &Client{client, redacted(config.Host), config.Timeout}, nil
+}
+
+// Server returns the API server's URL in one spelling: with its port, and with no user or final slash.
+func (c *Client) Server() string {
+	base := c.rest.Get().AbsPath().URL()
+	port := cmp.Or(base.Port(), map[string]string{"http": "80", "https": "443"}[base.Scheme])
+	host := net.JoinHostPort(strings.ToLower(base.Hostname()), port)
+	return base.Scheme + "://" + host + strings.TrimSuffix(base.Path, "/")
 }
 
 // Objects are those of one resource in one namespace.

@@ -50,5 +50,10 @@ func New(ctx context.Context, opts Options) (*Provider, error) {
 
 // Traits implements dnsprovider.Provider.
 func (*Provider) Traits() dnsprovider.Traits {
-	return dnsprovider.Traits{Name: "clouddns", Visibility: true}
+	return dnsprovider.Traits{Name: "clouddns", Visibility: true, AssignsNameServers: true}
+}
+
+// Locate implements dnsprovider.Locator. The store is the project, at its endpoint.
+func (p *Provider) Locate(dnsprovider.Zone) string {
+	return "clouddns://" + p.project + " at " + p.service.BasePath
 }

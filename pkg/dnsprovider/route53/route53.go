@@ -3,6 +3,7 @@ package route53
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"sync"
 
@@ -32,6 +33,8 @@ type Provider struct {
 	client  *r53.Client
 	region  string
 	changes *rate.Limiter
+	// account stands for the account that the credentials lead to.
+	account string
 	// standard opens Route 53 with the standard credentials. It is nil if client has those.
 	standard func() (*Provider, error)
 }
@@ -46,6 +49,7 @@ func New(ctx context.Context, opts Options) (*Provider, error) {
 	cfg.HTTPClient = pacedClient{cfg.HTTPClient, rate.NewLimiter(9, 45)}
 	client := r53.NewFromConfig(cfg, func(o *r53.Options) { o.Region = awsconfig.RegionOrGlobal(o.Region) })
 	p := &Provider{client: client, region: cfg.Region, changes: rate.NewLimiter(95, 1400)}
+	p.account = fmt.Sprintf("route53://?profile=%s&role=%s at %s", opts.Profile, opts.Role, partitionOf(ctx, cfg.Region))
 	if opts.Profile != "" || opts.Role != "" {
 		p.standard = sync.OnceValues(func() (*Provider, error) {
 			return New(context.WithoutCancel(ctx), Options{Region: opts.Region, DefaultRegion: opts.DefaultRegion})
@@ -68,5 +72,25 @@ func (c pacedClient) Do(req *http.Request) (*http.Response, error) {
 
 // Traits implements dnsprovider.Provider.
 func (*Provider) Traits() dnsprovider.Traits {
-	return dnsprovider.Traits{Name: "route53", Aliases: true, Visibility: true}
+	return dnsprovider.Traits{Name: "route53", Aliases: true, Visibility: true, AssignsNameServers: true}
+}
+
+// Locate implements dnsprovider.Locator. No two hosted zones have one ID, even in two accounts. A
+// zone to create goes to the account of the credentials, which only a request could name.
+func (p *Provider) Locate(zone dnsprovider.Zone) string {
+	if zone.ID != "" {
+		return "route53://"
+	}
+	return p.account
+}
+
+// partitionOf names the region's partition by the one Route 53 endpoint that each partition has.
+func partitionOf(ctx context.Context, region string) string {
+	region = awsconfig.RegionOrGlobal(region)
+	endpoint, err := r53.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx, r53.EndpointParameters{Region: &region})
+	if err != nil {
+		// The first request reports a malformed region.
+		return region
+	}
+	return endpoint.URI.Host
 }

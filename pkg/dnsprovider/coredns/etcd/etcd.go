@@ -16,6 +16,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -71,7 +72,13 @@ func (p *Provider) Close() error {
 
 // Traits implements dnsprovider.Provider.
 func (*Provider) Traits() dnsprovider.Traits {
-	return dnsprovider.Traits{Name: "coredns+etcd", ImplicitZones: true}
+	return dnsprovider.Traits{Name: "coredns+etcd", ImplicitZones: true, SerialIsClock: true}
+}
+
+// Locate implements dnsprovider.Locator. The store is the members, in any order, and the prefix.
+func (p *Provider) Locate(dnsprovider.Zone) string {
+	members := lists.SortedSet(strings.Split(strings.ToLower(p.endpoints), ","))
+	return "coredns+etcd://" + strings.Join(members, ",") + p.prefix
 }
 
 // Zones implements dnsprovider.Provider. Any name is a zone and its own ID, and none is listed.

@@ -91,7 +91,20 @@ func New(config *rest.Config, opts Options) (*Provider, error) {
 
 // Traits implements dnsprovider.Provider.
 func (*Provider) Traits() dnsprovider.Traits {
-	return dnsprovider.Traits{Name: "coredns+k8s"}
+	return dnsprovider.Traits{Name: "coredns+k8s", HoldsDNAME: true, SerialCounts: true}
+}
+
+// Locate implements dnsprovider.Locator. The store is the API server and the ConfigMap that takes
+// the server blocks. That may be one which the named ConfigMap imports, as the first call of Zones
+// finds out.
+func (p *Provider) Locate(dnsprovider.Zone) string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	configMap := p.opts.ConfigMap
+	if p.layout != nil {
+		configMap = p.layout.configMap
+	}
+	return fmt.Sprintf("coredns+k8s://%s/%s at %s", p.opts.Namespace, configMap, p.client.Server())
 }
 
 // Get implements dnsprovider.Provider.

@@ -32,6 +32,7 @@ type Options struct {
 // Provider is one directory. It is safe for concurrent use, by other processes too.
 type Provider struct {
 	dir      string
+	realDir  string
 	mountDir string
 	settings corefile.Settings
 }
@@ -46,12 +47,18 @@ func New(opts Options) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{dir: filepath.Clean(opts.Dir), mountDir: cmp.Or(opts.MountDir, filepath.ToSlash(absolute)), settings: settings}, nil
+	dir := filepath.Clean(opts.Dir)
+	realDir, err := realPath(dir)
+	if err != nil {
+		return nil, err
+	}
+	mountDir := cmp.Or(opts.MountDir, filepath.ToSlash(absolute))
+	return &Provider{dir: dir, realDir: realDir, mountDir: mountDir, settings: settings}, nil
 }
 
 // Traits implements dnsprovider.Provider.
 func (*Provider) Traits() dnsprovider.Traits {
-	return dnsprovider.Traits{Name: "coredns+file"}
+	return dnsprovider.Traits{Name: "coredns+file", HoldsDNAME: true, SerialCounts: true}
 }
 
 // Zones implements dnsprovider.Provider. A zone's ID is the name of its file.
