@@ -1,16 +1,14 @@
 package cluster
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // overlay returns the spec with everything that a ClusterDNS document says laid over it.
@@ -60,25 +58,18 @@ func publishAdditions(spec *Spec, given field) {
 func overlayZone(zone *Zone, given field, cloud Cloud) {
 	given.only("name", "id", "private", "networks", "create", "delegateFrom", "nameServers")
 	name, id := optional(given.get("name"), dnsname.Parse, ""), optional(given.get("id"), parseZoneID, "")
-	if name != "" && id != "" {
-		given.get("id").fail("give the zone's name or its id, not both")
-	}
+	given.get("id").check(checkNameOrID(name, id))
 	if name != "" || id != "" {
 		zone.Name, zone.ID = name, id
 	}
 	zone.Private = given.get("private").boolean(zone.Private)
 	if networks := each(given.get("networks"), parseNetwork); len(networks) > 0 {
-		if !zone.Private {
-			given.get("networks").fail("only a private zone has networks; set private: true")
-		}
-		for i, network := range networks {
-			if cloud.Name == "aws" {
-				networks[i].Region = cmp.Or(network.Region, cloud.Region)
-			}
-		}
 		zone.Networks = networks
+		zone.defaultNetworkRegions(cloud)
+		given.get("networks").check(zone.checkNetworksArePrivate())
 	}
-	if zone.Create = given.get("create").boolean(false); zone.Create && zone.Name == "" {
+	zone.Create = given.get("create").boolean(false)
+	if zone.Create && zone.Name == "" {
 		given.get("create").fail("a zone to create needs spec.zone.name")
 	}
 	zone.DelegateFrom = strings.TrimSpace(given.get("delegateFrom").text())
@@ -92,14 +83,8 @@ func readNameServers(given field, zone string) map[string][]netip.Addr {
 	servers := map[string][]netip.Addr{}
 	for _, e := range given.entries() {
 		host, addresses := required(e.key, rdata.ParseHost), each(e.value, rdata.ParseAddress)
-		if _, repeated := servers[host]; repeated {
-			e.key.fail("given twice")
-		}
-		if len(addresses) == 0 && zone != "" && dnsname.Within(host, zone) {
-			e.key.fail("a name server inside the zone needs an address")
-		}
-		slices.SortFunc(addresses, netip.Addr.Compare)
-		servers[host] = slices.Compact(addresses)
+		e.key.check(addNameServer(servers, host, addresses))
+		e.key.check(checkGlue(host, addresses, zone))
 	}
 	return servers
 }
@@ -115,12 +100,8 @@ func overlayAPI(api *API, given field) {
 	if families := each(given.get("ipFamilies"), parseFamily); len(families) > 0 {
 		api.IPv4, api.IPv6 = slices.Contains(families, "ipv4"), slices.Contains(families, "ipv6")
 	}
-	if api.AliasZoneID != "" && len(api.Target.Addresses) > 0 && api.InternalTarget.Host == "" {
-		given.get("aliasZoneID").fail("an alias points at a host name, and the target is addresses")
-	}
-	if api.PublicName != "" && api.PublicName == api.InternalName && !api.InternalTarget.IsZero() {
-		given.get("internalTarget").fail("the internal name is the public name, so it cannot have a target of its own")
-	}
+	given.get("aliasZoneID").check(api.checkAlias())
+	given.get("internalTarget").check(api.checkInternalTarget())
 }
 
 func parseAPIName(text string) (string, error) {
@@ -137,23 +118,13 @@ func parseFamily(text string) (string, error) {
 	return "", fmt.Errorf("%.100q is not IPv4 or IPv6", text)
 }
 
-func parseTTL(text string) (uint32, error) {
-	seconds, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
-		return 0, fmt.Errorf("%.100q is not a number of seconds from 0 to 2147483647", text)
-	}
-	return uint32(seconds), nil
-}
-
 func readTarget(given field) Target {
 	items := each(given, func(text string) (string, error) { return text, nil })
 	if slices.Equal(items, []string{""}) {
 		return Target{}
 	}
 	target, err := ParseTarget(items)
-	if err != nil {
-		given.fail("%v", err)
-	}
+	given.check(err)
 	return target
 }
 
@@ -169,46 +140,31 @@ func readRecord(given field) Record {
 	hasTarget := len(target.oneOrMore()) > 0 && (target.node.Value != "" || len(target.node.Content) > 0)
 	switch {
 	case hasTarget && (values.present() || given.get("type").present()):
-		given.fail("give a target, or a type and values, not both")
+		given.check(errTargetAndValues)
 	case hasTarget:
 		record.Target = readTarget(target)
 	case len(values.oneOrMore()) == 0:
-		given.fail("a record needs a target, or a type and values")
+		given.check(errNoData)
 	default:
-		if record.Type = required(given.get("type"), parseType); record.Type != "" {
-			record.Values = each(values, func(text string) (string, error) { return rdata.Parse(record.Type, text) })
-			record.Values = slices.Compact(slices.Sorted(slices.Values(record.Values)))
+		record.Type = required(given.get("type"), parseType)
+		if record.Type != "" {
+			record.Values = lists.SortedSet(each(values, record.parseValue))
 		}
 	}
-	if record.Type == "TXT" && slices.ContainsFunc(record.Values, func(text string) bool { return strings.HasPrefix(text, `"`) && strings.HasSuffix(text, `"`) }) {
+	if record.Type == "TXT" && slices.ContainsFunc(record.Values, isQuoted) {
 		values.warn("a TXT value is plain text, so these quotes become part of it")
 	}
-	if record.Type == "CNAME" && len(record.Values) > 1 {
-		values.fail("a CNAME has one value")
-	}
-	if record.AliasZoneID != "" && record.Target.Host == "" {
-		given.get("aliasZoneID").fail("an alias needs a target that is a host name")
-	}
+	values.check(record.checkValueCount())
+	given.get("aliasZoneID").check(record.checkAlias())
 	return record
 }
 
-func parseType(text string) (string, error) {
-	types := []string{"A", "AAAA", "CNAME", "TXT", "SRV", "CAA"}
-	if recordType := strings.ToUpper(text); slices.Contains(types, recordType) {
-		return recordType, nil
-	}
-	return "", fmt.Errorf("%.100q is not one of %s", text, strings.Join(types, ", "))
+func isQuoted(text string) bool {
+	return strings.HasPrefix(text, `"`) && strings.HasSuffix(text, `"`)
 }
 
 func overlayKubelet(kubelet *Kubelet, given field) {
 	given.only("clusterDomain", "serviceCIDR")
 	kubelet.ClusterDomain = optional(given.get("clusterDomain"), dnsname.Parse, kubelet.ClusterDomain)
-	kubelet.ServiceCIDR = optional(given.get("serviceCIDR"), func(text string) (string, error) {
-		for part := range strings.SplitSeq(text, ",") {
-			if _, err := netip.ParsePrefix(strings.TrimSpace(part)); err != nil {
-				return "", errors.New("expected an address range such as 10.96.0.0/12")
-			}
-		}
-		return text, nil
-	}, kubelet.ServiceCIDR)
+	kubelet.ServiceCIDR = optional(given.get("serviceCIDR"), parseServiceCIDR, kubelet.ServiceCIDR)
 }

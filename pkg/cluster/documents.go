@@ -51,7 +51,8 @@ func (c *collection) addFile(f file) error {
 			}
 			return nil
 		}
-		if c.measure(&document, sizes); c.aliased > maxAliased {
+		c.measure(&document, sizes)
+		if c.aliased > maxAliased {
 			return fmt.Errorf("%s:%d: YAML aliases expand past the limit of %d MiB", f.name, document.Line, maxAliased>>20)
 		}
 		for _, node := range document.Content {
@@ -151,7 +152,8 @@ func (c *collection) named(document field) *documents {
 		return &documents{}
 	}
 	if c.clusters[name] == nil {
-		c.names, c.clusters[name] = append(c.names, name), &documents{}
+		c.names = append(c.names, name)
+		c.clusters[name] = &documents{}
 	}
 	return c.clusters[name]
 }
@@ -193,7 +195,8 @@ func (d *documents) merge(name string, groups []instanceGroup) []Spec {
 	for _, document := range d.dns {
 		private := document.get("spec.zone.private").boolean(false)
 		if other, taken := places[private]; taken {
-			document.get("metadata.name").fail("this ClusterDNS is also defined at %s; for a split horizon, give one of the two spec.zone.private: true", other)
+			document.get("metadata.name").fail(
+				"this ClusterDNS is also defined at %s; for a split horizon, give one of the two spec.zone.private: true", other)
 			continue
 		}
 		places[private] = document.place()

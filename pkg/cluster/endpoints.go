@@ -44,7 +44,7 @@ func (s Spec) Endpoints() []Endpoint {
 			Endpoint{Name: kops.BastionName, Role: Bastion, Balanced: true, LoadBalancer: "bastion", Class: "Network"},
 			Endpoint{Name: kops.ControllerName, Role: Controller})
 		for _, member := range kops.Etcd {
-			if member.Legacy || s.EtcdMembers {
+			if s.wantsPlaceholder(member) {
 				endpoints = append(endpoints, Endpoint{Name: member.Name, Role: Etcd})
 			}
 		}
@@ -59,6 +59,10 @@ func (s Spec) Endpoints() []Endpoint {
 		seen[e.Name] = true
 		return repeated
 	})
+}
+
+func (s Spec) wantsPlaceholder(member EtcdMember) bool {
+	return member.Legacy || s.EtcdMembers
 }
 
 func (s Spec) publicEndpoint() Endpoint {

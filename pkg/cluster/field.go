@@ -75,6 +75,13 @@ func (f field) fail(format string, args ...any) {
 	f.report.fail(fmt.Errorf("%s", f.describe(format, args...)))
 }
 
+// check fails the field with err, unless that is nil.
+func (f field) check(err error) {
+	if err != nil {
+		f.fail("%v", err)
+	}
+}
+
 func (f field) warn(format string, args ...any) {
 	if message := f.describe(format, args...); f.report.isNew(message) {
 		f.report.warnings = append(f.report.warnings, message)
@@ -142,7 +149,7 @@ func (f field) only(known ...string) {
 	for _, e := range f.entries() {
 		key := e.key.at.Value
 		if given[key] {
-			e.key.fail("given twice")
+			e.key.check(errGivenTwice)
 		}
 		given[key] = !e.merged
 		if slices.Contains(known, key) {
@@ -192,10 +199,14 @@ func (f field) text() string {
 }
 
 func (f field) boolean(fallback bool) bool {
-	if f.is(yaml.ScalarNode) && f.node.Decode(&fallback) != nil {
+	if !f.is(yaml.ScalarNode) {
+		return fallback
+	}
+	value := fallback
+	if err := f.node.Decode(&value); err != nil {
 		f.fail("expected true or false without quotes, found %.100q", f.node.Value)
 	}
-	return fallback
+	return value
 }
 
 // oneOf returns the value if it is one of these, and the first of them if it is empty.
@@ -205,7 +216,7 @@ func (f field) oneOf(values ...string) string {
 		return text
 	}
 	if text != "" {
-		f.fail("%.100q is not one of %s", text, strings.Join(values, ", "))
+		f.check(notOneOf(text, values))
 	}
 	return values[0]
 }
@@ -219,9 +230,7 @@ func required[T any](f field, parse func(string) (T, error)) (value T) {
 		return value
 	}
 	value, err := parse(f.node.Value)
-	if err != nil {
-		f.fail("%v", err)
-	}
+	f.check(err)
 	return value
 }
 

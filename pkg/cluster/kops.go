@@ -8,13 +8,21 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 const (
 	gossipDomain = ".k8s.local"
 	typeNone     = "its DNS type is None"
+
+	defaultPublisher = "dns-controller"
+	defaultClass     = "Classic"
 )
+
+// The values that a manifest may give, with the default first.
+func publishers() []string          { return []string{defaultPublisher, "external-dns", "none"} }
+func loadBalancerClasses() []string { return []string{defaultClass, "Network"} }
 
 // kopsCluster is a kops Cluster document. Fields that have no bearing on DNS are never looked at.
 type kopsCluster struct {
@@ -39,7 +47,7 @@ func (k kopsCluster) spec(name string, groups []instanceGroup) Spec {
 	spec.Cloud = k.cloud()
 	spec.Kops = &Kops{
 		IPv6:      strings.Contains(k.networking("nonMasqueradeCIDR").text(), ":"),
-		Publisher: k.field("externalDns.provider", "externalDNS.provider").oneOf("dns-controller", "external-dns", "none"),
+		Publisher: k.field("externalDns.provider", "externalDNS.provider").oneOf(publishers()...),
 	}
 	spec.Kubelet = k.kubelet(spec.Kops.IPv6)
 
@@ -86,9 +94,7 @@ func (k kopsCluster) cloud() Cloud {
 func (k kopsCluster) zone(cloud Cloud, private bool) Zone {
 	zone := Zone{Private: private}
 	if ref := k.common("dnsZone"); ref.text() != "" {
-		if err := zone.Select(ref.text()); err != nil {
-			ref.fail("%v", err)
-		}
+		ref.check(zone.Select(ref.text()))
 	}
 	switch id := k.networking("networkID").text(); {
 	case id == "":
@@ -114,7 +120,7 @@ func (k kopsCluster) loadBalancer(cloud Cloud, groups []instanceGroup) *LoadBala
 		UseForInternalAPI: k.field("api.loadBalancer.useForInternalApi", "api.loadBalancer.useForInternalAPI").boolean(false),
 	}
 	if cloud.Name == "aws" {
-		balancer.Class = given.get("class").oneOf("Classic", "Network")
+		balancer.Class = given.get("class").oneOf(loadBalancerClasses()...)
 	}
 	return balancer
 }
@@ -153,7 +159,7 @@ func (k kopsCluster) readNames(spec *Spec, groups []instanceGroup) {
 		}
 	}
 	if minor >= 20 {
-		spec.Kops.ControllerName = "kops-controller.internal." + spec.Name
+		spec.Kops.ControllerName = controllerName(spec.Name)
 	}
 	if spec.Cloud.Name == "aws" {
 		k.readBastion(spec, groups)
@@ -254,7 +260,7 @@ func readInstanceGroup(document field) (cluster string, group instanceGroup) {
 }
 
 func withRole(groups []instanceGroup, roles ...string) []instanceGroup {
-	return slices.DeleteFunc(slices.Clone(groups), func(group instanceGroup) bool {
-		return !slices.ContainsFunc(roles, func(role string) bool { return strings.EqualFold(role, group.role) })
+	return lists.Filter(groups, func(group instanceGroup) bool {
+		return slices.ContainsFunc(roles, func(role string) bool { return strings.EqualFold(role, group.role) })
 	})
 }

@@ -27,6 +27,18 @@ func Load(paths []string, stdin io.Reader) (specs []Spec, warnings []string, err
 	if err != nil {
 		return nil, nil, err
 	}
+	return parseFiles(files, strings.Join(paths, ", "))
+}
+
+// Parse is Load for the content of one file. Messages give name as the place of a fault.
+func Parse(name string, content []byte) (specs []Spec, warnings []string, err error) {
+	if len(content) > maxInputBytes {
+		return nil, nil, fmt.Errorf("%s: %w", name, errTooLarge)
+	}
+	return parseFiles([]file{{name, content}}, name)
+}
+
+func parseFiles(files []file, inputName string) (specs []Spec, warnings []string, err error) {
 	documents := newCollection()
 	for _, file := range files {
 		if err := documents.addFile(file); err != nil {
@@ -38,7 +50,7 @@ func Load(paths []string, stdin io.Reader) (specs []Spec, warnings []string, err
 		return nil, nil, err
 	}
 	if len(specs) == 0 {
-		return nil, nil, fmt.Errorf("no kops Cluster and no ClusterDNS document in %s", strings.Join(paths, ", "))
+		return nil, nil, fmt.Errorf("no kops Cluster and no ClusterDNS document in %s", inputName)
 	}
 	return specs, documents.report.warnings, nil
 }
@@ -70,7 +82,8 @@ func readAll(paths []string, stdin io.Reader) ([]file, error) {
 			if err != nil {
 				return nil, err
 			}
-			files, room = append(files, read), room-int64(len(read.content))
+			files = append(files, read)
+			room -= int64(len(read.content))
 		}
 	}
 	return files, nil
@@ -113,10 +126,14 @@ func expand(path string) ([]string, error) {
 			return filepath.SkipDir
 		case err != nil:
 			return err
-		case !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+		case !hidden && !entry.IsDir() && isManifest(name):
 			names = append(names, name)
 		}
 		return nil
 	})
 	return names, err
+}
+
+func isManifest(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
 }

@@ -19,7 +19,8 @@ func load(text string) ([]cluster.Spec, []string, error) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const clean = head + "spec:\n  zone: {name: example.com}\n  api: {target: [lb.example.net]}\n  placeholders: [xn--bcher-kva.c1.example.com]\n"
+	const clean = head + "spec:\n  zone: {name: example.com}\n  api: {target: [lb.example.net]}\n" +
+		"  placeholders: [xn--bcher-kva.c1.example.com]\n"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	if err != nil {
 		t.Fatal(err)
@@ -89,7 +90,10 @@ func TestBadInputNamesPlaceAndCause(t *testing.T) {
 		{head + "spec: {records: [{name: a.example.com, type: SRV, values: ['0 1 70000 a.net']}]}", "the port"},
 		{head + "spec: {records: [{name: a.example.com, type: CAA, values: [\"0 issue \\\"a\\\"\\n@ A 1.2.3.4\"]}]}", "FLAGS TAG"},
 		{head + "spec: {records: [{name: a.example.com, ttl: -1, target: 192.0.2.1}]}", "spec.records[0].ttl"},
-		{kops + "spec: {topology: {dns: {type: Secret}}}", `stdin:4:31: spec.topology.dns.type: "Secret" is not one of Public, Private, None`},
+		{
+			kops + "spec: {topology: {dns: {type: Secret}}}",
+			`stdin:4:31: spec.topology.dns.type: "Secret" is not one of Public, Private, None`,
+		},
 		{kops + "spec: {cloudProvider: aws, api: {loadBalancer: {class: Gateway}}}", "is not one of Classic, Network"},
 		{bomb, "YAML aliases expand past the limit"},
 		{"a: &a [*a]", "YAML aliases expand past the limit"},
@@ -104,11 +108,13 @@ func TestBadInputNamesPlaceAndCause(t *testing.T) {
 
 func TestSplitHorizonGivesKopsToItsVisibility(t *testing.T) {
 	specs, _, err := load(head + "---\n" + head + "spec: {zone: {private: true}}\n---\n" +
-		"{apiVersion: kops/v1alpha2, kind: Cluster, metadata: {name: c1.example.com}, spec: {cloudProvider: aws, topology: {dns: {type: Private}}}}")
+		"{apiVersion: kops/v1alpha2, kind: Cluster, metadata: {name: c1.example.com}, " +
+		"spec: {cloudProvider: aws, topology: {dns: {type: Private}}}}")
 	if err != nil || len(specs) != 2 {
 		t.Fatalf("got %d specs, %v", len(specs), err)
 	}
-	if public, private := specs[0], specs[1]; public.Kops != nil || private.Kops == nil || public.DefaultProvider() != "route53" {
+	public, private := specs[0], specs[1]
+	if public.Kops != nil || private.Kops == nil || public.DefaultProvider() != "route53" {
 		t.Errorf("public %+v\nprivate %+v", public, private)
 	}
 }

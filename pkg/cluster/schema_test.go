@@ -33,14 +33,18 @@ func TestSchemaHasTheReadersFieldsAndKinds(t *testing.T) {
 		t.Fatal(err)
 	}
 	complaint := func(template, value string) string {
-		_, _, err := load("{<<: {apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: c1.example.com}}, " + fmt.Sprintf(template, value)[1:])
+		const header = "{<<: {apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: c1.example.com}}, "
+		_, _, err := load(header + fmt.Sprintf(template, value)[1:])
 		return fmt.Sprint(err)
 	}
 	var walk func(template string, node schemaNode)
 	walk = func(template string, node schemaNode) {
 		if kind, ok := node.Type.(string); ok && template != "%s" {
 			wrong := map[string][2]string{
-				"object": {"x", "a mapping"}, "array": {"x", "a list"}, "string": {"{}", "a single value"}, "boolean": {"x", "true or false"},
+				"object":  {"x", "a mapping"},
+				"array":   {"x", "a list"},
+				"string":  {"{}", "a single value"},
+				"boolean": {"x", "true or false"},
 			}[kind]
 			if got := complaint(template, wrong[0]); !strings.Contains(got, "expected "+wrong[1]) {
 				t.Errorf("%s is %s in the schema, and the reader says: %s", template, kind, got)
@@ -54,7 +58,9 @@ func TestSchemaHasTheReadersFieldsAndKinds(t *testing.T) {
 		}
 		_, list, _ := strings.Cut(complaint(template, "{unheardOf: 1, name: c1.example.com}"), "the fields here are ")
 		list, _, _ = strings.Cut(list, "\n")
-		if got, want := slices.Sorted(strings.SplitSeq(list, ", ")), slices.Sorted(maps.Keys(node.Properties)); !slices.Equal(got, want) {
+		got := slices.Sorted(strings.SplitSeq(list, ", "))
+		want := slices.Sorted(maps.Keys(node.Properties))
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: the reader has %v, and the schema %v", template, got, want)
 		}
 		for name, child := range node.Properties {
@@ -81,8 +87,9 @@ func TestExamplesMatchTheSchema(t *testing.T) {
 			if err := yaml.Unmarshal([]byte(text), &document); err != nil || document["kind"] != "ClusterDNS" {
 				continue
 			}
-			if checked++; schema.Validate(document) != nil {
-				t.Errorf("%s: %v", file, schema.Validate(document))
+			checked++
+			if err := schema.Validate(document); err != nil {
+				t.Errorf("%s: %v", file, err)
 			}
 		}
 	}

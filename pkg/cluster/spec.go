@@ -1,15 +1,15 @@
 // Package cluster reads kops manifests and ClusterDNS documents into one Spec a cluster.
+//
+// Load and Parse read documents. A program that builds a Spec starts from New, or writes a literal
+// and calls Validate, and so gets the same defaults and checks.
 package cluster
 
 import (
 	"net/netip"
+	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
-
-// DefaultTTL is the TTL of a record whose spec gives none, in seconds.
-const DefaultTTL = 60
 
 // Spec is what one cluster needs of one zone. A split horizon is two Specs of one name.
 type Spec struct {
@@ -122,32 +122,8 @@ type Kubelet struct {
 	ServiceCIDR   string
 }
 
-// Named returns the Spec of a cluster of which only the name is known.
-func Named(name string) (Spec, error) {
-	name, err := dnsname.Parse(name)
-	if err != nil {
-		return Spec{}, err
-	}
-	spec := defaults(name, name)
-	spec.NameOnly = true
-	return spec, nil
-}
-
-func defaults(name, source string) Spec {
-	return Spec{
-		Name:   name,
-		Source: source,
-		API:    API{PublicName: "api." + name, InternalName: "api.internal." + name, TTL: DefaultTTL, IPv4: true, IPv6: true},
-	}
-}
-
-// DefaultProvider returns the URL of the DNS service of the cluster's cloud, or "".
-func (s Spec) DefaultProvider() string {
-	switch {
-	case s.Cloud.Name == "aws":
-		return "route53"
-	case s.Cloud.Name == "gce" && s.Cloud.Project != "":
-		return "clouddns://" + s.Cloud.Project
-	}
-	return ""
+// MayHaveRecords reports whether a zone can hold records of the cluster. That is so unless it uses
+// gossip: a cluster of DNS type None publishes nothing now, but may have done so earlier.
+func (s Spec) MayHaveRecords() bool {
+	return s.Unpublished == "" || !strings.HasSuffix(s.Name, gossipDomain)
 }

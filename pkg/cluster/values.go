@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -17,6 +18,8 @@ import (
 const (
 	maxOwner  = 64
 	maxZoneID = 300
+	// maxTTL is the limit of RFC 2181.
+	maxTTL = 1<<31 - 1
 )
 
 // Target is where a name points: at Addresses or at one Host.
@@ -61,7 +64,7 @@ func ParseTarget(items []string) (Target, error) {
 			return Target{}, err
 		}
 		if len(items) > 1 {
-			return Target{}, fmt.Errorf("a target is addresses or one host name, and %s does not stand alone", host)
+			return Target{}, hostNotAlone(host)
 		}
 		target.Host = host
 	}
@@ -87,6 +90,44 @@ func parseZoneID(text string) (string, error) {
 		return "", fmt.Errorf("%.100q is not a zone id", text)
 	}
 	return id, nil
+}
+
+func parseTTL(text string) (uint32, error) {
+	seconds, err := strconv.ParseUint(text, 10, 32)
+	if err != nil || seconds > maxTTL {
+		return 0, fmt.Errorf("%.100q is not a number of seconds from 0 to %d", text, maxTTL)
+	}
+	return uint32(seconds), nil
+}
+
+func checkTTL(seconds uint32) error {
+	_, err := parseTTL(strconv.FormatUint(uint64(seconds), 10))
+	return err
+}
+
+func parseType(text string) (string, error) {
+	if recordType := strings.ToUpper(text); slices.Contains(rdata.WritableTypes(), recordType) {
+		return recordType, nil
+	}
+	return "", notOneOf(text, rdata.WritableTypes())
+}
+
+func notOneOf(text string, values []string) error {
+	return fmt.Errorf("%.100q is not one of %s", text, strings.Join(values, ", "))
+}
+
+func (r Record) parseValue(text string) (string, error) {
+	return rdata.Parse(r.Type, text)
+}
+
+// parseServiceCIDR checks a range, or one for each family, and keeps the text as it was written.
+func parseServiceCIDR(text string) (string, error) {
+	for part := range strings.SplitSeq(text, ",") {
+		if _, err := netip.ParsePrefix(strings.TrimSpace(part)); err != nil {
+			return "", errors.New("expected an address range such as 10.96.0.0/12")
+		}
+	}
+	return text, nil
 }
 
 // ParseOwner checks the text that tells apart two users of one cluster name.
