@@ -4,15 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/golang/glog"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/util/loglevel"
 	"github.com/dnsctl/dnsctl/pkg/clusterdomain"
 )
 
@@ -108,6 +109,6 @@ func (f *discoveryFlags) source(name string, cluster *clusterdomain.Cluster, noC
 type loggedRequests struct{ next http.RoundTripper }
 
 func (l loggedRequests) RoundTrip(request *http.Request) (*http.Response, error) {
-	glog.V(2).Infof("kubernetes: %s %s", request.Method, request.URL.Redacted())
+	slog.Log(request.Context(), loglevel.Request, fmt.Sprintf("kubernetes: %s %s", request.Method, request.URL.Redacted()))
 	return l.next.RoundTrip(request)
 }

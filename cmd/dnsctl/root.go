@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"slices"
@@ -72,12 +71,7 @@ Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitc
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.format, "output", "o", "text", "`format` of the results: text or json (plan also has markdown, and kubelet flags config)")
 	flags.DurationVar(&a.timeout, "timeout", 5*time.Minute, "bound on the whole run; --wait is added to the default")
-	// glog writes to temporary files unless told otherwise.
-	_ = flag.Set("logtostderr", "true")
-	flags.AddGoFlag(flag.Lookup("v"))
-	flags.AddGoFlag(flag.Lookup("vmodule"))
-	flags.Lookup("v").Usage = "log `level`: 1 shows retries, 2 every request"
-	flags.Lookup("vmodule").Hidden = true
+	addLogFlags(flags)
 
 	root.AddCommand(
 		a.renderCommand(), a.validateCommand(), a.statusCommand(), a.precreateCommand(), a.planCommand(), a.applyCommand(),

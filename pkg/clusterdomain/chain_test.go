@@ -58,14 +58,13 @@ func TestAnUnreachableServerIsTriedByOneSourceOnly(t *testing.T) {
 	}
 }
 
-// glog would make an operator panic as it registers klog's flags.
-func TestLibrariesImportNoCloudSDKNoClientsetAndNoGlog(t *testing.T) {
+func TestLibrariesImportNoCloudSDKAndNoClientset(t *testing.T) {
 	for library, unwanted := range map[string]string{".": "k8s.io/client-go/kubernetes", "../kubelet": "k8s.io/"} {
 		imports, err := exec.CommandContext(t.Context(), "go", "list", "-deps", library).Output()
 		if err != nil || !strings.Contains(string(imports), "dnsctl/internal/dns/dnsname") {
 			t.Fatalf("go list: %v\n%s", err, imports)
 		}
-		pattern := `(?m)^(github.com/aws/|google.golang.org/api|cloud.google.com/|go.etcd.io/|github.com/golang/glog|` + unwanted + `).*`
+		pattern := `(?m)^(github.com/aws/|google.golang.org/api|cloud.google.com/|go.etcd.io/|` + unwanted + `).*`
 		if found := regexp.MustCompile(pattern).FindAllString(string(imports), -1); found != nil {
 			t.Errorf("%s imports %q", library, found)
 		}

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"slices"
 	"sort"
 	"time"
-
-	"github.com/golang/glog"
 
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -87,7 +86,7 @@ func send(ctx context.Context, writes []*write) (failed []*write) {
 				w.markApplied(receipt)
 				continue
 			}
-			glog.V(1).Infof("%s: %v", w.Spec.Name, err)
+			slog.Debug(fmt.Sprintf("%s: %v", w.Spec.Name, err))
 			w.failure, w.shared = err, len(batch) > 1
 			w.inDoubt = w.inDoubt || errors.Is(err, dnsprovider.ErrUncertain)
 			failed = append(failed, w)

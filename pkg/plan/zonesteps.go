@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/golang/glog"
 
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
@@ -118,7 +117,7 @@ func (p *Plan) warnOfHiddenNames(ctx context.Context, zones *zoneFinder) {
 	switch _, none := errors.AsType[*ZoneError](err); {
 	case none:
 	case err != nil:
-		glog.V(1).Infof("looking for public names under %s: %v", p.Zone.Name, err)
+		slog.Debug(fmt.Sprintf("looking for public names under %s: %v", p.Zone.Name, err))
 		p.Warnings = append(p.Warnings, lead+"any public names under it; dnsctl could not look for them")
 	case len(hidden) > 0:
 		p.Warnings = append(p.Warnings, lead+"public names that it lacks, such as "+strings.Join(hidden[:min(len(hidden), 3)], ", "))

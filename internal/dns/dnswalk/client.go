@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/netip"
 	"os"
@@ -13,8 +14,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/golang/glog"
 	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/util/loglevel"
 )
 
 const (
@@ -60,10 +62,10 @@ func exchange(ctx context.Context, q Question) (*dns.Msg, error) {
 		reply, err = deliver(ctx, q, query)
 	}
 	if err != nil {
-		glog.V(2).Infof("%s %s at %s: %v", q.Name, dns.Type(q.Type), q.Server, err)
+		slog.Log(ctx, loglevel.Request, fmt.Sprintf("%s %s at %s: %v", q.Name, dns.Type(q.Type), q.Server, err))
 		return nil, err
 	}
-	glog.V(2).Infof("%s %s at %s: %s", q.Name, dns.Type(q.Type), q.Server, dns.RcodeToString[reply.Rcode])
+	slog.Log(ctx, loglevel.Request, fmt.Sprintf("%s %s at %s: %s", q.Name, dns.Type(q.Type), q.Server, dns.RcodeToString[reply.Rcode]))
 	return reply, nil
 }
 

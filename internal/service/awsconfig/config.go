@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -19,7 +20,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
-	"github.com/golang/glog"
+
+	"github.com/dnsctl/dnsctl/internal/util/loglevel"
 )
 
 const (
@@ -47,7 +49,7 @@ func Load(ctx context.Context, opts Options) (aws.Config, error) {
 		config.WithDefaultRegion(opts.DefaultRegion),
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(requestTimeout)),
 		config.WithLogger(logging.LoggerFunc(func(_ logging.Classification, format string, args ...any) {
-			glog.V(2).Infof(format, args...)
+			slog.Log(ctx, loglevel.Request, fmt.Sprintf(format, args...))
 		})),
 	)
 	if err != nil {
@@ -88,7 +90,7 @@ func newRetryer() aws.Retryer {
 		o.RateLimiter = ratelimit.None
 		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, err error) (time.Duration, error) {
 			ceiling := min(firstDelay<<min(max(attempt-1, 0), maxAttempts), longestDelay)
-			glog.V(1).Infof("attempt %d failed, trying again: %v", attempt, err)
+			slog.Debug(fmt.Sprintf("attempt %d failed, trying again: %v", attempt, err))
 			return ceiling/2 + rand.N(ceiling/2), nil
 		})
 	})
@@ -100,7 +102,7 @@ func newRetryer() aws.Retryer {
 type bufferedClient struct{ aws.HTTPClient }
 
 func (c bufferedClient) Do(req *http.Request) (*http.Response, error) {
-	glog.V(2).Infof("%s %s", req.Method, req.URL.Redacted())
+	slog.Log(req.Context(), loglevel.Request, req.Method+" "+req.URL.Redacted())
 	if req.Body != nil && req.Body != http.NoBody {
 		body, err := io.ReadAll(req.Body)
 		if err != nil {

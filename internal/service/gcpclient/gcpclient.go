@@ -5,17 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/golang/glog"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 	transport "google.golang.org/api/transport/http"
 
+	"github.com/dnsctl/dnsctl/internal/util/loglevel"
 	"github.com/dnsctl/dnsctl/internal/util/poll"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -83,7 +84,7 @@ func Call[T any](ctx context.Context, permission string, retry func(error) bool,
 	_ = poll.Until(ctx, permission, func() (bool, error) {
 		attempts++
 		result, err = call()
-		glog.V(2).Infof("%s: attempt %d: %v", permission, attempts, err)
+		slog.Log(ctx, loglevel.Request, fmt.Sprintf("%s: attempt %d: %v", permission, attempts, err))
 		return err == nil || !retry(err) || attempts == maxAttempts, nil
 	})
 	if err == nil {

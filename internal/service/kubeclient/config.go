@@ -1,8 +1,5 @@
 // Package kubeclient reaches core/v1 and apps/v1 objects without client-go's clientset, whose scheme
 // of every API group would be most of the binary and of its start-up time.
-//
-// It must not import glog: pkg/clusterdomain runs in programs that register klog's flags, which
-// have the same names.
 package kubeclient
 
 import (

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
-	"github.com/golang/glog"
 
 	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -64,7 +64,7 @@ func (p *Provider) attachAcrossAccounts(ctx context.Context, zone dnsprovider.Zo
 	}
 	// AWS advises against leaving the authorization, but the association holds either way.
 	if _, err := p.client.DeleteVPCAssociationAuthorization(ctx, &r53.DeleteVPCAssociationAuthorizationInput{HostedZoneId: &zone.ID, VPC: vpc}); err != nil {
-		glog.V(1).Info(awsconfig.Explain("route53:DeleteVPCAssociationAuthorization", err))
+		slog.Debug(awsconfig.Explain("route53:DeleteVPCAssociationAuthorization", err).Error())
 	}
 	return nil
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/golang/glog"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
@@ -76,7 +76,7 @@ func (p *Provider) ask(ctx context.Context, reads []clientv3.Op) (*clientv3.TxnR
 		if err == nil || isRefusal(err) || attempt == maxReads {
 			return reply, err
 		}
-		glog.V(1).Infof("etcd: reading again after: %v", err)
+		slog.Debug(fmt.Sprintf("etcd: reading again after: %v", err))
 		select {
 		case <-time.After(firstPause << attempt):
 		case <-ctx.Done():

@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strconv"
 	"time"
-
-	"github.com/golang/glog"
 
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -82,7 +81,7 @@ func (p *Provider) watch(ctx context.Context, which workloadName) error {
 		} else if ctx.Err() == nil {
 			state = err.Error()
 		}
-		glog.V(1).Infof("%s %s: %s", which.kind, which.name, state)
+		slog.Debug(fmt.Sprintf("%s %s: %s", which.kind, which.name, state))
 		select {
 		case <-time.After(pollInterval):
 		case <-ctx.Done():
