@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
@@ -75,8 +76,9 @@ func (s Spec) DefaultProvider() string {
 //   - A Record with no Source and a TTL of 0 gets DefaultTTL.
 //   - An empty Source becomes the cluster's name.
 //
-// It makes the checks of Normalized. Like a file, and unlike Normalized, it also refuses a zone with
-// both a name and an ID, and an API that HasUnusedAlias.
+// It makes the checks of Normalized, and refuses a zone with both a name and an ID. Unless the Spec
+// has a Source of its own, as one from a file does, it also refuses an alias zone beside addresses
+// and a name server inside the zone that has no address.
 func (s *Spec) Validate() error {
 	spec, err := s.withAPIDefaults().Normalized()
 	if err != nil {
@@ -84,14 +86,26 @@ func (s *Spec) Validate() error {
 	}
 	spec.fillDefaults()
 
-	n := normalizer{source: spec.Source, report: &report{}}
-	n.check("Zone.ID", checkNameOrID(spec.Zone.Name, spec.Zone.ID))
-	n.check("API.AliasZoneID", spec.API.checkAlias())
-	if err := errors.Join(n.report.errors...); err != nil {
+	if err := spec.checkChoices(); err != nil {
 		return err
 	}
 	*s = spec
 	return nil
+}
+
+// checkChoices makes the checks of a file that Normalized leaves out.
+func (s Spec) checkChoices() error {
+	n := normalizer{source: s.Source, report: &report{}}
+	n.check("Zone.ID", checkNameOrID(s.Zone.Name, s.Zone.ID))
+	// A file has had these two, and its user may since have chosen another target or zone.
+	builtInGo := s.Source == s.Name
+	if builtInGo {
+		n.check("API.AliasZoneID", s.API.checkAlias())
+		for _, host := range slices.Sorted(maps.Keys(s.Zone.NameServers)) {
+			n.check(nameServerField(host), checkGlue(host, s.Zone.NameServers[host], s.Zone.Name))
+		}
+	}
+	return errors.Join(n.report.errors...)
 }
 
 func (s Spec) withAPIDefaults() Spec {

@@ -80,7 +80,8 @@ func (s Spec) publicEndpoint() Endpoint {
 
 func (s Spec) internalEndpoint() Endpoint {
 	endpoint := Endpoint{Name: s.API.InternalName, Role: InternalAPI}
-	switch target := s.API.InternalTarget; {
+	target := s.API.InternalTarget
+	switch {
 	case !target.IsZero():
 		endpoint.Balanced, endpoint.Target = true, target
 		// Load balancers of one kind and region share a domain and an alias zone; others do not.

@@ -83,7 +83,8 @@ func (f field) check(err error) {
 }
 
 func (f field) warn(format string, args ...any) {
-	if message := f.describe(format, args...); f.report.isNew(message) {
+	message := f.describe(format, args...)
+	if f.report.isNew(message) {
 		f.report.warnings = append(f.report.warnings, message)
 	}
 }

@@ -70,7 +70,8 @@ var awsRegion = regexp.MustCompile(`^[a-z]+(?:-[a-z]+)+-\d+`)
 
 func (k kopsCluster) cloud() Cloud {
 	cloud := Cloud{Project: k.field("project", "cloudProvider.gce.project").text()}
-	if provider := k.common("cloudProvider"); k.v1alpha3 {
+	provider := k.common("cloudProvider")
+	if k.v1alpha3 {
 		for _, e := range provider.entries() {
 			if e.value.present() {
 				cloud.Name = e.key.text()
@@ -96,7 +97,8 @@ func (k kopsCluster) zone(cloud Cloud, private bool) Zone {
 	if ref := k.common("dnsZone"); ref.text() != "" {
 		ref.check(zone.Select(ref.text()))
 	}
-	switch id := k.networking("networkID").text(); {
+	id := k.networking("networkID").text()
+	switch {
 	case id == "":
 	case cloud.Name == "aws":
 		zone.Networks = []dnsprovider.Network{{ID: id, Region: cloud.Region}}
@@ -112,7 +114,7 @@ func (k kopsCluster) zone(cloud Cloud, private bool) Zone {
 
 func (k kopsCluster) loadBalancer(cloud Cloud, groups []instanceGroup) *LoadBalancer {
 	given := k.common("api.loadBalancer")
-	if !given.present() && (k.common("api.dns").present() || cloud.Name == "openstack" || !k.hasPrivateAPIServers(groups)) {
+	if !given.present() && !k.impliesLoadBalancer(cloud, groups) {
 		return nil
 	}
 	balancer := &LoadBalancer{
@@ -125,7 +127,14 @@ func (k kopsCluster) loadBalancer(cloud Cloud, groups []instanceGroup) *LoadBala
 	return balancer
 }
 
-// hasPrivateAPIServers is kops's test for giving a load balancer to a cluster that does not say.
+// impliesLoadBalancer is kops's test for giving a load balancer to a cluster that does not ask for one.
+func (k kopsCluster) impliesLoadBalancer(cloud Cloud, groups []instanceGroup) bool {
+	if k.common("api.dns").present() || cloud.Name == "openstack" {
+		return false
+	}
+	return k.hasPrivateAPIServers(groups)
+}
+
 func (k kopsCluster) hasPrivateAPIServers(groups []instanceGroup) bool {
 	private := map[string]bool{}
 	for _, subnet := range k.networking("subnets").list() {
@@ -151,7 +160,8 @@ func (k kopsCluster) readNames(spec *Spec, groups []instanceGroup) {
 	spec.API.PublicName = optional(k.field("masterPublicName", "api.publicName"), parseKopsName, spec.API.PublicName)
 	if !k.v1alpha3 {
 		given := k.common("masterInternalName")
-		switch name := optional(given, parseKopsName, spec.API.InternalName); {
+		name := optional(given, parseKopsName, spec.API.InternalName)
+		switch {
 		case minor < 26:
 			spec.API.InternalName = name
 		case name != spec.API.InternalName:
@@ -182,7 +192,8 @@ func (k kopsCluster) readBastion(spec *Spec, groups []instanceGroup) {
 	if len(groups) > 0 && len(withRole(groups, "Bastion")) == 0 {
 		return
 	}
-	switch name := optional(given, parseKopsName, ""); {
+	name := optional(given, parseKopsName, "")
+	switch {
 	case name == "":
 	case len(groups) == 0:
 		spec.Kops.UnconfirmedBastionName = name

@@ -22,9 +22,9 @@ var errNoFamily = errors.New("it has a target, but allows neither IPv4 nor IPv6;
 // joins every fault. It adds no default; Validate does. Nothing that s refers to is changed.
 //
 // A program may load a spec and then choose another zone or API target, so Normalized passes over
-// what that can leave behind: a zone with both a name and an ID, and an alias zone beside addresses.
-// It also passes over a zone to create that has no name, which model.Build refuses, and a name server
-// inside the zone that has no address, which is refused when the zone is delegated.
+// what that can leave behind: a zone with both a name and an ID, an alias zone beside addresses, and
+// a name server inside the zone that has no address. A zone to create that has no name is refused
+// by model.Build.
 func (s Spec) Normalized() (Spec, error) {
 	n := normalizer{source: s.Source, report: &report{}}
 	if n.source == "" {
@@ -145,13 +145,17 @@ func (n normalizer) nameServers(given map[string][]netip.Addr) map[string][]neti
 	}
 	servers := map[string][]netip.Addr{}
 	for _, text := range slices.Sorted(maps.Keys(given)) {
-		field := fmt.Sprintf("Zone.NameServers[%.300q]", text)
+		field := nameServerField(text)
 		addresses := n.addresses(field, given[text])
 		if host := n.value(field, text, rdata.ParseHost); host != "" {
 			n.check(field, addNameServer(servers, host, addresses))
 		}
 	}
 	return servers
+}
+
+func nameServerField(host string) string {
+	return fmt.Sprintf("Zone.NameServers[%.300q]", host)
 }
 
 func (n normalizer) api(api API, clusterName string) API {

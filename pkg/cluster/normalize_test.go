@@ -270,8 +270,9 @@ func mentions(err error, text string) bool {
 func TestValidateAloneRefusesWhatALaterChoiceLeavesBehind(t *testing.T) {
 	addressTarget := cluster.Target{Addresses: addresses("192.0.2.1")}
 	for want, spec := range map[string]cluster.Spec{
-		"name or its id, not both": {Name: clusterName, Zone: cluster.Zone{Name: "example.com", ID: "Z1"}},
-		"the target is addresses":  {Name: clusterName, API: cluster.API{Target: addressTarget, AliasZoneID: "Z1", IPv4: true}},
+		"name or its id":      {Name: clusterName, Zone: cluster.Zone{Name: "example.com", ID: "Z1"}},
+		"target is addresses": {Name: clusterName, API: cluster.API{Target: addressTarget, AliasZoneID: "Z1", IPv4: true}},
+		"needs an address":    {Name: clusterName, Zone: cluster.Zone{Name: "com", NameServers: map[string][]netip.Addr{"ns.com": nil}}},
 	} {
 		assertNormal(t, spec)
 		validated := spec
@@ -332,6 +333,12 @@ func TestAnotherZoneMayBeChosenAfterLoading(t *testing.T) {
 		}
 		assertUnchanged(t, spec)
 	}
+}
+
+func TestAnotherTargetMayBeChosenAfterLoading(t *testing.T) {
+	spec := parseOne(t, head+"spec: {api: {target: lb.example.net, aliasZoneID: Z1}}")
+	spec.API.Target = cluster.Target{Addresses: addresses("192.0.2.1")}
+	assertUnchanged(t, spec)
 }
 
 func TestRealInputIsUnchanged(t *testing.T) {

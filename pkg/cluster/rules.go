@@ -67,14 +67,8 @@ func checkGlue(host string, addresses []netip.Addr, zone string) error {
 	return nil
 }
 
-// HasUnusedAlias reports whether AliasZoneID is set although the targets are addresses, to which no
-// alias can point. A program that replaces a host name by addresses should then clear it.
-func (a API) HasUnusedAlias() bool {
-	return a.AliasZoneID != "" && len(a.Target.Addresses) > 0 && a.InternalTarget.Host == ""
-}
-
 func (a API) checkAlias() error {
-	if a.HasUnusedAlias() {
+	if a.AliasZoneID != "" && len(a.Target.Addresses) > 0 && a.InternalTarget.Host == "" {
 		return errors.New("an alias points at a host name, and the target is addresses")
 	}
 	return nil
