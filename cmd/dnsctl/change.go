@@ -75,16 +75,13 @@ func (r *changeRun) makePlans(ctx context.Context, args []string) ([]*plan.Plan,
 	if err != nil {
 		return nil, err
 	}
-	clusters, err := r.clusters(ctx, r.input, args)
-	if err == nil && r.goal != plan.Remove {
-		err = plan.CheckFleet(clusters)
-	}
+	specs, err := r.specs(ctx, r.input, args)
 	if err != nil {
 		return nil, err
 	}
-	r.working.begin("planning", len(clusters))
+	r.working.begin("planning", len(specs))
 	opts.Progress = r.working.tick
-	return plan.Make(ctx, clusters, opts), nil
+	return r.session(r.input).Plan(ctx, specs, opts)
 }
 
 func (r *changeRun) options() (plan.Options, error) {

@@ -12,12 +12,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dnsctl/dnsctl/pkg/cluster"
-	"github.com/dnsctl/dnsctl/pkg/model"
+	"github.com/dnsctl/dnsctl/pkg/connect"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
-
-// sameProvider is the value of a bare --delegate.
-const sameProvider = "same"
 
 // inputFlags name the clusters of a run and override their specs.
 type inputFlags struct {
@@ -33,6 +30,8 @@ type inputFlags struct {
 	flags       *pflag.FlagSet
 	// providerOptional lets a cluster have no provider.
 	providerOptional bool
+	// session is nil until app.session makes it.
+	session *connect.Session
 }
 
 func addInputFlags(cmd *cobra.Command) *inputFlags {
@@ -44,7 +43,7 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 	f.flags.BoolVar(&f.apiManaged, "api-managed", true, "false if another tool writes the load balancers' names")
 	f.flags.BoolVar(&f.createZone, "create-zone", false, "create the zone if it is missing")
 	f.flags.StringVar(&f.delegate, "delegate", "", "put the zone's NS set in its parent zone, at the same provider or at this `URL`")
-	f.flags.Lookup("delegate").NoOptDefVal = sameProvider
+	f.flags.Lookup("delegate").NoOptDefVal = connect.SameProvider
 	f.flags.StringVar(&f.owner, "owner", "", "`id` that tells apart two users of one cluster name")
 	f.flags.BoolVar(&f.etcdMembers, "etcd-members", false, "also pre-create a kops cluster's etcd member names")
 	cmd.Use += " {-f PATH | NAME}"
@@ -57,11 +56,16 @@ func (f *inputFlags) checkArgs(cmd *cobra.Command, args []string) error {
 	case len(args) == 0 && len(f.files) == 0:
 		return fmt.Errorf("give a spec with -f, or a cluster's name; see %s --help", cmd.CommandPath())
 	case len(args) > 1 || len(args) == 1 && len(f.files) > 0:
-		return fmt.Errorf("unexpected argument %q: give -f before each path, or one cluster name; optional values take an =, as in --adopt=NAME and --api-managed=false", args[len(args)-1])
-	case len(args) == 1 && (strings.Contains(args[0], "/") || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(args[0]))):
+		return fmt.Errorf("unexpected argument %q: give -f before each path, or one cluster name; "+
+			"optional values take an =, as in --adopt=NAME and --api-managed=false", args[len(args)-1])
+	case len(args) == 1 && looksLikeFile(args[0]):
 		return fmt.Errorf("%s looks like a file; give it as -f %[1]s", args[0])
 	}
 	return nil
+}
+
+func looksLikeFile(arg string) bool {
+	return strings.Contains(arg, "/") || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(arg))
 }
 
 // specs reads the input and applies the flags.
@@ -92,21 +96,25 @@ func (a *app) specs(ctx context.Context, f *inputFlags, args []string) ([]cluste
 	return specs, nil
 }
 
-func (f *inputFlags) override(spec *cluster.Spec) (err error) {
+func (f *inputFlags) override(spec *cluster.Spec) error {
 	if f.zone != "" {
 		if err := spec.Zone.Select(f.zone); err != nil {
 			return fmt.Errorf("--dns-zone: %w", err)
 		}
 	}
 	if len(f.apiTarget) > 0 {
-		if spec.API.Target, err = cluster.ParseTarget(f.apiTarget); err != nil {
+		target, err := cluster.ParseTarget(f.apiTarget)
+		if err != nil {
 			return fmt.Errorf("--api-target: %w", err)
 		}
+		spec.API.Target = target
 	}
 	if f.flags.Changed("owner") {
-		if spec.Owner, err = cluster.ParseOwner(f.owner); err != nil {
+		owner, err := cluster.ParseOwner(f.owner)
+		if err != nil {
 			return fmt.Errorf("--owner: %w", err)
 		}
+		spec.Owner = owner
 	}
 	if f.flags.Changed("api-managed") {
 		spec.API.Unmanaged = !f.apiManaged
@@ -120,62 +128,11 @@ func (f *inputFlags) override(spec *cluster.Spec) (err error) {
 	return nil
 }
 
-// providerURL picks the provider by the order flag, spec, environment, the cloud's default.
-func (f *inputFlags) providerURL(spec cluster.Spec) givenURL {
-	if f.provider == "" && spec.Provider != "" {
-		return givenURL{spec.Provider, spec.Source + ": spec.provider", true}
-	}
-	if given := flagOrEnvironment(f.provider); given.text != "" {
-		return given
-	}
-	return givenURL{spec.DefaultProvider(), spec.Source, true}
-}
-
 // clusters pairs each spec with its provider. A fault in any spec stops the run before any request.
 func (a *app) clusters(ctx context.Context, f *inputFlags, args []string) ([]plan.Cluster, error) {
 	specs, err := a.specs(ctx, f, args)
 	if err != nil {
 		return nil, err
 	}
-	services := &services{}
-	clusters := make([]plan.Cluster, len(specs))
-	for i, spec := range specs {
-		if clusters[i], err = f.connect(ctx, services, spec); err != nil {
-			return nil, err
-		}
-	}
-	return clusters, nil
-}
-
-func (f *inputFlags) connect(ctx context.Context, services *services, spec cluster.Spec) (c plan.Cluster, err error) {
-	c.Spec = spec
-	provider := f.providerURL(spec)
-	if spec.Unpublished != "" || provider.text == "" && f.providerOptional {
-		return c, nil
-	}
-	if c.Provider, err = services.provider(ctx, provider, spec.Cloud); err != nil {
-		return c, err
-	}
-	if _, err := model.Build(spec, c.Provider.Traits()); err != nil {
-		return c, err
-	}
-	c.Cloud, c.ProviderURL = services.finder(provider), provider.saved()
-	err = f.connectParent(ctx, services, &c, givenURL{spec.Zone.DelegateFrom, spec.Source + ": spec.zone.delegateFrom", true})
-	return c, err
-}
-
-// connectParent opens the provider that --delegate names, or else the input does.
-func (f *inputFlags) connectParent(ctx context.Context, services *services, c *plan.Cluster, parent givenURL) (err error) {
-	if f.delegate != "" {
-		parent = givenURL{text: f.delegate, source: "--delegate"}
-	}
-	switch parent.text {
-	case "":
-	case sameProvider:
-		c.Parent, c.ParentURL = c.Provider, sameProvider
-	default:
-		c.Parent, err = services.provider(ctx, parent, c.Spec.Cloud)
-		c.ParentURL = parent.saved()
-	}
-	return err
+	return a.session(f).Clusters(ctx, specs)
 }

@@ -66,7 +66,7 @@ type nameTask struct {
 
 func (a *app) render(spec cluster.Spec, input *inputFlags) (rendering, error) {
 	r := rendering{Name: spec.Name, Unpublished: spec.Unpublished, Tasks: []any{}, Placeholders: []dnsprovider.RecordSet{}}
-	traits, err := traitsOf(input.providerURL(spec))
+	traits, err := a.session(input).Traits(spec)
 	if err != nil {
 		return r, err
 	}

@@ -10,20 +10,24 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/dnsctl/dnsctl/pkg/connect"
 )
 
 // app is one run of the command.
 type app struct {
 	console
 	results
-	format  string
-	timeout time.Duration
-	wait    time.Duration
+	format   string
+	timeout  time.Duration
+	wait     time.Duration
+	sessions []*connect.Session
 }
 
 // run returns the exit code.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{console: newConsole(stdin, stdout, stderr)}
+	defer a.closeSessions()
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)

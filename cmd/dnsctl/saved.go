@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
@@ -51,17 +50,7 @@ func (r *changeRun) openSaved(ctx context.Context) ([]*plan.Plan, error) {
 	}
 	defer file.Close()
 
-	services := &services{}
-	plans, err := plan.Open(ctx, file, func(c *plan.Cluster, delegated bool) (err error) {
-		provider := r.input.providerURL(cluster.Spec{Provider: c.ProviderURL, Source: c.Spec.Name})
-		if c.Provider, err = services.provider(ctx, provider, c.Spec.Cloud); err != nil || !delegated {
-			return err
-		}
-		if c.ParentURL == "" && r.input.delegate == "" {
-			return errors.New("the parent's provider has an endpoint, which a plan does not keep; give it with --delegate=URL")
-		}
-		return r.input.connectParent(ctx, services, c, givenURL{c.ParentURL, c.Spec.Name, true})
-	})
+	plans, err := r.session(r.input).OpenPlan(ctx, file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.saved, err)
 	}

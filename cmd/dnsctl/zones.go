@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/connect"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -26,7 +26,7 @@ func (a *app) zonesCommand() *cobra.Command {
 	var url string
 	addProviderFlag(cmd, &url)
 	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
-		provider, err := new(services).provider(ctx, flagOrEnvironment(url), cluster.Cloud{})
+		provider, err := a.newSession(connect.Options{Provider: url}).Provider(ctx)
 		if err != nil {
 			return err
 		}

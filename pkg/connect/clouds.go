@@ -1,11 +1,13 @@
-package main
+package connect
 
 import (
 	"context"
 	"os"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
+	"github.com/dnsctl/dnsctl/pkg/cloud/awscloud"
 	"github.com/dnsctl/dnsctl/pkg/cloud/gce"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -15,14 +17,22 @@ import (
 // computeVariable is gcloud's setting for the Compute Engine API's endpoint.
 const computeVariable = "CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE"
 
-func (s *services) finder(provider givenURL) cloud.Finder {
+// cloudPool lets clusters share the clouds' listings. Finders remember what they saw, so a pool serves
+// one set of clusters only. Its zero value is ready.
+type cloudPool struct {
+	aws awscloud.Finder
+	gce memo.Map[string, cloud.Finder]
+}
+
+// finder takes the endpoint in the URL of the cluster's provider, or "".
+func (p *cloudPool) finder(dnsEndpoint string) cloud.Finder {
 	endpoint := os.Getenv(computeVariable)
 	// A run against a stand-in for Cloud DNS must not go looking for real credentials.
-	if url, err := provider.parse(); err == nil && endpoint == "" && strings.HasPrefix(url.Options["endpoint"], "http://") {
-		endpoint = strings.TrimSuffix(url.Options["endpoint"], "/") + "/compute/v1/"
+	if endpoint == "" && strings.HasPrefix(dnsEndpoint, "http://") {
+		endpoint = strings.TrimSuffix(dnsEndpoint, "/") + "/compute/v1/"
 	}
-	google, _ := s.gce.Get(endpoint, func() (cloud.Finder, error) { return &gce.Finder{Endpoint: endpoint}, nil })
-	return clouds{"aws": &s.aws, "gce": google}
+	google, _ := p.gce.Get(endpoint, func() (cloud.Finder, error) { return &gce.Finder{Endpoint: endpoint}, nil })
+	return clouds{"aws": &p.aws, "gce": google}
 }
 
 // clouds sends each question to the cloud that can answer it.

@@ -1,0 +1,239 @@
+// Package connect opens the DNS providers and clouds that a run needs, by the rules of the dnsctl
+// command. It is the one package that imports every provider's SDK.
+//
+// A cluster's provider is the first of these that is set:
+//
+//  1. Options.Provider
+//  2. the spec's Provider, or the URL in a saved plan
+//  3. the variable DNSCTL_PROVIDER
+//  4. the DNS service of the cluster's cloud
+//
+// Its zone is delegated from Options.Parent, or else from the spec's Zone.DelegateFrom.
+//
+// A spec or a saved plan may come from someone else, so a URL in one may not have the option
+// endpoint, which says where credentials are sent.
+//
+// A URL that is missing or malformed is an error of the whole run. A provider that cannot be opened,
+// as for want of credentials, fails only the clusters that use it.
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/model"
+	"github.com/dnsctl/dnsctl/pkg/plan"
+)
+
+const (
+	// ProviderVariable holds the URL of the provider for clusters whose specs give none.
+	ProviderVariable = "DNSCTL_PROVIDER"
+	// SameProvider, in place of a parent's URL, says that the cluster's own provider holds the parent zone.
+	SameProvider = "same"
+)
+
+// These errors are returned wrapped, for errors.Is.
+var (
+	// ErrNoProvider means that nothing gives a provider's URL.
+	ErrNoProvider = errors.New("no DNS provider")
+	// ErrParentNotSaved means that a saved plan needs Options.Parent.
+	ErrParentNotSaved = errors.New("the parent's provider has an endpoint, which a plan does not keep")
+	// ErrClosed means that the Session was used after Close.
+	ErrClosed = errors.New("the session is closed")
+)
+
+// Options are the caller's own choices, which win over those of a spec or a saved plan. Each may be empty.
+type Options struct {
+	// Provider is the URL of every cluster's provider, such as route53 or coredns+file://DIR.
+	Provider string
+	// Parent is the URL of the provider that holds each zone's parent zone, or SameProvider.
+	Parent string
+	// ProviderOptional leaves the Provider of a cluster nil if no URL is known for it, as
+	// validate.Status allows. Otherwise that is ErrNoProvider.
+	ProviderOptional bool
+	Labels           Labels
+}
+
+// Labels are what error messages call the Options, for a program whose users know them by other names.
+type Labels struct {
+	// Provider and Parent default to "Options.Provider" and "Options.Parent".
+	Provider, Parent string
+	// AnyOption stands for either of them. The default is "an option".
+	AnyOption string
+}
+
+// Session opens each provider once, so that the clusters of a run share requests and rate limits.
+// It also remembers a failure to open one, so make a new Session for each run. It is safe for
+// concurrent use.
+type Session struct {
+	opts      Options
+	providers providerPool
+}
+
+// New returns a Session. It opens nothing yet.
+func New(opts Options) *Session {
+	opts.Labels.Provider = cmp.Or(opts.Labels.Provider, "Options.Provider")
+	opts.Labels.Parent = cmp.Or(opts.Labels.Parent, "Options.Parent")
+	opts.Labels.AnyOption = cmp.Or(opts.Labels.AnyOption, "an option")
+	return &Session{opts: opts}
+}
+
+// Close ends the connections of the providers that the Session opened. Call it when its plans have
+// been applied and waited for. It is safe to repeat.
+func (s *Session) Close() error {
+	return s.providers.close()
+}
+
+// Plan reads what exists and returns one plan for each spec, in their order, for plan.Apply. It
+// writes nothing. An error is a fault in the input, such as two clusters that want different records
+// at one name. One cluster's failure is its plan's Err.
+//
+// A cluster that publishes no DNS gets no provider, unless the goal is plan.Remove and the cluster
+// may have records from earlier. It needs none even then: with no URL its Provider stays nil, and
+// with a bad one its Provider fails when it is used.
+func (s *Session) Plan(ctx context.Context, specs []cluster.Spec, opts plan.Options) ([]*plan.Plan, error) {
+	clusters, err := s.Clusters(ctx, specs)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Goal == plan.Remove {
+		// Clusters that disagree can still be removed.
+		for i := range clusters {
+			s.connectForLeftovers(ctx, &clusters[i])
+		}
+	} else if err := plan.CheckFleet(clusters); err != nil {
+		return nil, err
+	}
+	return plan.Make(ctx, clusters, opts), nil
+}
+
+// Clusters pairs each spec with its provider, its parent's provider and its cloud, for the validate
+// package or plan.Make. It calls Validate on a copy of each spec. A fault in any spec or URL is an
+// error, and then no provider has been opened.
+func (s *Session) Clusters(ctx context.Context, specs []cluster.Spec) ([]plan.Cluster, error) {
+	clusters := make([]plan.Cluster, len(specs))
+	for i, spec := range specs {
+		if err := spec.Validate(); err != nil {
+			return nil, err
+		}
+		if err := s.check(spec); err != nil {
+			return nil, err
+		}
+		clusters[i].Spec = spec
+	}
+
+	clouds := &cloudPool{}
+	for i := range clusters {
+		c := &clusters[i]
+		if !s.needsProvider(c.Spec) {
+			continue
+		}
+		if err := s.connect(ctx, c); err != nil {
+			return nil, err
+		}
+		c.Cloud = clouds.finder(s.providerURL(c.Spec).endpoint())
+	}
+	return clusters, nil
+}
+
+func (s *Session) needsProvider(spec cluster.Spec) bool {
+	if spec.Unpublished != "" {
+		return false
+	}
+	return !s.opts.ProviderOptional || s.providerURL(spec).isSet()
+}
+
+// check finds the faults of a spec that show without a request.
+func (s *Session) check(spec cluster.Spec) error {
+	if !s.needsProvider(spec) {
+		return nil
+	}
+	provider := s.providerURL(spec)
+	if provider.err != nil {
+		return provider.err
+	}
+	if _, err := model.Build(spec, traitsOf(provider.url)); err != nil {
+		return err
+	}
+	return s.parentURL(spec).err
+}
+
+func (s *Session) connect(ctx context.Context, c *plan.Cluster) error {
+	if err := s.setProvider(ctx, c, s.providerURL(c.Spec)); err != nil {
+		return err
+	}
+	return s.setParent(ctx, c, s.parentURL(c.Spec))
+}
+
+// connectForLeftovers lets a removal look for what a cluster wrote before it stopped publishing DNS.
+// Most such clusters never wrote anything, so no fault here may stop the run.
+func (s *Session) connectForLeftovers(ctx context.Context, c *plan.Cluster) {
+	if c.Spec.Unpublished == "" || !c.Spec.MayHaveRecords() || !s.providerURL(c.Spec).isSet() {
+		return
+	}
+	if err := s.connect(ctx, c); err != nil {
+		c.Provider = &unopened{traits: traitsOf(s.providerURL(c.Spec).url), err: err}
+	}
+}
+
+func (s *Session) setProvider(ctx context.Context, c *plan.Cluster, given givenURL) (err error) {
+	c.Provider, err = s.providers.get(ctx, given, c.Spec.Cloud)
+	c.ProviderURL = given.forSavedPlan()
+	return err
+}
+
+func (s *Session) setParent(ctx context.Context, c *plan.Cluster, given givenURL) (err error) {
+	switch {
+	case given.text == SameProvider:
+		c.Parent, c.ParentURL = c.Provider, SameProvider
+	case given.isSet():
+		c.Parent, err = s.providers.get(ctx, given, c.Spec.Cloud)
+		c.ParentURL = given.forSavedPlan()
+	}
+	return err
+}
+
+// OpenPlan reads what plan.Save wrote, connects it, and checks it against the zones as they are now.
+// A plan keeps no URL that has an endpoint, so such a URL has to be given again.
+func (s *Session) OpenPlan(ctx context.Context, saved io.Reader) ([]*plan.Plan, error) {
+	return plan.Open(ctx, saved, func(c *plan.Cluster, delegated bool) error {
+		// The cloud's default is left out: a plan without its URL was made somewhere else.
+		provider := s.chooseProvider(untrusted(c.ProviderURL, c.Spec.Name+": spec.provider"), candidate{})
+		if err := s.setProvider(ctx, c, provider); err != nil {
+			return err
+		}
+		if !delegated {
+			return nil
+		}
+		parent := s.chooseParent(untrusted(c.ParentURL, c.Spec.Name))
+		if !parent.isSet() {
+			return fmt.Errorf("%w; give it with %s=URL", ErrParentNotSaved, s.opts.Labels.Parent)
+		}
+		return s.setParent(ctx, c, parent)
+	})
+}
+
+// Provider opens the provider that Options.Provider or DNSCTL_PROVIDER names, for work that concerns
+// no cluster, such as listing zones.
+func (s *Session) Provider(ctx context.Context) (dnsprovider.Provider, error) {
+	provider, err := s.providers.get(ctx, s.chooseProvider(candidate{}, candidate{}), cluster.Cloud{})
+	if failed, ok := provider.(*unopened); ok {
+		return nil, failed.err
+	}
+	return provider, err
+}
+
+// Traits tells what the cluster's provider can hold, for model.Build. It opens nothing. If no URL is
+// known, they are the zero Traits.
+func (s *Session) Traits(spec cluster.Spec) (dnsprovider.Traits, error) {
+	provider := s.providerURL(spec)
+	if !provider.isSet() {
+		return dnsprovider.Traits{}, nil
+	}
+	return traitsOf(provider.url), provider.err
+}
