@@ -33,7 +33,7 @@ import (
 const (
 	// ProviderVariable holds the URL of the provider for clusters whose specs give none.
 	ProviderVariable = "DNSCTL_PROVIDER"
-	// SameProvider, in place of a parent's URL, says that the cluster's own provider holds the parent zone.
+	// SameProvider takes the place of a parent's URL where the cluster's own provider holds the parent zone.
 	SameProvider = "same"
 )
 
