@@ -2,18 +2,34 @@
 package validate
 
 import (
-	"cmp"
 	"context"
-	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
-// parallelism is high because the work is waiting, and time-outs must run side by side.
-const parallelism = 64
+// The IDs of the checks, in the order of a Report.
+const (
+	// CheckSpec is whether the spec's records can be written and could resolve.
+	CheckSpec = "spec"
+	// CheckZone is whether the provider has one zone for the cluster.
+	CheckZone = "zone"
+	// CheckNetwork is whether a private zone answers on the cluster's network.
+	CheckNetwork = "network"
+	// CheckDelegation is whether the way from the root leads to the provider's servers.
+	CheckDelegation = "delegation"
+	// CheckNameServers is whether those servers answer for the zone.
+	CheckNameServers = "nameservers"
+	// CheckDNSSEC is whether validating resolvers accept the zone.
+	CheckDNSSEC = "dnssec"
+	// CheckResolver is whether the recursive resolver sees the same zone.
+	CheckResolver = "resolver"
+	// CheckRecords is whether anything in the zone hides the cluster's names or is in their way.
+	CheckRecords = "records"
+	// CheckNegativeTTL says how long a lookup that was made too early stays cached.
+	CheckNegativeTTL = "negative-ttl"
+)
 
 // Verdict is how a check came out.
 type Verdict string
@@ -48,87 +64,14 @@ type Report struct {
 
 // Run checks each cluster. It writes nothing.
 func Run(ctx context.Context, clusters []plan.Cluster, opts Options) []Report {
-	r := newRound(opts)
-	return inParallel(plan.Make(ctx, clusters, plan.Options{Goal: plan.Converge}), func(p *plan.Plan) Report {
-		dns := r.dnsChecks(ctx, p)
-		checks := []Check{
-			checkSpec(p), checkZone(p), checkNetwork(p),
-			dns.delegation, dns.nameservers, dns.dnssec, dns.resolver, checkRecords(p), dns.negativeTTL,
-		}
-		for i := range checks {
-			checks[i].Cluster = p.Spec.Name
-		}
-		return Report{Cluster: p.Cluster, Zone: p.Zone, Checks: checks}
-	})
+	return newSession(opts).reports(ctx, clusters)
 }
 
-// dnsChecks are the checks that ask DNS servers. They depend on the zone, not on the cluster.
-type dnsChecks struct {
-	delegation, nameservers, dnssec, resolver, negativeTTL Check
-}
-
-func skipAll(reason string) dnsChecks {
-	skip := Check{Status: Skip, Message: reason}
-	return dnsChecks{skip, skip, skip, skip, skip}
-}
-
-func (r *round) dnsChecks(ctx context.Context, p *plan.Plan) dnsChecks {
-	checks := skipAll(whyNoZone(p))
-	if whyNoZone(p) == "" {
-		checks, _ = r.checked.Get(keyOf(p), func() (dnsChecks, error) { return r.checkDNS(ctx, p), nil })
+// dnsCheck gives a verdict on a zone its ID, and softens it if the options ask for that.
+func (o Options) dnsCheck(id string, found dnscheck.Check) Check {
+	check := Check{ID: id, Status: Verdict(found.Status), Message: found.Message, Fix: found.Fix}
+	if o.IgnoreDNS && (check.Status == Fail || check.Status == Unknown) {
+		check.Status = Warn
 	}
-	for id, check := range map[string]*Check{
-		"delegation": &checks.delegation, "nameservers": &checks.nameservers, "dnssec": &checks.dnssec,
-		"resolver": &checks.resolver, "negative-ttl": &checks.negativeTTL,
-	} {
-		if check.ID = id; r.IgnoreDNS && (check.Status == Fail || check.Status == Unknown) {
-			check.Status = Warn
-		}
-	}
-	return checks
-}
-
-func (r *round) checkDNS(ctx context.Context, p *plan.Plan) dnsChecks {
-	if p.Zone.Private && len(r.NameServers) == 0 && !r.Resolver.IsValid() {
-		return skipAll("the zone is private; --nameserver or --resolver says whom to ask about it")
-	}
-	zone, err := r.describe(ctx, p)
-	if err != nil {
-		checks := skipAll("the zone's servers are not known")
-		checks.delegation = Check{Status: Unknown, Message: err.Error()}
-		return checks
-	}
-	switch {
-	case p.Zone.Private:
-		return r.checkPrivate(ctx, zone)
-	case r.RecursiveOnly:
-		return r.checkThroughResolver(ctx, zone, "--recursive-only was given")
-	}
-	s := r.survey(ctx, zone)
-	if !s.rootAnswered() {
-		return r.checkThroughResolver(ctx, zone, "no root server could be asked")
-	}
-	if s.isDelegated() {
-		s.resolver = r.askResolver(ctx, zone.name)
-	}
-	dnssec := s.dnssec(time.Now())
-	if dnssec.Status != Fail && len(s.workingAddresses()) > 0 && r.rejectsForDNSSEC(ctx, s.resolver) {
-		dnssec = s.resolver.dnssecFailure()
-	}
-	return dnsChecks{s.delegation(), s.nameservers(), dnssec, s.resolverCheck(), negativeTTL(cmp.Or(s.servedSOA(), zone.soa))}
-}
-
-// inParallel maps the items, a few at a time.
-func inParallel[In, Out any](items []In, work func(In) Out) []Out {
-	results := make([]Out, len(items))
-	var workers errgroup.Group
-	workers.SetLimit(parallelism)
-	for i, item := range items {
-		workers.Go(func() error {
-			results[i] = work(item)
-			return nil
-		})
-	}
-	_ = workers.Wait() // Failures are results.
-	return results
+	return check
 }

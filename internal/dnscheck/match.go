@@ -1,4 +1,4 @@
-package validate
+package dnscheck
 
 import (
 	"net/netip"
@@ -9,36 +9,36 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 )
 
-// kinship says whether a server is one of the provider's.
-type kinship int
+// serverMatch says whether a server is one of the provider's.
+type serverMatch int
 
 const (
-	ours kinship = iota
+	ours serverMatch = iota
 	uncertain
 	foreign
 )
 
-// kinOfAddresses is uncertain where a lookup that could not be made might have shown a match.
-func (s *survey) kinOfAddresses(addresses []netip.Addr) kinship {
+// matchOfAddresses is uncertain where a lookup that could not be made might have shown a match.
+func (s *survey) matchOfAddresses(addresses []netip.Addr) serverMatch {
 	expected := s.expectedAddresses()
 	switch {
-	case !slices.ContainsFunc(addresses, func(addr netip.Addr) bool { return !slices.Contains(expected, addr) }):
+	case isSubset(addresses, expected):
 		return ours
-	case slices.ContainsFunc(s.servers, func(name string) bool { return dnswalk.Unasked(s.hosts[name].Err) }):
+	case slices.ContainsFunc(s.Servers, func(name string) bool { return dnswalk.Unasked(s.hosts[name].Err) }):
 		return uncertain
 	}
 	return foreign
 }
 
-// kinOfHost takes the provider's servers under other names for the provider's.
-func (s *survey) kinOfHost(host dnswalk.Host) kinship {
+// matchOfHost takes the provider's servers under other names for the provider's.
+func (s *survey) matchOfHost(host dnswalk.Host) serverMatch {
 	resolution := s.hosts[host.Name]
 	addresses := dnswalk.Union(host.Glue, resolution.Addresses)
 	switch {
-	case slices.Contains(s.servers, host.Name):
+	case slices.Contains(s.Servers, host.Name):
 		return ours
 	case len(addresses) > 0:
-		return s.kinOfAddresses(addresses)
+		return s.matchOfAddresses(addresses)
 	case dnswalk.Unasked(resolution.Err):
 		return uncertain
 	}

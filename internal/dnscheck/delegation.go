@@ -1,0 +1,290 @@
+package dnscheck
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+)
+
+// matchOfEnd says where a server of the parent sends resolvers.
+func (s *survey) matchOfEnd(end dnswalk.Step) serverMatch {
+	switch end.Outcome {
+	case dnswalk.Denies:
+		return foreign
+	case dnswalk.Serves:
+		if s.isReplica(end.Addr) {
+			return ours
+		}
+		return s.matchOfAddresses([]netip.Addr{end.Addr})
+	}
+	match := ours
+	for _, host := range end.Hosts {
+		match = max(match, s.matchOfHost(host))
+	}
+	return match
+}
+
+func (s *survey) endsThatAre(match serverMatch) []dnswalk.Step {
+	return lists.Filter(s.ends(), func(end dnswalk.Step) bool { return s.matchOfEnd(end) == match })
+}
+
+func (s *survey) isDelegated() bool {
+	verdict := s.delegation().Status
+	return verdict == Pass || verdict == Warn
+}
+
+func (s *survey) delegation() Check {
+	broken, certain := s.brokenLevel()
+	wrong := s.endsThatAre(foreign)
+	switch {
+	case len(wrong) > 0:
+		return s.misdirected(wrong)
+	case certain:
+		return s.brokenChain(broken, Fail)
+	case len(s.ends()) == 0 && broken != nil:
+		return s.brokenChain(broken, Unknown)
+	case len(s.ends()) == 0 || len(s.endsThatAre(uncertain)) > 0:
+		const headline = "the parent names other servers, and their addresses could not be compared with this zone's"
+		return Check{
+			Status:  Unknown,
+			Message: contrast(headline, listOf(s.Servers), s.seenAt(s.ends())...),
+			Fix:     "try again, or from a network that lets DNS through",
+		}
+	}
+	return s.fragility(broken)
+}
+
+// brokenLevel returns the steps at a zone on the way none of whose servers is usable, and whether
+// each of them showed that, rather than staying silent.
+func (s *survey) brokenLevel() (broken []dnswalk.Step, certain bool) {
+	levels := map[string][]dnswalk.Step{}
+	for _, step := range s.steps {
+		levels[step.Level] = append(levels[step.Level], step)
+	}
+	for _, referral := range s.steps {
+		if referral.Outcome != dnswalk.Refers {
+			continue
+		}
+		names := dnswalk.Names(referral.Hosts)
+		tried := lists.Filter(levels[referral.Cut], func(step dnswalk.Step) bool { return slices.Contains(names, step.Host) })
+		if len(tried) == 0 || slices.ContainsFunc(tried, func(step dnswalk.Step) bool { return step.Outcome != dnswalk.Failed }) {
+			continue
+		}
+		broken = tried
+		asked := lists.Filter(tried, func(step dnswalk.Step) bool { return !s.lacksIPv6(step.Addr, step.Err) })
+		if len(asked) > 0 && !slices.ContainsFunc(asked, func(step dnswalk.Step) bool { return dnswalk.Unasked(step.Err) }) {
+			return asked, true
+		}
+	}
+	return broken, false
+}
+
+func failures(steps []dnswalk.Step) []string {
+	lines := make([]string, len(steps))
+	for i, step := range steps {
+		lines[i] = fmt.Sprintf("%s %v", step.Server(), step.Err)
+	}
+	return slices.Compact(lines)
+}
+
+func (s *survey) brokenChain(broken []dnswalk.Step, verdict Verdict) Check {
+	level := broken[0].Level
+	headline := fmt.Sprintf("the chain breaks above %s: no server of %s serves it", s.Name, level)
+	if verdict == Unknown {
+		headline = fmt.Sprintf("no server of %s could be asked", level)
+	}
+	return Check{
+		Status:  verdict,
+		Message: contrast(headline, "a referral to "+s.Name+" from the servers of "+level, failures(broken)...),
+		Fix: fmt.Sprintf("bring up the servers of %s, or mend its NS set in the zone above it", level) +
+			" (for a registered domain, at the registrar)",
+	}
+}
+
+func (s *survey) misdirected(wrong []dnswalk.Step) Check {
+	first, ends := wrong[0], s.ends()
+	parent := dnswalk.Display(first.Parent)
+	check := Check{Status: Fail, Fix: s.delegationFix("in " + parent + ", replace the NS set with")}
+	var headline string
+	foreignHosts := s.foreignHosts(first)
+	switch {
+	case len(wrong) < len(ends):
+		headline = fmt.Sprintf("the servers of %s disagree about %s", parent, s.Name)
+		check.Fix = "wait for them to catch up, or mend the zone transfer to " + first.Server() + "; " + s.delegationFix("each must have")
+	case first.Outcome == dnswalk.Denies:
+		headline, check.Fix = s.undelegated(first)
+	case first.Outcome == dnswalk.Serves:
+		headline = fmt.Sprintf("the servers of %s hold another zone called %s, and answer from it", parent, s.Name)
+		check.Fix = s.delegationFix("remove that zone from them, and in " + parent + " set the NS set to")
+	case len(foreignHosts) < len(first.Hosts):
+		headline = fmt.Sprintf("the NS set in %s is partly old: it also names %s", parent, listOf(dnswalk.Names(foreignHosts)))
+	case slices.ContainsFunc(foreignHosts, s.answersForZone):
+		headline = fmt.Sprintf("%s points at another zone called %s", parent, s.Name)
+	case !slices.ContainsFunc(foreignHosts, s.hasAddress):
+		headline = fmt.Sprintf("%s points at name servers that do not resolve", parent)
+	default:
+		headline = fmt.Sprintf("%s points at other servers, which do not serve %s", parent, s.Name)
+	}
+	check.Message = contrast(headline, listOf(s.Servers), s.seenAt(ends)...)
+	return check
+}
+
+func (s *survey) foreignHosts(end dnswalk.Step) []dnswalk.Host {
+	return lists.Filter(end.Hosts, func(host dnswalk.Host) bool { return s.matchOfHost(host) == foreign })
+}
+
+// hostAddresses returns where a resolver may look for a host: at its glue, or at what its name resolves to.
+func (s *survey) hostAddresses(host dnswalk.Host) []netip.Addr {
+	return dnswalk.Union(host.Glue, s.hosts[host.Name].Addresses)
+}
+
+func (s *survey) hasAddress(host dnswalk.Host) bool { return len(s.hostAddresses(host)) > 0 }
+
+func (s *survey) answersForZone(host dnswalk.Host) bool {
+	return slices.ContainsFunc(s.hostAddresses(host), s.works)
+}
+
+func (s *survey) undelegated(denial dnswalk.Step) (headline, fix string) {
+	parent, path := dnswalk.Display(denial.Parent), dnsname.PathBelow(s.Name, denial.Parent)
+	top := path[len(path)-1]
+	headline = fmt.Sprintf("%s has no delegation for %s", parent, s.Name)
+	fix = s.delegationFix("in " + parent + ", add")
+	switch {
+	case top != s.Name && !strings.Contains(denial.Parent, "."):
+		headline = fmt.Sprintf("the chain breaks above %s: %s has no delegation for %s", s.Name, parent, top)
+		fix = s.delegationFix(fmt.Sprintf("register %s, or set its name servers at the registrar; then, in its zone, add", top))
+	case top != s.Name:
+		headline += ", nor for " + top + " above it"
+		fix += fmt.Sprintf("\nif %s is a zone of its own, delegate that from %s instead, and put these in it", top, parent)
+	}
+	if s.aliased {
+		headline += "; it has a CNAME there"
+		fix = s.delegationFix("in " + parent + ", replace the CNAME at " + s.Name + " with")
+	}
+	if s.wildcard {
+		headline += "; a wildcard there answers for its names, which hides this"
+	}
+	return headline, fix
+}
+
+// seenAt has a line for each different thing that the parent's servers say.
+func (s *survey) seenAt(ends []dnswalk.Step) []string {
+	var order []string
+	servers := map[string][]string{}
+	for _, end := range ends {
+		said := listOf(dnswalk.Names(end.Hosts))
+		switch end.Outcome {
+		case dnswalk.Denies:
+			said = "no NS set"
+		case dnswalk.Serves:
+			said = "its own copy of the zone, with " + said
+		}
+		if servers[said] == nil {
+			order = append(order, said)
+		}
+		servers[said] = append(servers[said], end.Host+" "+end.Addr.String())
+	}
+	for i, said := range order {
+		order[i] = fmt.Sprintf("%s  (at %s)", said, listOf(servers[said]))
+	}
+	return order
+}
+
+const unknownServersFix = "name the zone's servers in spec.zone.nameServers, " +
+	"or set spec.zone.private: true if it is not for the Internet"
+
+// delegationFix gives the records that the parent needs, glue included.
+func (z Zone) delegationFix(lead string) string {
+	if len(z.Servers) == 0 {
+		return unknownServersFix
+	}
+	lines := []string{lead}
+	for _, set := range rrset.Delegation(z.Name, z.Servers, z.Addresses) {
+		for _, value := range set.Values {
+			if set.Type == "NS" {
+				value += "."
+			}
+			lines = append(lines, fmt.Sprintf("  %s. %d IN %s %s", set.Name, set.TTL, set.Type, value))
+		}
+	}
+	return strings.Join(lines, "\n") + "\nor let dnsctl do it: apply --delegate=URL, with the URL of the parent's provider"
+}
+
+// fragility looks for what is weak in a delegation that works.
+func (s *survey) fragility(broken []dnswalk.Step) Check {
+	ends := s.ends()
+	parent := dnswalk.Display(ends[0].Parent)
+	var notes, fixes []string
+	if s.assumed {
+		notes = append(notes, "the provider names no servers, so dnsctl cannot tell whether "+listOf(s.Servers)+" serve this zone")
+		fixes = append(fixes, unknownServersFix)
+	}
+	if failed := s.failedParentServers(ends, broken); len(failed) > 0 {
+		notes = append(notes, "some servers on the way to "+s.Name+" are not usable, so lookups may be slow")
+		notes = append(notes, failures(failed)...)
+		fixes = append(fixes, "bring them up, or take them out of their zone's NS set")
+	}
+	if end := lists.Find(ends, s.servesACopy); end != nil {
+		notes = append(notes, fmt.Sprintf("%s answers from a copy of %s, which is current now", end.Server(), s.Name))
+		fixes = append(fixes, "see that it follows the zone's changes, or remove the copy")
+	}
+	for _, end := range ends {
+		if gap := s.gapInNSSet(parent, end); gap != "" {
+			notes = append(notes, gap)
+			fixes = append(fixes, s.delegationFix("in "+parent+", set the NS set to"))
+			break
+		}
+	}
+	if len(notes) == 0 {
+		return Check{Status: Pass}
+	}
+	return Check{Status: Warn, Message: strings.Join(notes, "\n"), Fix: strings.Join(fixes, "\n")}
+}
+
+// servesACopy reports whether a server of the parent answers for the zone without being one of the provider's.
+func (s *survey) servesACopy(end dnswalk.Step) bool {
+	return end.Outcome == dnswalk.Serves && s.matchOfAddresses([]netip.Addr{end.Addr}) != ours
+}
+
+// gapInNSSet says what a server of the parent lacks of the zone's NS set, or returns "".
+func (s *survey) gapInNSSet(parent string, end dnswalk.Step) string {
+	if left := s.leftOut(end); len(left) > 0 {
+		return fmt.Sprintf("%s leaves out %s, at %s", parent, listOf(left), end.Server())
+	}
+	if end.Outcome == dnswalk.Serves && s.parentLacksName(end) {
+		return fmt.Sprintf("%s has no NS set for %s, which works only while %s serves both", parent, s.Name, end.Server())
+	}
+	return ""
+}
+
+func (s *survey) failedParentServers(ends, broken []dnswalk.Step) []dnswalk.Step {
+	levels := map[string]bool{}
+	for _, step := range slices.Concat(ends, broken) {
+		levels[step.Level] = true
+	}
+	return lists.Filter(s.steps, func(step dnswalk.Step) bool {
+		return levels[step.Level] && step.Outcome == dnswalk.Failed && !s.lacksIPv6(step.Addr, step.Err)
+	})
+}
+
+// leftOut returns the provider's servers that a referral has under no name.
+func (s *survey) leftOut(end dnswalk.Step) []string {
+	if end.Outcome != dnswalk.Delegates {
+		return nil
+	}
+	return lists.Filter(s.Servers, func(server string) bool {
+		return !slices.ContainsFunc(end.Hosts, func(host dnswalk.Host) bool { return s.leadsTo(host, server) })
+	})
+}
+
+// leadsTo reports whether a host of a referral is this server, by its name or by one of its addresses.
+func (s *survey) leadsTo(host dnswalk.Host, server string) bool {
+	isServers := func(addr netip.Addr) bool { return slices.Contains(s.hosts[server].Addresses, addr) }
+	return host.Name == server || slices.ContainsFunc(s.hostAddresses(host), isServers)
+}

@@ -1,0 +1,51 @@
+// Package dnscheck judges whether resolvers reach a zone: its delegation, its name servers, DNSSEC,
+// the user's resolver and the negative TTL.
+//
+// It is given the zone as its provider has it, and talks only to DNS servers. A survey asks all the
+// questions about a public zone first, and each verdict is then a pure function of that survey.
+package dnscheck
+
+import (
+	"cmp"
+	"context"
+	"time"
+)
+
+// Checks are the verdicts on one zone.
+type Checks struct {
+	Delegation, NameServers, DNSSEC, Resolver, NegativeTTL Check
+}
+
+// SkipAll returns the checks of a zone that is not asked about.
+func SkipAll(reason string) Checks {
+	skip := Check{Status: Skip, Message: reason}
+	return Checks{skip, skip, skip, skip, skip}
+}
+
+// CheckZone asks about a zone, as deeply as the options and the network allow.
+func (c *Client) CheckZone(ctx context.Context, zone Zone) Checks {
+	switch {
+	case zone.Private:
+		return c.checkPrivate(ctx, zone)
+	case c.RecursiveOnly:
+		return c.checkThroughResolver(ctx, zone, WhyRecursiveOnly)
+	}
+	s := c.survey(ctx, zone)
+	if !s.rootAnswered() {
+		return c.checkThroughResolver(ctx, zone, WhyNoRoot)
+	}
+	if s.isDelegated() {
+		s.resolver = c.askResolver(ctx, zone.Name)
+	}
+	chain := s.chain(time.Now())
+	if chain.DNSSEC.Status != Fail && len(s.workingAddresses()) > 0 && c.rejectsForDNSSEC(ctx, s.resolver) {
+		chain.DNSSEC = s.resolver.dnssecFailure()
+	}
+	return Checks{
+		Delegation:  chain.Delegation,
+		NameServers: s.nameservers(),
+		DNSSEC:      chain.DNSSEC,
+		Resolver:    s.resolverCheck(),
+		NegativeTTL: negativeTTL(cmp.Or(s.servedSOA(), zone.SOA)),
+	}
+}

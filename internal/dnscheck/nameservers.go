@@ -1,0 +1,271 @@
+package dnscheck
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+)
+
+// flaw is one thing that is wrong with the zone's servers.
+type flaw struct {
+	verdict             Verdict
+	headline, seen, fix string
+}
+
+func (s *survey) nameservers() Check {
+	if len(s.Servers) == 0 {
+		return Check{Status: Skip, Message: "the zone's servers are not known"}
+	}
+	flaws := slices.Concat(s.outage(), s.glueFlaws(), s.servedSetFlaws(), s.copyFlaws(), s.serverFlaws())
+	if len(flaws) == 0 {
+		return Check{Status: Pass}
+	}
+	order := []Verdict{Fail, Unknown, Warn}
+	slices.SortStableFunc(flaws, func(a, b flaw) int { return slices.Index(order, a.verdict) - slices.Index(order, b.verdict) })
+	var seen []string
+	for _, f := range flaws {
+		if f.seen != "" && !slices.Contains(seen, f.seen) {
+			seen = append(seen, f.seen)
+		}
+	}
+	return Check{
+		Status:  flaws[0].verdict,
+		Message: contrast(flaws[0].headline, "answers with authority, over UDP and TCP, from "+listOf(s.Servers), seen...),
+		Fix:     flaws[0].fix,
+	}
+}
+
+func (s *survey) serverFix() string {
+	return "have each of them serve " + s.Name + " on UDP and TCP, or take it out of the NS set, here and in the parent"
+}
+
+const addressFix = "give each server's name an A or AAAA record of its own, in the zone that holds that name"
+
+// outage is the flaw of a zone none of whose servers works. serverFlaws gives the details.
+func (s *survey) outage() []flaw {
+	if len(s.workingAddresses()) > 0 {
+		return nil
+	}
+	asked, silent := false, false
+	for _, name := range s.Servers {
+		if err := s.hosts[name].Err; err != nil {
+			asked = true
+			silent = silent || dnswalk.Unasked(err)
+		}
+	}
+	for _, addr := range s.expectedAddresses() {
+		err := s.probes[addr].err
+		if !s.lacksIPv6(addr, err) {
+			asked = true
+			silent = silent || dnswalk.Unasked(err)
+		}
+	}
+	// Silence may be a firewall on this side. The resolver, which asks from elsewhere, is a second witness.
+	unsure := silent || !asked
+	switch {
+	case !unsure && len(s.expectedAddresses()) == 0:
+		return []flaw{{Fail, "the name servers of " + s.Name + " do not resolve", "", addressFix}}
+	case !unsure:
+		return []flaw{{Fail, "the delegation is lame: no server of " + s.Name + " serves it", "", s.serverFix()}}
+	case s.resolver.hasZone():
+		headline := "no server of " + s.Name + " answers this machine, though the resolver gets answers"
+		return []flaw{{Warn, headline, "", "let this machine send DNS queries, or use --recursive-only"}}
+	case s.resolver.failed():
+		return []flaw{{Fail, "the servers of " + s.Name + " are silent, to this machine and to the resolver", "", s.serverFix()}}
+	}
+	return []flaw{{Unknown, "the servers of " + s.Name + " are silent; they are down, or a firewall is in the way", "", s.serverFix()}}
+}
+
+// serverFlaws are mostly warnings, because a resolver moves on from a server that gives it nothing.
+func (s *survey) serverFlaws() []flaw {
+	var flaws []flaw
+	for _, name := range s.Servers {
+		resolution := s.hosts[name]
+		if resolution.Err != nil {
+			headline := name + " does not resolve"
+			flaws = append(flaws, flaw{Warn, headline, fmt.Sprintf("%s: %v", headline, resolution.Err), addressFix})
+		}
+		if resolution.Aliased {
+			seen := name + " is a CNAME"
+			flaws = append(flaws, flaw{Warn, seen + ", which some resolvers do not follow for a name server", seen, addressFix})
+		}
+		for _, addr := range resolution.Addresses {
+			if found, ok := s.addressFlaw(name, addr); ok {
+				flaws = append(flaws, found)
+			}
+		}
+	}
+	return flaws
+}
+
+// addressFlaw returns what is wrong with how a server answers at one of its addresses, if anything is.
+func (s *survey) addressFlaw(name string, addr netip.Addr) (flaw, bool) {
+	result, probed := s.probes[addr]
+	if !probed || s.lacksIPv6(addr, result.err) {
+		return flaw{}, false
+	}
+	found := flaw{verdict: Warn, seen: fmt.Sprintf("%s (%s) %v", name, addr, result.err), fix: s.serverFix()}
+	switch {
+	case errors.Is(result.err, errDenies):
+		found.verdict = Fail
+		found.headline = name + " tells resolvers that " + s.Name + " does not exist"
+	case dnswalk.Unasked(result.err):
+		found.headline = name + " is silent, so lookups may be slow"
+	case result.err != nil:
+		found.headline = name + " is lame: it does not serve the zone"
+	case result.tcpErr != nil:
+		found.headline = name + " has no TCP, which large answers need"
+		found.seen = fmt.Sprintf("%s (%s) %v over TCP", name, addr, result.tcpErr)
+	default:
+		return flaw{}, false
+	}
+	return found, true
+}
+
+// copyFlaws looks for servers that have the right names and another zone, or another version of it.
+func (s *survey) copyFlaws() []flaw {
+	var flaws []flaw
+	working := s.workingAddresses()
+	knowsItsServers := func(addr netip.Addr) bool {
+		return slices.ContainsFunc(s.probes[addr].servers, func(name string) bool { return slices.Contains(s.Servers, name) })
+	}
+	for _, addr := range working {
+		result := s.probes[addr]
+		if len(result.servers) > 0 && !knowsItsServers(addr) && slices.ContainsFunc(working, knowsItsServers) {
+			flaws = append(flaws, flaw{
+				verdict:  Fail,
+				headline: fmt.Sprintf("%s answers from another zone called %s", addr, s.Name),
+				seen:     fmt.Sprintf("the NS set %s at %s", listOf(result.servers), addr),
+				fix:      "remove that address from the name server's records, or load this zone there",
+			})
+		}
+		stale := s.SerialCounts && s.SOA != nil && s.SOA.Serial != result.soa.Serial
+		hasOtherSerial := func(other netip.Addr) bool { return s.probes[other].soa.Serial != result.soa.Serial }
+		if stale || !s.SerialIsClock && slices.ContainsFunc(working, hasOtherSerial) {
+			seen := fmt.Sprintf("%s has the serial %d", addr, result.soa.Serial)
+			if stale {
+				seen += fmt.Sprintf(", and the provider %d", s.SOA.Serial)
+			}
+			flaws = append(flaws, flaw{
+				verdict:  Warn,
+				headline: "the servers do not all have the current version of the zone",
+				seen:     seen,
+				fix:      "wait for them to catch up; if it lasts, see which file or primary they load it from",
+			})
+		}
+	}
+	for _, name := range s.Servers {
+		own := s.ownAddresses[name]
+		if s.matchOfAddresses(own) == foreign {
+			flaws = append(flaws, flaw{
+				verdict:  Fail,
+				headline: "the zone as it is served sends resolvers to other addresses for " + name,
+				seen:     fmt.Sprintf("%s for %s, where the provider has %s", listOf(own), name, listOf(s.hosts[name].Addresses)),
+				fix:      "have the servers load the provider's zone",
+			})
+		}
+	}
+	return flaws
+}
+
+// misleads reports whether a resolver that is sent to a foreign address would believe it.
+func (s *survey) misleads(addr netip.Addr) bool {
+	return s.works(addr) || errors.Is(s.probes[addr].err, errDenies)
+}
+
+// glueFlaws checks the way in that each referral offers.
+func (s *survey) glueFlaws() []flaw {
+	var flaws []flaw
+	for _, end := range s.endsThatAre(ours) {
+		if end.Outcome != dnswalk.Delegates {
+			continue
+		}
+		parent := dnswalk.Display(end.Parent)
+		fix := s.delegationFix("in " + parent + ", set the NS set and its glue to")
+		var found []flaw
+		var entries []netip.Addr
+		for _, host := range end.Hosts {
+			inside := dnsname.Within(host.Name, s.Name)
+			entries = append(entries, host.Glue...)
+			if !inside {
+				entries = append(entries, s.hosts[host.Name].Addresses...)
+			}
+			if inside && len(host.Glue) == 0 {
+				seen := fmt.Sprintf("no glue for %s at %s", host.Name, end.Server())
+				found = append(found, flaw{Warn, parent + " has no glue for " + host.Name, seen, fix})
+			}
+			for _, addr := range host.Glue {
+				if s.matchOfAddresses([]netip.Addr{addr}) != foreign {
+					continue
+				}
+				actual := listOf(s.hosts[host.Name].Addresses)
+				seen := fmt.Sprintf("glue %s for %s at %s, where its address is %s", addr, host.Name, end.Server(), actual)
+				bad := flaw{Warn, parent + " has bad glue for " + host.Name, seen, fix}
+				if s.misleads(addr) {
+					bad.verdict = Fail
+					bad.headline += ", which leads to another server"
+				}
+				found = append(found, bad)
+			}
+		}
+		flaws = append(flaws, s.ifNoWayIn(found, entries, end)...)
+	}
+	return flaws
+}
+
+// ifNoWayIn makes a referral's flaws fatal when the zone works and the referral does not lead to it.
+func (s *survey) ifNoWayIn(found []flaw, entries []netip.Addr, end dnswalk.Step) []flaw {
+	if len(s.workingAddresses()) == 0 || slices.ContainsFunc(entries, s.works) {
+		return found
+	}
+	parent := dnswalk.Display(end.Parent)
+	if len(found) == 0 {
+		verdict := Fail
+		if slices.ContainsFunc(entries, func(addr netip.Addr) bool { return dnswalk.Unasked(s.probes[addr].err) }) {
+			verdict = Unknown
+		}
+		fix := s.delegationFix("in " + parent + ", set the NS set to")
+		return []flaw{{verdict, parent + " names only servers that do not answer for the zone", "", fix}}
+	}
+	found[0].verdict = Fail
+	found[0].headline += ", so resolvers cannot reach the zone"
+	return found
+}
+
+// servedSetFlaws checks the NS set inside the zone, which many resolvers prefer to the parent's.
+func (s *survey) servedSetFlaws() []flaw {
+	var flaws []flaw
+	for _, addr := range s.workingAddresses() {
+		for _, name := range s.probes[addr].servers {
+			if s.assumed || s.matchOfHost(dnswalk.Host{Name: name}) != foreign {
+				continue
+			}
+			found := flaw{
+				verdict:  Fail,
+				headline: "the zone's own NS set sends resolvers to " + name + ", which is not one of its servers",
+				seen:     fmt.Sprintf("the NS set %s at %s", listOf(s.probes[addr].servers), addr),
+				fix: "inside " + s.Name + ", set the NS set to " + listOf(s.Servers) +
+					"; if it is that already, these servers hold another copy of the zone",
+			}
+			// A name that leads nowhere costs resolvers time, until they fall back on the parent's set.
+			if !slices.ContainsFunc(s.hosts[name].Addresses, s.misleads) {
+				found.verdict, found.headline = Warn, "the zone's own NS set names "+name+", which does not serve it"
+			}
+			flaws = append(flaws, found)
+		}
+	}
+	return flaws
+}
+
+// parentLacksName reports whether a server that has both zones holds nothing for the child in the
+// parent. A DS question is the one that it answers from the parent's side.
+func (s *survey) parentLacksName(end dnswalk.Step) bool {
+	r := s.ds[end.Addr]
+	return r.Msg != nil && r.Rcode == dns.RcodeNameError
+}

@@ -1,0 +1,45 @@
+package dnscheck
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// Zone is a zone as its provider has it.
+type Zone struct {
+	Name    string
+	Private bool
+	// Servers is empty where the provider does not know which servers answer for the zone.
+	Servers []string
+	// Addresses are those of the servers that lie inside the zone.
+	Addresses map[string][]netip.Addr
+	// SOA is nil where the store has none.
+	SOA *dns.SOA
+	// SerialCounts is true where each change raises the serial, which the clouds do not do.
+	SerialCounts bool
+	// SerialIsClock is true where each answer has a serial of its own.
+	SerialIsClock bool
+}
+
+// WithRecords takes the SOA and the servers' addresses from the sets that the zone holds.
+func (z Zone) WithRecords(sets []dnsprovider.RecordSet) Zone {
+	z.Addresses = map[string][]netip.Addr{}
+	for _, set := range sets {
+		for _, value := range set.Values {
+			addr, err := netip.ParseAddr(value)
+			switch {
+			case set.Type == "SOA":
+				rr, _ := dns.NewRR(fmt.Sprintf(". %d SOA %s", set.TTL, value)) // An unreadable SOA counts as none.
+				z.SOA, _ = rr.(*dns.SOA)
+			case err == nil && set.Type != "TXT" && slices.Contains(z.Servers, set.Name):
+				z.Addresses[set.Name] = append(z.Addresses[set.Name], addr)
+			}
+		}
+	}
+	return z
+}
