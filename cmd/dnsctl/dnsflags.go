@@ -33,7 +33,8 @@ func (a *app) addDNSFlags(cmd *cobra.Command, waitUsage string) *dnsFlags {
 	f, flags := &dnsFlags{}, cmd.Flags()
 	flags.DurationVar(&a.wait, "wait", 0, waitUsage)
 	flags.StringVar(&f.hints, "root-hints", "", "`file` of root servers, in the format of named.root (or $"+hintsVariable+")")
-	flags.StringVar(&f.resolver, "resolver", "", "`address` of the recursive resolver, in place of the system's (or $"+resolverVariable+")")
+	flags.StringVar(&f.resolver, "resolver", "",
+		"`address` of the recursive resolver, in place of the system's (or $"+resolverVariable+")")
 	flags.StringSliceVar(&f.nameServers, "nameserver", nil, "`address` of a server to ask in place of the zone's own (repeatable)")
 	flags.Uint16Var(&f.port, "dns-port", 53, "`port` of the servers that dnsctl finds, and of addresses given without one")
 	flags.BoolVar(&f.recursiveOnly, "recursive-only", false, "ask only the resolver, where DNS cannot leave the network")
@@ -46,7 +47,8 @@ func (f *dnsFlags) options() (opts validate.Options, err error) {
 		return opts, errors.New("--dns-port must be from 1 to 65535")
 	}
 	if text := cmp.Or(f.resolver, os.Getenv(resolverVariable)); text != "" {
-		if opts.Resolver, err = f.parseServer(text); err != nil {
+		opts.Resolver, err = f.parseServer(text)
+		if err != nil {
 			return opts, fmt.Errorf("--resolver: %w", err)
 		}
 	}
@@ -63,7 +65,8 @@ func (f *dnsFlags) options() (opts validate.Options, err error) {
 			return opts, fmt.Errorf("--root-hints: %w", err)
 		}
 		defer file.Close()
-		if opts.Roots, err = validate.ParseRootHints(file); err != nil {
+		opts.Roots, err = validate.ParseRootHints(file)
+		if err != nil {
 			return opts, fmt.Errorf("--root-hints: %s: %w", path, err)
 		}
 	}
@@ -81,8 +84,11 @@ func (f *dnsFlags) parseServer(text string) (netip.AddrPort, error) {
 	return netip.AddrPortFrom(addr, f.port), nil
 }
 
+// askFunc asks DNS about clusters, and prints the results.
+type askFunc func(context.Context, []plan.Cluster, validate.Options)
+
 // askingCommand sets up a command that asks DNS about clusters, and returns its input flags.
-func (a *app) askingCommand(cmd *cobra.Command, waitUsage string, ask func(context.Context, []plan.Cluster, validate.Options)) *inputFlags {
+func (a *app) askingCommand(cmd *cobra.Command, waitUsage string, ask askFunc) *inputFlags {
 	input, dns := addInputFlags(cmd), a.addDNSFlags(cmd, waitUsage)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		opts, err := dns.options()

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/validate"
 )
@@ -22,36 +22,19 @@ It exits 0 only when all are live. With a cluster's name and no provider, it nee
 		Example:     "  dnsctl status -f cluster.yaml --wait 15m\n  dnsctl status c1.example.com",
 		Annotations: map[string]string{jsonKeys: "ok names"},
 	}
-	input := a.askingCommand(cmd, "keep asking this long, until every name is live", func(ctx context.Context, clusters []plan.Cluster, opts validate.Options) {
-		var views []validate.Overview
-		a.repeat(ctx, time.Now().Add(a.wait), func() string {
-			views = validate.Status(ctx, clusters, opts)
-			return firstNotLive(views)
-		})
-		for _, view := range views {
-			printOverview(a.text(), view)
-			a.concludeOverview(view, "names")
-		}
-	})
+	input := a.askingCommand(cmd, "keep asking this long, until every name is live", a.runStatus)
 	input.providerOptional = true
 	return cmd
 }
 
-func isLive(name validate.Name) bool { return name.State == validate.Live }
-
-func firstNotLive(views []validate.Overview) string {
-	for _, view := range views {
-		if view.Err != nil {
-			return view.Err.Error()
-		}
-		for _, name := range view.Names {
-			if !isLive(name) {
-				return fmt.Sprintf("%s %s: %s", name.Name, name.Type, name.State)
-			}
-		}
+func (a *app) runStatus(ctx context.Context, clusters []plan.Cluster, opts validate.Options) {
+	for _, view := range validate.AwaitLive(ctx, clusters, a.withProgress(opts), a.wait) {
+		printOverview(a.text(), view)
+		a.concludeOverview(view, "names")
 	}
-	return ""
 }
+
+func isLive(name validate.Name) bool { return name.State == validate.Live }
 
 func (a *app) concludeOverview(view validate.Overview, jsonKey string) {
 	addTo(&a.results, jsonKey, view.Names...)
@@ -60,16 +43,13 @@ func (a *app) concludeOverview(view validate.Overview, jsonKey string) {
 			a.warn(note)
 		}
 	}
-	err := view.Err
-	for _, name := range view.Names {
-		if name.State == validate.Unasked && err == nil {
-			err = fmt.Errorf("could not check %s: %s", name.Name, name.Message)
-		} else if name.State != validate.Unasked && !isLive(name) {
-			a.exitWith(exitWrong)
-		}
-	}
-	if err != nil {
-		a.fail(view.Cluster.Spec.Name, err)
+	a.exitWith(int(view.Outcome()))
+	unasked := lists.Find(view.Names, func(name validate.Name) bool { return name.State == validate.Unasked })
+	switch {
+	case view.Err != nil:
+		a.fail(view.Cluster.Spec.Name, view.Err)
+	case unasked != nil:
+		a.fail(view.Cluster.Spec.Name, fmt.Errorf("could not check %s: %s", unasked.Name, unasked.Message))
 	}
 }
 
@@ -80,7 +60,7 @@ func printOverview(out *stream, view validate.Overview) {
 	printHeading(out, view.Cluster, view.Zone)
 	nameRows(view.Names).print(out)
 	out.linef("")
-	live := slices.DeleteFunc(slices.Clone(view.Names), func(name validate.Name) bool { return !isLive(name) })
+	live := lists.Filter(view.Names, isLive)
 	out.linef("%d of %d live.", len(live), len(view.Names))
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,40 +20,22 @@ A non-empty ` + ignoreVariable + ` turns every DNS failure into a warning.`,
 		Example:     "  dnsctl validate -f cluster.yaml",
 		Annotations: map[string]string{jsonKeys: "ok checks"},
 	}
-	a.askingCommand(cmd, "keep checking this long, until every check holds", func(ctx context.Context, clusters []plan.Cluster, opts validate.Options) {
-		var reports []validate.Report
-		a.repeat(ctx, time.Now().Add(a.wait), func() string {
-			reports = validate.Run(ctx, clusters, opts)
-			return firstUnmet(reports)
-		})
-		for _, report := range reports {
-			printReport(a.text(), report)
-			a.concludeChecks(report.Checks)
-		}
-	})
+	a.askingCommand(cmd, "keep checking this long, until every check holds", a.runValidate)
 	return cmd
 }
 
-// firstUnmet returns a finding that time may mend. A fault in the spec is not one.
-func firstUnmet(reports []validate.Report) string {
-	for _, report := range reports {
-		for _, check := range report.Checks {
-			if check.ID != "spec" && (check.Status == validate.Fail || check.Status == validate.Unknown) {
-				headline, _, _ := strings.Cut(check.Message, "\n")
-				return check.ID + ": " + headline
-			}
-		}
+func (a *app) runValidate(ctx context.Context, clusters []plan.Cluster, opts validate.Options) {
+	for _, report := range validate.AwaitChecks(ctx, clusters, a.withProgress(opts), a.wait) {
+		printReport(a.text(), report)
+		a.concludeReport(report)
 	}
-	return ""
 }
 
-func (a *app) concludeChecks(checks []validate.Check) {
-	addTo(&a.results, "checks", checks...)
-	for _, check := range checks {
-		switch check.Status {
-		case validate.Fail:
-			a.exitWith(exitWrong)
-		case validate.Unknown:
+func (a *app) concludeReport(report validate.Report) {
+	addTo(&a.results, "checks", report.Checks...)
+	a.exitWith(int(report.Outcome()))
+	for _, check := range report.Checks {
+		if check.Status == validate.Unknown {
 			headline, _, _ := strings.Cut(check.Message, "\n")
 			a.fail(check.Cluster, fmt.Errorf("could not check %s: %s", check.ID, headline))
 		}

@@ -4,110 +4,70 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"time"
+	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/util/poll"
-	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
-// repeat runs look until it has nothing to wait for, or the deadline passes. A look that has begun
-// is not cut short, so the result is always a real finding.
-func (a *app) repeat(ctx context.Context, deadline time.Time, look func() (waitingFor string)) {
-	ctx, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
-	progress := a.newProgress()
-	defer progress.clear()
-	// The caller reports the last finding, which says more than a time-out.
-	_ = poll.Until(ctx, "", func() (bool, error) {
-		waitingFor := look()
-		if waitingFor != "" && ctx.Err() == nil {
-			progress.show("waiting: " + waitingFor)
+// withProgress shows what the library waits for. Each step of a wait has a clock of its own.
+func (a *app) withProgress(opts validate.Options) validate.Options {
+	line := a.newProgress()
+	opts.Progress = func(message string) {
+		if message != "" {
+			line.show(message)
+			return
 		}
-		return waitingFor == "", nil
-	})
+		line.clear()
+		line = a.newProgress()
+	}
+	return opts
 }
 
-// waitUntilServed follows a write: first the provider's own signal, then the authoritative servers.
+// waitUntilServed follows a write, and prints how far it has come.
 func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts validate.Options) {
-	deadline := time.Now().Add(a.wait)
-	plans = slices.DeleteFunc(slices.Clone(plans), func(p *plan.Plan) bool { return p.Err != nil || len(p.Conflicts) > 0 || p.Zone.ID == "" })
-	plans = a.waitForProviders(ctx, deadline, plans)
-	plans = slices.DeleteFunc(plans, func(p *plan.Plan) bool {
-		return slices.ContainsFunc(p.Changes, func(c plan.Change) bool { return c.Action == plan.DeleteZone })
-	})
-	if len(plans) == 0 {
-		return
+	awaited := validate.Await(ctx, plans, a.withProgress(opts), a.wait)
+	for _, signal := range awaited.Signals {
+		a.concludeSignal(signal)
 	}
-
-	var views []validate.Overview
-	a.repeat(ctx, deadline, func() string {
-		views = validate.Served(ctx, plans, opts)
-		return firstNotLive(views)
-	})
-	for _, view := range views {
-		if view.Names = slices.DeleteFunc(view.Names, isLive); len(view.Names) > 0 {
-			a.text().linef("")
-			a.text().linef("Not served after %v:", a.wait)
-			nameRows(view.Names).print(a.text())
-		} else if view.Err == nil {
-			a.text().line(green, "Served", " "+view.Cluster.Spec.Name+".")
-		}
+	for _, view := range awaited.Overviews {
+		view.Names = lists.Filter(view.Names, func(name validate.Name) bool { return !isLive(name) })
+		a.printUnserved(view)
 		a.concludeOverview(view, "unserved")
 	}
-	a.waitForDelegations(ctx, deadline, plans, opts)
-}
-
-// waitForProviders returns the plans whose providers say that they are served.
-func (a *app) waitForProviders(ctx context.Context, deadline time.Time, plans []*plan.Plan) (served []*plan.Plan) {
-	expired := fmt.Errorf("--wait %v has passed", a.wait)
-	ctx, cancel := context.WithDeadlineCause(ctx, deadline, expired)
-	defer cancel()
-	progress := a.newProgress()
-	if slices.ContainsFunc(plans, func(p *plan.Plan) bool { return len(p.Changes) > 0 }) {
-		progress.show("waiting for the provider")
-	}
-	errs := plan.Wait(ctx, plans)
-	progress.clear()
-
-	for i, err := range errs {
-		switch _, denied := errors.AsType[*dnsprovider.DeniedError](err); {
-		case denied:
-			a.warn(err.Error() + "; going by the name servers alone")
-			fallthrough
-		case err == nil:
-			served = append(served, plans[i])
-		case errors.Is(err, expired):
-			a.warn(plans[i].Spec.Name + ": " + err.Error())
-			a.exitWith(exitWrong)
-		default:
-			a.fail(plans[i].Spec.Name, err)
-		}
-	}
-	return served
-}
-
-func (a *app) waitForDelegations(ctx context.Context, deadline time.Time, plans []*plan.Plan, opts validate.Options) {
-	var delegated []plan.Cluster
-	for _, p := range plans {
-		if p.Parent != nil && !p.Zone.Private && p.Goal() != plan.Remove {
-			delegated = append(delegated, p.Cluster)
-		}
-	}
-	var reports []validate.Report
-	a.repeat(ctx, deadline, func() string {
-		reports = validate.Run(ctx, delegated, opts)
-		for i := range reports {
-			reports[i].Checks = slices.DeleteFunc(reports[i].Checks, func(c validate.Check) bool { return c.ID != "delegation" })
-		}
-		return firstUnmet(reports)
-	})
-	for _, report := range reports {
-		if firstUnmet([]validate.Report{report}) != "" {
+	for _, report := range awaited.Delegations {
+		if report.Outcome() != plan.Done {
 			printReport(a.text(), report)
-			a.concludeChecks(report.Checks)
+			a.concludeReport(report)
 		}
+	}
+}
+
+func (a *app) concludeSignal(signal validate.Signal) {
+	a.exitWith(int(signal.Outcome()))
+	cluster := signal.Cluster.Spec.Name
+	switch {
+	case signal.Err == nil:
+		a.warn(signal.Warning)
+	case errors.Is(signal.Err, validate.ErrWaitPassed):
+		// The library's words name no flag.
+		passed := fmt.Sprintf("--wait %v has passed", a.wait)
+		a.warn(cluster + ": " + strings.ReplaceAll(signal.Err.Error(), validate.ErrWaitPassed.Error(), passed))
+	default:
+		a.fail(cluster, signal.Err)
+	}
+}
+
+// printUnserved takes an overview that holds only the names which are not live.
+func (a *app) printUnserved(view validate.Overview) {
+	out := a.text()
+	switch {
+	case len(view.Names) > 0:
+		out.linef("")
+		out.linef("Not served after %v:", a.wait)
+		nameRows(view.Names).print(out)
+	case view.Err == nil:
+		out.line(green, "Served", " "+view.Cluster.Spec.Name+".")
 	}
 }

@@ -21,6 +21,15 @@ type Options struct {
 	RecursiveOnly bool
 	// IgnoreDNS turns every DNS check that fails or is unknown into a warning.
 	IgnoreDNS bool
+	// Progress, if not nil, is told in one line what Await, AwaitChecks or AwaitLive is waiting for,
+	// and gets "" when a step of the wait is over. It is called on the caller's goroutine.
+	Progress func(message string)
+}
+
+func (o Options) report(message string) {
+	if o.Progress != nil {
+		o.Progress(message)
+	}
 }
 
 // ParseRootHints reads Options.Roots from a file in the format of named.root.

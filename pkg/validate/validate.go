@@ -1,4 +1,8 @@
 // Package validate checks that a cluster's names will resolve, and says how to mend what is wrong.
+//
+// Run checks a cluster's zone and Status its names; AwaitChecks and AwaitLive repeat them until all
+// holds. Await follows plan.Apply until the writes are served. Each result has a plan.Outcome,
+// which is the exit code that the dnsctl command gives for it.
 package validate
 
 import (
