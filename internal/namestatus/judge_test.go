@@ -110,13 +110,16 @@ func TestTheRowsOfACluster(t *testing.T) {
 		want        []string
 	}{
 		{"one family is enough", []evidence{live, noAAAA}, Resolves, "", []string{"A live: 192.0.2.1"}},
-		{"unless both are wanted", []evidence{live, wantsAAAA}, Resolves, "", []string{"A live: 192.0.2.1", "AAAA missing: does not exist"}},
+		{
+			"unless both are wanted", []evidence{live, wantsAAAA}, Resolves, "",
+			[]string{"A live: 192.0.2.1", "AAAA missing: does not exist"},
+		},
 		{"an unused guess is left out", []evidence{seenAs(Query{Optional: true}, nil)}, Resolves, "", nil},
 		{"a guess in use stays", []evidence{seenAs(Query{Optional: true}, old)}, Resolves, "", []string{"A live: 192.0.2.9"}},
 		{"the first row of a set wins", []evidence{live, seenAs(stored(fresh, old), fresh)}, Resolves, "", []string{"A live: 192.0.2.1"}},
 		{"the type is what is there", []evidence{seenAs(stored(setOf("CNAME", "lb"), nil))}, Resolves, "", []string{"CNAME live: lb"}},
 		{"a broken chain", []evidence{live}, Resolves, "no NS set", []string{"A missing: does not resolve: no NS set"}},
-		{"the store's cause comes first", []evidence{hidden}, Resolves, "no NS set", []string{"A missing: does not resolve: a cut hides it"}},
+		{"a cut comes first", []evidence{hidden}, Resolves, "no NS set", []string{"A missing: does not resolve: a cut hides it"}},
 		{"catching up needs no chain", []evidence{live}, CaughtUp, "no NS set", []string{"A live: 192.0.2.1"}},
 	}
 	for _, test := range tests {
