@@ -16,16 +16,18 @@ import (
 	"google.golang.org/api/option"
 	transport "google.golang.org/api/transport/http"
 
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/util/loglevel"
-	"github.com/dnsctl/dnsctl/internal/util/poll"
+	"github.com/dnsctl/dnsctl/internal/util/retry"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 const (
-	maxAttempts    = 10
 	requestTimeout = 30 * time.Second
 	scope          = "https://www.googleapis.com/auth/cloud-platform"
 )
+
+var retries = retry.Policy{Tries: 10, FirstPause: 100 * time.Millisecond, LongestPause: 2 * time.Second}
 
 // New returns a client with the default credentials. For an http:// endpoint it looks for none and
 // sends none, since they would travel in the clear.
@@ -35,14 +37,16 @@ func New(ctx context.Context, endpoint string) (*http.Client, error) {
 	case err != nil, parsed.User != nil, parsed.Host == "", parsed.Scheme != "http" && parsed.Scheme != "https":
 		return nil, errors.New("an endpoint is http://HOST or https://HOST, with no user or password")
 	case parsed.Scheme == "http":
-		return &http.Client{Timeout: requestTimeout}, nil
+		return &http.Client{Timeout: requestTimeout, Transport: delivery.Transport{Send: http.DefaultTransport.RoundTrip}}, nil
 	}
 	// The credentials keep this context for refreshing their token.
-	client, _, err := transport.NewClient(context.WithoutCancel(ctx), option.WithScopes(scope), option.WithEndpoint(endpoint), option.WithTelemetryDisabled())
+	client, _, err := transport.NewClient(context.WithoutCancel(ctx),
+		option.WithScopes(scope), option.WithEndpoint(endpoint), option.WithTelemetryDisabled())
 	if err != nil {
 		return nil, fmt.Errorf("no usable Google credentials: %w", err)
 	}
 	client.Timeout = requestTimeout
+	client.Transport = delivery.Transport{Send: client.Transport.RoundTrip, EndsInNetHTTP: true}
 	return client, nil
 }
 
@@ -65,8 +69,8 @@ func Throttled(err error) bool {
 	return Status(err) == http.StatusTooManyRequests || HasReason(err, "rateLimitExceeded", "userRateLimitExceeded")
 }
 
-// InDoubt reports whether a call that failed may have taken effect.
-func InDoubt(err error) bool {
+// gotNoVerdict reports whether a call failed with no reply, or with the server's own failure.
+func gotNoVerdict(err error) bool {
 	if _, denied := errors.AsType[*dnsprovider.DeniedError](err); denied {
 		return false
 	}
@@ -74,18 +78,17 @@ func InDoubt(err error) bool {
 }
 
 // Transient is the retry rule for a call that is safe to repeat.
-func Transient(err error) bool { return Throttled(err) || InDoubt(err) }
+func Transient(err error) bool { return Throttled(err) || gotNoVerdict(err) }
 
-// Call tries again while retry says so, since Google's client never does. Its error names the
+// Call tries again while retryable says so, since Google's client never does. Its error names the
 // permission that the call needs, and wraps the refusal.
-func Call[T any](ctx context.Context, permission string, retry func(error) bool, call func() (T, error)) (result T, err error) {
+func Call[T any](ctx context.Context, permission string, retryable func(error) bool, call func() (T, error)) (result T, err error) {
 	attempts := 0
-	// The last attempt's error says more than that the context ended.
-	_ = poll.Until(ctx, permission, func() (bool, error) {
+	err = retries.Do(ctx, func() (bool, error) {
 		attempts++
 		result, err = call()
 		slog.Log(ctx, loglevel.Request, fmt.Sprintf("%s: attempt %d: %v", permission, attempts, err))
-		return err == nil || !retry(err) || attempts == maxAttempts, nil
+		return err != nil && retryable(err), err
 	})
 	if err == nil {
 		return result, nil

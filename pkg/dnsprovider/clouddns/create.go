@@ -11,8 +11,10 @@ import (
 
 	dns "google.golang.org/api/dns/v1"
 
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/service/gcpclient"
 	"github.com/dnsctl/dnsctl/internal/service/zonemark"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/poll"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -48,30 +50,43 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 	if err != nil {
 		return dnsprovider.Zone{}, err
 	}
-	if i := slices.IndexFunc(existing, func(z dnsprovider.Zone) bool { return z.Private == zone.Private && z.Unusable == "" }); i >= 0 {
-		return existing[i], nil
+	same := lists.Find(existing, func(other dnsprovider.Zone) bool { return other.Private == zone.Private && other.Unusable == "" })
+	if same != nil {
+		return *same, nil
 	}
-	wanted := &dns.ManagedZone{Name: resourceName(zone), DnsName: zone.Name + ".", Description: zonemark.Text(zone), Visibility: "public"}
-	if zone.Private {
-		wanted.Visibility, wanted.PrivateVisibilityConfig = "private", &dns.ManagedZonePrivateVisibilityConfig{}
+	wanted, err := encodeZone(zone)
+	if err != nil {
+		return dnsprovider.Zone{}, err
 	}
-	for _, network := range zone.Networks {
-		encoded, err := encodeNetwork(network)
-		if err != nil {
-			return dnsprovider.Zone{}, err
-		}
-		wanted.PrivateVisibilityConfig.Networks = append(wanted.PrivateVisibilityConfig.Networks, encoded)
-	}
+	ctx, sent := delivery.Track(ctx)
 	created, err := gcpclient.Call(ctx, "dns.managedZones.create", gcpclient.Transient, func() (*dns.ManagedZone, error) {
 		return p.service.ManagedZones.Create(p.project, wanted).Context(ctx).Do()
 	})
-	if err != nil {
-		// It may have landed on an earlier attempt, or been made by another run.
-		if created, _ = p.managedZone(ctx, wanted.Name); created == nil || created.DnsName != wanted.DnsName {
-			return dnsprovider.Zone{}, err
-		}
+	if err == nil {
+		return decodeZone(created), nil
 	}
-	return decodeZone(created), nil
+	// It may have landed on an earlier attempt, or been made by another run.
+	if found, _ := p.managedZone(ctx, wanted.Name); found != nil && found.DnsName == wanted.DnsName {
+		return decodeZone(found), nil
+	}
+	return dnsprovider.Zone{}, sent.Mark(err)
+}
+
+func encodeZone(zone dnsprovider.NewZone) (*dns.ManagedZone, error) {
+	managed := &dns.ManagedZone{Name: resourceName(zone), DnsName: zone.Name + ".", Description: zonemark.Text(zone), Visibility: "public"}
+	if !zone.Private {
+		return managed, nil
+	}
+	config := &dns.ManagedZonePrivateVisibilityConfig{}
+	for _, network := range zone.Networks {
+		encoded, err := encodeNetwork(network)
+		if err != nil {
+			return nil, err
+		}
+		config.Networks = append(config.Networks, encoded)
+	}
+	managed.Visibility, managed.PrivateVisibilityConfig = "private", config
+	return managed, nil
 }
 
 // AttachNetwork implements dnsprovider.NetworkAttacher. The API replaces the whole list and has no
@@ -84,7 +99,8 @@ func (p *Provider) AttachNetwork(ctx context.Context, zone dnsprovider.Zone, net
 	const maxPatches = 5
 	patches := 0
 	var failure error
-	return poll.Until(ctx, network.ID+" to be attached", func() (bool, error) {
+	ctx, sent := delivery.Track(ctx)
+	err = poll.Until(ctx, network.ID+" to be attached", func() (bool, error) {
 		managed, err := p.managedZone(ctx, zone.ID)
 		if managed == nil {
 			return false, cmp.Or(err, fmt.Errorf("the zone %s has just been deleted", zone.ID))
@@ -92,9 +108,11 @@ func (p *Provider) AttachNetwork(ctx context.Context, zone dnsprovider.Zone, net
 		if slices.Contains(decodeZone(managed).Networks, network) {
 			return true, nil
 		}
-		if patches++; patches > maxPatches || failure != nil && !gcpclient.Transient(failure) {
+		refused := failure != nil && !gcpclient.Transient(failure)
+		if refused || patches == maxPatches {
 			return false, cmp.Or(failure, fmt.Errorf("%s does not stay attached to %s", network.ID, zone.ID))
 		}
+		patches++
 		config := cmp.Or(managed.PrivateVisibilityConfig, &dns.ManagedZonePrivateVisibilityConfig{})
 		config.Networks = append(config.Networks, encoded)
 		_, failure = gcpclient.Call(ctx, "dns.managedZones.update", gcpclient.Throttled, func() (*dns.Operation, error) {
@@ -102,6 +120,7 @@ func (p *Provider) AttachNetwork(ctx context.Context, zone dnsprovider.Zone, net
 		})
 		return false, nil
 	})
+	return sent.Mark(err)
 }
 
 // Contents implements dnsprovider.ZoneDeleter.
@@ -115,11 +134,12 @@ func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnspr
 	if !zone.Marked {
 		return dnsprovider.Receipt{}, fmt.Errorf("dnsctl did not create the zone %s", zone.Name)
 	}
+	ctx, sent := delivery.Track(ctx)
 	_, err := gcpclient.Call(ctx, "dns.managedZones.delete", gcpclient.Transient, func() (struct{}, error) {
 		return struct{}{}, p.service.ManagedZones.Delete(p.project, zone.ID).Context(ctx).Do()
 	})
 	if gcpclient.Status(err) == http.StatusNotFound {
-		err = nil
+		return dnsprovider.Receipt{}, nil
 	}
-	return dnsprovider.Receipt{}, err
+	return dnsprovider.Receipt{}, sent.Mark(err)
 }

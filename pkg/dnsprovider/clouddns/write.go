@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 
 	dns "google.golang.org/api/dns/v1"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/service/gcpclient"
 	"github.com/dnsctl/dnsctl/internal/util/poll"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -33,25 +33,39 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if err != nil || len(changes) == 0 {
 		return dnsprovider.Receipt{}, err
 	}
-	made, err := gcpclient.Call(ctx, "dns.changes.create", gcpclient.Throttled, func() (*dns.Change, error) {
+	ctx, sent := delivery.Track(ctx)
+	// The batch has no idempotency token, so it is sent again only if it certainly did not land.
+	retryable := func(err error) bool { return gcpclient.Transient(err) && !sent.MayHaveApplied() }
+	made, err := gcpclient.Call(ctx, "dns.changes.create", retryable, func() (*dns.Change, error) {
 		return p.service.Changes.Create(p.project, zone.ID, batch).Context(ctx).Do()
 	})
 	switch {
-	case err == nil && made.Status == "done":
+	case isStale(err):
+		return dnsprovider.Receipt{}, fmt.Errorf("%w: %w", dnsprovider.ErrConflict, err)
+	case err != nil:
+		return dnsprovider.Receipt{}, sent.Mark(err)
+	case made.Status == "done":
 		return dnsprovider.Receipt{}, nil
-	case err == nil:
-		return dnsprovider.Receipt{ID: made.Id}, nil
-	case gcpclient.InDoubt(err):
-		err = fmt.Errorf("%w: %w", dnsprovider.ErrUncertain, err)
-	case slices.Contains([]int{http.StatusConflict, http.StatusPreconditionFailed, http.StatusNotFound}, gcpclient.Status(err)),
-		gcpclient.HasReason(err, "cnameResourceRecordSetConflict"):
-		err = fmt.Errorf("%w: %w", dnsprovider.ErrConflict, err)
+	case made.Id == "":
+		return dnsprovider.Receipt{}, fmt.Errorf("%w: dns.changes.create answered without a change", dnsprovider.ErrUncertain)
 	}
-	return dnsprovider.Receipt{}, err
+	return dnsprovider.Receipt{ID: made.Id}, nil
+}
+
+// isStale reports whether a batch was refused for what the zone holds.
+func isStale(err error) bool {
+	switch gcpclient.Status(err) {
+	case http.StatusConflict, http.StatusPreconditionFailed, http.StatusNotFound:
+		return true
+	}
+	return gcpclient.HasReason(err, "cnameResourceRecordSetConflict")
 }
 
 // Wait implements dnsprovider.Waiter.
 func (p *Provider) Wait(ctx context.Context, zone dnsprovider.Zone, receipt dnsprovider.Receipt) error {
+	if receipt.ID == "" {
+		return nil
+	}
 	return poll.Until(ctx, "Cloud DNS to report the change done", func() (bool, error) {
 		change, err := gcpclient.Call(ctx, "dns.changes.get", gcpclient.Transient, func() (*dns.Change, error) {
 			return p.service.Changes.Get(p.project, zone.ID, receipt.ID).Context(ctx).Do()

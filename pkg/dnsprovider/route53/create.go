@@ -3,6 +3,7 @@ package route53
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +14,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
 
 	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/service/zonemark"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -42,6 +45,12 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 	if err := p.CheckZone(ctx, zone); err != nil {
 		return dnsprovider.Zone{}, err
 	}
+	ctx, sent := delivery.Track(ctx)
+	created, err := p.createZone(ctx, zone)
+	return created, sent.Mark(err)
+}
+
+func (p *Provider) createZone(ctx context.Context, zone dnsprovider.NewZone) (dnsprovider.Zone, error) {
 	input := &r53.CreateHostedZoneInput{
 		Name:             &zone.Name,
 		HostedZoneConfig: &types.HostedZoneConfig{PrivateZone: zone.Private, Comment: aws.String(zonemark.Text(zone))},
@@ -59,29 +68,37 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 		if err != nil {
 			return dnsprovider.Zone{}, err
 		}
-		rivals = slices.DeleteFunc(rivals, func(other types.HostedZone) bool { return decodeZone(&other).Private != zone.Private })
+		rivals = lists.Filter(rivals, func(other types.HostedZone) bool { return decodeZone(&other).Private == zone.Private })
 		if own != nil || len(rivals) > 0 {
-			return p.settleRace(ctx, own, rivals)
+			return p.keepOneZone(ctx, own, rivals)
 		}
 		if failure != nil && awsconfig.Code(failure) != "HostedZoneAlreadyExists" {
 			break
 		}
 		input.CallerReference = aws.String(fmt.Sprintf("%s-%03d", series, generation))
-		var out *r53.CreateHostedZoneOutput
-		if out, failure = p.client.CreateHostedZone(ctx, input); failure == nil {
-			own = out.HostedZone
-		}
+		own, failure = p.sendCreation(ctx, input)
 	}
 	if awsconfig.Code(failure) == "InvalidVPCId" {
-		return dnsprovider.Zone{}, fmt.Errorf("%w; a private zone is created on a VPC of its own account, so list one of those first in spec.zone.networks",
-			awsconfig.Explain("route53:CreateHostedZone", failure))
+		const fix = "a private zone is created on a VPC of its own account, so list one of those first in spec.zone.networks"
+		return dnsprovider.Zone{}, fmt.Errorf("%w; %s", awsconfig.Explain("route53:CreateHostedZone", failure), fix)
 	}
 	return dnsprovider.Zone{}, awsconfig.Explain("route53:CreateHostedZone", failure)
 }
 
-// settleRace handles two runs whose references differed, as they do across the turn of an hour.
+func (p *Provider) sendCreation(ctx context.Context, input *r53.CreateHostedZoneInput) (*types.HostedZone, error) {
+	out, err := p.client.CreateHostedZone(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	if out.HostedZone == nil {
+		return nil, errors.New("the answer has no zone")
+	}
+	return out.HostedZone, nil
+}
+
+// keepOneZone handles two runs whose references differed, as they do across the turn of an hour.
 // Both pick the same winner, and the loser removes the empty zone that it has just made.
-func (p *Provider) settleRace(ctx context.Context, own *types.HostedZone, rivals []types.HostedZone) (dnsprovider.Zone, error) {
+func (p *Provider) keepOneZone(ctx context.Context, own *types.HostedZone, rivals []types.HostedZone) (dnsprovider.Zone, error) {
 	if own != nil {
 		rivals = append(rivals, *own)
 	}
@@ -116,9 +133,10 @@ func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnspr
 	if !zone.Marked {
 		return dnsprovider.Receipt{}, fmt.Errorf("dnsctl did not create the zone %s", zone.Name)
 	}
+	ctx, sent := delivery.Track(ctx)
 	_, err := p.client.DeleteHostedZone(ctx, &r53.DeleteHostedZoneInput{Id: &zone.ID})
 	if err != nil && awsconfig.Code(err) != "NoSuchHostedZone" {
-		return dnsprovider.Receipt{}, awsconfig.Explain("route53:DeleteHostedZone", err)
+		return dnsprovider.Receipt{}, sent.Mark(awsconfig.Explain("route53:DeleteHostedZone", err))
 	}
 	return dnsprovider.Receipt{}, nil
 }

@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
 	"golang.org/x/time/rate"
 
 	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -46,7 +46,7 @@ func New(ctx context.Context, opts Options) (*Provider, error) {
 		return nil, err
 	}
 	// Just under the documented rates, which are for the whole account.
-	cfg.HTTPClient = pacedClient{cfg.HTTPClient, rate.NewLimiter(9, 45)}
+	cfg.HTTPClient = pacedClient{delivery.Transport{Send: cfg.HTTPClient.Do}, rate.NewLimiter(9, 45)}
 	client := r53.NewFromConfig(cfg, func(o *r53.Options) { o.Region = awsconfig.RegionOrGlobal(o.Region) })
 	p := &Provider{client: client, region: cfg.Region, changes: rate.NewLimiter(95, 1400)}
 	p.account = fmt.Sprintf("route53://?profile=%s&role=%s at %s", opts.Profile, opts.Role, partitionOf(ctx, cfg.Region))
@@ -59,15 +59,15 @@ func New(ctx context.Context, opts Options) (*Provider, error) {
 }
 
 type pacedClient struct {
-	aws.HTTPClient
-	requests *rate.Limiter
+	transport http.RoundTripper
+	requests  *rate.Limiter
 }
 
 func (c pacedClient) Do(req *http.Request) (*http.Response, error) {
 	if err := c.requests.Wait(req.Context()); err != nil {
 		return nil, err
 	}
-	return c.HTTPClient.Do(req)
+	return c.transport.RoundTrip(req)
 }
 
 // Traits implements dnsprovider.Provider.

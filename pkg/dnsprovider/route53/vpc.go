@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
 
 	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -33,22 +34,20 @@ func (p *Provider) AttachNetwork(ctx context.Context, zone dnsprovider.Zone, net
 	if err != nil {
 		return err
 	}
-	err = p.associate(ctx, p.client, zone, vpc)
-	elsewhere := slices.Contains([]string{"InvalidVPCId", "NotAuthorizedException", "AccessDenied"}, awsconfig.Code(err))
-	if err == nil {
-		return nil
-	}
-	if err = awsconfig.Explain("route53:AssociateVPCWithHostedZone", err); !elsewhere {
+	elsewhere, err := p.associate(ctx, p.client, zone, vpc)
+	if !elsewhere {
 		return err
 	}
 	if p.standard != nil {
-		if err = p.attachAcrossAccounts(ctx, zone, vpc); err == nil {
-			return nil
-		}
+		err = p.attachAcrossAccounts(ctx, zone, vpc)
+	}
+	if err == nil {
+		return nil
 	}
 	arguments := fmt.Sprintf("--hosted-zone-id %s --vpc VPCRegion=%s,VPCId=%s", zone.ID, vpc.VPCRegion, network.ID)
-	return fmt.Errorf("%w; if the VPC is in another account, run \"aws route53 create-vpc-association-authorization %s\" as the zone's account, "+
-		"and then \"aws route53 associate-vpc-with-hosted-zone %[2]s\" as the VPC's", err, arguments)
+	return fmt.Errorf("%w; if the VPC is in another account, "+
+		`run "aws route53 create-vpc-association-authorization %s" as the zone's account, `+
+		`and then "aws route53 associate-vpc-with-hosted-zone %[2]s" as the VPC's`, err, arguments)
 }
 
 func (p *Provider) attachAcrossAccounts(ctx context.Context, zone dnsprovider.Zone, vpc *types.VPC) error {
@@ -56,28 +55,46 @@ func (p *Provider) attachAcrossAccounts(ctx context.Context, zone dnsprovider.Zo
 	if err != nil {
 		return err
 	}
-	if _, err := p.client.CreateVPCAssociationAuthorization(ctx, &r53.CreateVPCAssociationAuthorizationInput{HostedZoneId: &zone.ID, VPC: vpc}); err != nil {
-		return awsconfig.Explain("route53:CreateVPCAssociationAuthorization", err)
+	if err := p.authorize(ctx, zone, vpc); err != nil {
+		return err
 	}
-	if err := p.associate(ctx, owner.client, zone, vpc); err != nil {
-		return awsconfig.Explain("route53:AssociateVPCWithHostedZone", err)
+	if _, err := p.associate(ctx, owner.client, zone, vpc); err != nil {
+		return err
 	}
 	// AWS advises against leaving the authorization, but the association holds either way.
-	if _, err := p.client.DeleteVPCAssociationAuthorization(ctx, &r53.DeleteVPCAssociationAuthorizationInput{HostedZoneId: &zone.ID, VPC: vpc}); err != nil {
+	input := &r53.DeleteVPCAssociationAuthorizationInput{HostedZoneId: &zone.ID, VPC: vpc}
+	if _, err := p.client.DeleteVPCAssociationAuthorization(ctx, input); err != nil {
 		slog.Debug(awsconfig.Explain("route53:DeleteVPCAssociationAuthorization", err).Error())
 	}
 	return nil
 }
 
-func (p *Provider) associate(ctx context.Context, as *r53.Client, zone dnsprovider.Zone, vpc *types.VPC) error {
-	_, err := as.AssociateVPCWithHostedZone(ctx, &r53.AssociateVPCWithHostedZoneInput{HostedZoneId: &zone.ID, VPC: vpc})
-	if err == nil {
-		return nil
+// authorize lets the VPC's account attach it to the zone.
+func (p *Provider) authorize(ctx context.Context, zone dnsprovider.Zone, vpc *types.VPC) error {
+	ctx, sent := delivery.Track(ctx)
+	input := &r53.CreateVPCAssociationAuthorizationInput{HostedZoneId: &zone.ID, VPC: vpc}
+	if _, err := p.client.CreateVPCAssociationAuthorization(ctx, input); err != nil {
+		return sent.Mark(awsconfig.Explain("route53:CreateVPCAssociationAuthorization", err))
 	}
+	return nil
+}
+
+// associate attaches the VPC with the credentials of as. elsewhere is true for a refusal that a VPC
+// of another account would get.
+func (p *Provider) associate(ctx context.Context, as *r53.Client, zone dnsprovider.Zone, vpc *types.VPC) (elsewhere bool, err error) {
+	ctx, sent := delivery.Track(ctx)
+	_, err = as.AssociateVPCWithHostedZone(ctx, &r53.AssociateVPCWithHostedZoneInput{HostedZoneId: &zone.ID, VPC: vpc})
 	// A repeated association is refused, so the refusal may mean that this one, or another run's, landed.
-	now, readErr := p.zoneByID(ctx, zone.ID)
-	if readErr == nil && len(now) == 1 && slices.Contains(now[0].Networks, dnsprovider.Network{ID: *vpc.VPCId, Region: string(vpc.VPCRegion)}) {
-		return nil
+	if err == nil || p.isAttached(ctx, zone, vpc) {
+		return false, nil
 	}
-	return err
+	elsewhere = slices.Contains([]string{"InvalidVPCId", "NotAuthorizedException", "AccessDenied"}, awsconfig.Code(err))
+	return elsewhere, sent.Mark(awsconfig.Explain("route53:AssociateVPCWithHostedZone", err))
+}
+
+// isAttached is false if the zone cannot be read.
+func (p *Provider) isAttached(ctx context.Context, zone dnsprovider.Zone, vpc *types.VPC) bool {
+	network := dnsprovider.Network{ID: *vpc.VPCId, Region: string(vpc.VPCRegion)}
+	now, err := p.zoneByID(ctx, zone.ID)
+	return err == nil && len(now) == 1 && slices.Contains(now[0].Networks, network)
 }

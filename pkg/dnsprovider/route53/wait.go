@@ -13,6 +13,9 @@ import (
 
 // Wait implements dnsprovider.Waiter. The SDK's own waiter sleeps for at least 30 s between polls.
 func (p *Provider) Wait(ctx context.Context, _ dnsprovider.Zone, receipt dnsprovider.Receipt) error {
+	if receipt.ID == "" {
+		return nil
+	}
 	return poll.Until(ctx, "Route 53 to report INSYNC", func() (bool, error) {
 		out, err := p.client.GetChange(ctx, &r53.GetChangeInput{Id: &receipt.ID})
 		if err != nil {

@@ -4,17 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"regexp"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
-	"github.com/aws/smithy-go"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -44,15 +42,16 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if err := p.changes.WaitN(ctx, len(batch)); err != nil {
 		return dnsprovider.Receipt{}, fmt.Errorf("keeping to Route 53's rate of changes: %w", err)
 	}
+	ctx, sent := delivery.Track(ctx)
 	out, err := p.client.ChangeResourceRecordSets(ctx,
 		&r53.ChangeResourceRecordSetsInput{
 			HostedZoneId: &zone.ID,
 			ChangeBatch:  &types.ChangeBatch{Changes: batch, Comment: aws.String("dnsctl")},
 		},
-		func(o *r53.Options) { o.Retryer = refusalRetryer{o.Retryer} },
+		func(o *r53.Options) { o.Retryer = refusalRetryer{o.Retryer, sent} },
 	)
 	if err != nil {
-		return dnsprovider.Receipt{}, explainWrite(err)
+		return dnsprovider.Receipt{}, sent.Mark(explainWrite(err))
 	}
 	if out.ChangeInfo == nil {
 		return dnsprovider.Receipt{}, fmt.Errorf("%w: %s answered without a change", dnsprovider.ErrUncertain, changeAction)
@@ -111,19 +110,13 @@ func (b *batchSize) add(set *types.ResourceRecordSet) error {
 
 // refusalRetryer sends a write again only when Route 53 certainly did not take it. After a lost
 // reply the caller must read first, because the batch has no idempotency token.
-type refusalRetryer struct{ aws.Retryer }
-
-func (r refusalRetryer) IsErrorRetryable(err error) bool {
-	return !mayHaveLanded(err) && r.Retryer.IsErrorRetryable(err)
+type refusalRetryer struct {
+	aws.Retryer
+	sent *delivery.Tracker
 }
 
-func mayHaveLanded(err error) bool {
-	if _, ok := errors.AsType[*smithy.CanceledError](err); ok {
-		return true
-	}
-	// The SDK gives a request that broke in transit the status 0.
-	response, ok := errors.AsType[*smithyhttp.ResponseError](err)
-	return ok && (response.HTTPStatusCode() < http.StatusMultipleChoices || response.HTTPStatusCode() >= http.StatusInternalServerError)
+func (r refusalRetryer) IsErrorRetryable(err error) bool {
+	return !r.sent.MayHaveApplied() && r.Retryer.IsErrorRetryable(err)
 }
 
 var staleBatch = regexp.MustCompile(`already exists|not found|do not match|conflicts with|RRSets? exists?`)
@@ -138,9 +131,6 @@ func explainWrite(err error) error {
 			return fmt.Errorf("%w: %s", dnsprovider.ErrConflict, detail)
 		}
 		return fmt.Errorf("%s refused the batch: %s", changeAction, detail)
-	}
-	if mayHaveLanded(err) {
-		return fmt.Errorf("%w: %w", dnsprovider.ErrUncertain, awsconfig.Explain(changeAction, err))
 	}
 	return awsconfig.Explain(changeAction, err)
 }

@@ -9,11 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -49,7 +51,7 @@ func clientConfig(ctx context.Context, endpoints []string) (clientv3.Config, err
 	}
 	// The client has to outlive a cancellation, to read whether a write that was cut short landed.
 	config.Context, config.Logger = context.WithoutCancel(ctx), zap.NewNop()
-	config.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(failFast)}
+	config.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(failFast, noteSending)}
 	return *config, nil
 }
 
@@ -66,8 +68,27 @@ func switchVariable(name string, unset bool) (bool, error) {
 }
 
 // failFast makes a call that can reach no member say why. The client's default is to wait in silence.
-func failFast(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+func failFast(
+	ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption,
+) error {
 	return invoke(ctx, method, request, reply, conn, append(opts, grpc.WaitForReady(false))...)
+}
+
+// sentKey is the context key of a *bool, which noteSending sets.
+type sentKey struct{}
+
+// noteSending notes that a transaction got as far as a member. Its error does not tell: a member
+// that is down and one that went down before its reply are both "unavailable".
+func noteSending(
+	ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption,
+) error {
+	var member peer.Peer
+	err := invoke(ctx, method, request, reply, conn, append(opts, grpc.Peer(&member))...)
+	sent, asked := ctx.Value(sentKey{}).(*bool)
+	if _, isTransaction := request.(*etcdserverpb.TxnRequest); asked && isTransaction && member.Addr != nil {
+		*sent = true
+	}
+	return err
 }
 
 // isRefusal reports whether etcd answered, and answered no.

@@ -17,14 +17,13 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/retry"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 const (
 	defaultPrefix    = "/skydns"
 	defaultMaxTxnOps = 128
-	// maxCommits bounds the tries of a batch whose guards keep failing over other names' keys.
-	maxCommits = 5
 )
 
 // Options say where the keys are. TLS and the login come from the ETCDCTL_* variables.
@@ -140,19 +139,21 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if err := p.Check(changes); err != nil {
 		return dnsprovider.Receipt{}, err
 	}
-	for range maxCommits {
+	// The guards also fail over other names' keys, which is no reason to give up the batch.
+	return dnsprovider.Receipt{}, retry.OnConflict.Do(ctx, func() (again bool, err error) {
 		b, err := p.prepare(ctx, zone, changes)
 		if err != nil {
-			return dnsprovider.Receipt{}, err
+			return false, err
 		}
 		if _, err := b.review(); err != nil {
-			return dnsprovider.Receipt{}, err
+			return false, err
 		}
-		if done, err := p.commit(ctx, b); done || err != nil {
-			return dnsprovider.Receipt{}, err
+		landed, err := p.commit(ctx, b)
+		if landed || err != nil {
+			return false, err
 		}
-	}
-	return dnsprovider.Receipt{}, fmt.Errorf("%w: other writers keep changing the keys around them", dnsprovider.ErrConflict)
+		return true, fmt.Errorf("%w: other writers keep changing the keys around them", dnsprovider.ErrConflict)
+	})
 }
 
 // prepare reads the changed names and those above them, whose answers change with them.

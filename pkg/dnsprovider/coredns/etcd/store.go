@@ -13,6 +13,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/retry"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -22,9 +23,10 @@ const (
 	maxKeysBelow = 256
 	// readsPerName are its own key and the range below it.
 	readsPerName = 2
-	maxReads     = 5
-	firstPause   = 100 * time.Millisecond
 )
+
+// readRetries outlast an election.
+var readRetries = retry.Policy{Tries: 5, FirstPause: 400 * time.Millisecond, LongestPause: 2 * time.Second}
 
 // view is some names as they were at one revision.
 type view struct {
@@ -70,19 +72,16 @@ func (p *Provider) read(ctx context.Context, names []string) (view, error) {
 }
 
 // ask repeats reads that a lost member or an election cut short. The client repeats no transaction.
-func (p *Provider) ask(ctx context.Context, reads []clientv3.Op) (*clientv3.TxnResponse, error) {
-	for attempt := 1; ; attempt++ {
-		reply, err := p.transact(ctx, nil, reads)
-		if err == nil || isRefusal(err) || attempt == maxReads {
-			return reply, err
+func (p *Provider) ask(ctx context.Context, reads []clientv3.Op) (reply *clientv3.TxnResponse, err error) {
+	err = readRetries.Do(ctx, func() (again bool, err error) {
+		reply, err = p.transact(ctx, nil, reads)
+		if err == nil || isRefusal(err) {
+			return false, err
 		}
 		slog.Debug(fmt.Sprintf("etcd: reading again after: %v", err))
-		select {
-		case <-time.After(firstPause << attempt):
-		case <-ctx.Done():
-			return nil, err
-		}
-	}
+		return true, err
+	})
+	return reply, err
 }
 
 func (p *Provider) transact(ctx context.Context, guards []clientv3.Cmp, ops []clientv3.Op) (*clientv3.TxnResponse, error) {
@@ -105,12 +104,13 @@ func (p *Provider) commit(ctx context.Context, b *batch) (bool, error) {
 	if err := p.checkOps(max(len(ops), len(guards))); err != nil {
 		return false, err
 	}
-	reply, err := p.transact(ctx, guards, ops)
+	sent := false
+	reply, err := p.transact(context.WithValue(ctx, sentKey{}, &sent), guards, ops)
 	if err == nil {
 		return reply.Succeeded, nil
 	}
 	explained := p.explain(err, "writing below "+p.keyOf(b.zone))
-	if isRefusal(err) {
+	if !sent || isRefusal(err) {
 		return false, explained
 	}
 	return false, fmt.Errorf("%w: %w", dnsprovider.ErrUncertain, explained)

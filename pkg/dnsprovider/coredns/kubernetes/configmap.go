@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/util/retry"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -21,9 +22,6 @@ const (
 	managedBy = "app.kubernetes.io/managed-by"
 	manager   = "dnsctl"
 )
-
-// maxAttempts bounds the tries of a step whose object keeps changing under it.
-const maxAttempts = 10
 
 // file is one key of a ConfigMap as it was read. Either may be missing.
 type file struct {
@@ -135,6 +133,12 @@ func readError(err error) error {
 	return err
 }
 
+// noVerdictError is a write that neither a success nor a refusal came back for. Only the request's
+// delivery.Tracker knows whether it was sent at all.
+type noVerdictError struct{ error }
+
+func (e noVerdictError) Unwrap() error { return e.error }
+
 func writeError(err error) error {
 	switch code := kubeclient.Code(err); {
 	case err == nil:
@@ -142,18 +146,16 @@ func writeError(err error) error {
 	case code == http.StatusConflict || code == http.StatusNotFound:
 		return fmt.Errorf("%w: %w", dnsprovider.ErrConflict, err)
 	case code == 0 || code >= http.StatusInternalServerError:
-		return fmt.Errorf("%w: %w", dnsprovider.ErrUncertain, err)
+		return noVerdictError{err}
 	}
 	return readError(err)
 }
 
-// persist repeats a step, which must read before it writes, while it loses races or replies.
-func persist(ctx context.Context, step func() error) error {
-	for attempt := 1; ; attempt++ {
-		err := step()
-		again := errors.Is(err, dnsprovider.ErrConflict) || errors.Is(err, dnsprovider.ErrUncertain)
-		if !again || attempt == maxAttempts || ctx.Err() != nil {
-			return err
-		}
-	}
+// retryOnConflict repeats a step, which must read before it writes, while it loses races or replies.
+func retryOnConflict(ctx context.Context, step func() error) error {
+	return retry.OnConflict.Do(ctx, func() (again bool, err error) {
+		err = step()
+		_, noVerdict := errors.AsType[noVerdictError](err)
+		return noVerdict || errors.Is(err, dnsprovider.ErrConflict), err
+	})
 }

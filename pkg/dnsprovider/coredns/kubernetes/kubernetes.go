@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
@@ -79,6 +81,8 @@ func New(config *rest.Config, opts Options) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
+	config = rest.CopyConfig(config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return delivery.Transport{Send: next.RoundTrip} })
 	client, err := kubeclient.New(config)
 	if err != nil {
 		return nil, err
@@ -143,7 +147,8 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if err != nil {
 		return dnsprovider.Receipt{}, err
 	}
-	return dnsprovider.Receipt{}, p.write(ctx, f, &text)
+	ctx, sent := delivery.Track(ctx)
+	return dnsprovider.Receipt{}, sent.Mark(p.write(ctx, f, &text))
 }
 
 // Review implements dnsprovider.Reviewer. It refuses changes that would overfill the ConfigMap.

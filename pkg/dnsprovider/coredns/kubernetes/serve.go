@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -72,9 +73,10 @@ func (p *Provider) Serve(ctx context.Context, zone dnsprovider.Zone) (dnsprovide
 	if _, _, err := p.readZone(ctx, zone.Name); err != nil {
 		return dnsprovider.Receipt{}, err
 	}
+	ctx, sent := delivery.Track(ctx)
 	done, err := p.configure(ctx, zone.Name, true)
 	if err != nil {
-		return dnsprovider.Receipt{}, err
+		return dnsprovider.Receipt{}, sent.Mark(err)
 	}
 	return p.receipt(done), nil
 }
@@ -82,7 +84,7 @@ func (p *Provider) Serve(ctx context.Context, zone dnsprovider.Zone) (dnsprovide
 // configure mounts a zone before a block names it, and unmounts it only when none does.
 func (p *Provider) configure(ctx context.Context, zone string, serve bool) (*undo, error) {
 	done := &undo{zone: zone}
-	return done, persist(ctx, func() error {
+	return done, retryOnConflict(ctx, func() error {
 		e, err := p.planEdit(ctx, zone, serve)
 		if err != nil {
 			return err

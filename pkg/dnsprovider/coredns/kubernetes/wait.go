@@ -61,8 +61,6 @@ func (p *Provider) Wait(ctx context.Context, _ dnsprovider.Zone, receipt dnsprov
 	if failure == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), restoreTimeout)
-	defer cancel()
 	if err := p.restore(ctx, done); err != nil {
 		return fmt.Errorf("%s: %w; restoring failed too (%w), so check cluster DNS now, and take the block for %s out of the Corefile if it is down", w, failure, err, done.zone)
 	}
@@ -93,16 +91,18 @@ func (p *Provider) watch(ctx context.Context, which workloadName) error {
 // restore puts back what dnsctl changed, and keeps what others have changed since. A failure of one
 // step does not keep the next from being tried.
 func (p *Provider) restore(ctx context.Context, done *undo) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), restoreTimeout)
+	defer cancel()
 	var errs []error
 	if done.deletedZone != "" {
 		errs = append(errs, p.ensureZone(ctx, done.zone, done.deletedZone))
 	}
 	// The Corefile comes first, so that the pods which the template's change starts read the old one.
 	if done.blocks != nil {
-		errs = append(errs, persist(ctx, func() error { return p.restoreBlocks(ctx, done.zone, *done.blocks) }))
+		errs = append(errs, retryOnConflict(ctx, func() error { return p.restoreBlocks(ctx, done.zone, *done.blocks) }))
 	}
 	if done.mounts != nil {
-		errs = append(errs, persist(ctx, func() error { return p.restoreMounts(ctx, done.zone, *done.mounts) }))
+		errs = append(errs, retryOnConflict(ctx, func() error { return p.restoreMounts(ctx, done.zone, *done.mounts) }))
 	}
 	return errors.Join(errs...)
 }

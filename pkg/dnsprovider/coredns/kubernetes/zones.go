@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -100,18 +101,20 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 	if err := p.CheckZone(ctx, zone); err != nil {
 		return dnsprovider.Zone{}, err
 	}
+	ctx, sent := delivery.Track(ctx)
 	if err := p.ensureZone(ctx, zone.Name, zonetext.New(zone, time.Now())); err != nil {
-		return dnsprovider.Zone{}, err
+		return dnsprovider.Zone{}, sent.Mark(err)
 	}
 	found, err := p.Zones(ctx, dnsprovider.ZoneQuery{ID: zone.Name})
 	if len(found) == 0 {
-		return dnsprovider.Zone{}, cmp.Or(err, fmt.Errorf("the zone %s was deleted as soon as it was created", zone.Name))
+		err = cmp.Or(err, fmt.Errorf("the zone %s was deleted as soon as it was created", zone.Name))
+		return dnsprovider.Zone{}, sent.Mark(err)
 	}
 	return found[0], nil
 }
 
 func (p *Provider) ensureZone(ctx context.Context, zone, text string) error {
-	return persist(ctx, func() error {
+	return retryOnConflict(ctx, func() error {
 		f, err := p.zoneFile(ctx, zone)
 		if err != nil || f.exists() {
 			return err
@@ -139,27 +142,31 @@ func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnspr
 	if err != nil {
 		return dnsprovider.Receipt{}, err
 	}
+	ctx, sent := delivery.Track(ctx)
 	done, err := p.configure(ctx, zone.Name, false)
 	if err != nil {
-		return dnsprovider.Receipt{}, err
+		return dnsprovider.Receipt{}, sent.Mark(err)
 	}
 	var inUse error
-	err = persist(ctx, func() error {
-		if f, err = p.zoneFile(ctx, zone.Name); err != nil || !f.exists() {
+	err = retryOnConflict(ctx, func() error {
+		f, err := p.zoneFile(ctx, zone.Name)
+		if err != nil || !f.exists() {
 			return err
 		}
-		if inUse = checkDeletable(f, zone.Name); inUse != nil {
+		inUse = checkDeletable(f, zone.Name)
+		if inUse != nil {
 			return inUse
 		}
 		done.deletedZone = f.text()
 		return p.write(ctx, f, nil)
 	})
 	if inUse != nil {
-		// Another run has just written to the zone, and found it served.
-		err = errors.Join(inUse, p.restore(ctx, done))
+		// Another run has just written to the zone, and found it served. So it must be served again,
+		// even if this run has been cancelled.
+		return dnsprovider.Receipt{}, errors.Join(inUse, sent.Mark(p.restore(ctx, done)))
 	}
 	if err != nil {
-		return dnsprovider.Receipt{}, err
+		return dnsprovider.Receipt{}, sent.Mark(err)
 	}
 	return p.receipt(done), nil
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -31,7 +32,8 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 	var found []dnsprovider.Zone
 	err := p.locked(ctx, func() (err error) {
 		query := dnsprovider.ZoneQuery{Name: zone.Name}
-		if found, err = p.Zones(ctx, query); err != nil || len(found) > 0 {
+		found, err = p.Zones(ctx, query)
+		if err != nil || len(found) > 0 {
 			return err
 		}
 		before, after, err := p.corefileWith(zone.Name)
@@ -44,8 +46,9 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 		if err := replace(p.path(zone.Name+".zone"), "", zonetext.New(zone, time.Now())); err != nil {
 			return err
 		}
-		found, err = p.Zones(ctx, query)
-		return err
+		// The zone exists now, so a cancellation must not make it pass for one that was not created.
+		found, err = p.Zones(context.WithoutCancel(ctx), query)
+		return delivery.Unfinished(err)
 	})
 	if err != nil {
 		return dnsprovider.Zone{}, err

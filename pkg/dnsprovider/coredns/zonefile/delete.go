@@ -23,6 +23,9 @@ func (p *Provider) Contents(_ context.Context, zone dnsprovider.Zone, _ int) ([]
 // DeleteZone implements dnsprovider.ZoneDeleter. The file goes last, so that a run that stops
 // halfway leaves a zone for the next to find.
 func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnsprovider.Receipt, error) {
+	if _, err := os.Stat(p.dir); errors.Is(err, fs.ErrNotExist) {
+		return dnsprovider.Receipt{}, nil
+	}
 	return dnsprovider.Receipt{}, p.locked(ctx, func() error {
 		parsed, _, err := p.read(zone)
 		switch {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -26,8 +27,10 @@ func (p *Provider) locked(ctx context.Context, edit func() error) error {
 	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
 		return fmt.Errorf("locking %s: %w", lock.Path(), err)
 	}
-	err := edit()
-	return errors.Join(err, lock.Unlock())
+	if err := edit(); err != nil {
+		return errors.Join(err, lock.Unlock())
+	}
+	return delivery.Unfinished(lock.Unlock())
 }
 
 func readOrEmpty(path string) (string, error) {
