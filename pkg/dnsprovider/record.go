@@ -38,7 +38,8 @@ func (a Alias) Host() string {
 	return strings.TrimPrefix(a.DNSName, "dualstack.")
 }
 
-// Change replaces Old by New. A nil set is one that is absent.
+// Change replaces Old by New, which have one name and type. A nil set is one that is absent, and at
+// most one of them is. Old may lack Stored, as it does when it comes from a saved plan.
 type Change struct {
 	Old, New *RecordSet
 }
