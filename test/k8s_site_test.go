@@ -238,12 +238,17 @@ func (s *k8sSite) run(code int, zone string, args ...string) string {
 
 func (s *k8sSite) provider(wrap transport.WrapperFunc) *kubernetes.Provider {
 	s.Helper()
+	return s.providerFor("coredns", wrap)
+}
+
+func (s *k8sSite) providerFor(configMap string, wrap transport.WrapperFunc) *kubernetes.Provider {
+	s.Helper()
 	config, err := kubeclient.Config(s.user.Kubeconfig, "")
 	if err != nil {
 		s.Fatal(err)
 	}
 	config.Wrap(wrap)
-	provider, err := kubernetes.New(config, kubernetes.Options{Namespace: s.namespace, ConfigMap: "coredns", MountDir: s.root + "/zones"})
+	provider, err := kubernetes.New(config, kubernetes.Options{Namespace: s.namespace, ConfigMap: configMap, MountDir: s.root + "/zones"})
 	if err != nil {
 		s.Fatal(err)
 	}

@@ -75,10 +75,17 @@ func k8sConforms(t *testing.T, k *k8sCluster) {
 					t.Fatal(err)
 				}
 				s.startPod()
-				return providertest.Store{Provider: provider, Zone: zone, Served: func(t *testing.T, names []string, sets []dnsprovider.RecordSet) {
+				s.readyPods()
+				served := func(t *testing.T, names []string, sets []dnsprovider.RecordSet) {
 					s.layOut()
 					harness.Served(s.addr)(t, names, sets)
-				}}
+				}
+				// The imported ConfigMap is another name for the same store.
+				same := s.provider(nil)
+				if tail == importCustom {
+					same = s.providerFor("coredns-custom", nil)
+				}
+				return providertest.Store{Provider: provider, Zone: zone, Served: served, SameStore: same, OtherStore: s.providerFor("other", nil)}
 			})
 		})
 	}
@@ -281,8 +288,12 @@ func k8sSurvivesStops(t *testing.T, k *k8sCluster) {
 					return nil, errors.Join(errors.New("stopped"), response.Body.Close())
 				})
 			}))
-			if stop(); err == nil {
+			stop()
+			if err == nil {
 				return writes
+			}
+			if !errors.Is(err, dnsprovider.ErrUncertain) {
+				t.Errorf("a run that stopped after %q got %v, want ErrUncertain", writes, err)
 			}
 			s.startPod().Stop()
 		}

@@ -20,11 +20,16 @@ func start(t *testing.T) (*fakegcp.Server, *fakegcp.Zone, *clouddns.Provider) {
 	testenv.Setenv(t, testenv.Closed)
 	server := fakegcp.Start()
 	t.Cleanup(server.Close)
-	provider, err := clouddns.New(t.Context(), clouddns.Options{Project: "p", Endpoint: server.URL})
+	return server, server.AddZone("p", fakegcp.ManagedZone{Name: zone.ID, DNSName: "example.com."}), open(t, "p", server.URL)
+}
+
+func open(t *testing.T, project, endpoint string) *clouddns.Provider {
+	t.Helper()
+	provider, err := clouddns.New(t.Context(), clouddns.Options{Project: project, Endpoint: endpoint})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return server, server.AddZone("p", fakegcp.ManagedZone{Name: zone.ID, DNSName: "example.com."}), provider
+	return provider
 }
 
 func TestConformance(t *testing.T) {
@@ -32,7 +37,12 @@ func TestConformance(t *testing.T) {
 		providertest.Run(t, func(t *testing.T) providertest.Store {
 			server, _, provider := start(t)
 			server.SetPageSize(pageSize)
-			return providertest.Store{Provider: provider, Zone: zone}
+			server.StayPending(1)
+			return providertest.Store{
+				Provider: provider, Zone: zone,
+				Networks:  []dnsprovider.Network{{ID: "projects/p/global/networks/a"}, {ID: "projects/q/global/networks/b"}},
+				SameStore: open(t, "p/", server.URL+"/"), OtherStore: open(t, "q", server.URL),
+			}
 		})
 	}
 }

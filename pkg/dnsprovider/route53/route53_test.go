@@ -39,8 +39,16 @@ func open(t *testing.T, opts route53.Options) *route53.Provider {
 
 func TestConformance(t *testing.T) {
 	providertest.Run(t, func(t *testing.T) providertest.Store {
-		start(t)
-		return providertest.Store{Provider: open(t, route53.Options{}), Zone: zone}
+		server, _ := start(t)
+		server.StayPending(1)
+		server.AddVPC(fakeaws.VPC{ID: "vpc-1", Region: "eu-west-1"})
+		server.AddVPC(fakeaws.VPC{ID: "vpc-2", Region: "us-east-2"})
+		return providertest.Store{
+			Provider: open(t, route53.Options{Region: "eu-west-1"}), Zone: zone,
+			Networks:   []dnsprovider.Network{{ID: "vpc-1"}, {ID: "vpc-2", Region: "us-east-2"}},
+			SameStore:  open(t, route53.Options{Region: "us-east-2"}),
+			OtherStore: open(t, route53.Options{Role: "arn:aws:iam::222222222222:role/dns"}),
+		}
 	})
 }
 

@@ -21,10 +21,16 @@ func must(t *testing.T, err error) {
 	}
 }
 
+func open(t *testing.T, opts Options) *Provider {
+	t.Helper()
+	provider, err := New(opts)
+	must(t, err)
+	return provider
+}
+
 func create(t *testing.T) (*Provider, dnsprovider.Zone) {
 	t.Helper()
-	provider, err := New(Options{Dir: t.TempDir()})
-	must(t, err)
+	provider := open(t, Options{Dir: t.TempDir()})
 	zone, err := provider.CreateZone(t.Context(), dnsprovider.NewZone{Name: "example.com"})
 	must(t, err)
 	return provider, zone
@@ -32,8 +38,14 @@ func create(t *testing.T) (*Provider, dnsprovider.Zone) {
 
 func TestConformance(t *testing.T) {
 	providertest.Run(t, func(t *testing.T) providertest.Store {
-		provider, zone := create(t)
-		return providertest.Store{Provider: provider, Zone: zone}
+		dir := t.TempDir()
+		// A zone that dnsctl did not create, and so must not delete.
+		zone := dnsprovider.Zone{ID: "db.example.com", Name: "example.com"}
+		must(t, os.WriteFile(filepath.Join(dir, zone.ID), []byte("@ 60 SOA ns host 1 1 1 1 1\n@ 60 NS ns.example.net.\n"), 0o600))
+		return providertest.Store{
+			Provider: open(t, Options{Dir: dir}), Zone: zone,
+			SameStore: open(t, Options{Dir: dir + "/.", Port: 5353}), OtherStore: open(t, Options{Dir: t.TempDir()}),
+		}
 	})
 }
 
