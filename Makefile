@@ -1,6 +1,8 @@
 # build, test, demo and dist need only Go and make. docs/testing.md says what the others need.
 TOOLS := $(CURDIR)/.tools
 LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+APIDIFF := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
 CONDA := $(TOOLS)/conda
 CONDA_PACKAGES := moto flask flask-cors etcd kubernetes-server kubernetes-client
 VERSION ?= $(shell git describe --tags --always --dirty)
@@ -9,7 +11,11 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME ?= 3m
 HISTORIES ?= 1000
 
-.PHONY: build coredns test race e2e demo lint docs soak fuzz bench dist clean
+# The commit of every release. make compat holds the checkout to each of them.
+RELEASES := 83418ef
+RELEASE_DIRS := $(RELEASES:%=$(TOOLS)/dnsctl-%)
+
+.PHONY: build coredns test race e2e compat demo lint docs soak fuzz bench dist clean
 
 build:
 	go build -o bin/dnsctl ./cmd/dnsctl
@@ -27,6 +33,10 @@ race:
 e2e: build coredns $(CONDA)/.installed
 	PATH="$(CONDA)/bin:$$PATH" go test -C test -count=1 -timeout=40m -tags e2e -run '^TestE2E' ./...
 
+compat: build coredns $(APIDIFF) $(RELEASE_DIRS:%=%/bin/dnsctl) $(CONDA)/.installed
+	PATH="$(CONDA)/bin:$$PATH" go test -C test -count=1 -parallel=4 -timeout=20m -tags compat ./compat $(COMPATFLAGS) \
+	  -apidiff="$(APIDIFF)" $(RELEASE_DIRS:%=-release="%")
+
 demo: build coredns
 	@go run -C test ./demo
 
@@ -42,9 +52,10 @@ soak: build coredns $(CONDA)/.installed
 	PATH="$(CONDA)/bin:$$PATH" go test -C test -v -count=1 -timeout=0 -tags e2e -run 'Model' . -histories=$(HISTORIES)
 
 fuzz:
-	for package in internal/text/corefile internal/service/providerurl internal/text/zonetext pkg/plan; do \
-	  for target in $$(go test -list '^Fuzz' ./$$package | grep '^Fuzz'); do \
-	    go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./$$package || exit 1; \
+	for package in $$(grep -rl --include='*_test.go' --exclude-dir='.?*' '^func Fuzz' . | xargs -n1 dirname | sort -u); do \
+	  targets=$$(go test -C $$package -list '^Fuzz') || { echo "$$targets"; exit 1; }; \
+	  for target in $$(echo "$$targets" | grep '^Fuzz'); do \
+	    go test -C $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit 1; \
 	  done; \
 	done
 
@@ -57,6 +68,18 @@ dist:
 
 $(LINT):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+$(APIDIFF):
+	GOBIN="$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+
+# A release's source, with its binary.
+$(TOOLS)/dnsctl-%/bin/dnsctl:
+	@git cat-file -e '$*^{commit}' || { echo "The released commit $* is not in this clone. Try git fetch --unshallow." >&2; exit 1; }
+	mkdir -p "$(@D)"
+	git archive --output "$(@D)/source.tar" $*
+	tar -x -f "$(@D)/source.tar" -C "$(TOOLS)/dnsctl-$*"
+	rm "$(@D)/source.tar"
+	go build -C "$(TOOLS)/dnsctl-$*" -buildvcs=false -o bin/dnsctl ./cmd/dnsctl
 
 $(CONDA)/.installed: Makefile
 	micromamba create --yes --quiet --prefix "$(CONDA)" --override-channels --channel conda-forge $(CONDA_PACKAGES)
