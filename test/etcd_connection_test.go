@@ -139,7 +139,8 @@ func TestEtcdClustersComeAndGoAtOnce(t *testing.T) {
 		var runs sync.WaitGroup
 		for i := range 6 {
 			runs.Go(func() {
-				if result := s.cli.Run(command, fmt.Sprintf("c%d.k8s.%s", i, etcdZone), "--yes", "--dns-zone", etcdZone); result.Code != 0 {
+				result := s.cli.Run(command, fmt.Sprintf("c%d.k8s.%s", i, etcdZone), "--yes", "--dns-zone", etcdZone)
+				if result.Code != 0 {
 					t.Errorf("%s: %+v", command, result)
 				}
 			})
@@ -173,7 +174,9 @@ func TestEtcdReadsDoNotGrowWithTheStore(t *testing.T) {
 		for stored < size {
 			var puts []clientv3.Op
 			for range 100 {
-				puts, stored = append(puts, clientv3.OpPut(fmt.Sprintf("%s/k8s/other%d/api/x1", s.root, stored), `{"host":"192.0.2.9"}`)), stored+1
+				key := fmt.Sprintf("%s/k8s/other%d/api/x1", s.root, stored)
+				puts = append(puts, clientv3.OpPut(key, `{"host":"192.0.2.9"}`))
+				stored++
 			}
 			if _, err := s.client.Txn(t.Context()).Then(puts...).Commit(); err != nil {
 				t.Fatal(err)
@@ -188,7 +191,8 @@ func TestEtcdReadsDoNotGrowWithTheStore(t *testing.T) {
 			t.Errorf("%d keys are left of %d", left, size)
 		}
 	}
-	if t.Log(costs); costs[0] != costs[1] {
+	t.Log(costs)
+	if costs[0] != costs[1] {
 		t.Errorf("apply took %s in the small store and %s in the large one", costs[0], costs[1])
 	}
 }
@@ -207,8 +211,10 @@ func TestEtcdTLSAndLogin(t *testing.T) {
 	const zoneKey = "/skydns/com/example/dev"
 	if err := errors.Join(
 		failure(admin.UserAdd(ctx, "root", "unused")), failure(admin.UserGrantRole(ctx, "root", "root")),
-		failure(admin.UserAdd(ctx, "ci", "s3cret:x")), failure(admin.RoleAdd(ctx, "dnsctl")), failure(admin.UserGrantRole(ctx, "ci", "dnsctl")),
-		failure(admin.RoleGrantPermission(ctx, "dnsctl", zoneKey, clientv3.GetPrefixRangeEnd(zoneKey), clientv3.PermissionType(clientv3.PermReadWrite))),
+		failure(admin.UserAdd(ctx, "ci", "s3cret:x")), failure(admin.RoleAdd(ctx, "dnsctl")),
+		failure(admin.UserGrantRole(ctx, "ci", "dnsctl")),
+		failure(admin.RoleGrantPermission(ctx, "dnsctl", zoneKey,
+			clientv3.GetPrefixRangeEnd(zoneKey), clientv3.PermissionType(clientv3.PermReadWrite))),
 		failure(admin.AuthEnable(ctx)),
 	); err != nil {
 		t.Fatal(err)
@@ -223,10 +229,13 @@ func TestEtcdTLSAndLogin(t *testing.T) {
 		"user:password":     {[]string{ca, cert, key, "ETCDCTL_USER=ci:s3cret:x"}, etcdZone, ""},
 		"a wrong password":  {[]string{ca, cert, key, "ETCDCTL_USER=ci:s3cret"}, etcdZone, "set ETCDCTL_USER and ETCDCTL_PASSWORD"},
 		"no password":       {[]string{ca, cert, key, "ETCDCTL_USER=ci"}, etcdZone, "a login needs"},
-		"another zone":      {[]string{ca, cert, key, "ETCDCTL_USER=ci:s3cret:x"}, "prod.example.com", "reading /skydns/com/example/prod/c1/_dnsctl was denied"},
-		"an unknown CA":     {[]string{cert, key, "ETCDCTL_USER=ci:s3cret:x"}, etcdZone, "certificate signed by unknown authority"},
-		"no TLS":            {nil, etcdZone, "for TLS ETCDCTL_CACERT"},
-		"a missing file":    {[]string{"ETCDCTL_CACERT=" + filepath.Join(t.TempDir(), "ca.pem")}, etcdZone, "ca.pem: no such file"},
+		"another zone": {
+			[]string{ca, cert, key, "ETCDCTL_USER=ci:s3cret:x"}, "prod.example.com",
+			"reading /skydns/com/example/prod/c1/_dnsctl was denied",
+		},
+		"an unknown CA":  {[]string{cert, key, "ETCDCTL_USER=ci:s3cret:x"}, etcdZone, "certificate signed by unknown authority"},
+		"no TLS":         {nil, etcdZone, "for TLS ETCDCTL_CACERT"},
+		"a missing file": {[]string{"ETCDCTL_CACERT=" + filepath.Join(t.TempDir(), "ca.pem")}, etcdZone, "ca.pem: no such file"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

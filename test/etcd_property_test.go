@@ -46,8 +46,10 @@ func TestEtcdAnswersEqualTheRecords(t *testing.T) {
 			}
 			set.Values = slices.Compact(slices.Sorted(slices.Values(rapid.SliceOfN(values[set.Type], 1, 3).Draw(r, "values"))))
 			change, next := dnsprovider.Change{New: &set}, append(slices.Clone(model), set)
-			if i := slices.IndexFunc(model, func(old dnsprovider.RecordSet) bool { return old.Name == set.Name && old.Type == set.Type }); i >= 0 {
-				if change.Old, next = &model[i], slices.Delete(next, i, i+1); rapid.Bool().Draw(r, "remove") {
+			i := slices.IndexFunc(model, func(old dnsprovider.RecordSet) bool { return old.Name == set.Name && old.Type == set.Type })
+			if i >= 0 {
+				change.Old, next = &model[i], slices.Delete(next, i, i+1)
+				if rapid.Bool().Draw(r, "remove") {
 					change.New, next = nil, next[:len(next)-1]
 				}
 			}

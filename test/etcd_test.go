@@ -52,7 +52,8 @@ func startSkyDNS(t *testing.T, member etcdtest.Member) *skydns {
 		root: prefix + "/com/example/dev", addr: fmt.Sprint("127.0.0.1:", port),
 	}
 	harness.WriteFile(t, filepath.Join(dir, "Corefile"),
-		fmt.Sprintf("%s:%d {\n bind 127.0.0.1\n etcd {\n  path %s\n  endpoint http://%s\n }\n}\n", etcdZone, port, prefix, member.Endpoint))
+		fmt.Sprintf("%s:%d {\n bind 127.0.0.1\n etcd {\n  path %s\n  endpoint http://%s\n }\n}\n",
+			etcdZone, port, prefix, member.Endpoint))
 	harness.CoreDNS(t, dir, s.addr)
 	return s
 }
@@ -152,7 +153,8 @@ func etcdFollowsTheSpec(s *skydns) {
 	s.run(0, spec, "apply", "--yes")
 	s.answers(etcdAPI, "CNAME", "60 lb.dev.example.com")
 	reply, err := dns.Exchange(new(dns.Msg).SetQuestion(etcdAPI+".", dns.TypeA), s.addr)
-	if want := "[api.c1.dev.example.com.\t60\tIN\tCNAME\tlb.dev.example.com. lb.dev.example.com.\t60\tIN\tA\t192.0.2.7]"; err != nil || fmt.Sprint(reply.Answer) != want {
+	want := "[api.c1.dev.example.com.\t60\tIN\tCNAME\tlb.dev.example.com. lb.dev.example.com.\t60\tIN\tA\t192.0.2.7]"
+	if err != nil || fmt.Sprint(reply.Answer) != want {
 		s.Fatalf("the A query gives %v, %v; want %s", reply, err, want)
 	}
 	s.run(0, spec, "plan", "--detailed-exitcode")
@@ -196,7 +198,9 @@ func etcdUnderstandsOthers(s *skydns) {
 }
 
 func etcdShieldsParents(s *skydns) {
-	others := map[string]string{"/c1/1a2b3c4d": `{"host":"192.0.2.5","targetstrip":1}`, "/c1/internal/x1": `{"host":"192.0.2.6","group":"mine"}`}
+	others := map[string]string{
+		"/c1/1a2b3c4d": `{"host":"192.0.2.5","targetstrip":1}`, "/c1/internal/x1": `{"host":"192.0.2.6","group":"mine"}`,
+	}
 	s.put(others)
 	const spec = "api: {target: [192.0.2.1]}"
 	s.run(0, spec, "apply", "--yes")
@@ -216,28 +220,33 @@ func etcdRefuses(s *skydns) {
 	for i := range 70 {
 		many = append(many, fmt.Sprintf("{name: n%d.ZONE, target: [192.0.2.1]}", i))
 	}
-	for records, want := range map[string]string{
-		`{name: "*.apps.ZONE", target: [192.0.2.1]}`:                                           "has no wildcards",
-		`{name: a.ZONE, type: CAA, values: ['0 issue "ca.example.net"']}`:                      "only A, AAAA, CNAME, TXT and SRV",
-		`{name: a.any.ZONE, target: [192.0.2.1]}`:                                              `the label "any"`,
-		`{name: a.ZONE, type: SRV, values: ["0 0 1 b.example.net"]}`:                           "cannot serve the weight 0",
-		`{name: a.ZONE, target: b.a.ZONE}`:                                                     "as a loop",
-		`{name: x.ns.dns.ZONE, target: [192.0.2.1]}`:                                           "the zone's own NS set",
-		`{name: a.bare.ZONE, target: [192.0.2.1]}`:                                             `would not answer bare.dev.example.com with A "192.0.2.5"`,
-		`{name: bare.ZONE, type: TXT, values: [a]}`:                                            `would not answer bare.dev.example.com with A "192.0.2.5"`,
-		`{name: a.web.ZONE, target: b.example.net}`:                                            "mixes a CNAME into its parent's answers",
-		`{name: bad.ZONE, target: [192.0.2.1]}`:                                                "/bad/note does not hold the etcd plugin's JSON",
-		`{name: taken.ZONE, target: b.example.net}`:                                            "/taken, which holds something else",
-		`{name: web.ZONE, type: SRV, values: ["1 1 1 b.example.net"]}`:                         "a name of its own",
-		`{name: p.ZONE, target: [192.0.2.1]}, {name: c.p.ZONE, target: elsewhere.example.net}`: "mixes a CNAME into its parent's answers",
-		strings.Join(many, ","):                                                                "etcd allows 128 in one transaction",
+	for _, c := range []struct{ records, want string }{
+		{`{name: "*.apps.ZONE", target: [192.0.2.1]}`, "has no wildcards"},
+		{`{name: a.ZONE, type: CAA, values: ['0 issue "ca.example.net"']}`, "only A, AAAA, CNAME, TXT and SRV"},
+		{`{name: a.any.ZONE, target: [192.0.2.1]}`, `the label "any"`},
+		{`{name: a.ZONE, type: SRV, values: ["0 0 1 b.example.net"]}`, "cannot serve the weight 0"},
+		{`{name: a.ZONE, target: b.a.ZONE}`, "as a loop"},
+		{`{name: x.ns.dns.ZONE, target: [192.0.2.1]}`, "the zone's own NS set"},
+		{`{name: a.bare.ZONE, target: [192.0.2.1]}`, `would not answer bare.dev.example.com with A "192.0.2.5"`},
+		{`{name: bare.ZONE, type: TXT, values: [a]}`, `would not answer bare.dev.example.com with A "192.0.2.5"`},
+		{`{name: a.web.ZONE, target: b.example.net}`, "mixes a CNAME into its parent's answers"},
+		{`{name: bad.ZONE, target: [192.0.2.1]}`, "/bad/note does not hold the etcd plugin's JSON"},
+		{`{name: taken.ZONE, target: b.example.net}`, "/taken, which holds something else"},
+		{`{name: web.ZONE, type: SRV, values: ["1 1 1 b.example.net"]}`, "a name of its own"},
+		{
+			`{name: p.ZONE, target: [192.0.2.1]}, {name: c.p.ZONE, target: elsewhere.example.net}`,
+			"mixes a CNAME into its parent's answers",
+		},
+		{strings.Join(many, ","), "etcd allows 128 in one transaction"},
 	} {
-		spec := "records: [" + strings.ReplaceAll(records, "ZONE", etcdZone) + "]"
-		mentions(s.T, s.run(1, spec, "plan"), want)
+		spec := "records: [" + strings.ReplaceAll(c.records, "ZONE", etcdZone) + "]"
+		mentions(s.T, s.run(1, spec, "plan"), c.want)
 		s.run(1, spec, "apply", "--yes")
 	}
 	s.holds(others)
-	delegation := dnsprovider.Change{New: &dnsprovider.RecordSet{Name: "sub." + etcdZone, Type: "NS", TTL: 60, Values: []string{"ns.example.net"}}}
+	delegation := dnsprovider.Change{
+		New: &dnsprovider.RecordSet{Name: "sub." + etcdZone, Type: "NS", TTL: 60, Values: []string{"ns.example.net"}},
+	}
 	mentions(s.T, fmt.Sprint(s.provider.Check([]dnsprovider.Change{delegation})), "cannot delegate")
 }
 

@@ -54,7 +54,7 @@ func TestE2ECoreDNSInKubernetes(t *testing.T) {
 	}
 }
 
-func (s *k8sSite) deleteZone() {
+func (s *k8sInstallation) deleteZone() {
 	s.Helper()
 	if _, err := s.provider(nil).DeleteZone(s.Context(), dnsprovider.Zone{ID: k8sZone, Name: k8sZone}); err != nil {
 		s.Fatal(err)
@@ -65,7 +65,7 @@ func k8sConforms(t *testing.T, k *k8sCluster) {
 	for name, tail := range map[string]string{"own ConfigMaps": "", "coredns-custom": importCustom} {
 		t.Run(name, func(t *testing.T) {
 			providertest.Run(t, func(t *testing.T) providertest.Store {
-				s := k.newSite(t, "Deployment", tail, nil)
+				s := k.install(t, "Deployment", tail, nil)
 				provider := s.provider(nil)
 				zone, err := provider.CreateZone(t.Context(), dnsprovider.NewZone{Name: k8sZone})
 				if err == nil {
@@ -85,7 +85,9 @@ func k8sConforms(t *testing.T, k *k8sCluster) {
 				if tail == importCustom {
 					same = s.providerFor("coredns-custom", nil)
 				}
-				return providertest.Store{Provider: provider, Zone: zone, Served: served, SameStore: same, OtherStore: s.providerFor("other", nil)}
+				return providertest.Store{
+					Provider: provider, Zone: zone, Served: served, SameStore: same, OtherStore: s.providerFor("other", nil),
+				}
 			})
 		})
 	}
@@ -94,11 +96,12 @@ func k8sConforms(t *testing.T, k *k8sCluster) {
 func k8sLivesWholeLife(t *testing.T, k *k8sCluster) {
 	for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet"} {
 		t.Run(kind, func(t *testing.T) {
-			s := k.newSite(t, kind, "# No final newline", nil)
+			s := k.install(t, kind, "# No final newline", nil)
 			s.readyPods()
 			start, sidecar := s.state(), s.workload().Spec.Template.Spec.Containers[0]
 			mentions(t, s.run(2, k8sZone, "plan", "--detailed-exitcode"),
-				"ConfigMap "+s.namespace+"/coredns, key Corefile:", "+ dev.example.com:", "+     file "+s.root+"/zones/dev.example.com/dev.example.com.zone {",
+				"ConfigMap "+s.namespace+"/coredns, key Corefile:", "+ dev.example.com:",
+				"+     file "+s.root+"/zones/dev.example.com/dev.example.com.zone {",
 				kind+" "+s.namespace+"/coredns, container dns (restarts its pods):", "+ volume "+k8sZoneMap, "+ mount "+k8sZoneMap+" at ")
 			s.isStill(start)
 
@@ -118,7 +121,8 @@ func k8sLivesWholeLife(t *testing.T, k *k8sCluster) {
 				t.Fatalf("%+v", result)
 			}
 			rolledOut := s.workload()
-			if status := rolledOut.Status; status.ObservedGeneration != 2 || !strings.HasPrefix(s.configMaps()["coredns"]["Corefile"], s.corefile) {
+			status := rolledOut.Status
+			if status.ObservedGeneration != 2 || !strings.HasPrefix(s.configMaps()["coredns"]["Corefile"], s.corefile) {
 				t.Fatalf("after the wait the status is %+v, in %s", status, s.state())
 			}
 			if diff := cmp.Diff(sidecar, rolledOut.Spec.Template.Spec.Containers[0]); diff != "" {
@@ -128,16 +132,17 @@ func k8sLivesWholeLife(t *testing.T, k *k8sCluster) {
 
 			// One running pod sees each change, however soon it follows the last, with the serial ahead of the clock.
 			const key = k8sZone + ".zone"
-			s.setKey(k8sZoneMap, key, regexp.MustCompile(`hostmaster \d+`).ReplaceAllString(s.configMaps()[k8sZoneMap][key], "hostmaster 4000000000"))
+			s.setKey(k8sZoneMap, key,
+				regexp.MustCompile(`hostmaster \d+`).ReplaceAllString(s.configMaps()[k8sZoneMap][key], "hostmaster 4000000000"))
 			for i, address := range []string{"192.0.2.1", "192.0.2.2"} {
 				s.run(0, k8sZone, "apply", "--yes", "--api-target", address)
 				s.layOut()
 				harness.Answers(t, s.addr, k8sAPI, "A", "60 "+address)
 				mentions(t, s.configMaps()[k8sZoneMap][key], fmt.Sprint("hostmaster 400000000", i+1))
 			}
-			settled := s.state()
+			applied := s.state()
 			mentions(t, s.run(0, k8sZone, "apply", "--yes", "--api-target=192.0.2.2"), "Nothing to do.")
-			s.isStill(settled)
+			s.isStill(applied)
 			s.url += "&plugins=log"
 			mentions(t, s.run(0, k8sZone, "apply", "--yes", "--api-target=192.0.2.2"), "+     log")
 			if generation := s.workload().Generation; generation != rolledOut.Generation {
@@ -148,7 +153,8 @@ func k8sLivesWholeLife(t *testing.T, k *k8sCluster) {
 			_, err := s.provider(nil).DeleteZone(t.Context(), dnsprovider.Zone{ID: k8sZone, Name: k8sZone})
 			mentions(t, fmt.Sprint(err), "it still holds")
 			s.newPodAnswers(k8sAPI, "60 192.0.2.2")
-			mentions(t, s.run(0, k8sZone, s.waiting("delete", "--yes", "--delete-zone")...), "- # dnsctl:begin "+k8sZone, "- volume "+k8sZoneMap)
+			mentions(t, s.run(0, k8sZone, s.waiting("delete", "--yes", "--delete-zone")...),
+				"- # dnsctl:begin "+k8sZone, "- volume "+k8sZoneMap)
 			s.isStill(start)
 			s.deleteZone()
 			s.isStill(start)
@@ -157,7 +163,7 @@ func k8sLivesWholeLife(t *testing.T, k *k8sCluster) {
 }
 
 func k8sNoticesReverts(t *testing.T, k *k8sCluster) {
-	s := k.newSite(t, "Deployment", "", nil)
+	s := k.install(t, "Deployment", "", nil)
 	template := s.workload().Spec.Template
 	s.run(0, k8sZone, "precreate")
 	served := s.state()
@@ -168,7 +174,8 @@ func k8sNoticesReverts(t *testing.T, k *k8sCluster) {
 		},
 	} {
 		revert()
-		if output := s.run(2, k8sZone, "plan", "--detailed-exitcode"); !strings.Contains(output, shown) || strings.Count(output, s.namespace) != 1 {
+		output := s.run(2, k8sZone, "plan", "--detailed-exitcode")
+		if !strings.Contains(output, shown) || strings.Count(output, s.namespace) != 1 {
 			t.Errorf("the plan should show only %q:\n%s", shown, output)
 		}
 		s.run(0, k8sZone, "apply", "--yes")
@@ -182,28 +189,29 @@ func k8sRefuses(t *testing.T, k *k8sCluster) {
 	for name, c := range map[string]struct {
 		tail    string
 		labels  map[string]string
-		prepare func(*k8sSite)
+		prepare func(*k8sInstallation)
 		want    string
 	}{
-		"a second block": {"", nil, func(s *k8sSite) {
+		"a second block": {"", nil, func(s *k8sInstallation) {
 			s.setKey("coredns", "Corefile", s.corefile+"Dev.Example.Com."+strings.TrimPrefix(s.addr, "127.0.0.1")+" {\n}\n")
 		}, "key Corefile: line 7: there is already a block"},
-		"a second block in an import": {importCustom, addonManaged(), func(s *k8sSite) {
-			k.Apply(s, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns-custom, namespace: %s}, data: {mine.server: '%s { }'}}",
+		"a second block in an import": {importCustom, addonManaged(), func(s *k8sInstallation) {
+			k.Apply(s, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns-custom, "+
+				"namespace: %s}, data: {mine.server: '%s { }'}}",
 				s.namespace, k8sZone+strings.TrimPrefix(s.addr, "127.0.0.1")))
 		}, "key mine.server: line 1: there is already a block"},
 		"an unpaired marker": {"# dnsctl:begin old.example.com\n", nil, nil, "put the missing one back"},
-		"the cluster domain": {"", nil, func(s *k8sSite) {
+		"the cluster domain": {"", nil, func(s *k8sInstallation) {
 			s.setKey("coredns", "Corefile", ".:53 {\n  kubernetes dev.example.com\n}\n")
 		}, "would hide the cluster domain"},
 		"a managed Corefile with no import": {"", addonManaged(), nil, "is managed by the add-on manager"},
 		"an import of every file":           {"import custom/*\n", addonManaged(), nil, "would also take in the zone file"},
-		"a full ConfigMap": {"", nil, func(s *k8sSite) {
+		"a full ConfigMap": {"", nil, func(s *k8sInstallation) {
 			s.run(0, k8sZone, "precreate")
 			const key = k8sZone + ".zone"
 			s.setKey(k8sZoneMap, "notes", strings.Repeat("x", 1<<20-len(s.configMaps()[k8sZoneMap][key])))
 		}, "Kubernetes allows 1048576"},
-		"a restart onto a broken zone": {"", nil, func(s *k8sSite) {
+		"a restart onto a broken zone": {"", nil, func(s *k8sInstallation) {
 			s.run(0, "other.example.com", "precreate")
 			for name := range s.configMaps() {
 				if name != "coredns" {
@@ -211,18 +219,22 @@ func k8sRefuses(t *testing.T, k *k8sCluster) {
 				}
 			}
 		}, "does not start on a broken zone file"},
-		"two workloads": {"", nil, func(s *k8sSite) {
+		"two workloads": {"", nil, func(s *k8sInstallation) {
 			k.Apply(s, strings.NewReplacer("KIND", "DaemonSet", "NAMESPACE", s.namespace).Replace(k8sWorkload))
 		}, "deployment/coredns, daemonset/coredns all mount"},
-		"a wrong ConfigMap": {"", nil, func(s *k8sSite) { s.url = strings.Replace(s.url, "/coredns?", "/kube-dns?", 1) }, "mounts the ConfigMap site-"},
-		"a missing workload": {"", nil, func(s *k8sSite) {
+		"a wrong ConfigMap": {
+			"", nil, func(s *k8sInstallation) {
+				s.url = strings.Replace(s.url, "/coredns?", "/kube-dns?", 1)
+			}, "mounts the ConfigMap dns-",
+		},
+		"a missing workload": {"", nil, func(s *k8sInstallation) {
 			s.url += "&workload=deploy/dns"
 			k.Grant(s, s.user, s.namespace, harness.Rule("apps", "deployments", "get"))
-		}, "there is no Deployment site-"},
-		"a wrong key": {"", nil, func(s *k8sSite) { s.url += "&key=other" }, "would not read what dnsctl wrote"},
+		}, "there is no Deployment dns-"},
+		"a wrong key": {"", nil, func(s *k8sInstallation) { s.url += "&key=other" }, "would not read what dnsctl wrote"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := k.newSite(t, "Deployment", c.tail, c.labels)
+			s := k.install(t, "Deployment", c.tail, c.labels)
 			if c.prepare != nil {
 				c.prepare(s)
 			}
@@ -244,15 +256,18 @@ func k8sUsesCustom(t *testing.T, k *k8sCluster) {
 		"coredns-custom named": {addonManaged(), "coredns-custom", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := k.newSite(t, "Deployment", importCustom, c.labels)
+			s := k.install(t, "Deployment", importCustom, c.labels)
 			s.url = "coredns+k8s://" + s.namespace + "/" + c.named
 			if c.existing != "" {
-				k.Apply(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns-custom, namespace: "+s.namespace+"}, data: "+c.existing+"}")
+				k.Apply(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns-custom, namespace: "+
+					s.namespace+"}, data: "+c.existing+"}")
 			}
 			start, before := s.state(), s.configMaps()
 			s.run(0, k8sZone, "apply", "--yes", "--api-target=192.0.2.1")
 			after := s.configMaps()
-			added := slices.DeleteFunc(slices.Sorted(maps.Keys(after["coredns-custom"])), func(key string) bool { return before["coredns-custom"][key] != "" })
+			added := slices.DeleteFunc(slices.Sorted(maps.Keys(after["coredns-custom"])), func(key string) bool {
+				return before["coredns-custom"][key] != ""
+			})
 			if len(after) != 2 || after["coredns"]["Corefile"] != s.corefile || s.workload().Generation != 1 ||
 				!slices.Equal(added, []string{"dnsctl-dev.example.com.zone", "dnsctl.server"}) {
 				t.Fatalf("dnsctl wrote more than its keys: %s", s.state())
@@ -272,7 +287,7 @@ func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // k8sSurvivesStops lets each run make one write, and lose its reply.
 func k8sSurvivesStops(t *testing.T, k *k8sCluster) {
-	s := k.newSite(t, "Deployment", "", nil)
+	s := k.install(t, "Deployment", "", nil)
 	start, zone := s.state(), dnsprovider.Zone{ID: k8sZone, Name: k8sZone}
 	inSteps := func(work func(context.Context, zoneKeeper) error) (writes []string) {
 		for range 10 {
@@ -301,7 +316,8 @@ func k8sSurvivesStops(t *testing.T, k *k8sCluster) {
 		return nil
 	}
 	writes := inSteps(func(ctx context.Context, p zoneKeeper) (err error) {
-		if _, err = p.CreateZone(ctx, dnsprovider.NewZone{Name: k8sZone}); err == nil {
+		_, err = p.CreateZone(ctx, dnsprovider.NewZone{Name: k8sZone})
+		if err == nil {
 			_, err = p.Serve(ctx, zone)
 		}
 		return err
@@ -324,7 +340,7 @@ type zoneKeeper interface {
 
 // k8sRestores has no kubelet, so no pod ever becomes ready.
 func k8sRestores(t *testing.T, k *k8sCluster) {
-	s := k.newSite(t, "Deployment", "", nil)
+	s := k.install(t, "Deployment", "", nil)
 	s.must(http.MethodPatch, s.workloadPath(), map[string]any{"spec": map[string]int{"progressDeadlineSeconds": 1}})
 	template := s.workload().Spec.Template
 	mentions(t, s.run(1, k8sZone, s.waiting("precreate")...), "the rollout failed", "are restored")
@@ -343,7 +359,8 @@ func k8sRestores(t *testing.T, k *k8sCluster) {
 	}
 	s.run(0, "other.example.com", "precreate")
 	mentions(t, fmt.Sprint(provider.Wait(ended, zone, receipt)), "the rollout had not ended", "are restored")
-	if corefile := s.configMaps()["coredns"]["Corefile"]; strings.Contains(corefile, k8sZone) || len(s.workload().Spec.Template.Spec.Volumes) != 4 {
+	corefile := s.configMaps()["coredns"]["Corefile"]
+	if strings.Contains(corefile, k8sZone) || len(s.workload().Spec.Template.Spec.Volumes) != 4 {
 		t.Fatalf("not restored: %s", s.state())
 	}
 	s.newPodAnswers("api.c1.other.example.com", "10 203.0.113.123")
@@ -351,7 +368,8 @@ func k8sRestores(t *testing.T, k *k8sCluster) {
 	s.run(0, k8sZone, "precreate")
 	s.run(0, k8sZone, "delete", "--yes")
 	served := s.state()
-	if receipt, err = provider.DeleteZone(t.Context(), zone); err != nil {
+	receipt, err = provider.DeleteZone(t.Context(), zone)
+	if err != nil {
 		t.Fatal(err)
 	}
 	mentions(t, fmt.Sprint(provider.Wait(ended, zone, receipt)), "are restored")
@@ -359,7 +377,7 @@ func k8sRestores(t *testing.T, k *k8sCluster) {
 }
 
 func k8sCleansUp(t *testing.T, k *k8sCluster) {
-	s := k.newSite(t, "Deployment", "", nil)
+	s := k.install(t, "Deployment", "", nil)
 	s.run(0, "other.example.com", "precreate")
 	want := s.state()
 	s.run(0, k8sZone, "precreate")
@@ -370,12 +388,14 @@ func k8sCleansUp(t *testing.T, k *k8sCluster) {
 }
 
 func k8sRaces(t *testing.T, k *k8sCluster) {
-	s := k.newSite(t, "Deployment", "", nil)
+	s := k.install(t, "Deployment", "", nil)
 	zones := []string{"a-b.example.com", "a.b-example.com", "a.b-example.com", "z.example.com"}
 	var runs sync.WaitGroup
 	for i, zone := range zones {
 		runs.Go(func() {
-			if result := (harness.CLI{T: t, Env: s.user.Env()}).Run("precreate", fmt.Sprintf("c%d.%s", i, zone), "--dns-zone", zone, "--create-zone", "--provider", s.url); result.Code != 0 {
+			cli := harness.CLI{T: t, Env: s.user.Env()}
+			result := cli.Run("precreate", fmt.Sprintf("c%d.%s", i, zone), "--dns-zone", zone, "--create-zone", "--provider", s.url)
+			if result.Code != 0 {
 				t.Errorf("%s: %+v", zone, result)
 			}
 		})
@@ -391,7 +411,7 @@ func k8sRaces(t *testing.T, k *k8sCluster) {
 }
 
 func k8sNeedsFewRights(t *testing.T, k *k8sCluster) {
-	s := k.newSite(t, "Deployment", "", nil)
+	s := k.install(t, "Deployment", "", nil)
 	s.run(0, k8sZone, "precreate")
 	s.user = k.NewUser(t)
 	mentions(t, s.run(1, k8sZone, "plan"), "get configmaps in namespace "+s.namespace+" was denied")
@@ -411,17 +431,20 @@ func k8sNeedsFewRights(t *testing.T, k *k8sCluster) {
 // k8sOpensFixture reads objects that a release wrote for examples/kubernetes.yaml.
 func k8sOpensFixture(t *testing.T, k *k8sCluster) {
 	for _, fixture := range []string{"k8s-v1.yaml", "k8s-custom-v1.yaml"} {
-		s := k.newSite(t, "Deployment", "", nil)
+		s := k.install(t, "Deployment", "", nil)
 		s.must(http.MethodDelete, s.workloadPath(), nil)
 		k.Apply(t, strings.ReplaceAll(harness.ReadFile(t, "testdata/"+fixture), "kube-system", s.namespace))
 		cli := harness.CLI{T: t, Env: s.user.Env()}
-		example := []string{"-f", harness.Repo("examples/kubernetes.yaml"), "--provider=coredns+k8s://" + s.namespace + "/coredns?plugins=errors"}
+		example := []string{
+			"-f", harness.Repo("examples/kubernetes.yaml"), "--provider=coredns+k8s://" + s.namespace + "/coredns?plugins=errors",
+		}
 		times := regexp.MustCompile(`hostmaster \d+|created=\S+`)
 		stored := times.ReplaceAllString(s.state(), "")
 
 		cli.Exits(0, append(example, "plan", "--detailed-exitcode")...)
 		cli.Exits(0, append(example, "delete", "--yes")...)
-		if s.deleteZone(); strings.Contains(s.state(), "dnsctl") {
+		s.deleteZone()
+		if strings.Contains(s.state(), "dnsctl") {
 			t.Errorf("%s: something is left: %s", fixture, s.state())
 		}
 		cli.Exits(0, append(example, "apply", "--yes")...)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestE2EModelOnKubernetes(t *testing.T) {
-	site := startK8sCluster(t).newSite(t, "Deployment", "", nil)
+	site := startK8sCluster(t).install(t, "Deployment", "", nil)
 	provider := site.provider(nil)
 	got(provider.Serve(t.Context(), got(provider.CreateZone(t.Context(), dnsprovider.NewZone{Name: k8sZone}))))
 	runModel(t, k8sZone, func() dnsprovider.Provider { return site.provider(nil) })

@@ -37,7 +37,8 @@ func TestCoreDNSServesAnExistingZoneAndANewOne(t *testing.T) {
 	t.Parallel()
 	const zone = "$TTL 300\r\n@ SOA ns1 hostmaster (\r\n  2099010100 ; serial\r\n  1h 10m 1w 60 )\r\n  NS ns1\r\nwww A 192.0.2.80"
 	dir, port := filepath.Join(t.TempDir(), "with space"), harness.FreePort(t)
-	addr, provider := fmt.Sprint("127.0.0.1:", port), fmt.Sprintf("--provider=coredns+file://.?port=%d&plugins=bind+127.0.0.1,errors", port)
+	addr := fmt.Sprint("127.0.0.1:", port)
+	provider := fmt.Sprintf("--provider=coredns+file://.?port=%d&plugins=bind+127.0.0.1,errors", port)
 	harness.WriteFile(t, filepath.Join(dir, "db.dev.example.com"), zone)
 	harness.WriteFile(t, filepath.Join(dir, "Corefile"),
 		fmt.Sprintf("dev.example.com:%d {\n  bind 127.0.0.1\n  file db.dev.example.com {\n    reload 20ms\n  }\n}", port))
@@ -53,7 +54,8 @@ func TestCoreDNSServesAnExistingZoneAndANewOne(t *testing.T) {
 	cli.Exits(0, "delete", "--yes", "c1.dev.example.com", provider)
 	harness.Answers(t, addr, "api.c1.dev.example.com", "A")
 	harness.Answers(t, addr, "www.dev.example.com", "A", "300 192.0.2.80")
-	if got, want := harness.ReadFile(t, filepath.Join(dir, "db.dev.example.com")), strings.Replace(zone, "2099010100", "2099010103", 1); got != want {
+	got, want := harness.ReadFile(t, filepath.Join(dir, "db.dev.example.com")), strings.Replace(zone, "2099010100", "2099010103", 1)
+	if got != want {
 		t.Errorf("after delete the file is %q, want %q", got, want)
 	}
 }

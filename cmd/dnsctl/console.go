@@ -71,7 +71,8 @@ func discard() *stream { return &stream{writer: io.Discard} }
 
 func (s *stream) Write(p []byte) (int, error) {
 	n, err := s.writer.Write(p)
-	if s.used = true; s.err == nil {
+	s.used = true
+	if s.err == nil {
 		s.err = err
 	}
 	return n, err
@@ -84,7 +85,8 @@ func (s *stream) print(text string) {
 // line prints a coloured lead and the rest of a line. Both are escaped, since they hold text from
 // specs and from DNS.
 func (s *stream) line(c colour, lead, rest string) {
-	if lead = escape(lead); s.coloured && c != plain {
+	lead = escape(lead)
+	if s.coloured && c != plain {
 		lead = "\x1b[" + string(c) + "m" + lead + "\x1b[0m"
 	}
 	s.print(strings.TrimRight(lead+escape(rest), " ") + "\n")

@@ -44,7 +44,8 @@ The sources are asked in order, and the first answer wins:
 		found.print(a.text())
 		if errors.Is(found.err, clusterdomain.ErrDisagree) {
 			a.exitWith(exitWrong)
-			a.warn(found.err.Error() + "; pods resolve Services only where the kubelets' clusterDomain is the zone that the cluster's DNS serves")
+			a.warn(found.err.Error() + "; pods resolve Services only where the kubelets' clusterDomain " +
+				"is the zone that the cluster's DNS serves")
 			return nil
 		}
 		return found.err

@@ -59,7 +59,8 @@ func (f *discoveryFlags) names() ([]string, error) {
 	}
 	var names []string
 	for _, name := range f.sources {
-		if name = strings.ToLower(strings.TrimSpace(name)); !slices.Contains(sourceNames(), name) {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if !slices.Contains(sourceNames(), name) {
 			return nil, fmt.Errorf("--sources: there is no source %q; the sources are %s", name, strings.Join(sourceNames(), ", "))
 		}
 		needsPod := name == resolvConfSource && f.resolvConf == ""

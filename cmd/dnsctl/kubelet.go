@@ -37,7 +37,8 @@ func addClusterDNSFlags(cmd *cobra.Command) *clusterDNSFlags {
 	flags := cmd.Flags()
 	// These commands write nothing, unless the user asks for the probe pod.
 	f := &clusterDNSFlags{input: inputFlags{flags: flags}, discovery: addDiscoveryFlags(flags, true)}
-	flags.StringArrayVarP(&f.input.files, "filename", "f", nil, "`path` of one cluster's spec: a file, a directory, or - for stdin (repeatable)")
+	flags.StringArrayVarP(&f.input.files, "filename", "f", nil,
+		"`path` of one cluster's spec: a file, a directory, or - for stdin (repeatable)")
 	flags.BoolVar(&f.discover, "discover", false, "ask the running cluster, as dnsctl discover --read-only does")
 	cmd.Args = f.checkArgs
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -67,12 +68,14 @@ func (a *app) clusterDNS(ctx context.Context, f *clusterDNSFlags) (dns kubelet.D
 		if err != nil {
 			return dns, found, err
 		}
-		if dns.Spec, err = kubeletSpec(specs); err != nil {
+		dns.Spec, err = kubeletSpec(specs)
+		if err != nil {
 			return dns, found, err
 		}
 	}
 	if f.discover {
-		if found, err = a.discover(ctx, f.discovery, false); found.err != nil {
+		found, err = a.discover(ctx, f.discovery, false)
+		if found.err != nil {
 			printAttempts(a.log, found.Attempts)
 		}
 		dns.Domain, dns.Addresses = found.Domain, found.addresses
@@ -88,10 +91,15 @@ func kubeletSpec(specs []cluster.Spec) (cluster.Kubelet, error) {
 			return joined, fmt.Errorf("a kubelet belongs to one cluster, and the input has both %s and %s", specs[0].Name, spec.Name)
 		}
 		for kept, other := range map[*string]string{
-			&joined.ClusterDomain: spec.Kubelet.ClusterDomain, &joined.ClusterDNS: spec.Kubelet.ClusterDNS, &joined.ServiceCIDR: spec.Kubelet.ServiceCIDR,
+			&joined.ClusterDomain: spec.Kubelet.ClusterDomain,
+			&joined.ClusterDNS:    spec.Kubelet.ClusterDNS,
+			&joined.ServiceCIDR:   spec.Kubelet.ServiceCIDR,
 		} {
-			if *kept = cmp.Or(*kept, other); other != "" && other != *kept {
-				return joined, fmt.Errorf("%s and %s give different kubelet settings for one cluster; put the same spec.kubelet in both", specs[0].Source, spec.Source)
+			*kept = cmp.Or(*kept, other)
+			if other != "" && other != *kept {
+				return joined, fmt.Errorf(
+					"%s and %s give different kubelet settings for one cluster; put the same spec.kubelet in both",
+					specs[0].Source, spec.Source)
 			}
 		}
 	}

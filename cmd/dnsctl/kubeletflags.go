@@ -59,11 +59,13 @@ func (o kubeletFlagsOptions) check(words []string) error {
 
 func (a *app) kubeletFlags(ctx context.Context, o kubeletFlagsOptions, words []string) (err error) {
 	var in kubelet.Input
-	if in.Args, err = kubelet.Parse(words); err != nil {
+	in.Args, err = kubelet.Parse(words)
+	if err != nil {
 		return err
 	}
 	if o.nodeConfig != "" {
-		if in.Node, err = cancellable(ctx, func() (*kubelet.NodeConfig, error) { return a.readNodeConfig(o.nodeConfig) }); err != nil {
+		in.Node, err = cancellable(ctx, func() (*kubelet.NodeConfig, error) { return a.readNodeConfig(o.nodeConfig) })
+		if err != nil {
 			return err
 		}
 	}
@@ -71,7 +73,8 @@ func (a *app) kubeletFlags(ctx context.Context, o kubeletFlagsOptions, words []s
 		in.Legacy = &kubelet.Legacy{ImageVersion: o.imageVersion, Containerized: os.Getenv("OPENSHIFT_CONTAINERIZED") == "true"}
 	}
 	var found discovery
-	if in.DNS, found, err = a.clusterDNS(ctx, o.clusterDNSFlags); err != nil {
+	in.DNS, found, err = a.clusterDNS(ctx, o.clusterDNSFlags)
+	if err != nil {
 		return err
 	}
 	args, warnings, err := kubelet.Flags(in)

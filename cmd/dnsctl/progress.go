@@ -42,7 +42,8 @@ func (p *progress) begin(phase string, total int) { p.phase, p.done, p.total = p
 func (p *progress) tick(cluster string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.done++; p.log.terminal && p.total > 1 {
+	p.done++
+	if p.log.terminal && p.total > 1 {
 		p.show(fmt.Sprintf("%s %d of %d: %s", p.phase, p.done, p.total, cluster))
 	}
 }

@@ -73,7 +73,8 @@ Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitc
 	})
 
 	flags := root.PersistentFlags()
-	flags.StringVarP(&a.format, "output", "o", "text", "`format` of the results: text or json (plan also has markdown, and kubelet flags config)")
+	flags.StringVarP(&a.format, "output", "o", "text",
+		"`format` of the results: text or json (plan also has markdown, and kubelet flags config)")
 	flags.DurationVar(&a.timeout, "timeout", 5*time.Minute, "bound on the whole run; --wait is added to the default")
 	addLogFlags(flags)
 
@@ -99,7 +100,8 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		if !cmd.Flags().Changed("timeout") {
 			a.timeout += max(a.wait, 0)
 		}
-		ctx, cancel := context.WithTimeoutCause(cmd.Context(), a.timeout, fmt.Errorf("gave up after %v; --timeout allows longer", a.timeout))
+		timedOut := fmt.Errorf("gave up after %v; --timeout allows longer", a.timeout)
+		ctx, cancel := context.WithTimeoutCause(cmd.Context(), a.timeout, timedOut)
 		defer cancel()
 		a.document = map[string]any{}
 		err := work(ctx, args)

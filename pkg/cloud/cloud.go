@@ -46,5 +46,7 @@ func (None) LoadBalancer(context.Context, cluster.Spec, model.Target) (LoadBalan
 
 // Network implements Finder.
 func (None) Network(context.Context, cluster.Spec) (dnsprovider.Network, error) {
-	return dnsprovider.Network{}, &NotFoundError{Message: "dnsctl cannot look up a network on this cloud", Fix: "name it in spec.zone.networks"}
+	return dnsprovider.Network{}, &NotFoundError{
+		Message: "dnsctl cannot look up a network on this cloud", Fix: "name it in spec.zone.networks",
+	}
 }

@@ -121,7 +121,8 @@ func ask(ctx context.Context, sources []Source, all bool) (Result, error) {
 			return result, context.Cause(ctx)
 		}
 		if attempt.Outcome == Found && result.Domain == "" {
-			if result.Domain, result.Source = attempt.Domain, source.Name; !all {
+			result.Domain, result.Source = attempt.Domain, source.Name
+			if !all {
 				break
 			}
 		}
@@ -136,7 +137,8 @@ func judge(name string, answer Answer, err error) Attempt {
 	attempt := Attempt{Source: name, Outcome: Absent, Detail: answer.Detail, Warning: answer.Warning}
 	if err == nil && answer.Domain != "" {
 		attempt.Outcome = Found
-		if attempt.Domain, err = dnsname.Parse(answer.Domain); err != nil && answer.Detail != "" {
+		attempt.Domain, err = dnsname.Parse(answer.Domain)
+		if err != nil && answer.Detail != "" {
 			err = fmt.Errorf("%s: %w", answer.Detail, err)
 		}
 	}
@@ -152,7 +154,8 @@ func judge(name string, answer Answer, err error) Attempt {
 			attempt.Outcome = Absent
 		}
 	}
-	if attempt.Missing = missingRights(err); len(attempt.Missing) > 0 {
+	attempt.Missing = missingRights(err)
+	if len(attempt.Missing) > 0 {
 		attempt.Detail = "missing the right to " + strings.Join(attempt.Missing, ", ")
 	}
 	return attempt

@@ -19,7 +19,8 @@ func TestChainOfACallersSources(t *testing.T) {
 	says := func(name, domain string, err error) Source {
 		return Source{Name: name, Find: func(context.Context) (Answer, error) { return Answer{Domain: domain}, err }}
 	}
-	a, alike, other, silent := says("a", "A.example.", nil), says("alike", "a.example", nil), says("other", "b.example", nil), says("silent", "", nil)
+	a, alike := says("a", "A.example.", nil), says("alike", "a.example", nil)
+	other, silent := says("other", "b.example", nil), says("silent", "", nil)
 	refused := says("refused", "", fmt.Errorf("wrapped: %w", apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no"))))
 	broken := says("broken", "half.example", errors.New("403 forbidden"))
 	for _, test := range []struct {
@@ -53,7 +54,8 @@ func TestAnUnreachableServerIsTriedByOneSourceOnly(t *testing.T) {
 		"/api/v1/nodes": func(http.ResponseWriter, *http.Request) { later.Add(1) },
 	}.cluster(t, "")
 	result, err := First(t.Context(), cluster.Probe(ProbeOptions{}), cluster.Kubelet(), ResolvConf(tempFile(t, "search svc.k k")))
-	if err != nil || result.Domain != "k" || later.Load() > 0 || !strings.Contains(result.Attempts[1].Detail, "cannot reach the API server") {
+	if err != nil || result.Domain != "k" || later.Load() > 0 ||
+		!strings.Contains(result.Attempts[1].Detail, "cannot reach the API server") {
 		t.Errorf("got %+v, %v, after %d more requests", result, err, later.Load())
 	}
 }

@@ -73,7 +73,8 @@ func nodesToAsk(ctx context.Context, nodes kubeclient.Objects[corev1.Node]) ([]s
 				others = append(others, node.Name)
 			}
 		}
-		if next = page.Continue; next == "" {
+		next = page.Continue
+		if next == "" {
 			break
 		}
 	}

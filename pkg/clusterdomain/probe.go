@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/retry"
 )
 
 // The defaults of ProbeOptions.
@@ -28,9 +29,11 @@ const (
 
 const (
 	pollInterval = 250 * time.Millisecond
-	// settleTimeout bounds the creation and the removal of the pod, which outlast the context.
-	settleTimeout = 20 * time.Second
+	// writeTimeout bounds the creation and the removal of the pod, which outlast the context.
+	writeTimeout = 20 * time.Second
 )
+
+var removalRetries = retry.Policy{Tries: 3, FirstPause: 2 * pollInterval, LongestPause: time.Second}
 
 // ProbeOptions describe the probe pod. Each may be zero.
 type ProbeOptions struct {
@@ -49,7 +52,8 @@ func (c *Cluster) Probe(options ProbeOptions) Source {
 	options.Namespace = cmp.Or(options.Namespace, metav1.NamespaceDefault)
 	options.Timeout = cmp.Or(options.Timeout, DefaultProbeTimeout)
 	return Source{Name: resolvConfSource, cluster: c, Find: func(ctx context.Context) (Answer, error) {
-		p := probe{options, kubeclient.Core[corev1.Pod](c.client, "pods", options.Namespace), "dnsctl-probe-" + strings.ToLower(rand.Text()[:10])}
+		pods := kubeclient.Core[corev1.Pod](c.client, "pods", options.Namespace)
+		p := probe{options, pods, "dnsctl-probe-" + strings.ToLower(rand.Text()[:10])}
 		answer, err := p.run(ctx)
 		return answer, asFault(err)
 	}}
@@ -67,13 +71,15 @@ func (p probe) run(ctx context.Context) (answer Answer, err error) {
 		return Answer{}, err
 	}
 	err = p.create(ctx)
-	if code := kubeclient.Code(err); code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusConflict {
+	code := kubeclient.Code(err)
+	if code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusConflict {
 		return Answer{}, err
 	}
 	// After any other failure the pod may exist.
 	defer func() {
 		if err := p.remove(ctx); err != nil {
-			answer.Warning = fmt.Sprintf("the probe pod may be left behind (%v); remove it with: kubectl delete pod --namespace %s %s", err, p.Namespace, p.name)
+			answer.Warning = fmt.Sprintf("the probe pod may be left behind (%v); remove it with: kubectl delete pod --namespace %s %s",
+				err, p.Namespace, p.name)
 		}
 	}()
 	if err != nil {
@@ -100,7 +106,7 @@ func (p probe) checkRights(ctx context.Context) error {
 	_, logErr := p.log(ctx)
 	if err := errors.Join(getErr, deleteErr, logErr); len(missingRights(err)) > 0 {
 		refusals := []error{p.pods.TryCreate(ctx, p.pod()), getErr, deleteErr, logErr}
-		return errors.Join(slices.DeleteFunc(refusals, func(err error) bool { return len(missingRights(err)) == 0 })...)
+		return errors.Join(lists.Filter(refusals, func(err error) bool { return len(missingRights(err)) > 0 })...)
 	}
 	if deleteErr != nil && !apierrors.IsNotFound(deleteErr) {
 		return deleteErr
@@ -110,7 +116,7 @@ func (p probe) checkRights(ctx context.Context) error {
 
 func (p probe) create(ctx context.Context) error {
 	// A request that was cut off could still make the pod after its removal.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
 	pod := p.pod()
 	_, err := p.pods.Create(ctx, pod)
@@ -153,16 +159,15 @@ func (p probe) log(ctx context.Context) ([]byte, error) {
 	return p.pods.Read(ctx, p.name, "log", "", map[string]string{"container": probeContainer, "limitBytes": strconv.Itoa(maxResolvConf)})
 }
 
-func (p probe) remove(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+func (p probe) remove(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
-	for attempt := range 3 {
-		time.Sleep(time.Duration(attempt) * pollInterval)
+	return removalRetries.Do(ctx, func() (again bool, err error) {
 		// With no grace period the object goes at once, even if its node is down.
 		err = p.pods.Delete(ctx, p.name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
 		if err == nil || apierrors.IsNotFound(err) {
-			return nil
+			return false, nil
 		}
-	}
-	return err
+		return true, err
+	})
 }

@@ -54,11 +54,12 @@ func podAPI(status string) (api routes, exists *atomic.Bool) {
 }
 
 func TestProbeRemovesItsPodHoweverItEnds(t *testing.T) {
+	const exited = "error: exited with 128 (StartError); its image must have cat"
 	container := func(state string) string { return "containerStatuses: [{name: probe, state: {" + state + "}}]" }
 	for status, want := range map[string]string{
 		"phase: Succeeded": "found k.example: the search line of a pod in namespace default ()",
 		"phase: Running, " + container("terminated: {exitCode: 0}"):                  "found k.example",
-		container("terminated: {exitCode: 128, reason: StartError}"):                 "error: exited with 128 (StartError); its image must have cat",
+		container("terminated: {exitCode: 128, reason: StartError}"):                 exited,
 		container("waiting: {reason: ErrImagePull, message: not found}"):             "error: cannot be pulled (ErrImagePull: not found)",
 		container("waiting: {reason: CreateContainerConfigError}"):                   "error: cannot start: CreateContainerConfigError",
 		"phase: Failed, reason: Evicted":                                             "error: the probe pod failed: Evicted",
@@ -66,12 +67,14 @@ func TestProbeRemovesItsPodHoweverItEnds(t *testing.T) {
 		"phase: 7": "error: is malformed",
 	} {
 		api, exists := podAPI(status)
-		if expect(t.Context(), t, api.cluster(t, "").Probe(ProbeOptions{}), want); exists.Load() {
+		expect(t.Context(), t, api.cluster(t, "").Probe(ProbeOptions{}), want)
+		if exists.Load() {
 			t.Errorf("%s: the pod is left", status)
 		}
 	}
 	api, exists := podAPI("phase: Pending")
-	if expect(t.Context(), t, api.cluster(t, "").Probe(ProbeOptions{Timeout: time.Millisecond}), "error: did not finish within 1ms"); exists.Load() {
+	expect(t.Context(), t, api.cluster(t, "").Probe(ProbeOptions{Timeout: time.Millisecond}), "error: did not finish within 1ms")
+	if exists.Load() {
 		t.Error("after the time-out the pod is left")
 	}
 }
@@ -94,7 +97,8 @@ func TestProbeRemovesAPodWhoseCreationWasInDoubt(t *testing.T) {
 			create(httptest.NewRecorder(), r)
 			fault(cancel, w, r)
 		}
-		if expect(ctx, t, api.cluster(t, "").Probe(ProbeOptions{}), want); exists.Load() {
+		expect(ctx, t, api.cluster(t, "").Probe(ProbeOptions{}), want)
+		if exists.Load() {
 			t.Errorf("%s: the pod is left", want)
 		}
 		cancel(nil)
@@ -102,7 +106,9 @@ func TestProbeRemovesAPodWhoseCreationWasInDoubt(t *testing.T) {
 }
 
 func TestProbeRetriesTheRemovalAndTellsIfItFails(t *testing.T) {
-	for faults, want := range map[int32]string{1: "namespace default ()", 9: "remove it with: kubectl delete pod --namespace default dnsctl-probe-"} {
+	for faults, want := range map[int32]string{
+		1: "namespace default ()", 9: "remove it with: kubectl delete pod --namespace default dnsctl-probe-",
+	} {
 		api, exists := podAPI("phase: Succeeded")
 		remove := api[deletePod]
 		var tries atomic.Int32
@@ -113,7 +119,8 @@ func TestProbeRetriesTheRemovalAndTellsIfItFails(t *testing.T) {
 			}
 			remove(w, r)
 		}
-		if expect(t.Context(), t, api.cluster(t, "").Probe(ProbeOptions{}), "found k.example: "+want); exists.Load() != (faults > 1) {
+		expect(t.Context(), t, api.cluster(t, "").Probe(ProbeOptions{}), "found k.example: "+want)
+		if exists.Load() != (faults > 1) {
 			t.Errorf("after %d faults: the pod exists: %v", faults, exists.Load())
 		}
 	}
@@ -122,7 +129,8 @@ func TestProbeRetriesTheRemovalAndTellsIfItFails(t *testing.T) {
 func TestProbeCreatesNoPodThatItCannotRemove(t *testing.T) {
 	api, exists := podAPI("phase: Succeeded")
 	api[deletePod] = denied()
-	if expect(t.Context(), t, api.cluster(t, "").Probe(ProbeOptions{}), "refused: missing the right to delete pods in namespace default ()"); exists.Load() {
+	expect(t.Context(), t, api.cluster(t, "").Probe(ProbeOptions{}), "refused: missing the right to delete pods in namespace default ()")
+	if exists.Load() {
 		t.Error("a pod is left")
 	}
 }

@@ -62,11 +62,14 @@ func finished(pod *corev1.Pod) (bool, error) {
 	case ended != nil && ended.ExitCode == 0, pod.Status.Phase == corev1.PodSucceeded:
 		return true, nil
 	case ended != nil:
-		return false, fmt.Errorf("the probe pod exited with %d (%s); its image must have cat", ended.ExitCode, reason(ended.Reason, ended.Message))
+		return false, fmt.Errorf("the probe pod exited with %d (%s); its image must have cat",
+			ended.ExitCode, reason(ended.Reason, ended.Message))
 	case pod.Status.Phase == corev1.PodFailed:
 		return false, fmt.Errorf("the probe pod failed: %s", reason(pod.Status.Reason, pod.Status.Message))
-	case waiting != nil && slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}, waiting.Reason):
-		return false, fmt.Errorf("the probe pod's image cannot be pulled (%s); choose one that the cluster can pull with --probe-image", reason(waiting.Reason, waiting.Message))
+	case waiting != nil && isPullFailure(waiting.Reason):
+		return false, fmt.Errorf(
+			"the probe pod's image cannot be pulled (%s); choose one that the cluster can pull with --probe-image",
+			reason(waiting.Reason, waiting.Message))
 	case waiting != nil && strings.HasSuffix(waiting.Reason, "Error"):
 		return false, fmt.Errorf("the probe pod cannot start: %s", reason(waiting.Reason, waiting.Message))
 	}
@@ -101,4 +104,8 @@ func containerState(pod *corev1.Pod) corev1.ContainerState {
 
 func reason(code, message string) string {
 	return cmp.Or(strings.Trim(fmt.Sprintf("%s: %.300s", code, message), ": "), "no reason given")
+}
+
+func isPullFailure(reason string) bool {
+	return slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}, reason)
 }

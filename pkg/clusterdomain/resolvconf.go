@@ -47,7 +47,8 @@ func fromResolvConf(where, content string) Answer {
 	if domain := searchDomain(search); domain != "" {
 		return Answer{Domain: domain, Detail: "the search line of " + where}
 	}
-	return Answer{Detail: fmt.Sprintf("the search line of %s lists no domain D together with svc.D: %.300s", where, strings.Join(search, " "))}
+	return Answer{Detail: fmt.Sprintf("the search line of %s lists no domain D together with svc.D: %.300s",
+		where, strings.Join(search, " "))}
 }
 
 // searchList returns the last search line's domains, as resolvers do.

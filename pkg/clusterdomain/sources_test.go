@@ -23,7 +23,9 @@ const deploymentPath = "/apis/apps/v1/namespaces/kube-system/deployments/kube-dn
 func configMaps(namesAndCorefiles ...string) http.HandlerFunc {
 	items := []any{map[string]any{"metadata": map[string]string{"name": "ca"}}}
 	for pair := range slices.Chunk(namesAndCorefiles, 2) {
-		items = append(items, map[string]any{"metadata": map[string]string{"name": pair[0]}, "data": map[string]string{"Corefile": pair[1]}})
+		items = append(items, map[string]any{
+			"metadata": map[string]string{"name": pair[0]}, "data": map[string]string{"Corefile": pair[1]},
+		})
 	}
 	return func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, map[string]any{"items": items}) }
 }
@@ -105,7 +107,8 @@ func TestSearchListOfAnyPodGivesItsDomain(t *testing.T) {
 	name := rapid.Map(rapid.SliceOfN(label, 1, 4), func(labels []string) string { return strings.Join(labels, ".") })
 	rapid.Check(t, func(t *rapid.T) {
 		domain := name.Draw(t, "domain")
-		line := fmt.Sprintf("search %s.svc.%s svc.%[2]s %[2]s %s", label.Draw(t, "namespace"), domain, strings.Join(rapid.SliceOfN(name, 0, 4).Draw(t, "host"), " "))
+		line := fmt.Sprintf("search %s.svc.%s svc.%[2]s %[2]s %s",
+			label.Draw(t, "namespace"), domain, strings.Join(rapid.SliceOfN(name, 0, 4).Draw(t, "host"), " "))
 		if got := fromResolvConf("", line).Domain; got != domain {
 			t.Fatalf("%s gives %q", line, got)
 		}
@@ -115,32 +118,38 @@ func TestSearchListOfAnyPodGivesItsDomain(t *testing.T) {
 func TestCorefile(t *testing.T) {
 	t.Setenv("ZONE", "local.example")
 	local := tempFile(t, "kubernetes local.example\n")
-	for corefile, want := range map[string]string{
-		"k.example:53 in-addr.arpa {\n kubernetes {\n pods insecure\n }\n}":                     "found k.example",
-		"10.in-addr.arpa, dns://K.Example.:53 {\n kubernetes\n}":                                "found k.example",
-		"tls://k.example:853 {\n kubernetes\n}":                                                 "found k.example",
-		".:53 {\n kubernetes in-addr.arpa ip6.arpa k.example other.example\n}":                  "found k.example",
-		".:53 {\n kubernetes 10.96.0.0/12 fd00::/108 \"k.example.\"\n}":                         "found k.example",
-		"10.0.0.0/8:53 {\n kubernetes\n}\nk.example {\n kubernetes\n}":                          "found k.example",
-		"\ufeff.:53 {\r\n # kubernetes old.example\r\n kubernetes k.example\r\n}":               "found k.example",
-		".:53\nkubernetes k.example":                                                            "found k.example",
-		"(old) {\n kubernetes old.example\n}\n(k) {\n kubernetes\n}\nk.example {\n import k\n}": "found k.example",
-		"(a) {\n import b\n}\n(b) {\n import a\n}\n. {\n import a\n}":                           "absent: no kubernetes plugin names a forward zone in ConfigMap kube-system/coredns",
-		".:53 {\n kubernetes\n}":                                                                "absent: no kubernetes plugin",
-		".:53 {\n autopath @kubernetes\n x {\n kubernetes k.example\n }\n}":                     "absent: no kubernetes plugin",
-		".:53 {\n import " + local + "\n}":                                                      "absent: imported files are not read",
-		"":                                                                                      "absent: no kubernetes plugin",
-		".:53 {\n kubernetes {$ZONE}\n}":                                                        `error: "{$ZONE}" depends on a variable`,
-		".:53 {\n kubernetes a..b\n}":                                                           "error: it has an empty label",
-		".:53 {\n kubernetes k.example {\n}":                                                    "error: ConfigMap kube-system/coredns: line 1: this block is never closed",
+	for _, c := range []struct{ corefile, want string }{
+		{"k.example:53 in-addr.arpa {\n kubernetes {\n pods insecure\n }\n}", "found k.example"},
+		{"10.in-addr.arpa, dns://K.Example.:53 {\n kubernetes\n}", "found k.example"},
+		{"tls://k.example:853 {\n kubernetes\n}", "found k.example"},
+		{".:53 {\n kubernetes in-addr.arpa ip6.arpa k.example other.example\n}", "found k.example"},
+		{".:53 {\n kubernetes 10.96.0.0/12 fd00::/108 \"k.example.\"\n}", "found k.example"},
+		{"10.0.0.0/8:53 {\n kubernetes\n}\nk.example {\n kubernetes\n}", "found k.example"},
+		{"\ufeff.:53 {\r\n # kubernetes old.example\r\n kubernetes k.example\r\n}", "found k.example"},
+		{".:53\nkubernetes k.example", "found k.example"},
+		{"(old) {\n kubernetes old.example\n}\n(k) {\n kubernetes\n}\nk.example {\n import k\n}", "found k.example"},
+		{
+			"(a) {\n import b\n}\n(b) {\n import a\n}\n. {\n import a\n}",
+			"absent: no kubernetes plugin names a forward zone in ConfigMap kube-system/coredns",
+		},
+		{".:53 {\n kubernetes\n}", "absent: no kubernetes plugin"},
+		{".:53 {\n autopath @kubernetes\n x {\n kubernetes k.example\n }\n}", "absent: no kubernetes plugin"},
+		{".:53 {\n import " + local + "\n}", "absent: imported files are not read"},
+		{"", "absent: no kubernetes plugin"},
+		{".:53 {\n kubernetes {$ZONE}\n}", `error: "{$ZONE}" depends on a variable`},
+		{".:53 {\n kubernetes a..b\n}", "error: it has an empty label"},
+		{".:53 {\n kubernetes k.example {\n}", "error: ConfigMap kube-system/coredns: line 1: this block is never closed"},
 	} {
-		expect(t.Context(), t, routes{"/api/v1/namespaces/kube-system/configmaps": configMaps("coredns", corefile)}.cluster(t, "").Corefile(), want)
+		api := routes{"/api/v1/namespaces/kube-system/configmaps": configMaps("coredns", c.corefile)}
+		expect(t.Context(), t, api.cluster(t, "").Corefile(), c.want)
 	}
 }
 
 func TestAnyCorefileGivesAValidDomainOrNone(t *testing.T) {
 	testenv.SeedProperties(t)
-	word := rapid.SampledFrom([]string{"{", "}", "\n", "\n", "\n", "kubernetes", "import", "(s)", "s", ".", "K.example:53,", `"`, `""`, "#", "ip6.arpa", "{$A}"})
+	word := rapid.SampledFrom([]string{
+		"{", "}", "\n", "\n", "\n", "kubernetes", "import", "(s)", "s", ".", "K.example:53,", `"`, `""`, "#", "ip6.arpa", "{$A}",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		corefile := strings.Join(rapid.SliceOfN(word, 0, 30).Draw(t, "words"), " ")
 		if domain, _ := corefileDomain(corefile); !slices.Contains([]string{"", "k.example", "s", "import", "kubernetes"}, domain) {
@@ -157,9 +166,10 @@ func TestSeveralCorefiles(t *testing.T) {
 		"absent: no ConfigMap in namespace kube-system has a Corefile":           configMaps(),
 		"refused: missing the right to list configmaps in namespace kube-system": denied(),
 		"refused: does not accept the credentials":                               fails(apierrors.NewUnauthorized("")),
-		"error: forbidden, says the text":                                        fails(apierrors.NewServiceUnavailable("forbidden, says the text")),
-		"error: is malformed":                                                    serves("items: [{data: 7}]"),
-		"error: list configmaps":                                                 http.NotFound,
+		"error: forbidden, says the text": fails(
+			apierrors.NewServiceUnavailable("forbidden, says the text")),
+		"error: is malformed":    serves("items: [{data: 7}]"),
+		"error: list configmaps": http.NotFound,
 		"found k.example: ConfigMap kube-system/z": func(w http.ResponseWriter, r *http.Request) {
 			if r.FormValue("continue") == "" {
 				serves("metadata: {continue: more}")(w, r)
@@ -212,7 +222,9 @@ func TestKubelet(t *testing.T) {
 		"refused: missing the right to list nodes ()":                  {denied(), good, http.NotFound},
 		"refused: missing the right to list nodes, get nodes/proxy":    {denied(), good, denied()},
 	} {
-		api := routes{"/api/v1/nodes": test.nodes, "/api/v1/nodes/a/proxy/configz": test.a, "/api/v1/nodes/{node}/proxy/configz": test.others}
+		api := routes{
+			"/api/v1/nodes": test.nodes, "/api/v1/nodes/a/proxy/configz": test.a, "/api/v1/nodes/{node}/proxy/configz": test.others,
+		}
 		expect(t.Context(), t, api.cluster(t, "").Kubelet(), want)
 	}
 }

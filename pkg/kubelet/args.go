@@ -55,7 +55,8 @@ func splitFlag(word, previous string) (name, value string, joined bool, err erro
 		return "", "", false, fmt.Errorf("%.100q is not a flag; the kubelet takes only --name=value and --name value", word)
 	}
 	name, value, joined = strings.Cut(text, "=")
-	if name = strings.ReplaceAll(name, "_", "-"); !isFlagName(name) {
+	name = strings.ReplaceAll(name, "_", "-")
+	if !isFlagName(name) {
 		return "", "", false, fmt.Errorf("%.100q is not a flag; give each flag as a word of its own, as --name=value", word)
 	}
 	return name, value, joined, nil

@@ -43,8 +43,10 @@ func TestTheUsersValuesSurviveAndTheOutputIsAFixedPoint(t *testing.T) {
 	testenv.SeedProperties(t)
 	config := node(t, "dnsIP: 10.0.0.1, nodeName: n, kubeletArguments: {max-pods: [1], node-labels: [a=b]}")
 	flag := rapid.SampledFrom([]string{
-		"--max-pods=7", "--max-pods 8", "--cluster-dns=", "--cluster-dns 10.0.0.2", "--cluster-domain=K.", "--node-labels=c=d", "--anonymous-auth=0",
-		"--cgroups-per-qos=false", "--hostname-override=", "--feature-gates=RotateKubeletServerCertificate=1", "--tls-cert-file /c", "--novel",
+		"--max-pods=7", "--max-pods 8", "--cluster-dns=", "--cluster-dns 10.0.0.2",
+		"--cluster-domain=K.", "--node-labels=c=d", "--anonymous-auth=0",
+		"--cgroups-per-qos=false", "--hostname-override=",
+		"--feature-gates=RotateKubeletServerCertificate=1", "--tls-cert-file /c", "--novel",
 	})
 	rapid.Check(t, func(r *rapid.T) {
 		user := parse(t, strings.Join(rapid.SliceOf(flag).Draw(r, "flags"), " "))
@@ -63,10 +65,11 @@ func TestTheUsersValuesSurviveAndTheOutputIsAFixedPoint(t *testing.T) {
 }
 
 func TestDropIn(t *testing.T) {
-	config, rest, err := parse(t, `--cluster-dns=10.0.0.10,fd00::a --cluster-dns=10.0.0.11 --cluster-domain=no --max-pods=1 --max-pods=010 -v 2
-		--eviction-hard=memory.available<1Gi --system-reserved=cpu=1 --system-reserved=memory=1Gi --feature-gates=A=1 --enforce-node-allocatable=
-		--register-with-taints=old:NoExecute --register-with-taints=a=b:NoSchedule --reserved-memory=0:memory=1Gi --manifest-url-header=a:1,a:2
-		--sync-frequency=0 --node-ip=192.0.2.1 --novel`).DropIn()
+	config, rest, err := parse(t, `--cluster-dns=10.0.0.10,fd00::a --cluster-dns=10.0.0.11 --cluster-domain=no
+		--max-pods=1 --max-pods=010 -v 2 --eviction-hard=memory.available<1Gi
+		--system-reserved=cpu=1 --system-reserved=memory=1Gi --feature-gates=A=1 --enforce-node-allocatable=
+		--register-with-taints=old:NoExecute --register-with-taints=a=b:NoSchedule --reserved-memory=0:memory=1Gi
+		--manifest-url-header=a:1,a:2 --sync-frequency=0 --node-ip=192.0.2.1 --novel`).DropIn()
 	const want = `apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 clusterDNS:
@@ -108,7 +111,8 @@ systemReserved:
 }
 
 func TestCheck(t *testing.T) {
-	const good = "--authentication-token-webhook --authorization-mode Webhook --tls_min_version=VersionTLS13 --tls-cipher-suites TLS_AES_128_GCM_SHA256 "
+	const good = "--authentication-token-webhook --authorization-mode Webhook " +
+		"--tls_min_version=VersionTLS13 --tls-cipher-suites TLS_AES_128_GCM_SHA256 "
 	spec := &kubelet.DNS{Spec: cluster.Kubelet{ClusterDomain: "k.example", ServiceCIDR: "10.0.0.0/16"}}
 	found := &kubelet.DNS{Domain: "k.example", Addresses: []netip.Addr{netip.MustParseAddr("10.0.0.10"), netip.MustParseAddr("fd00::a")}}
 	for _, test := range []struct {
@@ -117,14 +121,19 @@ func TestCheck(t *testing.T) {
 		want string
 	}{
 		{good, nil, ""},
-		{"", nil, "authentication-token-webhook: missing; authorization-mode: missing; tls-min-version: missing; tls-cipher-suites: missing; "},
+		{"", nil, "authentication-token-webhook: missing; authorization-mode: missing; " +
+			"tls-min-version: missing; tls-cipher-suites: missing; "},
 		{"--authentication-token-webhook=false --authorization-mode=AlwaysAllow " + good, nil, ""},
-		{good + "--authentication-token-webhook=0 --authorization-mode=webhook", nil, "authentication-token-webhook: set to 0; authorization-mode: set to webhook; "},
+		{
+			good + "--authentication-token-webhook=0 --authorization-mode=webhook", nil,
+			"authentication-token-webhook: set to 0; authorization-mode: set to webhook; ",
+		},
 		{good + "--tls-min-version= --tls-cipher-suites=", nil, "tls-min-version: empty; "},
 		{"--root-dir " + good, nil, "authentication-token-webhook: missing; "},
 		{good + "--cluster-dns=10.0.0.10 --cluster-domain=K.Example.", spec, ""},
 		{good + "--cluster-dns=fd00::a --cluster-domain=k.example", found, ""},
-		{good + "--cluster-dns=10.9.9.9 --cluster-dns=10.0.0.10", spec, "cluster-dns: set to 10.9.9.9,10.0.0.10; the spec gives 10.0.0.10; cluster-domain: missing; the spec gives k.example; "},
+		{good + "--cluster-dns=10.9.9.9 --cluster-dns=10.0.0.10", spec, "cluster-dns: set to 10.9.9.9,10.0.0.10; " +
+			"the spec gives 10.0.0.10; cluster-domain: missing; the spec gives k.example; "},
 		{good + "--cluster-dns=x --cluster-domain=k", &kubelet.DNS{}, `cluster-dns: expected an IP address, found "x"; `},
 	} {
 		findings, _, err := kubelet.Check(parse(t, test.line), test.dns)
@@ -137,7 +146,8 @@ func TestCheck(t *testing.T) {
 		if err != nil || got != test.want {
 			t.Errorf("%s: got %q, %v; want %q", test.line, got, err, test.want)
 		}
-		if findings, _, _ = kubelet.Check(parse(t, fixed), nil); slices.ContainsFunc(findings, func(f kubelet.Finding) bool { return !f.OK }) {
+		findings, _, _ = kubelet.Check(parse(t, fixed), nil)
+		if slices.ContainsFunc(findings, func(f kubelet.Finding) bool { return !f.OK }) {
 			t.Errorf("the fixes leave %+v", findings)
 		}
 	}

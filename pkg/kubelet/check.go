@@ -36,7 +36,8 @@ func Check(args Args, dns *DNS) (findings []Finding, warnings []string, err erro
 	}
 
 	wanted := choice{}
-	if wanted.offer(dns.settings()...); wanted.validate() != nil {
+	wanted.offer(dns.settings()...)
+	if wanted.validate() != nil {
 		return nil, nil, wanted.validate()
 	}
 	for _, name := range []string{clusterDNS, clusterDomain} {

@@ -93,7 +93,8 @@ type field struct {
 func (f field) at(key string, node *yaml.Node) field {
 	f.key, f.path, f.node = key, strings.TrimPrefix(fmt.Sprintf("%s.%.100s", f.path, key), "."), nil
 	if node != nil {
-		if f.line = node.Line; node.Kind == yaml.AliasNode {
+		f.line = node.Line
+		if node.Kind == yaml.AliasNode {
 			node = node.Alias
 		}
 		if node.ShortTag() != "!!null" {
@@ -133,7 +134,8 @@ func (f field) get(path string) field {
 			return f
 		}
 		entries = slices.DeleteFunc(entries, func(e field) bool { return !strings.EqualFold(e.key, key) })
-		if f = f.at(key, nil); len(entries) > 0 {
+		f = f.at(key, nil)
+		if len(entries) > 0 {
 			f = entries[len(entries)-1]
 		}
 		if len(entries) > 1 {

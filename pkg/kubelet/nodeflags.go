@@ -116,7 +116,8 @@ func (n *NodeConfig) bindAddress() []setting {
 	value, err := bind.text()
 	var host, port string
 	if value != "" {
-		if host, port, err = net.SplitHostPort(value); err != nil || port == "" {
+		host, port, err = net.SplitHostPort(value)
+		if err != nil || port == "" {
 			err = expected("host:port, such as 0.0.0.0:10250", value)
 		}
 	}
@@ -132,8 +133,10 @@ func (n *NodeConfig) dns(user Args) []setting {
 		}
 		// OpenShift's way to name a DNS server on the node itself.
 		nodeIP, _ := n.root.get("nodeIP").text()
-		if nodeIP, _, _ = strings.Cut(cmp.Or(user.last("node-ip"), nodeIP), ","); nodeIP == "" {
-			return "", errors.New("0.0.0.0 stands for the node's own address; set nodeIP, or leave dnsIP empty to use the cluster's DNS Service")
+		nodeIP, _, _ = strings.Cut(cmp.Or(user.last("node-ip"), nodeIP), ",")
+		if nodeIP == "" {
+			return "", errors.New("0.0.0.0 stands for the node's own address; " +
+				"set nodeIP, or leave dnsIP empty to use the cluster's DNS Service")
 		}
 		return nodeIP, nil
 	})
@@ -162,7 +165,8 @@ func (n *NodeConfig) relativePaths(chosen choice) []string {
 	if len(flags) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the kubelet looks for a relative path in its working directory, not beside %s: %s", n.root.file, strings.Join(flags, " "))}
+	return []string{fmt.Sprintf("the kubelet looks for a relative path in its working directory, not beside %s: %s",
+		n.root.file, strings.Join(flags, " "))}
 }
 
 func (n *NodeConfig) legacySettings(legacy Legacy) []setting {

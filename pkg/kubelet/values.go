@@ -40,7 +40,8 @@ func decode(k kind, values []string) (any, error) {
 // lastOf parses every value, since the kubelet refuses a bad one even if another follows.
 func lastOf[T any](values []string, parse func(string) (T, error)) (last T, err error) {
 	for _, value := range values {
-		if last, err = parse(value); err != nil {
+		last, err = parse(value)
+		if err != nil {
 			break
 		}
 	}

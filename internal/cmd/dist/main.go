@@ -61,10 +61,17 @@ func stageShared(stage string) error {
 		}
 	}
 	readme, err := os.ReadFile("README.md")
-	if err := errors.Join(err, os.WriteFile(filepath.Join(stage, "README.md"), readme, 0o644), os.Mkdir(filepath.Join(stage, "completions"), 0o755)); err != nil {
+	if err != nil {
 		return err
 	}
-	for shell, file := range map[string]string{"bash": "dnsctl.bash", "zsh": "_dnsctl", "fish": "dnsctl.fish", "powershell": "dnsctl.ps1"} {
+	if err := os.WriteFile(filepath.Join(stage, "README.md"), readme, 0o644); err != nil {
+		return err
+	}
+	if err := os.Mkdir(filepath.Join(stage, "completions"), 0o755); err != nil {
+		return err
+	}
+	completions := map[string]string{"bash": "dnsctl.bash", "zsh": "_dnsctl", "fish": "dnsctl.fish", "powershell": "dnsctl.ps1"}
+	for shell, file := range completions {
 		script, err := goCommand("run", "./cmd/dnsctl", "completion", shell).Output()
 		if err := errors.Join(err, os.WriteFile(filepath.Join(stage, "completions", file), script, 0o644)); err != nil {
 			return err

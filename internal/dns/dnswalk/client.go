@@ -17,6 +17,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/dnsctl/dnsctl/internal/util/loglevel"
+	"github.com/dnsctl/dnsctl/internal/util/retry"
 )
 
 const (
@@ -77,13 +78,16 @@ func deliver(ctx context.Context, q Question, query *dns.Msg) (*dns.Msg, error) 
 	if err != nil || !reply.Truncated {
 		return reply, err
 	}
-	if reply, err = send(ctx, "tcp", q.Server, query, 1, tcpTimeout); err != nil {
+	reply, err = send(ctx, "tcp", q.Server, query, 1, tcpTimeout)
+	if err != nil {
 		return nil, fmt.Errorf("truncates its answer, and over TCP it %w", err)
 	}
 	return reply, nil
 }
 
-func send(ctx context.Context, network string, server netip.AddrPort, query *dns.Msg, tries int, patience time.Duration) (*dns.Msg, error) {
+func send(
+	ctx context.Context, network string, server netip.AddrPort, query *dns.Msg, tries int, patience time.Duration,
+) (*dns.Msg, error) {
 	deadline := time.Now().Add(patience)
 	socket, err := (&net.Dialer{Deadline: deadline}).DialContext(ctx, network, server.String())
 	if err != nil {
@@ -93,20 +97,20 @@ func send(ctx context.Context, network string, server netip.AddrPort, query *dns
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 
 	conn := &dns.Conn{Conn: socket, UDPSize: dns.MaxMsgSize}
-	for range tries {
-		if err = errors.Join(conn.SetDeadline(deadline), conn.WriteMsg(query)); err != nil {
-			break
+	var reply *dns.Msg
+	// The wait for a reply is the pause. One socket serves all tries, so that a late reply still counts.
+	err = retry.Policy{Tries: tries}.Do(ctx, func() (again bool, err error) {
+		if err := errors.Join(conn.SetDeadline(deadline), conn.WriteMsg(query)); err != nil {
+			return false, err
 		}
-		var reply *dns.Msg
-		if reply, err = receive(conn, query); err == nil {
-			return reply, nil
-		}
-		if !errors.Is(err, os.ErrDeadlineExceeded) {
-			break
-		}
+		reply, err = receive(conn, query)
 		deadline = deadline.Add(patience)
+		return errors.Is(err, os.ErrDeadlineExceeded), err
+	})
+	if err != nil {
+		return nil, explain(err)
 	}
-	return nil, explain(err)
+	return reply, nil
 }
 
 // receive passes over anything that is not a reply to this query.
@@ -121,7 +125,9 @@ func receive(conn *dns.Conn, query *dns.Msg) (*dns.Msg, error) {
 		}
 		reply := new(dns.Msg)
 		// A truncated reply may be cut in the middle of a record.
-		if err := reply.Unpack(packet); (err == nil || reply.Truncated) && reply.Response && reply.Id == query.Id && sameQuestion(reply, query) {
+		err = reply.Unpack(packet)
+		readable := err == nil || reply.Truncated
+		if readable && reply.Response && reply.Id == query.Id && sameQuestion(reply, query) {
 			return reply, nil
 		}
 	}

@@ -31,7 +31,8 @@ func serve(t *testing.T, handler dns.HandlerFunc) *dnswalk.Walker {
 		t.Cleanup(func() { _ = udp.Close() })
 		go func() { _ = dns.ActivateAndServe(tcp, nil, handler) }()
 		go func() { _ = dns.ActivateAndServe(nil, udp, handler) }()
-		return dnswalk.New([]dnswalk.Host{{Name: "root", Glue: []netip.Addr{loopback}}}, netip.MustParseAddrPort(tcp.Addr().String()).Port())
+		return dnswalk.New([]dnswalk.Host{{Name: "root", Glue: []netip.Addr{loopback}}},
+			netip.MustParseAddrPort(tcp.Addr().String()).Port())
 	}
 }
 
@@ -131,9 +132,11 @@ func TestAnInterceptingResolverIsNoRoot(t *testing.T) {
 }
 
 func TestHints(t *testing.T) {
-	const hints = "; comment\r\n.  3600000  NS  A.ROOT.\r\nA.ROOT.  3600000  A  192.0.2.1\r\na.root. AAAA 2001:db8::1\r\n. NS no-address.\r\n"
+	const hints = "; comment\r\n.  3600000  NS  A.ROOT.\r\nA.ROOT.  3600000  A  192.0.2.1\r\n" +
+		"a.root. AAAA 2001:db8::1\r\n. NS no-address.\r\n"
 	for _, text := range []string{hints, "\ufeff" + hints} {
-		if hosts, err := dnswalk.ParseHints(strings.NewReader(text)); err != nil || fmt.Sprint(hosts) != "[{a.root [192.0.2.1 2001:db8::1]}]" {
+		hosts, err := dnswalk.ParseHints(strings.NewReader(text))
+		if err != nil || fmt.Sprint(hosts) != "[{a.root [192.0.2.1 2001:db8::1]}]" {
 			t.Errorf("got %v, %v", hosts, err)
 		}
 	}
@@ -151,7 +154,9 @@ func TestAServerOnIPv6Alone(t *testing.T) {
 	}
 	defer udp.Close()
 	go func() {
-		_ = dns.ActivateAndServe(nil, udp, dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) { _ = w.WriteMsg(answer(query, "host. AAAA 2001:db8::1")) }))
+		_ = dns.ActivateAndServe(nil, udp, dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) {
+			_ = w.WriteMsg(answer(query, "host. AAAA 2001:db8::1"))
+		}))
 	}()
 	root := netip.MustParseAddrPort(udp.LocalAddr().String())
 	walker := dnswalk.New([]dnswalk.Host{{Name: "root", Glue: []netip.Addr{root.Addr()}}}, root.Port())

@@ -118,7 +118,8 @@ func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
 
 func (t *tracer) ask(ctx context.Context, step Step) Step {
 	said, err := t.step(ctx, step.Addr, step.Level, t.zone, dns.TypeNS)
-	if step.Err, step.Cut, step.Hosts = err, said.cut, said.hosts; err != nil {
+	step.Err, step.Cut, step.Hosts = err, said.cut, said.hosts
+	if err != nil {
 		return step
 	}
 	switch served := hostsOf(t.zone, said.reply.Answer, nil, t.zone); {

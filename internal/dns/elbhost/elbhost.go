@@ -7,7 +7,9 @@ import (
 )
 
 // Network load balancers are NAME.elb.REGION.amazonaws.com, and the others NAME.REGION.elb.amazonaws.com.
-var pattern = regexp.MustCompile(`^(?:dualstack\.)?[a-z0-9-]+\.(?:elb\.([a-z]+(?:-[a-z]+)+-\d+)|([a-z]+(?:-[a-z]+)+-\d+)\.elb)\.amazonaws\.(?:com|com\.cn|eu)$`)
+var pattern = regexp.MustCompile(`^(?:dualstack\.)?[a-z0-9-]+\.` +
+	`(?:elb\.([a-z]+(?:-[a-z]+)+-\d+)|([a-z]+(?:-[a-z]+)+-\d+)\.elb)` +
+	`\.amazonaws\.(?:com|com\.cn|eu)$`)
 
 // Region returns the region that a load balancer's host name holds, or "" for any other name.
 func Region(host string) string {

@@ -154,7 +154,8 @@ var caaValue = regexp.MustCompile(`^\s*(\d+)\s+([A-Za-z0-9]{1,15})\s+(?:"([ !#-\
 func parseCAA(text string) (string, error) {
 	match := caaValue.FindStringSubmatch(text)
 	if match == nil || len(match[3]+match[4]) > maxString {
-		return "", fmt.Errorf(`%.100q is not of the form FLAGS TAG "VALUE", with a value of up to 255 ASCII characters and no quote or backslash in it`, text)
+		return "", fmt.Errorf(`%.100q is not of the form FLAGS TAG "VALUE", `+
+			`with a value of up to 255 ASCII characters and no quote or backslash in it`, text)
 	}
 	flags, err := strconv.ParseUint(match[1], 10, 8)
 	if err != nil {

@@ -21,9 +21,10 @@ func TestAWriteWhoseTokenIsRefusedWasNeverSent(t *testing.T) {
 	}))
 	defer tokens.Close()
 	dir := t.TempDir()
-	subject, credentials := filepath.Join(dir, "subject"), filepath.Join(dir, "credentials.json")
-	account := `{"type": "external_account", "audience": "a", "subject_token_type": "t", "token_url": %q, "credential_source": {"file": %q}}`
-	for path, content := range map[string]string{subject: "dummy", credentials: fmt.Sprintf(account, tokens.URL, subject)} {
+	token, credentials := filepath.Join(dir, "subject"), filepath.Join(dir, "credentials.json")
+	account := `{"type": "external_account", "audience": "a", "subject_token_type": "t",
+		 "token_url": %q, "credential_source": {"file": %q}}`
+	for path, content := range map[string]string{token: "dummy", credentials: fmt.Sprintf(account, tokens.URL, token)} {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}

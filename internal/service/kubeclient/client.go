@@ -89,7 +89,9 @@ func (o Objects[T]) List(ctx context.Context, selector string) ([]T, error) {
 		if err != nil {
 			return nil, err
 		}
-		if items, next = append(items, page.Items...), page.Continue; next == "" {
+		items = append(items, page.Items...)
+		next = page.Continue
+		if next == "" {
 			return items, nil
 		}
 	}
@@ -207,7 +209,8 @@ func decoded[T any](ctx context.Context, c call) (*T, error) {
 	}
 	object := new(T)
 	if err := json.Unmarshal(body, object); err != nil {
-		return nil, &Error{Right: c.right, cause: err, message: fmt.Sprintf("%s: the reply from %s is malformed: %v", c.right, c.client.host, err)}
+		message := fmt.Sprintf("%s: the reply from %s is malformed: %v", c.right, c.client.host, err)
+		return nil, &Error{Right: c.right, cause: err, message: message}
 	}
 	return object, nil
 }

@@ -71,7 +71,8 @@ func (c call) failure(ctx context.Context, err error) *Error {
 		failure.message = fmt.Sprintf("%s: %.600s", c.right, strings.TrimSpace(status.Error()))
 		failure.Denied = failure.Code == http.StatusForbidden && c.fromAuthorizer(status)
 		if failure.Code == http.StatusUnauthorized && !c.relayed(status) {
-			failure.message = fmt.Sprintf("the API server %s does not accept the credentials; log in again, or check the kubeconfig's user", c.client.host)
+			failure.message = fmt.Sprintf("the API server %s does not accept the credentials; "+
+				"log in again, or check the kubeconfig's user", c.client.host)
 		}
 	case ctx.Err() != nil:
 		failure.cause = context.Cause(ctx)
@@ -94,7 +95,8 @@ func (c call) relayed(status *apierrors.StatusError) bool {
 
 func (c call) fromAuthorizer(status *apierrors.StatusError) bool {
 	// The authorizer runs before the body is read, so unlike admission it can't name a new object.
-	if details := status.ErrStatus.Details; c.right.Verb == "create" {
+	if c.right.Verb == "create" {
+		details := status.ErrStatus.Details
 		return details != nil && details.Name == ""
 	}
 	return !c.relayed(status)

@@ -31,7 +31,8 @@ func TestConfig(t *testing.T) {
 	t.Setenv("KUBERNETES_MASTER", "http://127.0.0.1:3")
 	t.Chdir(t.TempDir())
 	for name, content := range map[string]string{
-		"good": twoContexts + "current-context: a\n", "unchosen": twoContexts, "choice": "current-context: b\n", "empty": "", "broken": "clusters: [",
+		"good": twoContexts + "current-context: a\n", "unchosen": twoContexts,
+		"choice": "current-context: b\n", "empty": "", "broken": "clusters: [",
 	} {
 		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
@@ -92,7 +93,10 @@ func TestFailuresNameTheCause(t *testing.T) {
 		pod, want   string
 		unreachable bool
 	}{
-		{rest.Config{Host: "http://user:secret@127.0.0.1:1"}, "a", "cannot reach the API server http://user:xxxxx@127.0.0.1:1: dial tcp", true},
+		{
+			rest.Config{Host: "http://user:secret@127.0.0.1:1"}, "a",
+			"cannot reach the API server http://user:xxxxx@127.0.0.1:1: dial tcp", true,
+		},
 		{rest.Config{Host: untrusted.URL}, "a", "check the kubeconfig's server and certificate-authority", true},
 		{rest.Config{Host: plain.URL, Timeout: 50 * time.Millisecond}, "silent", "no reply within 50ms", true},
 		{rest.Config{Host: plain.URL}, "expired", "does not accept the credentials", false},
@@ -111,8 +115,11 @@ func TestLoginsThatKubectlHas(t *testing.T) {
 	if _, err := kubeclient.New(&rest.Config{Host: host, AuthProvider: oidc}); err != nil {
 		t.Error(err)
 	}
-	plugin := &clientcmdapi.ExecConfig{APIVersion: "client.authentication.k8s.io/v1", Command: "no-such-plugin", InteractiveMode: clientcmdapi.NeverExecInteractiveMode}
-	if _, err := pods(t, &rest.Config{Host: host, ExecProvider: plugin}).Get(t.Context(), "a"); !strings.HasSuffix(fmt.Sprint(err), "executable no-such-plugin not found") {
+	plugin := &clientcmdapi.ExecConfig{
+		APIVersion: "client.authentication.k8s.io/v1", Command: "no-such-plugin", InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+	}
+	_, err := pods(t, &rest.Config{Host: host, ExecProvider: plugin}).Get(t.Context(), "a")
+	if !strings.HasSuffix(fmt.Sprint(err), "executable no-such-plugin not found") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -8,7 +8,10 @@ import (
 )
 
 func FuzzErrorsNeverRepeatASecret(f *testing.F) {
-	for _, seed := range []string{"route53://?role=a&externalID=", "coredns+file://d?plugins=log,cache+30&port=", "clouddns://p?token=", "coredns+etcd://a:1,b:2/p?password=", "https://user:"} {
+	for _, seed := range []string{
+		"route53://?role=a&externalID=", "coredns+file://d?plugins=log,cache+30&port=",
+		"clouddns://p?token=", "coredns+etcd://a:1,b:2/p?password=", "https://user:",
+	} {
 		f.Add(seed)
 	}
 	const secret = "hunter2"

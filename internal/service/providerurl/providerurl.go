@@ -84,7 +84,8 @@ func Parse(text string) (URL, error) {
 func (f form) parse(place, query string) (URL, error) {
 	parsed := URL{Scheme: f.scheme, Options: map[string]string{}}
 	var err error
-	switch parsed.Place, err = url.PathUnescape(place); {
+	parsed.Place, err = url.PathUnescape(place)
+	switch {
 	case err != nil:
 		return URL{}, errors.New("a % must be written %25")
 	case f.place == "" && strings.Trim(place, "/") != "":

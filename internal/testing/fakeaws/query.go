@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // LoadBalancer is a Classic or a network load balancer.
@@ -64,8 +66,8 @@ func (s *Server) routeQuery(req *request) (string, handler) {
 func isClassic(req request) bool { return req.Form.Get("Version") == "2012-06-01" }
 
 func (s *Server) balancersFor(req request) []LoadBalancer {
-	return slices.DeleteFunc(slices.Clone(s.balancers), func(b LoadBalancer) bool {
-		return b.Classic != isClassic(req) || b.Region != req.Region || !visibleTo(b.Account, req.Account)
+	return lists.Filter(s.balancers, func(b LoadBalancer) bool {
+		return b.Classic == isClassic(req) && b.Region == req.Region && visibleTo(b.Account, req.Account)
 	})
 }
 
@@ -102,7 +104,8 @@ func (s *Server) describeBalancers(req request) (any, *failure) {
 		if b.Classic {
 			page.Classic = append(page.Classic, balancerXML{LoadBalancerName: b.Name, DNSName: b.DNSName, ClassicZone: b.AliasZoneID})
 		} else {
-			page.Others = append(page.Others, balancerXML{LoadBalancerName: b.Name, DNSName: b.DNSName, ARN: b.arn(), Type: "network", Zone: b.AliasZoneID})
+			page.Others = append(page.Others,
+				balancerXML{LoadBalancerName: b.Name, DNSName: b.DNSName, ARN: b.arn(), Type: "network", Zone: b.AliasZoneID})
 		}
 	}
 	return page, nil

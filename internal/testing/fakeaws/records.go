@@ -82,7 +82,8 @@ func sortKey(name string) string {
 }
 
 func compareSets(a, b Set) int {
-	return cmp.Or(strings.Compare(sortKey(a.Name), sortKey(b.Name)), strings.Compare(a.Type, b.Type), strings.Compare(a.SetIdentifier, b.SetIdentifier))
+	return cmp.Or(strings.Compare(sortKey(a.Name), sortKey(b.Name)),
+		strings.Compare(a.Type, b.Type), strings.Compare(a.SetIdentifier, b.SetIdentifier))
 }
 
 func (s Set) stored() Set {
@@ -154,7 +155,8 @@ func (z *Zone) list(req request) (any, *failure) {
 	}{MaxItems: pageSize(req, 300)}
 	end := min(start+page.MaxItems, len(z.sets))
 	page.Sets = slices.Clone(z.sets[start:end])
-	if page.IsTruncated = end < len(z.sets); page.IsTruncated {
+	page.IsTruncated = end < len(z.sets)
+	if page.IsTruncated {
 		next := z.sets[end]
 		page.NextRecordName, page.NextRecordType, page.NextRecordIdentifier = next.Name, next.Type, next.SetIdentifier
 	}
@@ -212,7 +214,8 @@ func (z *Zone) delete(set Set) *failure {
 	case !exists:
 		return invalidBatch("Tried to delete resource record set [name='%s', type='%s'] but it was not found", set.Name, set.Type)
 	case z.sets[at].String() != set.String():
-		return invalidBatch("Tried to delete resource record set [name='%s', type='%s'] but the values provided do not match the current values", set.Name, set.Type)
+		return invalidBatch("Tried to delete resource record set [name='%s', "+
+			"type='%s'] but the values provided do not match the current values", set.Name, set.Type)
 	case z.isRequired(set):
 		return invalidBatch("A HostedZone must contain its SOA and at least one NS record for the zone itself.")
 	}
@@ -228,11 +231,14 @@ func (z *Zone) create(set Set) *failure {
 		case other.Type == set.Type && other.SetIdentifier == set.SetIdentifier:
 			return invalidBatch("Tried to create resource record set [name='%s', type='%s'] but it already exists", set.Name, set.Type)
 		case other.Type == set.Type && (other.SetIdentifier == "") != (set.SetIdentifier == ""):
-			return invalidBatch("RRSet with DNS name %s, type %s cannot be created as other RRSets exist with the same name and type.", set.Name, set.Type)
+			return invalidBatch("RRSet with DNS name %s, type %s cannot be created as other RRSets exist with the same name and type.",
+				set.Name, set.Type)
 		case other.Type != set.Type && set.Type == "CNAME":
-			return invalidBatch("RRSet of type CNAME with DNS name %s is not permitted as it conflicts with other records with the same DNS name in zone %s", set.Name, z.Name)
+			return invalidBatch("RRSet of type CNAME with DNS name %s is not permitted as it conflicts "+
+				"with other records with the same DNS name in zone %s", set.Name, z.Name)
 		case other.Type != set.Type && other.Type == "CNAME":
-			return invalidBatch("RRSet of type %s with DNS name %s is not permitted because a conflicting RRSet of type CNAME with the same DNS name already exists in zone %s", set.Type, set.Name, z.Name)
+			return invalidBatch("RRSet of type %s with DNS name %s is not permitted because a conflicting RRSet "+
+				"of type CNAME with the same DNS name already exists in zone %s", set.Type, set.Name, z.Name)
 		default:
 			continue
 		}

@@ -11,12 +11,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // Fault is what happens to a request in place of its normal course.
@@ -232,5 +233,5 @@ func visibleTo(owner, account string) bool {
 
 // Count returns how many of the calls have an action that starts with prefix.
 func Count(calls []Call, prefix string) int {
-	return len(slices.DeleteFunc(slices.Clone(calls), func(c Call) bool { return !strings.HasPrefix(c.Action, prefix) }))
+	return len(lists.Filter(calls, func(c Call) bool { return strings.HasPrefix(c.Action, prefix) }))
 }

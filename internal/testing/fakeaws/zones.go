@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // Zone is a hosted zone. It is private if it has VPCs.
@@ -56,7 +58,7 @@ func compareZones(a, b *Zone) int {
 // Zones returns the zones whose ID or name this is.
 func (s *Server) Zones(idOrName string) (zones []*Zone) {
 	s.locked(func() {
-		zones = slices.DeleteFunc(slices.Clone(s.zones), func(z *Zone) bool { return z.ID != idOrName && z.Name != idOrName+"." })
+		zones = lists.Filter(s.zones, func(z *Zone) bool { return z.ID == idOrName || z.Name == idOrName+"." })
 	})
 	return zones
 }
@@ -163,7 +165,8 @@ func (s *Server) listZones(req request) (any, *failure) {
 		NextID      string `xml:"NextHostedZoneId,omitempty"`
 		MaxItems    int
 	}{MaxItems: pageSize(req, 100)}
-	start, _ := slices.BinarySearchFunc(s.zones, &Zone{Name: storedName(query.Get("dnsname")), ID: query.Get("hostedzoneid")}, compareZones)
+	start, _ := slices.BinarySearchFunc(s.zones,
+		&Zone{Name: storedName(query.Get("dnsname")), ID: query.Get("hostedzoneid")}, compareZones)
 	for _, zone := range s.zones[start:] {
 		if !visibleTo(zone.Account, req.Account) {
 			continue
@@ -207,7 +210,9 @@ func (s *Server) createZone(req request) (any, *failure) {
 	// A reference stays used after its zone is deleted.
 	reference := req.Account + "/" + input.CallerReference
 	if slices.Contains(s.references, reference) {
-		return nil, &failure{http.StatusConflict, "HostedZoneAlreadyExists", "A hosted zone has already been created with the specified caller reference."}
+		return nil, &failure{
+			http.StatusConflict, "HostedZoneAlreadyExists", "A hosted zone has already been created with the specified caller reference.",
+		}
 	}
 	zone := Zone{
 		ID: fmt.Sprintf("ZNEW%d", len(s.references)+1), Name: storedName(input.Name), Account: req.Account,
@@ -229,7 +234,8 @@ func (s *Server) AssignNameServers(names ...string) {
 
 func (z *Zone) remove(request) (any, *failure) {
 	if len(z.sets) > 2 {
-		return nil, badRequest("HostedZoneNotEmpty", "The specified hosted zone contains non-required resource record sets and so cannot be deleted.")
+		return nil, badRequest("HostedZoneNotEmpty", "The specified hosted zone contains non-required "+
+			"resource record sets and so cannot be deleted.")
 	}
 	z.server.zones = slices.DeleteFunc(z.server.zones, func(other *Zone) bool { return other == z })
 	return z.server.newChange(), nil
@@ -252,7 +258,10 @@ func (s *Server) associate(req request) (any, *failure) {
 	case len(zone.VPCs) == 0:
 		refusal = badRequest("PublicZoneVPCAssociation", "Attempting to associate public zone: %s with vpc: %s", zone.ID, vpc.ID)
 	case !visibleTo(zone.Account, req.Account) && !slices.Contains(zone.authorized, vpc.ID):
-		refusal = &failure{http.StatusUnauthorized, "NotAuthorizedException", "The VPC: " + vpc.ID + " has not authorized to associate with your hosted zone."}
+		refusal = &failure{
+			http.StatusUnauthorized, "NotAuthorizedException",
+			"The VPC: " + vpc.ID + " has not authorized to associate with your hosted zone.",
+		}
 	default:
 		refusal = s.attach(zone, vpc, req.Account)
 	}
@@ -262,11 +271,13 @@ func (s *Server) associate(req request) (any, *failure) {
 func (s *Server) attach(zone *Zone, wanted vpcXML, account string) *failure {
 	i := slices.IndexFunc(s.vpcs, func(vpc VPC) bool { return vpc.ID == wanted.ID && vpc.Region == wanted.Region })
 	if i < 0 || !visibleTo(s.vpcs[i].Account, account) {
-		return badRequest("InvalidVPCId", "The VPC: %s in region %s that you provided is not authorized to make the association.", wanted.ID, wanted.Region)
+		return badRequest("InvalidVPCId", "The VPC: %s in region %s that you provided is not authorized to make the association.",
+			wanted.ID, wanted.Region)
 	}
 	for _, other := range s.zones {
 		if other.Name == zone.Name && slices.ContainsFunc(other.VPCs, func(vpc VPC) bool { return vpc.ID == wanted.ID }) {
-			return badRequest("ConflictingDomainExists", "The VPC %s is already associated with another hosted zone that has the same name.", wanted.ID)
+			return badRequest("ConflictingDomainExists",
+				"The VPC %s is already associated with another hosted zone that has the same name.", wanted.ID)
 		}
 	}
 	zone.VPCs = append(zone.VPCs, s.vpcs[i])
@@ -307,7 +318,8 @@ func (s *Server) getChange(req request) (any, *failure) {
 	if err != nil || i < 0 || i >= len(s.changePolls) {
 		return nil, &failure{http.StatusNotFound, "NoSuchChange", "A change with the specified change ID does not exist."}
 	}
-	if s.changePolls[i]--; s.changePolls[i] >= 0 {
+	s.changePolls[i]--
+	if s.changePolls[i] >= 0 {
 		return changeXML{"/change/" + req.id, "PENDING"}, nil
 	}
 	return changeXML{"/change/" + req.id, "INSYNC"}, nil

@@ -25,8 +25,9 @@ func (s *Server) AddNetwork(project, name string) {
 
 func (s *Server) computeRoutes() []Route {
 	const project = "compute/v1/projects/{project}"
+	const rules = project + "/regions/{region}/forwardingRules"
 	return []Route{
-		{"compute.forwardingRules.list", "GET", project + "/regions/{region}/forwardingRules", []string{"pageToken"}, func(r *http.Request) (any, *failure) {
+		{"compute.forwardingRules.list", "GET", rules, []string{"pageToken"}, func(r *http.Request) (any, *failure) {
 			items, next := paged(s, r, s.rules[r.PathValue("project")+"/"+r.PathValue("region")])
 			return map[string]any{"items": items, "nextPageToken": next}, nil
 		}},

@@ -71,7 +71,8 @@ func (api description) checkType(t *testing.T, path string, goType reflect.Type,
 	}
 	// The API writes 64-bit ids as strings.
 	kinds := map[reflect.Kind]string{
-		reflect.Struct: "object", reflect.Map: "object", reflect.Slice: "array", reflect.String: "string", reflect.Uint64: "string", reflect.Int64: "integer",
+		reflect.Struct: "object", reflect.Map: "object", reflect.Slice: "array",
+		reflect.String: "string", reflect.Uint64: "string", reflect.Int64: "integer",
 	}
 	switch {
 	case kinds[goType.Kind()] != want.Type:

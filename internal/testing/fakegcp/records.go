@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // Set is a resource record set as the API has it.
@@ -53,16 +56,18 @@ func (s Set) String() string {
 	return text
 }
 
-func (s Set) sameKey(other Set) bool { return s.Name == other.Name && s.Type == other.Type }
+func (s Set) key() rrset.Key { return rrset.Key{Name: s.Name, Type: s.Type} }
+
+func (s Set) sameKey(other Set) bool { return s.key() == other.key() }
 
 // Put writes sets as another writer would, with no check. It replaces those that were there before.
 func (z *Zone) Put(sets ...Set) {
-	keys := map[[2]string]bool{}
+	keys := map[rrset.Key]bool{}
 	for _, set := range sets {
-		keys[[2]string{set.Name, set.Type}] = true
+		keys[set.key()] = true
 	}
 	z.server.locked(func() {
-		z.sets = append(slices.DeleteFunc(z.sets, func(set Set) bool { return keys[[2]string{set.Name, set.Type}] }), sets...)
+		z.sets = append(slices.DeleteFunc(z.sets, func(set Set) bool { return keys[set.key()] }), sets...)
 	})
 }
 
@@ -100,10 +105,14 @@ func (z *Zone) list(r *http.Request) (any, *failure) {
 	case name == "" && recordType != "", name != "" && !strings.HasSuffix(name, "."):
 		return nil, invalid("Invalid value for 'parameters.name'")
 	}
+	matching := lists.Filter(z.sets, func(set Set) bool {
+		hasName := name == "" || set.Name == name
+		hasType := recordType == "" || set.Type == recordType
+		hasSuffix := suffix == nil || strings.HasSuffix(set.Name, suffix[1])
+		return hasName && hasType && hasSuffix
+	})
 	var list SetList
-	list.Sets, list.Next = paged(z.server, r, slices.DeleteFunc(slices.Clone(z.sets), func(set Set) bool {
-		return name != "" && set.Name != name || recordType != "" && set.Type != recordType || suffix != nil && !strings.HasSuffix(set.Name, suffix[1])
-	}))
+	list.Sets, list.Next = paged(z.server, r, matching)
 	return list, nil
 }
 
@@ -129,17 +138,23 @@ func (z *Zone) change(r *http.Request) (any, *failure) {
 		case at < 0:
 			return nil, notFound("entity.change.deletions[" + set.Name + "]")
 		case sets[at].String() != set.String():
-			return nil, &failure{http.StatusPreconditionFailed, "conditionNotMet", "Precondition not met for 'entity.change.deletions[" + set.Name + "]'"}
+			return nil, &failure{
+				http.StatusPreconditionFailed, "conditionNotMet", "Precondition not met for 'entity.change.deletions[" + set.Name + "]'",
+			}
 		default:
 			sets = slices.Delete(sets, at, at+1)
 		}
 	}
 	for _, set := range change.Additions {
 		if slices.ContainsFunc(sets, set.sameKey) {
-			return nil, &failure{http.StatusConflict, "alreadyExists", "The resource 'entity.change.additions[" + set.Name + "]' already exists"}
+			return nil, &failure{
+				http.StatusConflict, "alreadyExists", "The resource 'entity.change.additions[" + set.Name + "]' already exists",
+			}
 		}
-		if slices.ContainsFunc(sets, func(other Set) bool { return other.Name == set.Name && (set.Type == "CNAME" || other.Type == "CNAME") }) {
-			return nil, &failure{http.StatusBadRequest, "cnameResourceRecordSetConflict", "The DNS name '" + set.Name + "' may have either one CNAME resource record set or resource record sets of other types, but not both."}
+		collides := func(other Set) bool { return other.Name == set.Name && (set.Type == "CNAME" || other.Type == "CNAME") }
+		if slices.ContainsFunc(sets, collides) {
+			return nil, &failure{http.StatusBadRequest, "cnameResourceRecordSetConflict", "The DNS name '" + set.Name + "' may have " +
+				"either one CNAME resource record set or resource record sets of other types, but not both."}
 		}
 		sets = append(sets, set)
 	}
@@ -165,7 +180,8 @@ func (z *Zone) getChange(r *http.Request) (any, *failure) {
 	if err != nil || id < 0 || id >= len(z.polls) {
 		return nil, notFound("parameters.changeId")
 	}
-	if z.polls[id]--; z.polls[id] >= 0 {
+	z.polls[id]--
+	if z.polls[id] >= 0 {
 		return Change{ID: strconv.Itoa(id), Status: "pending"}, nil
 	}
 	return Change{ID: strconv.Itoa(id), Status: "done"}, nil

@@ -69,13 +69,14 @@ func (s *Server) Close() { s.http.Close() }
 func (s *Server) Routes() []Route {
 	const zones = "dns/v1/projects/{project}/managedZones"
 	const zone = zones + "/{managedZone}"
+	listParameters := []string{"name", "type", "filter", "maxResults", "pageToken"}
 	return []Route{
 		{"dns.managedZones.list", "GET", zones, []string{"dnsName", "maxResults", "pageToken"}, s.listZones},
 		{"dns.managedZones.create", "POST", zones, nil, s.createZone},
 		{"dns.managedZones.get", "GET", zone, nil, s.inZone((*Zone).get)},
 		{"dns.managedZones.patch", "PATCH", zone, nil, s.inZone((*Zone).patch)},
 		{"dns.managedZones.delete", "DELETE", zone, nil, s.inZone((*Zone).remove)},
-		{"dns.resourceRecordSets.list", "GET", zone + "/rrsets", []string{"name", "type", "filter", "maxResults", "pageToken"}, s.inZone((*Zone).list)},
+		{"dns.resourceRecordSets.list", "GET", zone + "/rrsets", listParameters, s.inZone((*Zone).list)},
 		{"dns.changes.create", "POST", zone + "/changes", nil, s.inZone((*Zone).change)},
 		{"dns.changes.get", "GET", zone + "/changes/{changeId}", nil, s.inZone((*Zone).getChange)},
 	}
@@ -152,7 +153,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, route Route) {
 		panic(http.ErrAbortHandler)
 	}
 	if refusal != nil {
-		status, body = refusal.status, fmt.Appendf(nil, `{"error": {"code": %d, "message": %q, "errors": [{"reason": %q, "message": %[2]q}]}}`,
+		status = refusal.status
+		body = fmt.Appendf(nil, `{"error": {"code": %d, "message": %q, "errors": [{"reason": %q, "message": %[2]q}]}}`,
 			refusal.status, refusal.message, refusal.reason)
 	}
 	w.Header().Set("Content-Type", "application/json")

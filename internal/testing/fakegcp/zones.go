@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // ManagedZone is a zone as the API has it.
@@ -84,7 +86,7 @@ func (s *Server) addZone(project string, managed ManagedZone) *Zone {
 // Zones returns the zones, of any project, whose resource name or DNS name this is.
 func (s *Server) Zones(name string) (zones []*Zone) {
 	s.locked(func() {
-		zones = slices.DeleteFunc(slices.Clone(s.zones), func(z *Zone) bool { return z.managed.Name != name && z.managed.DNSName != name+"." })
+		zones = lists.Filter(s.zones, func(z *Zone) bool { return z.managed.Name == name || z.managed.DNSName == name+"." })
 	})
 	return zones
 }
@@ -150,7 +152,9 @@ func (s *Server) createZone(r *http.Request) (any, *failure) {
 		return nil, refusal
 	}
 	if s.find(r.PathValue("project"), managed.Name) != nil {
-		return nil, &failure{http.StatusConflict, "alreadyExists", "The resource 'entity.managedZone' named '" + managed.Name + "' already exists"}
+		return nil, &failure{
+			http.StatusConflict, "alreadyExists", "The resource 'entity.managedZone' named '" + managed.Name + "' already exists",
+		}
 	}
 	return s.addZone(r.PathValue("project"), managed).managed, nil
 }
@@ -174,7 +178,10 @@ func (z *Zone) patch(r *http.Request) (any, *failure) {
 
 func (z *Zone) remove(*http.Request) (any, *failure) {
 	if len(z.sets) > 2 {
-		return nil, &failure{http.StatusBadRequest, "containerNotEmpty", "The resource named '" + z.managed.Name + "' cannot be deleted because it is not empty"}
+		return nil, &failure{
+			http.StatusBadRequest, "containerNotEmpty",
+			"The resource named '" + z.managed.Name + "' cannot be deleted because it is not empty",
+		}
 	}
 	z.server.zones = slices.DeleteFunc(z.server.zones, func(other *Zone) bool { return other == z })
 	return struct{}{}, nil

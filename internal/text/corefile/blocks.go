@@ -77,7 +77,8 @@ func readServer(lines []line) (Server, []line, error) {
 			server.Keys = append(server.Keys, word)
 		}
 	}
-	if server.Braced = len(lines) > 0 && lines[0].words[0] == "{"; server.Braced {
+	server.Braced = len(lines) > 0 && lines[0].words[0] == "{"
+	if server.Braced {
 		lines = lines[1:]
 	}
 	depth := 0

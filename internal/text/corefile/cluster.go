@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 const defaultClusterDomain = "cluster.local"
@@ -39,26 +40,28 @@ func (o Outline) Uses(plugin string) bool {
 	return slices.ContainsFunc(o.Servers, func(s Server) bool { return s.has(plugin) })
 }
 
-// Suit completes the settings so that a block listens where clients already ask: at the port and
-// addresses of the block with the kubernetes plugin, or else of the first. It refuses a plugin that
-// CoreDNS is not known to have, since it would not start.
-func (o Outline) Suit(settings Settings) (Settings, error) {
+// WithListenDefaults completes the settings so that a block listens where clients already ask: at
+// the port and addresses of the block with the kubernetes plugin, or else of the first. It refuses a
+// plugin that CoreDNS is not known to have, since it would not start.
+func (o Outline) WithListenDefaults(settings Settings) (Settings, error) {
 	bound := false
 	for _, plugin := range settings.Plugins {
 		name := strings.Fields(plugin)[0]
 		if !slices.Contains(strings.Fields(stockPlugins), name) && !o.Uses(name) {
-			return Settings{}, fmt.Errorf("%q is not a plugin of CoreDNS's or one that this Corefile uses, and CoreDNS does not start with an unknown one; check plugins= in the provider's URL", name)
+			return Settings{}, fmt.Errorf("%q is not a plugin of CoreDNS's or one that this Corefile uses, "+
+				"and CoreDNS does not start with an unknown one; check plugins= in the provider's URL", name)
 		}
 		bound = bound || name == "bind"
 	}
-	servers := slices.DeleteFunc(slices.Clone(o.Servers), func(s Server) bool { return len(s.Addresses()) == 0 })
+	servers := lists.Filter(o.Servers, func(s Server) bool { return len(s.Addresses()) > 0 })
 	if len(servers) == 0 {
 		return settings, nil
 	}
 	main := servers[max(slices.IndexFunc(servers, func(s Server) bool { return s.has("kubernetes") }), 0)]
 	if port := main.Addresses()[0].Port; settings.Port == 0 && port != "" {
 		var err error
-		if settings.Port, err = strconv.Atoi(port); err != nil {
+		settings.Port, err = strconv.Atoi(port)
+		if err != nil {
 			return Settings{}, fmt.Errorf("line %d: the port %q is not a number; give it as port= in the provider's URL", main.Line, port)
 		}
 	}
@@ -80,11 +83,13 @@ func (o Outline) CheckClusterDomain(zone string, settings Settings) error {
 		domains = append(domains, server.clusterDomains(zone, cmp.Or(settings.address(zone).Port, defaultPort))...)
 	}
 	for _, domain := range domains {
-		if domain = dnsname.Canonical(domain); domain == "" || strings.Contains(domain, "{") {
+		domain = dnsname.Canonical(domain)
+		if domain == "" || strings.Contains(domain, "{") {
 			domain = defaultClusterDomain
 		}
 		if dnsname.Within(domain, zone) || dnsname.Within(zone, "svc."+domain) || dnsname.Within(zone, "pod."+domain) {
-			return fmt.Errorf("a block for %s would hide the cluster domain %s, and Services would stop resolving; choose a zone that does not overlap it", zone, domain)
+			return fmt.Errorf("a block for %s would hide the cluster domain %s, and Services would stop resolving; "+
+				"choose a zone that does not overlap it", zone, domain)
 		}
 	}
 	return nil

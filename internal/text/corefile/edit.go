@@ -107,7 +107,8 @@ func CheckBeside(content, zone string, settings Settings) error {
 	}
 	for _, server := range outline.Servers {
 		if !server.Braced {
-			return fmt.Errorf("line %d: this block has no braces, so it would swallow any block added after it; put { } around its plugins", server.Line)
+			return fmt.Errorf("line %d: this block has no braces, so it would swallow any block added after it; "+
+				"put { } around its plugins", server.Line)
 		}
 	}
 	return outline.CheckFree(zone, settings)
@@ -119,7 +120,8 @@ func (o Outline) CheckFree(zone string, settings Settings) error {
 	port := cmp.Or(settings.address(zone).Port, defaultPort)
 	for _, server := range o.Servers {
 		if slices.ContainsFunc(server.Addresses(), func(a Address) bool { return a.Zone == zone && cmp.Or(a.Port, defaultPort) == port }) {
-			return fmt.Errorf("line %d: there is already a block for %s on port %s, and CoreDNS does not start with two; remove it, or choose another port", server.Line, zone, port)
+			return fmt.Errorf("line %d: there is already a block for %s on port %s, and CoreDNS does not start with two; "+
+				"remove it, or choose another port", server.Line, zone, port)
 		}
 	}
 	return nil

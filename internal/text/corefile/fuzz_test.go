@@ -9,7 +9,8 @@ import (
 )
 
 func FuzzABlockIsSeenOnceAndGoesWithoutATrace(f *testing.F) {
-	for _, seed := range []string{"", ".:53 {\n  forward . 10.0.0.1 {\n  }\n}", "\ufeff(common) {\r\n log\r\n}\r\nimport *.server\r\na.com, b.com:54 {\r\n import common # x\r\n}\r\n"} {
+	for _, seed := range []string{"", ".:53 {\n  forward . 10.0.0.1 {\n  }\n}", "\ufeff(common) {\r\n log\r\n}\r\n" +
+		"import *.server\r\na.com, b.com:54 {\r\n import common # x\r\n}\r\n"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
@@ -18,7 +19,9 @@ func FuzzABlockIsSeenOnceAndGoesWithoutATrace(f *testing.F) {
 			return
 		}
 		outline, err := corefile.Read(added)
-		serving := slices.DeleteFunc(outline.Servers, func(s corefile.Server) bool { return !slices.Equal(s.Keys, []string{"example.com"}) })
+		serving := slices.DeleteFunc(outline.Servers, func(s corefile.Server) bool {
+			return !slices.Equal(s.Keys, []string{"example.com"})
+		})
 		if err != nil || len(serving) != 1 {
 			t.Errorf("%q has %d blocks for the zone: %v", added, len(serving), err)
 		}

@@ -72,7 +72,8 @@ func firstForwardZone(zones []string) (string, error) {
 		zone = withoutTransport(zone)
 		name := dnsname.Canonical(zone)
 		_, notRange := netip.ParsePrefix(zone)
-		reverse := notRange == nil || slices.ContainsFunc([]string{"in-addr.arpa", "ip6.arpa"}, func(top string) bool { return dnsname.Within(name, top) })
+		reverse := notRange == nil ||
+			slices.ContainsFunc([]string{"in-addr.arpa", "ip6.arpa"}, func(top string) bool { return dnsname.Within(name, top) })
 		// The root holds every domain, so it names none.
 		if !reverse && name != "" {
 			return dnsname.Parse(zone)

@@ -74,7 +74,8 @@ func Parse(content, comment string) (Text, error) {
 }
 
 func unpaired(line int, found, missing, label string) error {
-	return fmt.Errorf(`line %d: the marker "%s %s" has no "%s %[3]s"; put the missing one back, or remove the block`, line, found, label, missing)
+	return fmt.Errorf(`line %d: the marker "%s %s" has no "%s %[3]s"; put the missing one back, or remove the block`,
+		line, found, label, missing)
 }
 
 // markerWords returns the kind, label and options of a marker line, and nil for any other line.
@@ -112,7 +113,8 @@ func (t Text) Put(label string, lines []string) string {
 	at, lackedEOL := len(t.Content), false
 	for _, block := range t.Blocks {
 		lackedEOL = lackedEOL || block.noEOL
-		if at = block.Start; block.Label > label {
+		at = block.Start
+		if block.Label > label {
 			break
 		}
 		at = block.End

@@ -13,6 +13,8 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -69,24 +71,22 @@ func (z *Zone) Apply(changes []dnsprovider.Change) (string, error) {
 	return content, z.verify(content, changes)
 }
 
-type setKey struct{ name, recordType string }
-
 // blockAfter returns the block's records once the changes are made, one a line.
 func (z *Zone) blockAfter(changes []dnsprovider.Change) ([]string, error) {
 	var block []dns.RR
-	changed := map[setKey]bool{}
+	changed := map[rrset.Key]bool{}
 	for _, change := range changes {
-		key := setKey{change.Set().Name, change.Set().Type}
-		current := z.set(key.name, key.recordType)
+		key := rrset.KeyOf(change.Set())
+		current := z.set(key.Name, key.Type)
 		switch {
-		case !dnsname.Within(key.name, z.source.Origin):
-			return nil, fmt.Errorf("%s is outside the zone %s", key.name, z.source.Origin)
+		case !dnsname.Within(key.Name, z.source.Origin):
+			return nil, fmt.Errorf("%s is outside the zone %s", key.Name, z.source.Origin)
 		case changed[key]:
-			return nil, fmt.Errorf("%s %s is changed twice in one batch", key.name, key.recordType)
+			return nil, fmt.Errorf("%s %s is changed twice in one batch", key.Name, key.Type)
 		case !current.Equal(change.Old):
-			return nil, fmt.Errorf("%w: %s %s", dnsprovider.ErrConflict, key.name, key.recordType)
+			return nil, fmt.Errorf("%w: %s %s", dnsprovider.ErrConflict, key.Name, key.Type)
 		case current != nil && current.ReadOnly != "":
-			return nil, fmt.Errorf("%w: %s %s: %s", dnsprovider.ErrConflict, key.name, key.recordType, current.ReadOnly)
+			return nil, fmt.Errorf("%w: %s %s: %s", dnsprovider.ErrConflict, key.Name, key.Type, current.ReadOnly)
 		}
 		changed[key] = true
 		if change.New != nil {
@@ -98,7 +98,7 @@ func (z *Zone) blockAfter(changes []dnsprovider.Change) ([]string, error) {
 		}
 	}
 	for _, r := range z.records {
-		if r.inBlock && !changed[setKey{ownerOf(r), typeOf(r)}] {
+		if r.inBlock && !changed[rrset.Key{Name: ownerOf(r), Type: typeOf(r)}] {
 			block = append(block, r.RR)
 		}
 	}
@@ -149,7 +149,8 @@ func (z *Zone) verify(content string, changes []dnsprovider.Change) error {
 	before, after := z.usersRecords(), edited.usersRecords()
 	for i, r := range before {
 		if i >= len(after) || after[i].String() != r.String() {
-			return fmt.Errorf("%s:%d: this record takes its name or TTL from dnsctl's block, and would change with it; move it above the block",
+			return fmt.Errorf("%s:%d: this record takes its name or TTL from dnsctl's block, and would change with it; "+
+				"move it above the block",
 				z.source.Path, r.line)
 		}
 	}
@@ -166,7 +167,7 @@ func (z *Zone) verify(content string, changes []dnsprovider.Change) error {
 }
 
 func (z *Zone) usersRecords() []record {
-	return slices.DeleteFunc(slices.Clone(z.records), func(r record) bool { return r.inBlock || r.RR == z.soa.RR })
+	return lists.Filter(z.records, func(r record) bool { return !r.inBlock && r.RR != z.soa.RR })
 }
 
 // New returns the text of a zone that holds only its SOA, its NS set and their addresses.

@@ -14,6 +14,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/text/marked"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -36,7 +37,7 @@ type Zone struct {
 	soa     record
 }
 
-// record is one resource record, with the stretch of text that ends with it.
+// record is one resource record, with the span of text that ends with it.
 type record struct {
 	dns.RR
 	start, end int
@@ -57,7 +58,8 @@ func (z *Zone) parse(content string) (err error) {
 	if strings.HasPrefix(content, "\ufeff") {
 		return errors.New("it starts with a byte-order mark, which CoreDNS cannot read: save it as UTF-8 without BOM")
 	}
-	if z.text, err = marked.Parse(content, ";"); err != nil {
+	z.text, err = marked.Parse(content, ";")
+	if err != nil {
 		return err
 	}
 	block, _ := z.text.Find(blockLabel)
@@ -136,7 +138,7 @@ func (z *Zone) NameServers() []string {
 // Get returns every set at exactly these names.
 func (z *Zone) Get(names []string) []dnsprovider.RecordSet {
 	var sets []dnsprovider.RecordSet
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, name := range lists.SortedSet(names) {
 		for _, recordType := range z.typesAt(name) {
 			sets = append(sets, *z.set(name, recordType))
 		}
@@ -183,13 +185,16 @@ func (z *Zone) Marked() bool {
 // Contents returns every set but the SOA, the zone's own NS set and its servers' addresses.
 func (z *Zone) Contents() []dnsprovider.RecordSet {
 	servers := z.NameServers()
-	return slices.DeleteFunc(z.Below(""), func(set dnsprovider.RecordSet) bool {
-		return set.Name == z.source.Origin && (set.Type == "SOA" || set.Type == "NS") ||
-			slices.Contains(servers, set.Name) && (set.Type == "A" || set.Type == "AAAA") && set.ReadOnly != ""
+	return lists.Filter(z.Below(""), func(set dnsprovider.RecordSet) bool {
+		isRequired := set.Name == z.source.Origin && (set.Type == "SOA" || set.Type == "NS")
+		// An address in dnsctl's block is a cluster's, even at a name server's name.
+		isGlue := slices.Contains(servers, set.Name) && (set.Type == "A" || set.Type == "AAAA") && set.ReadOnly != ""
+		return !isRequired && !isGlue
 	})
 }
 
 // Below returns the sets at and under a name.
 func (z *Zone) Below(domain string) []dnsprovider.RecordSet {
-	return z.Get(slices.DeleteFunc(slices.Collect(maps.Keys(z.byName)), func(name string) bool { return !dnsname.Within(name, domain) }))
+	names := slices.Collect(maps.Keys(z.byName))
+	return z.Get(lists.Filter(names, func(name string) bool { return dnsname.Within(name, domain) }))
 }

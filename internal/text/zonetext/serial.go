@@ -19,17 +19,17 @@ func (z *Zone) serialSpan() (start, end int, ok bool) {
 	if !isSOA || z.soa.inBlock {
 		return 0, 0, false
 	}
-	stretch := z.text.Content[z.soa.start:z.soa.end]
+	soaText := z.text.Content[z.soa.start:z.soa.end]
 	var words [][]int
-	for _, span := range commentOrWord.FindAllStringIndex(stretch, -1) {
-		if stretch[span[0]] != ';' {
+	for _, span := range commentOrWord.FindAllStringIndex(soaText, -1) {
+		if soaText[span[0]] != ';' {
 			words = append(words, span)
 		}
 	}
 	for i := range len(words) - 3 {
 		keyword, serial := words[i], words[i+3]
-		number, err := strconv.ParseUint(stretch[serial[0]:serial[1]], 10, 32)
-		if strings.EqualFold(stretch[keyword[0]:keyword[1]], "SOA") && err == nil && uint32(number) == soa.Serial {
+		number, err := strconv.ParseUint(soaText[serial[0]:serial[1]], 10, 32)
+		if strings.EqualFold(soaText[keyword[0]:keyword[1]], "SOA") && err == nil && uint32(number) == soa.Serial {
 			return z.soa.start + serial[0], z.soa.start + serial[1], true
 		}
 	}

@@ -79,7 +79,8 @@ func TestIncludedRecordsAreSeenAndLeftAlone(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "more"), []byte("api 10 A 192.0.2.1\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	zone, err := zonetext.Parse(soa+"$INCLUDE more\n", zonetext.Source{Origin: "example.com", Path: filepath.Join(dir, "zone"), Includes: true})
+	zone, err := zonetext.Parse(soa+"$INCLUDE more\n",
+		zonetext.Source{Origin: "example.com", Path: filepath.Join(dir, "zone"), Includes: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -83,8 +83,10 @@ func newest(candidates []balancer, tags string) (cloud.LoadBalancer, error) {
 		revision := 0
 		if text, ok := candidate.tags[revisionTag]; ok {
 			var err error
-			if revision, err = strconv.Atoi(text); err != nil {
-				return cloud.LoadBalancer{}, fmt.Errorf("the tag %s of the load balancer %s is %q, not a number", revisionTag, candidate.DNSName, text)
+			revision, err = strconv.Atoi(text)
+			if err != nil {
+				return cloud.LoadBalancer{}, fmt.Errorf("the tag %s of the load balancer %s is %q, not a number",
+					revisionTag, candidate.DNSName, text)
 			}
 		}
 		if best == nil || revision > highest {
@@ -95,7 +97,8 @@ func newest(candidates []balancer, tags string) (cloud.LoadBalancer, error) {
 		}
 	}
 	if len(best) > 1 {
-		return cloud.LoadBalancer{}, fmt.Errorf("several load balancers are tagged %s: %s; pick one with --api-target", tags, strings.Join(best, ", "))
+		return cloud.LoadBalancer{}, fmt.Errorf("several load balancers are tagged %s: %s; pick one with --api-target",
+			tags, strings.Join(best, ", "))
 	}
 	return chosen.LoadBalancer, nil
 }

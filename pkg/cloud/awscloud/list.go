@@ -118,7 +118,8 @@ func newBalancer(id, dnsName, aliasZoneID *string) balancer {
 
 func listClassic(ctx context.Context, cfg aws.Config) ([]balancer, error) {
 	var balancers []balancer
-	pages := elb.NewDescribeLoadBalancersPaginator(elb.NewFromConfig(cfg), &elb.DescribeLoadBalancersInput{PageSize: aws.Int32(listPageSize)})
+	input := &elb.DescribeLoadBalancersInput{PageSize: aws.Int32(listPageSize)}
+	pages := elb.NewDescribeLoadBalancersPaginator(elb.NewFromConfig(cfg), input)
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
@@ -133,7 +134,8 @@ func listClassic(ctx context.Context, cfg aws.Config) ([]balancer, error) {
 
 func listV2(ctx context.Context, cfg aws.Config) ([]balancer, error) {
 	var balancers []balancer
-	pages := elbv2.NewDescribeLoadBalancersPaginator(elbv2.NewFromConfig(cfg), &elbv2.DescribeLoadBalancersInput{PageSize: aws.Int32(listPageSize)})
+	input := &elbv2.DescribeLoadBalancersInput{PageSize: aws.Int32(listPageSize)}
+	pages := elbv2.NewDescribeLoadBalancersPaginator(elbv2.NewFromConfig(cfg), input)
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {

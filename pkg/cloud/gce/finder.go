@@ -49,7 +49,8 @@ func gceName(spec cluster.Spec) string { return strings.ReplaceAll(spec.Name, ".
 // LoadBalancer implements cloud.Finder. An internal load balancer has one rule for each subnet.
 func (f *Finder) LoadBalancer(ctx context.Context, spec cluster.Spec, target model.Target) (cloud.LoadBalancer, error) {
 	if spec.Cloud.Project == "" || spec.Cloud.Region == "" {
-		return cloud.LoadBalancer{}, fmt.Errorf("%s: finding the load balancer needs the spec's project, and a subnet with a region", spec.Source)
+		return cloud.LoadBalancer{}, fmt.Errorf("%s: finding the load balancer needs the spec's project, and a subnet with a region",
+			spec.Source)
 	}
 	rules, err := f.rules.Get(spec.Cloud, func() (map[string][]forwardingRule, error) { return f.listRules(ctx, spec.Cloud) })
 	if err != nil {
@@ -72,8 +73,9 @@ func (f *Finder) LoadBalancer(ctx context.Context, spec cluster.Spec, target mod
 	}
 	if len(found) == 0 {
 		return cloud.LoadBalancer{}, &cloud.NotFoundError{
-			Message: fmt.Sprintf("no %s forwarding rule api-... in %s, %s has the label %s=%s", kind, spec.Cloud.Project, spec.Cloud.Region, clusterLabel, gceName(spec)),
-			Fix:     "apply again once it exists, or give its addresses with --api-target",
+			Message: fmt.Sprintf("no %s forwarding rule api-... in %s, %s has the label %s=%s",
+				kind, spec.Cloud.Project, spec.Cloud.Region, clusterLabel, gceName(spec)),
+			Fix: "apply again once it exists, or give its addresses with --api-target",
 		}
 	}
 	return cloud.LoadBalancer{Addresses: found}, nil
@@ -105,7 +107,9 @@ func (f *Finder) Network(ctx context.Context, spec cluster.Spec) (dnsprovider.Ne
 	path := fmt.Sprintf("projects/%s/global/networks/%s", url.PathEscape(spec.Cloud.Project), gceName(spec))
 	err := f.get(ctx, "compute.networks.get", path, &struct{}{})
 	if gcpclient.Status(err) == http.StatusNotFound {
-		err = &cloud.NotFoundError{Message: "there is no network " + path, Fix: "run again once it exists, or name it in networkID or spec.zone.networks"}
+		err = &cloud.NotFoundError{
+			Message: "there is no network " + path, Fix: "run again once it exists, or name it in networkID or spec.zone.networks",
+		}
 	}
 	return dnsprovider.Network{ID: path}, err
 }

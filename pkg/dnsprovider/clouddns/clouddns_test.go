@@ -58,7 +58,8 @@ func TestRequestsDoNotGrowWithTheZone(t *testing.T) {
 		for i := range sets {
 			sets[i] = fakegcp.NewSet(fmt.Sprintf("h%d.%s", i, crowded), 60, "A", "192.0.2.1")
 		}
-		stored.Put(append(sets, fakegcp.NewSet(names[7], 60, "A", "192.0.2.2"), fakegcp.NewSet("api.xc1.dev.example.com", 60, "A", "192.0.2.3"))...)
+		stored.Put(append(sets, fakegcp.NewSet(names[7], 60, "A", "192.0.2.2"),
+			fakegcp.NewSet("api.xc1.dev.example.com", 60, "A", "192.0.2.3"))...)
 		got, err := provider.Get(t.Context(), zone, names)
 		if calls := len(server.TakeCalls()); err != nil || len(got) != 1 || got[0].Name != names[7] || calls > most {
 			t.Errorf("with a crowd under %s: %v, %v in %d requests; want at most %d", crowded, got, err, calls, most)
@@ -67,7 +68,9 @@ func TestRequestsDoNotGrowWithTheZone(t *testing.T) {
 }
 
 func TestAWriteIsSentAgainOnlyIfItWasRefused(t *testing.T) {
-	for fault, wantCalls := range map[fakegcp.Fault]int{fakegcp.Throttle: 2, fakegcp.LoseReply: 1, fakegcp.DropRequest: 1, fakegcp.Crash: 1} {
+	for fault, wantCalls := range map[fakegcp.Fault]int{
+		fakegcp.Throttle: 2, fakegcp.LoseReply: 1, fakegcp.DropRequest: 1, fakegcp.Crash: 1,
+	} {
 		server, _, provider := start(t)
 		server.Intercept(func(string) fakegcp.Fault {
 			server.Intercept(nil)
@@ -84,7 +87,8 @@ func TestAWriteIsSentAgainOnlyIfItWasRefused(t *testing.T) {
 func TestWaitPollsUntilDone(t *testing.T) {
 	server, _, provider := start(t)
 	server.StayPending(2)
-	receipt, err := provider.Apply(t.Context(), zone, []dnsprovider.Change{{New: &dnsprovider.RecordSet{Name: "a.example.com", Type: "TXT", Values: []string{""}}}})
+	receipt, err := provider.Apply(t.Context(), zone,
+		[]dnsprovider.Change{{New: &dnsprovider.RecordSet{Name: "a.example.com", Type: "TXT", Values: []string{""}}}})
 	if err := errors.Join(err, provider.Wait(t.Context(), zone, receipt)); err != nil || len(server.TakeCalls()) != 4 {
 		t.Errorf("got %v, or not one write and three polls", err)
 	}
@@ -93,11 +97,13 @@ func TestWaitPollsUntilDone(t *testing.T) {
 func TestAttachingKeepsWhatElseSeesTheZone(t *testing.T) {
 	server, _, provider := start(t)
 	other := fakegcp.Network{URL: "https://www.googleapis.com/compute/v1/projects/p/global/networks/other"}
-	stored := server.AddZone("p", fakegcp.ManagedZone{Name: "inside", DNSName: "example.com.", Visibility: "private", Private: &fakegcp.PrivateVisibility{
-		Networks: []fakegcp.Network{other}, Clusters: []fakegcp.Cluster{{Name: "gke"}},
-	}})
+	stored := server.AddZone("p",
+		fakegcp.ManagedZone{Name: "inside", DNSName: "example.com.", Visibility: "private", Private: &fakegcp.PrivateVisibility{
+			Networks: []fakegcp.Network{other}, Clusters: []fakegcp.Cluster{{Name: "gke"}},
+		}})
 	for range 2 {
-		if err := provider.AttachNetwork(t.Context(), dnsprovider.Zone{ID: "inside"}, dnsprovider.Network{ID: "projects/q/global/networks/n"}); err != nil {
+		err := provider.AttachNetwork(t.Context(), dnsprovider.Zone{ID: "inside"}, dnsprovider.Network{ID: "projects/q/global/networks/n"})
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

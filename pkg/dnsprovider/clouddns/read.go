@@ -13,6 +13,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/service/gcpclient"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -23,7 +24,7 @@ const branchesPerPage = 4
 // Get implements dnsprovider.Provider. Listings have no order to seek in, so it lists the smallest
 // domain around the names. If that is large, it reads each branch under it in the same way.
 func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	names = lists.SortedSet(names)
 	switch len(names) {
 	case 0:
 		return nil, nil
@@ -83,7 +84,9 @@ func (p *Provider) listingBelow(zone dnsprovider.Zone, domain string) *dns.Resou
 }
 
 // list asks goOn before each further page.
-func (p *Provider) list(ctx context.Context, call *dns.ResourceRecordSetsListCall, keep func(name string) bool, goOn func(pages, found int) bool) ([]dnsprovider.RecordSet, error) {
+func (p *Provider) list(
+	ctx context.Context, call *dns.ResourceRecordSetsListCall, keep func(name string) bool, goOn func(pages, found int) bool,
+) ([]dnsprovider.RecordSet, error) {
 	var sets []dnsprovider.RecordSet
 	for pages := 1; ; pages++ {
 		page, err := gcpclient.Call(ctx, "dns.resourceRecordSets.list", gcpclient.Transient,

@@ -91,9 +91,11 @@ func encodeBatch(changes []dnsprovider.Change) (*dns.Change, error) {
 		case set.Alias != nil:
 			return fmt.Errorf("%s %s is an alias, which Cloud DNS cannot hold", set.Name, set.Type)
 		case len(set.Values) > maxSetValues:
-			return fmt.Errorf("%s %s has %d values, and a Cloud DNS set holds at most %d", set.Name, set.Type, len(set.Values), maxSetValues)
+			return fmt.Errorf("%s %s has %d values, and a Cloud DNS set holds at most %d",
+				set.Name, set.Type, len(set.Values), maxSetValues)
 		case len(*side) > maxSetsPerSide || size > maxBatchBytes:
-			return fmt.Errorf("one Cloud DNS change holds at most %d additions, as many deletions, and %d bytes of values", maxSetsPerSide, maxBatchBytes)
+			return fmt.Errorf("one Cloud DNS change holds at most %d additions, as many deletions, and %d bytes of values",
+				maxSetsPerSide, maxBatchBytes)
 		}
 		return nil
 	}

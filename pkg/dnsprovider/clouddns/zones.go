@@ -30,7 +30,8 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 	}
 	var zones []dnsprovider.Zone
 	for {
-		page, err := gcpclient.Call(ctx, "dns.managedZones.list", gcpclient.Transient, func() (*dns.ManagedZonesListResponse, error) { return list.Do() })
+		page, err := gcpclient.Call(ctx, "dns.managedZones.list", gcpclient.Transient,
+			func() (*dns.ManagedZonesListResponse, error) { return list.Do() })
 		if err != nil {
 			return nil, err
 		}
@@ -58,7 +59,9 @@ func (p *Provider) managedZone(ctx context.Context, id string) (*dns.ManagedZone
 }
 
 func decodeZone(managed *dns.ManagedZone) dnsprovider.Zone {
-	zone := dnsprovider.Zone{ID: managed.Name, Name: dnsname.Canonical(managed.DnsName), Private: strings.EqualFold(managed.Visibility, "private")}
+	zone := dnsprovider.Zone{
+		ID: managed.Name, Name: dnsname.Canonical(managed.DnsName), Private: strings.EqualFold(managed.Visibility, "private"),
+	}
 	zonemark.Read(&zone, managed.Description)
 	for _, server := range managed.NameServers {
 		zone.NameServers = append(zone.NameServers, dnsname.Canonical(server))

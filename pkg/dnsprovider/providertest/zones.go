@@ -173,16 +173,16 @@ func losesNoRacingWrite(s *session) {
 	s.must("DeleteZone", timed.deleteZone())
 	duration := time.Since(start)
 
-	const rounds = 5
-	for round := range rounds {
-		raced := s.createZone(s.newZone(fmt.Sprint("race", round)))
+	const races = 5
+	for race := range races {
+		raced := s.createZone(s.newZone(fmt.Sprint("race", race)))
 		changes := []dnsprovider.Change{create(raced.set("api", "A", "192.0.2.1"))}
 		deletion := make(chan error)
 		go func() {
 			_, err := deleter.DeleteZone(s.Context(), raced.Zone)
 			deletion <- err
 		}()
-		time.Sleep(duration * time.Duration(round) / rounds)
+		time.Sleep(duration * time.Duration(race) / races)
 		_, writeErr := s.Provider.Apply(s.Context(), raced.Zone, changes)
 		deleteErr := <-deletion
 		if writeErr == nil && deleteErr == nil {

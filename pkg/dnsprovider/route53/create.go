@@ -109,7 +109,8 @@ func (p *Provider) keepOneZone(ctx context.Context, own *types.HostedZone, rival
 	winner := slices.MinFunc(rivals, func(a, b types.HostedZone) int { return strings.Compare(rank(a), rank(b)) })
 	if own != nil && aws.ToString(winner.Id) != aws.ToString(own.Id) {
 		if _, err := p.DeleteZone(ctx, decodeZone(own)); err != nil {
-			return dnsprovider.Zone{}, fmt.Errorf("the zone was created twice at once, and the spare %s is left: %w", decodeZone(own).ID, err)
+			return dnsprovider.Zone{}, fmt.Errorf("the zone was created twice at once, and the spare %s is left: %w",
+				decodeZone(own).ID, err)
 		}
 	}
 	zones, err := p.zoneByID(ctx, decodeZone(&winner).ID)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -34,13 +35,10 @@ func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []strin
 		if err != nil {
 			return nil, err
 		}
-		unread = slices.DeleteFunc(unread, func(wanted position) bool {
-			if !listed.covers(wanted) {
-				return false
-			}
+		for _, wanted := range lists.Filter(unread, listed.includes) {
 			sets = append(sets, listed.sets[wanted.name]...)
-			return true
-		})
+		}
+		unread = slices.DeleteFunc(unread, listed.includes)
 	}
 	return sets, nil
 }
@@ -85,48 +83,49 @@ func (p position) before(other position) bool {
 	return p.dotted < other.dotted && p.labelled < other.labelled
 }
 
-// stretch is a run of the listing, from first up to but not including next.
-type stretch struct {
+// page is a part of the listing, from first up to but not including next.
+type page struct {
 	first position
 	next  *position // nil at the end of the zone
 	sets  map[string][]dnsprovider.RecordSet
 }
 
-func (s stretch) covers(p position) bool {
+func (s page) includes(p position) bool {
 	return p == s.first || s.first.before(p) && (s.next == nil || p.before(*s.next))
 }
 
 // listFrom reads one page, or more while the sets of the first name go on.
-func (p *Provider) listFrom(ctx context.Context, zone dnsprovider.Zone, first position) (stretch, error) {
-	listed := stretch{first: first, sets: map[string][]dnsprovider.RecordSet{}}
+func (p *Provider) listFrom(ctx context.Context, zone dnsprovider.Zone, first position) (page, error) {
+	listed := page{first: first, sets: map[string][]dnsprovider.RecordSet{}}
 	input := &r53.ListResourceRecordSetsInput{
 		HostedZoneId:    &zone.ID,
 		StartRecordName: aws.String(first.name + "."),
 		MaxItems:        aws.Int32(pageSize),
 	}
 	for {
-		page, err := p.client.ListResourceRecordSets(ctx, input)
+		reply, err := p.client.ListResourceRecordSets(ctx, input)
 		if err != nil {
-			return stretch{}, awsconfig.Explain("route53:ListResourceRecordSets", err)
+			return page{}, awsconfig.Explain("route53:ListResourceRecordSets", err)
 		}
 		// The SDK takes any 200 for an answer, such as a proxy's page; a real one echoes MaxItems.
-		if page.MaxItems == nil && len(page.ResourceRecordSets) == 0 {
-			return stretch{}, fmt.Errorf("route53:ListResourceRecordSets got an answer that is not a listing of %s", zone.Name)
+		if reply.MaxItems == nil && len(reply.ResourceRecordSets) == 0 {
+			return page{}, fmt.Errorf("route53:ListResourceRecordSets got an answer that is not a listing of %s", zone.Name)
 		}
-		for _, stored := range page.ResourceRecordSets {
+		for _, stored := range reply.ResourceRecordSets {
 			set := decodeSet(stored)
 			listed.sets[set.Name] = append(listed.sets[set.Name], set)
 		}
-		if !page.IsTruncated {
+		if !reply.IsTruncated {
 			return listed, nil
 		}
-		if next := positionOf(decodeName(page.NextRecordName)); next != first {
+		if next := positionOf(decodeName(reply.NextRecordName)); next != first {
 			listed.next = &next
 			return listed, nil
 		}
-		if page.NextRecordType == input.StartRecordType && aws.ToString(page.NextRecordIdentifier) == aws.ToString(input.StartRecordIdentifier) {
-			return stretch{}, fmt.Errorf("route53:ListResourceRecordSets makes no progress at %s", first.name)
+		if reply.NextRecordType == input.StartRecordType &&
+			aws.ToString(reply.NextRecordIdentifier) == aws.ToString(input.StartRecordIdentifier) {
+			return page{}, fmt.Errorf("route53:ListResourceRecordSets makes no progress at %s", first.name)
 		}
-		input.StartRecordType, input.StartRecordIdentifier = page.NextRecordType, page.NextRecordIdentifier
+		input.StartRecordType, input.StartRecordIdentifier = reply.NextRecordType, reply.NextRecordIdentifier
 	}
 }

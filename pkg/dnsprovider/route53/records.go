@@ -72,7 +72,8 @@ func encodeSet(set *dnsprovider.RecordSet) *types.ResourceRecordSet {
 	}
 	stored.TTL = aws.Int64(int64(set.TTL))
 	for _, value := range set.Values {
-		stored.ResourceRecords = append(stored.ResourceRecords, types.ResourceRecord{Value: aws.String(rdata.Route53.Encode(set.Type, value))})
+		encoded := rdata.Route53.Encode(set.Type, value)
+		stored.ResourceRecords = append(stored.ResourceRecords, types.ResourceRecord{Value: &encoded})
 	}
 	return stored
 }

@@ -64,7 +64,8 @@ func TestSeekingFindsWhatAScanWould(t *testing.T) {
 		for name != zone.Name {
 			if _, seen := held[name]; !seen {
 				all, held[name] = append(all, name), len(all)%3
-				stored.Put([]fakeaws.Set{fakeaws.NewSet(name, 60, "A", "192.0.2.1"), fakeaws.NewSet(name, 60, "TXT", `"x"`)}[:held[name]]...)
+				sets := []fakeaws.Set{fakeaws.NewSet(name, 60, "A", "192.0.2.1"), fakeaws.NewSet(name, 60, "TXT", `"x"`)}
+				stored.Put(sets[:held[name]]...)
 			}
 			_, name, _ = strings.Cut(name, ".")
 		}
@@ -195,7 +196,8 @@ func TestProfileAndRole(t *testing.T) {
 		for _, call := range server.TakeCalls() {
 			got += call.Action + " by " + call.Account + "; "
 		}
-		if got += fmt.Sprint(err); !strings.HasPrefix(got, want) {
+		got += fmt.Sprint(err)
+		if !strings.HasPrefix(got, want) {
 			t.Errorf("%+v:\n got %s\nwant %s", opts, got, want)
 		}
 	}
@@ -204,7 +206,9 @@ func TestProfileAndRole(t *testing.T) {
 func TestCheckKnowsTheQuotas(t *testing.T) {
 	sets := func(count, values int, value string) (changes []dnsprovider.Change) {
 		for range count {
-			changes = append(changes, dnsprovider.Change{New: &dnsprovider.RecordSet{Name: "a.example.com", Type: "TXT", Values: slices.Repeat([]string{value}, values)}})
+			changes = append(changes, dnsprovider.Change{
+				New: &dnsprovider.RecordSet{Name: "a.example.com", Type: "TXT", Values: slices.Repeat([]string{value}, values)},
+			})
 		}
 		return changes
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -90,18 +91,20 @@ func (b *batch) add(set *dnsprovider.RecordSet) {
 // checkCompany refuses a set that cannot share its name with what else is there.
 func (b *batch) checkCompany(set *dnsprovider.RecordSet) error {
 	n := b.nodes[home(b.zone, set)]
-	if _, freed := b.needed[n.key]; set.Type == "CNAME" && !freed && hasKey(n.entries, n.key) && n.entries[0].recordType() == "" {
+	_, freed := b.needed[n.key]
+	if set.Type == "CNAME" && !freed && hasKey(n.entries, n.key) && n.entries[0].recordType() == "" {
 		return fmt.Errorf("%s CNAME needs the key %s, which holds something else; remove that key", set.Name, n.key)
 	}
 	// The name's own key may just have been overwritten, so what was there counts too.
-	kept := keep(n.records(), func(e entry) bool { _, removed := b.needed[e.key]; return !removed })
+	kept := lists.Filter(n.records(), func(e entry) bool { _, removed := b.needed[e.key]; return !removed })
 	for _, e := range append(kept, b.after(n.name).records()...) {
 		switch other := e.recordType(); {
 		case other == set.Type:
 		case other == "CNAME" || set.Type == "CNAME":
 			return fmt.Errorf("%w: %s would hold a CNAME beside other records", dnsprovider.ErrConflict, set.Name)
 		case other == "SRV" || set.Type == "SRV":
-			return fmt.Errorf("%s would hold %s beside %s, and the etcd plugin mixes an SRV record's host into the name's other answers; give the SRV set a name of its own",
+			return fmt.Errorf("%s would hold %s beside %s, and the etcd plugin mixes an SRV record's host "+
+				"into the name's other answers; give the SRV set a name of its own",
 				set.Name, set.Type, other)
 		}
 	}
@@ -113,7 +116,7 @@ func (b *batch) shield(name string) {
 	n := b.after(name)
 	key := n.key + "/" + leafPrefix + roleShield
 	some := func(test func(entry) bool) bool { return slices.ContainsFunc(n.entries, test) }
-	below := keep(n.entries, func(e entry) bool { return e.Role == roleRecord && !n.owns(e) })
+	below := lists.Filter(n.entries, func(e entry) bool { return e.Role == roleRecord && !n.owns(e) })
 	grouped := func(e entry) bool { return e.foreign() && e.Group != "" && e.Group != name }
 	// Beside a key of another group, a shield would switch that key's group off.
 	useless := len(below) == 0 && !n.partial ||
@@ -121,12 +124,13 @@ func (b *batch) shield(name string) {
 			return n.depth(e) == 1 && (grouped(e) || n.owns(e) && e.Role == roleRecord && e.Host != "")
 		})
 
-	switch shields := keep(n.entries, func(e entry) bool { return e.key == key && e.Role == roleShield }); {
+	shields := lists.Filter(n.entries, func(e entry) bool { return e.key == key && e.Role == roleShield })
+	switch {
 	case len(shields) > 0 && useless:
 		b.edits[key], b.watched[name] = nil, true
 	case len(shields) > 0 && !b.watched[name]:
 		// The run that takes the last key from below a shield removes it, so one such key has to stay.
-		witness := append(keep(below, func(e entry) bool { return e.revision > 0 }), shields...)[0]
+		witness := append(lists.Filter(below, func(e entry) bool { return e.revision > 0 }), shields...)[0]
 		b.needed[witness.key] = witness.revision
 	case useless || hasKey(n.entries, key):
 	case len(n.records()) > 0 || !n.partial && !some(grouped):
@@ -140,7 +144,7 @@ func (b *batch) shield(name string) {
 // after returns a name as the edits so far leave it. The keys that they write have no revision.
 func (b *batch) after(name string) node {
 	n := b.nodes[name]
-	n.entries = keep(n.entries, func(e entry) bool { _, edited := b.edits[e.key]; return !edited })
+	n.entries = lists.Filter(n.entries, func(e entry) bool { _, edited := b.edits[e.key]; return !edited })
 	for key, v := range b.edits {
 		if v != nil && strings.HasPrefix(key+"/", n.key+"/") {
 			n.entries = append(n.entries, entry{key: key, value: *v})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -23,11 +24,11 @@ const (
 // Check implements dnsprovider.Provider. It counts what a batch can take at most, so that a cluster
 // which passes can also be replaced and removed.
 func (p *Provider) Check(changes []dnsprovider.Change) error {
-	names, ancestors, seen := map[string]bool{}, map[string]bool{}, map[[2]string]bool{}
+	names, ancestors, seen := map[string]bool{}, map[string]bool{}, map[rrset.Key]bool{}
 	keys, size := 0, 0
 	for _, change := range changes {
 		set := change.Set()
-		id := [2]string{set.Name, set.Type}
+		id := rrset.KeyOf(set)
 		if seen[id] {
 			return fmt.Errorf("%s %s is changed twice in one batch", set.Name, set.Type)
 		}
@@ -61,7 +62,8 @@ func (p *Provider) Check(changes []dnsprovider.Change) error {
 
 func (p *Provider) checkOps(count int) error {
 	if count > p.maxOps {
-		return fmt.Errorf("that takes %d operations, and etcd allows %d in one transaction; raise --max-txn-ops on its servers and maxTxnOps in the provider's URL",
+		return fmt.Errorf("that takes %d operations, and etcd allows %d in one transaction; "+
+			"raise --max-txn-ops on its servers and maxTxnOps in the provider's URL",
 			count, p.maxOps)
 	}
 	return nil
@@ -129,7 +131,8 @@ func checkPlace(zone string, change dnsprovider.Change) error {
 	case !dnsname.Within(name, zone):
 		return fmt.Errorf("%s is outside the zone %s", name, zone)
 	case dnsname.Within(name, serversName(zone)), dnsname.Within(name, apexName(zone)):
-		return fmt.Errorf("%s: the etcd plugin takes the zone's own NS set and addresses from %s and %s; choose another name", name, serversName(zone), apexName(zone))
+		return fmt.Errorf("%s: the etcd plugin takes the zone's own NS set and addresses from %s and %s; choose another name",
+			name, serversName(zone), apexName(zone))
 	}
 	return nil
 }

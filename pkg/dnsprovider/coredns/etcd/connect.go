@@ -31,10 +31,12 @@ func clientConfig(ctx context.Context, endpoints []string) (clientv3.Config, err
 		return clientv3.Config{}, errors.New("ETCDCTL_CERT and ETCDCTL_KEY go together; set both or neither")
 	}
 	var err error
-	if secure.InsecureTransport, err = switchVariable("ETCDCTL_INSECURE_TRANSPORT", true); err != nil {
+	secure.InsecureTransport, err = switchVariable("ETCDCTL_INSECURE_TRANSPORT", true)
+	if err != nil {
 		return clientv3.Config{}, err
 	}
-	if secure.InsecureSkipVerify, err = switchVariable("ETCDCTL_INSECURE_SKIP_TLS_VERIFY", false); err != nil {
+	secure.InsecureSkipVerify, err = switchVariable("ETCDCTL_INSECURE_SKIP_TLS_VERIFY", false)
+	if err != nil {
 		return clientv3.Config{}, err
 	}
 	login := &clientv3.AuthConfig{Username: os.Getenv("ETCDCTL_USER"), Password: os.Getenv("ETCDCTL_PASSWORD")}
@@ -45,7 +47,8 @@ func clientConfig(ctx context.Context, endpoints []string) (clientv3.Config, err
 		return clientv3.Config{}, errors.New("a login needs ETCDCTL_USER and ETCDCTL_PASSWORD, or ETCDCTL_USER as NAME:PASSWORD")
 	}
 
-	config, err := clientv3.NewClientConfig(&clientv3.ConfigSpec{Endpoints: endpoints, DialTimeout: requestTimeout, Secure: secure, Auth: login}, zap.NewNop())
+	spec := &clientv3.ConfigSpec{Endpoints: endpoints, DialTimeout: requestTimeout, Secure: secure, Auth: login}
+	config, err := clientv3.NewClientConfig(spec, zap.NewNop())
 	if err != nil {
 		return clientv3.Config{}, fmt.Errorf("reading ETCDCTL_CACERT, ETCDCTL_CERT and ETCDCTL_KEY: %w", err)
 	}
@@ -109,7 +112,9 @@ func (p *Provider) explain(err error, action string) error {
 	var fix string
 	switch {
 	case errors.Is(err, rpctypes.ErrPermissionDenied):
-		return &dnsprovider.DeniedError{Action: action, Detail: "the etcd user needs readwrite on the zone's key as a prefix, with no final slash"}
+		return &dnsprovider.DeniedError{
+			Action: action, Detail: "the etcd user needs readwrite on the zone's key as a prefix, with no final slash",
+		}
 	case errors.Is(err, rpctypes.ErrAuthFailed), errors.Is(err, rpctypes.ErrUserEmpty):
 		fix = "; set ETCDCTL_USER and ETCDCTL_PASSWORD to a login that etcd knows"
 	case errors.Is(err, rpctypes.ErrTooManyOps):

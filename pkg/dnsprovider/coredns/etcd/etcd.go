@@ -58,7 +58,8 @@ func New(ctx context.Context, opts Options) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.client, err = clientv3.New(config); err != nil {
+	p.client, err = clientv3.New(config)
+	if err != nil {
 		return nil, p.explain(err, "logging in")
 	}
 	return p, nil
@@ -104,7 +105,7 @@ func apexName(zone string) string    { return "apex.dns." + zone }
 // Get implements dnsprovider.Provider.
 func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
 	// A stored * answers for no other name, so it must not pass for a wildcard.
-	names = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), dnsname.IsWildcard)
+	names = slices.DeleteFunc(lists.SortedSet(names), dnsname.IsWildcard)
 	toRead := slices.Clone(names)
 	if slices.Contains(names, zone.Name) {
 		toRead = append(toRead, apexName(zone.Name))
@@ -148,8 +149,8 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 		if _, err := b.review(); err != nil {
 			return false, err
 		}
-		landed, err := p.commit(ctx, b)
-		if landed || err != nil {
+		committed, err := p.commit(ctx, b)
+		if committed || err != nil {
 			return false, err
 		}
 		return true, fmt.Errorf("%w: other writers keep changing the keys around them", dnsprovider.ErrConflict)

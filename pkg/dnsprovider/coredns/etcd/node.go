@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -31,10 +32,6 @@ type node struct {
 	partial bool
 }
 
-func keep(entries []entry, wanted func(entry) bool) []entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !wanted(e) })
-}
-
 func hasKey(entries []entry, key string) bool {
 	return slices.ContainsFunc(entries, func(e entry) bool { return e.key == key })
 }
@@ -54,13 +51,13 @@ func (n node) owns(e entry) bool {
 
 // records returns the name's own keys that hold a record.
 func (n node) records() []entry {
-	return keep(n.entries, func(e entry) bool { return n.owns(e) && e.recordType() != "" })
+	return lists.Filter(n.entries, func(e entry) bool { return n.owns(e) && e.recordType() != "" })
 }
 
 // consulted returns the keys that the plugin reads for any type but CNAME: those below the name, and
 // only if there are none the name's own.
 func (n node) consulted() []entry {
-	if below := keep(n.entries, func(e entry) bool { return n.depth(e) > 0 }); len(below) > 0 {
+	if below := lists.Filter(n.entries, func(e entry) bool { return n.depth(e) > 0 }); len(below) > 0 {
 		return below
 	}
 	return n.entries
@@ -68,9 +65,9 @@ func (n node) consulted() []entry {
 
 // answered returns the keys that show up in some answer for the name.
 func (n node) answered() []entry {
-	forHosts := n.grouped(keep(n.consulted(), func(e entry) bool { return e.Host != "" }))
-	forText := n.grouped(keep(n.consulted(), func(e entry) bool { return e.Host != "" || e.Text != "" }))
-	return keep(n.consulted(), func(e entry) bool {
+	forHosts := n.grouped(lists.Filter(n.consulted(), func(e entry) bool { return e.Host != "" }))
+	forText := n.grouped(lists.Filter(n.consulted(), func(e entry) bool { return e.Host != "" || e.Text != "" }))
+	return lists.Filter(n.consulted(), func(e entry) bool {
 		switch e.recordType() {
 		case "":
 			return false
@@ -108,17 +105,17 @@ func (n node) grouped(entries []entry) []entry {
 	if leader.Group == "" || slices.ContainsFunc(looked, func(e entry) bool { return !fits(e) && n.depth(e) == n.depth(leader) }) {
 		return entries
 	}
-	return keep(entries, fits)
+	return lists.Filter(entries, fits)
 }
 
 // sets returns the name's own sets. For a type that it has none of, other writers' keys below it
 // count, if CoreDNS would go on answering with them beside keys of dnsctl's.
 func (n node) sets() []dnsprovider.RecordSet {
-	sets := n.setsFrom(keep(n.entries, n.owns))
-	borrowed := keep(n.answered(), func(e entry) bool { return e.foreign() && !n.owns(e) && (e.Group == "" || n.depth(e) == 1) })
+	sets := n.setsFrom(lists.Filter(n.entries, n.owns))
+	borrowed := lists.Filter(n.answered(), func(e entry) bool { return e.foreign() && !n.owns(e) && (e.Group == "" || n.depth(e) == 1) })
 	for _, set := range n.setsFrom(borrowed) {
 		if find(sets, set.Type) == nil {
-			first := keep(borrowed, func(e entry) bool { return e.recordType() == set.Type })[0]
+			first := lists.Filter(borrowed, func(e entry) bool { return e.recordType() == set.Type })[0]
 			set.ReadOnly = fmt.Sprintf("it comes from another writer's key, %s, which is also a name of its own", first.key)
 			sets = append(sets, set)
 		}
@@ -149,10 +146,7 @@ func (n node) setsFrom(entries []entry) []dnsprovider.RecordSet {
 }
 
 func find(sets []dnsprovider.RecordSet, recordType string) *dnsprovider.RecordSet {
-	if i := slices.IndexFunc(sets, func(set dnsprovider.RecordSet) bool { return set.Type == recordType }); i >= 0 {
-		return &sets[i]
-	}
-	return nil
+	return lists.Find(sets, func(set dnsprovider.RecordSet) bool { return set.Type == recordType })
 }
 
 // nameServers returns the NS set that the plugin makes of the addresses under ns.dns.
@@ -189,7 +183,8 @@ func (v view) sets(zone, name string) []dnsprovider.RecordSet {
 	var sets []dnsprovider.RecordSet
 	apex := v.nodes[apexName(zone)]
 	for _, set := range apex.sets() {
-		if set.Name = zone; isAddress(set.Type) {
+		set.Name = zone
+		if isAddress(set.Type) {
 			sets = append(sets, set)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // review compares each name's answers before and after the batch. What the batch would spoil is an
@@ -51,12 +53,13 @@ func describe(e entry) string {
 }
 
 func (b *batch) unreadable(n node) []flaw {
-	broken := keep(n.consulted(), func(e entry) bool { return e.broken })
+	broken := lists.Filter(n.consulted(), func(e entry) bool { return e.broken })
 	if !b.wanted[n.name] || len(broken) == 0 {
 		return nil
 	}
 	return []flaw{{
-		fmt.Sprintf("fail every query for %s, because the key %s does not hold the etcd plugin's JSON; mend or remove that key", n.name, broken[0].key),
+		fmt.Sprintf("fail every query for %s, because the key %s does not hold the etcd plugin's JSON; mend or remove that key",
+			n.name, broken[0].key),
 		b.written[n.name],
 	}}
 }
@@ -83,7 +86,7 @@ func (b *batch) hidden(before, after node) []flaw {
 // leaking finds dnsctl's records that are answered for a name above their own.
 func (b *batch) leaking(before, after node) []flaw {
 	leaks := func(n node) []entry {
-		return keep(n.answered(), func(e entry) bool { return !e.foreign() && !n.owns(e) })
+		return lists.Filter(n.answered(), func(e entry) bool { return !e.foreign() && !n.owns(e) })
 	}
 	hasRecords := len(after.records()) > 0
 	// Keys such as NAME/x1 may be meant as the name's records.
@@ -114,16 +117,18 @@ func (b *batch) mixed(n node) []flaw {
 		return nil
 	}
 	var flaws []flaw
-	if strays := keep(n.answered(), func(e entry) bool { return e.foreign() && !n.owns(e) }); len(strays) > 0 {
+	if strays := lists.Filter(n.answered(), func(e entry) bool { return e.foreign() && !n.owns(e) }); len(strays) > 0 {
 		text := describe(strays[0])
 		if len(strays) > 1 {
 			text += fmt.Sprintf(" and %d more", len(strays)-1)
 		}
 		flaws = append(flaws, flaw{text: fmt.Sprintf(
-			`also answer %s with %s, which is not dnsctl's: answers mix unless each name below has its keys below it, with a "group" of its own`, n.name, text)})
+			`also answer %s with %s, which is not dnsctl's: `+
+				`answers mix unless each name below has its keys below it, with a "group" of its own`, n.name, text)})
 	}
 	if n.partial {
-		flaws = append(flaws, flaw{text: fmt.Sprintf("read more than %d keys to answer %s, and dnsctl has checked only the first of them for answers that mix", maxKeysBelow, n.name)})
+		flaws = append(flaws, flaw{text: fmt.Sprintf("read more than %d keys to answer %s, "+
+			"and dnsctl has checked only the first of them for answers that mix", maxKeysBelow, n.name)})
 	}
 	return flaws
 }

@@ -13,6 +13,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/retry"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -42,11 +43,12 @@ func (p *Provider) keyOf(name string) string {
 
 func (p *Provider) read(ctx context.Context, names []string) (view, error) {
 	v := view{nodes: map[string]node{}}
-	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(names))), p.maxOps/readsPerName) {
+	for chunk := range slices.Chunk(lists.SortedSet(names), p.maxOps/readsPerName) {
 		var ops []clientv3.Op
 		for _, name := range chunk {
 			key, at := p.keyOf(name), clientv3.WithRev(v.revision)
-			ops = append(ops, clientv3.OpGet(key, at), clientv3.OpGet(key+"/", at, clientv3.WithPrefix(), clientv3.WithLimit(maxKeysBelow)))
+			below := clientv3.OpGet(key+"/", at, clientv3.WithPrefix(), clientv3.WithLimit(maxKeysBelow))
+			ops = append(ops, clientv3.OpGet(key, at), below)
 		}
 		reply, err := p.ask(ctx, ops)
 		if err != nil {
@@ -60,8 +62,8 @@ func (p *Provider) read(ctx context.Context, names []string) (view, error) {
 			n := node{name: name, key: p.keyOf(name), partial: below.More}
 			for _, kv := range slices.Concat(at.Kvs, below.Kvs) {
 				e := entry{key: string(kv.Key), revision: kv.ModRevision}
-				if e.broken = json.Unmarshal(kv.Value, &e.value) != nil; e.broken {
-					e.value = value{}
+				if err := json.Unmarshal(kv.Value, &e.value); err != nil {
+					e.value, e.broken = value{}, true
 				}
 				n.entries = append(n.entries, e)
 			}

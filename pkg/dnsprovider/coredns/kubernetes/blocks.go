@@ -11,7 +11,7 @@ import (
 )
 
 // zonePath returns where the container sees a zone's file.
-func (s *site) zonePath(zone, mountDir string) string {
+func (s *installation) zonePath(zone, mountDir string) string {
 	_, key := s.placeOf(zone)
 	if s.shared {
 		return s.blocks.source.pathOf(key)
@@ -21,7 +21,7 @@ func (s *site) zonePath(zone, mountDir string) string {
 
 // configuredZones returns the zones whose marked blocks name a file of this layout. Any other marked
 // block was copied from elsewhere, and its file is not dnsctl's to miss.
-func (s *site) configuredZones() []string {
+func (s *installation) configuredZones() []string {
 	var zones []string
 	for zone, served := range corefile.Files(s.blocks.text()) {
 		if strings.HasSuffix(served, s.zonePath(zone, "/")) {
@@ -33,17 +33,19 @@ func (s *site) configuredZones() []string {
 }
 
 // planBlocks returns the text of s.blocks with or without the zone, and without zones that are gone.
-func (s *site) planBlocks(zone string, serve bool, opts Options) (text string, err error) {
+func (s *installation) planBlocks(zone string, serve bool, opts Options) (text string, err error) {
 	text = s.blocks.text()
 	for _, other := range append(slices.Sorted(maps.Keys(s.gone)), zone) {
 		if s.gone[other] || other == zone && !serve {
-			if text, err = corefile.Remove(text, other); err != nil {
+			text, err = corefile.Remove(text, other)
+			if err != nil {
 				return "", fmt.Errorf("%s: %w", s.blocks.file, err)
 			}
 		}
 	}
 	if serve {
-		if text, err = s.putBlock(text, zone, opts); err != nil {
+		text, err = s.putBlock(text, zone, opts)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -51,25 +53,28 @@ func (s *site) planBlocks(zone string, serve bool, opts Options) (text string, e
 		return text, nil
 	}
 	if reverter := revertedBy(s.blocks.configMap); reverter != "" {
-		return "", fmt.Errorf("%s is managed by %s, which would undo an edit; import a ConfigMap of your own, and name that in the provider's URL", s.blocks.file, reverter)
+		return "", fmt.Errorf("%s is managed by %s, which would undo an edit; "+
+			"import a ConfigMap of your own, and name that in the provider's URL", s.blocks.file, reverter)
 	}
 	if serve && s.blocks.source.frozen() {
-		return "", fmt.Errorf("%s mounts %s with subPath, so its pods would never see the new block; mount the ConfigMap as a directory", s.workload, s.blocks.file)
+		return "", fmt.Errorf("%s mounts %s with subPath, so its pods would never see the new block; "+
+			"mount the ConfigMap as a directory", s.workload, s.blocks.file)
 	}
 	return text, s.blocks.checkWrite(text)
 }
 
-func (s *site) putBlock(text, zone string, opts Options) (string, error) {
+func (s *installation) putBlock(text, zone string, opts Options) (string, error) {
 	var all corefile.Outline
 	outlines := make([]corefile.Outline, len(s.files))
 	for i, f := range s.files {
 		var err error
-		if outlines[i], err = corefile.ReadUnmarked(f.text()); err != nil {
+		outlines[i], err = corefile.ReadUnmarked(f.text())
+		if err != nil {
 			return "", fmt.Errorf("%s: %w", f.file, err)
 		}
 		all.Servers = append(all.Servers, outlines[i].Servers...)
 	}
-	settings, err := all.Suit(corefile.Settings{Port: opts.Port, Plugins: opts.Plugins})
+	settings, err := all.WithListenDefaults(corefile.Settings{Port: opts.Port, Plugins: opts.Plugins})
 	if err == nil {
 		err = all.CheckClusterDomain(zone, settings)
 	}
@@ -86,7 +91,8 @@ func (s *site) putBlock(text, zone string, opts Options) (string, error) {
 			return "", fmt.Errorf("%s: %w", f.file, err)
 		}
 	}
-	if text, err = corefile.Put(text, zone, zonePath, settings); err != nil {
+	text, err = corefile.Put(text, zone, zonePath, settings)
+	if err != nil {
 		return "", fmt.Errorf("%s: %w", s.blocks.file, err)
 	}
 	return text, nil
@@ -100,7 +106,8 @@ func checkNotImported(f mounted, outline corefile.Outline, zonePath string) erro
 	}
 	for _, pattern := range patterns {
 		if matches(f.absolute(pattern), zonePath) {
-			return fmt.Errorf("import %s would also take in the zone file %s, and CoreDNS would not start; narrow the pattern, as in *.server", pattern, zonePath)
+			return fmt.Errorf("import %s would also take in the zone file %s, and CoreDNS would not start; "+
+				"narrow the pattern, as in *.server", pattern, zonePath)
 		}
 	}
 	return nil

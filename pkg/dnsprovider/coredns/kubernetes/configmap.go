@@ -69,7 +69,8 @@ func (f file) checkSize(length int) error {
 		size += len(value)
 	}
 	if size > corev1.MaxSecretSize {
-		return fmt.Errorf("%s: the ConfigMap would hold %d bytes, and Kubernetes allows %d; remove what is stale, or give some clusters a zone of their own",
+		return fmt.Errorf("%s: the ConfigMap would hold %d bytes, and Kubernetes allows %d; "+
+			"remove what is stale, or give some clusters a zone of their own",
 			f, size, corev1.MaxSecretSize)
 	}
 	return nil

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -22,6 +21,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -159,9 +159,10 @@ func (p *Provider) Review(ctx context.Context, zone dnsprovider.Zone, changes []
 	}
 	var warnings []string
 	if !l.reloads {
-		warnings = []string{"the Corefile has no reload plugin, so a pod sees a new or changed server block only when it starts; add reload, or restart CoreDNS after such a change"}
+		warnings = []string{"the Corefile has no reload plugin, so a pod sees a new or changed server block only when it starts; " +
+			"add reload, or restart CoreDNS after such a change"}
 	}
-	changes = slices.DeleteFunc(slices.Clone(changes), func(c dnsprovider.Change) bool { return c.Old.Equal(c.New) })
+	changes = lists.Filter(changes, func(c dnsprovider.Change) bool { return !c.Old.Equal(c.New) })
 	if len(changes) == 0 {
 		return warnings, nil
 	}

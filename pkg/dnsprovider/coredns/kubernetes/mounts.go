@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 func volumeName(v volume) string { return v.known.Name }
@@ -16,7 +18,7 @@ func isZoneVolume(v volume) bool {
 }
 
 // planMounts returns the mounts with or without the zone's, and without those of zones that are gone.
-func (s *site) planMounts(zone string, serve bool, opts Options) (mounts, error) {
+func (s *installation) planMounts(zone string, serve bool, opts Options) (mounts, error) {
 	m := s.workload.mountsOf(s.container)
 	if s.shared {
 		return m, nil
@@ -35,7 +37,8 @@ func (s *site) planMounts(zone string, serve bool, opts Options) (mounts, error)
 	}
 	for _, other := range m.mounts {
 		if other.known.Name != name && path.Clean(other.known.MountPath) == dir {
-			return mounts{}, fmt.Errorf("%s already mounts the volume %s at %s; choose another mountDir", s.workload, other.known.Name, dir)
+			return mounts{}, fmt.Errorf("%s already mounts the volume %s at %s; choose another mountDir",
+				s.workload, other.known.Name, dir)
 		}
 	}
 	// An optional volume lets pods start even if the zone's ConfigMap is deleted.
@@ -56,7 +59,7 @@ func (s *site) planMounts(zone string, serve bool, opts Options) (mounts, error)
 }
 
 // mountedElsewhere reports whether another container needs a volume.
-func (s *site) mountedElsewhere(name string) bool {
+func (s *installation) mountedElsewhere(name string) bool {
 	pod := s.workload.pod()
 	others := slices.Concat(pod.Containers[:s.container], pod.Containers[s.container+1:], pod.InitContainers)
 	return slices.ContainsFunc(others, func(c container) bool {
@@ -71,8 +74,8 @@ func (m mounts) with(name string, from mounts) mounts {
 
 // replace keeps dnsctl's items in the order of their names, and all others where they are.
 func replace[T any](list []T, nameOf func(T) string, name string, from []T) []T {
-	others := slices.DeleteFunc(slices.Clone(list), func(item T) bool { return nameOf(item) == name })
-	named := slices.DeleteFunc(slices.Clone(from), func(item T) bool { return nameOf(item) != name })
+	others := lists.Filter(list, func(item T) bool { return nameOf(item) != name })
+	named := lists.Filter(from, func(item T) bool { return nameOf(item) == name })
 	at := slices.IndexFunc(others, func(item T) bool { return objectNames.MatchString(nameOf(item)) && nameOf(item) > name })
 	if at < 0 {
 		at = len(others)
@@ -95,7 +98,8 @@ func (m mounts) describe() []string {
 		lines = append(lines, line)
 	}
 	for _, m := range m.mounts {
-		lines = append(lines, fmt.Sprintf("mount %s at %s", path.Join(m.known.Name, m.known.SubPath, m.known.SubPathExpr), m.known.MountPath))
+		what := path.Join(m.known.Name, m.known.SubPath, m.known.SubPathExpr)
+		lines = append(lines, fmt.Sprintf("mount %s at %s", what, m.known.MountPath))
 	}
 	return lines
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // source is a ConfigMap as a container sees it.
@@ -118,7 +120,8 @@ func (w *workload) coreDNS(configMap string) (int, error) {
 		func(c container) bool { return c.Name == "coredns" },
 		func(c container) bool { return strings.Contains(path.Base(c.Image), "coredns") },
 	} {
-		if left := slices.DeleteFunc(slices.Clone(candidates), func(i int) bool { return !likely(w.pod().Containers[i]) }); len(left) > 0 {
+		left := lists.Filter(candidates, func(i int) bool { return likely(w.pod().Containers[i]) })
+		if len(left) > 0 {
 			candidates = left
 		}
 	}

@@ -9,20 +9,22 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-// edit is a site, and what it should hold.
+// edit is an installation, and what it should hold.
 type edit struct {
-	*site
+	*installation
 	text   string
 	mounts mounts
 }
 
 // plan decides without I/O.
-func (s *site) plan(zone string, serve bool, opts Options) (e edit, err error) {
-	e.site = s
-	if e.text, err = s.planBlocks(zone, serve, opts); err != nil {
+func (s *installation) plan(zone string, serve bool, opts Options) (e edit, err error) {
+	e.installation = s
+	e.text, err = s.planBlocks(zone, serve, opts)
+	if err != nil {
 		return edit{}, err
 	}
-	if e.mounts, err = s.planMounts(zone, serve, opts); err != nil {
+	e.mounts, err = s.planMounts(zone, serve, opts)
+	if err != nil {
 		return edit{}, err
 	}
 	if s.broken != nil && len(e.mountsDiff()) > 0 {

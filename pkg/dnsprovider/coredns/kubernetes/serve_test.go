@@ -32,12 +32,13 @@ const stockCorefile = `.:53 {
 const stockPod = `{
 	"containers": [
 		{"name": "reloader", "volumeMounts": [{"name": "config", "mountPath": "/watch"}]},
-		{"name": "dns", "args": ["-conf", "/etc/coredns/Corefile"], "volumeMounts": [{"name":"config","mountPath":"/etc/coredns","future":1}]}],
+		{"name": "dns", "args": ["-conf", "/etc/coredns/Corefile"],
+			"volumeMounts": [{"name":"config","mountPath":"/etc/coredns","future":1}]}],
 	"volumes": [{"name":"config","configMap":{"name":"coredns"}}, {"name":"dnsctl-mine","futureSource":{"a":1}}]}`
 
 type fataler interface{ Fatal(...any) }
 
-func newSite(t fataler, text string) *site {
+func newInstallation(t fataler, text string) *installation {
 	w := &workload{kind: deployment}
 	if err := json.Unmarshal([]byte(stockPod), &w.Spec.Template.Spec); err != nil {
 		t.Fatal(err)
@@ -48,16 +49,16 @@ func newSite(t fataler, text string) *site {
 	}
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "coredns"}, Data: map[string]string{defaultKey: text}}
 	main := mounted{file{configMap, defaultKey}, w.pod().sources(container)[0]}
-	return &site{layout: layout{configMap: "coredns"}, workload: w, container: container, files: []mounted{main}, blocks: main}
+	return &installation{layout: layout{configMap: "coredns"}, workload: w, container: container, files: []mounted{main}, blocks: main}
 }
 
-// take makes the site hold what an edit wants.
-func (s *site) take(e edit) {
+// take makes the installation hold what an edit wants.
+func (s *installation) take(e edit) {
 	s.blocks.configMap.Data[defaultKey] = e.text
 	s.workload.Spec.Template.Spec.Volumes, s.workload.pod().Containers[s.container].VolumeMounts = e.mounts.volumes, e.mounts.mounts
 }
 
-func (s *site) state(t fataler) string {
+func (s *installation) state(t fataler) string {
 	pod, err := json.Marshal(s.workload.pod())
 	if err != nil {
 		t.Fatal(err)
@@ -65,7 +66,7 @@ func (s *site) state(t fataler) string {
 	return s.blocks.text() + "\n" + string(pod)
 }
 
-func (s *site) apply(t fataler, zone string, serve bool, opts Options) edit {
+func (s *installation) apply(t fataler, zone string, serve bool, opts Options) edit {
 	opts.MountDir = defaultMountDir
 	e, err := s.plan(zone, serve, opts)
 	if err != nil {
@@ -78,27 +79,34 @@ func (s *site) apply(t fataler, zone string, serve bool, opts Options) edit {
 func TestAnySequenceOfZonesKeepsTheUsersText(t *testing.T) {
 	testenv.SeedProperties(t)
 	zones := []string{"a-b.example", "a.b-example", "_x.example", "z.example", strings.Repeat("long.", 30) + "example"}
-	pieces := rapid.SampledFrom([]string{"\n", "# a comment with { and dnsctl:begin\n", "\t \n", "(snippet) {\n  log\n}\n", "import custom/*.server\n", "# größe\n"})
+	pieces := rapid.SampledFrom([]string{
+		"\n", "# a comment with { and dnsctl:begin\n", "\t \n", "(snippet) {\n  log\n}\n", "import custom/*.server\n", "# größe\n",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		around := rapid.Map(rapid.SliceOfN(pieces, 0, 3), func(parts []string) string { return strings.Join(parts, "") })
-		original := rapid.SampledFrom([]string{"", "\ufeff"}).Draw(t, "BOM") + around.Draw(t, "head") + stockCorefile + around.Draw(t, "tail")
+		bom := rapid.SampledFrom([]string{"", "\ufeff"}).Draw(t, "BOM")
+		original := bom + around.Draw(t, "head") + stockCorefile + around.Draw(t, "tail")
 		if rapid.Bool().Draw(t, "no final newline") {
 			original = strings.TrimRight(original, "\n")
 		}
 		if rapid.Bool().Draw(t, "CRLF") {
 			original = strings.ReplaceAll(original, "\n", "\r\n")
 		}
-		s, served := newSite(t, original), map[string]Options{}
+		s, served := newInstallation(t, original), map[string]Options{}
 		start := s.state(t)
 		for range rapid.IntRange(1, 12).Draw(t, "steps") {
 			zone, serve := rapid.SampledFrom(zones).Draw(t, "zone"), rapid.IntRange(0, 2).Draw(t, "action") > 0
-			opts := Options{Port: rapid.SampledFrom([]int{0, 5353}).Draw(t, "port"), Plugins: rapid.SampledFrom([][]string{nil, {"log", "cache 30"}}).Draw(t, "plugins")}
+			opts := Options{
+				Port:    rapid.SampledFrom([]int{0, 5353}).Draw(t, "port"),
+				Plugins: rapid.SampledFrom([][]string{nil, {"log", "cache 30"}}).Draw(t, "plugins"),
+			}
 			_, was := served[zone]
 			before := s.workload.mountsOf(s.container)
 			if restarts := len(before.diff(s.apply(t, zone, serve, opts).mounts)) > 0; restarts != (was != serve) {
 				t.Fatalf("restart = %v for a zone that was served: %v, and is: %v", restarts, was, serve)
 			}
-			if served[zone] = opts; !serve {
+			served[zone] = opts
+			if !serve {
 				delete(served, zone)
 			}
 			checkServed(t, s, original, served)
@@ -113,12 +121,12 @@ func TestAnySequenceOfZonesKeepsTheUsersText(t *testing.T) {
 }
 
 // checkServed requires the user's text, and the same bytes as adding just these zones in order gives.
-func checkServed(t *rapid.T, s *site, original string, served map[string]Options) {
+func checkServed(t *rapid.T, s *installation, original string, served map[string]Options) {
 	text, err := marked.Parse(s.blocks.text(), "#")
 	if err != nil || !strings.HasPrefix(text.Content, original) || len(text.Blocks) != len(served) {
 		t.Fatalf("%d zones give %q, %v", len(served), text.Content, err)
 	}
-	fresh := newSite(t, original)
+	fresh := newInstallation(t, original)
 	for _, zone := range slices.Sorted(maps.Keys(served)) {
 		fresh.apply(t, zone, true, served[zone])
 		if problems := validation.IsDNS1123Label(s.objectName(zone)); len(problems) > 0 {
@@ -160,7 +168,7 @@ func TestWhatWouldBreakClusterDNSIsRefused(t *testing.T) {
 		{"example.com", "k8s.example.com:53 {\n kubernetes {\n }\n}\n", "", ""},
 		{"svc.k8s.example.com", "k8s.example.com:53 {\n kubernetes {\n }\n}\n", "", hides},
 	} {
-		_, err := newSite(t, c.text).plan(c.zone, true, Options{MountDir: defaultMountDir, Plugins: strings.Fields(c.plugin)})
+		_, err := newInstallation(t, c.text).plan(c.zone, true, Options{MountDir: defaultMountDir, Plugins: strings.Fields(c.plugin)})
 		if (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s in %.200q: %v, want %q", c.zone, c.text, err, c.want)
 		}
@@ -168,8 +176,9 @@ func TestWhatWouldBreakClusterDNSIsRefused(t *testing.T) {
 }
 
 func TestABlockListensWhereTheMainOneDoes(t *testing.T) {
-	s := newSite(t, "other.example:53 {\n}\n.:8053 {\n  bind {$POD_IP}\n  kubernetes cluster.local\n}\n")
-	if text := s.apply(t, "dev.example", true, Options{}).text; !strings.Contains(text, "dev.example:8053 {") || strings.Count(text, "bind {$POD_IP}") != 2 {
+	s := newInstallation(t, "other.example:53 {\n}\n.:8053 {\n  bind {$POD_IP}\n  kubernetes cluster.local\n}\n")
+	text := s.apply(t, "dev.example", true, Options{}).text
+	if !strings.Contains(text, "dev.example:8053 {") || strings.Count(text, "bind {$POD_IP}") != 2 {
 		t.Errorf("got\n%s", text)
 	}
 	before := s.blocks.text()
@@ -180,7 +189,7 @@ func TestABlockListensWhereTheMainOneDoes(t *testing.T) {
 }
 
 func TestAVolumeThatASidecarMountsStays(t *testing.T) {
-	s := newSite(t, stockCorefile)
+	s := newInstallation(t, stockCorefile)
 	added := s.apply(t, "dev.example", true, Options{}).mounts
 	s.workload.pod().Containers[0].VolumeMounts = added.mounts
 	if left := s.apply(t, "dev.example", false, Options{}).mounts; len(left.volumes) != len(added.volumes) || len(left.mounts) != 1 {
@@ -189,7 +198,7 @@ func TestAVolumeThatASidecarMountsStays(t *testing.T) {
 }
 
 func TestASubPathMountIsMendedOrRefused(t *testing.T) {
-	s := newSite(t, stockCorefile)
+	s := newInstallation(t, stockCorefile)
 	s.apply(t, "dev.example", true, Options{}).mounts.mounts[1].known.SubPath = "dev.example.zone"
 	if mended := s.apply(t, "dev.example", true, Options{}).mounts.mounts[1].known; mended.SubPath != "" {
 		t.Errorf("the zone's mount is %+v", mended)

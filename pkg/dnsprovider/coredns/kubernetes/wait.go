@@ -10,14 +10,12 @@ import (
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/poll"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-const (
-	pollInterval = 500 * time.Millisecond
-	// restoreTimeout bounds the restoring, which goes on after the caller's context has ended.
-	restoreTimeout = 30 * time.Second
-)
+// restoreTimeout bounds the restoring, which goes on after the caller's context has ended.
+const restoreTimeout = 30 * time.Second
 
 // undo is what one Serve or DeleteZone changed. An edit is nil if it was not needed.
 type undo struct {
@@ -62,30 +60,34 @@ func (p *Provider) Wait(ctx context.Context, _ dnsprovider.Zone, receipt dnsprov
 		return nil
 	}
 	if err := p.restore(ctx, done); err != nil {
-		return fmt.Errorf("%s: %w; restoring failed too (%w), so check cluster DNS now, and take the block for %s out of the Corefile if it is down", w, failure, err, done.zone)
+		return fmt.Errorf("%s: %w; restoring failed too (%w), so check cluster DNS now, "+
+			"and take the block for %s out of the Corefile if it is down", w, failure, err, done.zone)
 	}
-	return fmt.Errorf("%s: %w; its Corefile and pod template are restored, and the zone %s is kept; the pods' events and logs tell the cause", w, failure, done.zone)
+	return fmt.Errorf("%s: %w; its Corefile and pod template are restored, and the zone %s is kept; "+
+		"the pods' events and logs tell the cause", w, failure, done.zone)
 }
 
 // watch outlasts failed reads, since the API server may need the DNS that is restarting.
 func (p *Provider) watch(ctx context.Context, which workloadName) error {
 	state := "it could not be read"
-	for {
+	var failure error
+	err := poll.Until(ctx, "the rollout", func() (bool, error) {
 		w, err := p.workload(ctx, which)
 		if err == nil {
-			if state, err = w.rollout(); state == "" || err != nil {
-				return err
-			}
+			state, failure = w.rollout()
 		} else if ctx.Err() == nil {
 			state = err.Error()
 		}
-		slog.Debug(fmt.Sprintf("%s %s: %s", which.kind, which.name, state))
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
-			return fmt.Errorf("the rollout had not ended in time: %s", state)
+		if state == "" || failure != nil {
+			return true, nil
 		}
+		slog.Debug(fmt.Sprintf("%s %s: %s", which.kind, which.name, state))
+		return false, nil
+	})
+	if err != nil {
+		return fmt.Errorf("the rollout had not ended in time: %s", state)
 	}
+	return failure
 }
 
 // restore puts back what dnsctl changed, and keeps what others have changed since. A failure of one
@@ -114,7 +116,8 @@ func (p *Provider) restoreBlocks(ctx context.Context, zone string, e edit) error
 	}
 	now, text := file{configMap, e.blocks.key}, e.blocks.text()
 	if now.text() != e.text {
-		if text, err = corefile.Restore(now.text(), text, zone); err != nil || text == now.text() {
+		text, err = corefile.Restore(now.text(), text, zone)
+		if err != nil || text == now.text() {
 			return err
 		}
 	}

@@ -70,22 +70,22 @@ type container struct {
 }
 
 type (
-	volume = intact[corev1.Volume]
-	mount  = intact[corev1.VolumeMount]
+	volume = withUnknownFields[corev1.Volume]
+	mount  = withUnknownFields[corev1.VolumeMount]
 )
 
-// intact is written back as it was read, with the fields that this client does not know.
-type intact[T any] struct {
+// withUnknownFields is written back as it was read, with the fields that this client does not know.
+type withUnknownFields[T any] struct {
 	known T
 	raw   json.RawMessage
 }
 
-func (i *intact[T]) UnmarshalJSON(data []byte) error {
+func (i *withUnknownFields[T]) UnmarshalJSON(data []byte) error {
 	i.raw = slices.Clone(data)
 	return json.Unmarshal(data, &i.known)
 }
 
-func (i intact[T]) MarshalJSON() ([]byte, error) {
+func (i withUnknownFields[T]) MarshalJSON() ([]byte, error) {
 	if i.raw != nil {
 		return i.raw, nil
 	}
@@ -126,14 +126,16 @@ func (p *Provider) findWorkload(ctx context.Context) (*workload, error) {
 			return nil, fmt.Errorf("%w; to need no list of workloads, %s", readError(err), fix)
 		}
 		for _, w := range all {
-			if w.kind = kind; len(w.pod().mounting(p.opts.ConfigMap)) > 0 {
+			w.kind = kind
+			if len(w.pod().mounting(p.opts.ConfigMap)) > 0 {
 				found, names = append(found, &w), append(names, strings.ToLower(kind)+"/"+w.Name)
 			}
 		}
 	}
 	switch len(found) {
 	case 0:
-		return nil, fmt.Errorf("no Deployment, StatefulSet or DaemonSet mounts the ConfigMap %s/%s; check the provider's URL and the kubeconfig's context",
+		return nil, fmt.Errorf("no Deployment, StatefulSet or DaemonSet mounts the ConfigMap %s/%s; "+
+			"check the provider's URL and the kubeconfig's context",
 			p.opts.Namespace, p.opts.ConfigMap)
 	case 1:
 		return found[0], nil

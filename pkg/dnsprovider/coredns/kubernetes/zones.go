@@ -35,21 +35,30 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 		return nil, err
 	}
 	return []dnsprovider.Zone{{
-		ID: name, Name: name, Marked: parsed.Marked(), NameServers: parsed.NameServers(), ReadOnly: cmp.Or(f.readOnly(), parsed.ReadOnly()),
+		ID: name, Name: name, Marked: parsed.Marked(), NameServers: parsed.NameServers(),
+		ReadOnly: cmp.Or(f.readOnly(), parsed.ReadOnly()),
 	}}, nil
 }
 
-func (p *Provider) listZones(ctx context.Context, l layout) (zones []dnsprovider.Zone, err error) {
-	var configMaps []corev1.ConfigMap
-	if l.shared {
-		shared, err := p.configMap(ctx, l.configMap)
-		if err != nil {
-			return nil, err
-		}
-		configMaps = append(configMaps, *shared)
-	} else if configMaps, err = p.configMaps.List(ctx, managedBy+"="+manager); err != nil {
-		return nil, readError(err)
+// zoneConfigMaps returns the ConfigMaps that may hold zones.
+func (p *Provider) zoneConfigMaps(ctx context.Context, l layout) ([]corev1.ConfigMap, error) {
+	if !l.shared {
+		configMaps, err := p.configMaps.List(ctx, managedBy+"="+manager)
+		return configMaps, readError(err)
 	}
+	shared, err := p.configMap(ctx, l.configMap)
+	if err != nil {
+		return nil, err
+	}
+	return []corev1.ConfigMap{*shared}, nil
+}
+
+func (p *Provider) listZones(ctx context.Context, l layout) ([]dnsprovider.Zone, error) {
+	configMaps, err := p.zoneConfigMaps(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	var zones []dnsprovider.Zone
 	for _, configMap := range configMaps {
 		for key := range configMap.Data {
 			if name := l.zoneAt(configMap.Name, key); name != "" {

@@ -61,10 +61,12 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 
 // corefileWith returns the Corefile as it is, and with a block for the zone.
 func (p *Provider) corefileWith(zone string) (before, after string, err error) {
-	if before, err = readOrEmpty(p.path(corefileName)); err != nil {
+	before, err = readOrEmpty(p.path(corefileName))
+	if err != nil {
 		return "", "", err
 	}
-	if after, err = corefile.Put(before, zone, path.Join(p.mountDir, zone+".zone"), p.settings); err != nil {
+	after, err = corefile.Put(before, zone, path.Join(p.mountDir, zone+".zone"), p.settings)
+	if err != nil {
 		return "", "", fmt.Errorf("%s: %w", p.path(corefileName), err)
 	}
 	return before, after, p.checkImports(p.path(corefileName), before, zone, map[string]bool{})

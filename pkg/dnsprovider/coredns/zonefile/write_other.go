@@ -15,7 +15,8 @@ func writeAtomically(path, content string, lastCheck func() error) error {
 		return err
 	}
 	_, err = pending.WriteString(content)
-	if err = errors.Join(err, pending.Sync(), pending.Close(), lastCheck()); err == nil {
+	err = errors.Join(err, pending.Sync(), pending.Close(), lastCheck())
+	if err == nil {
 		err = os.Rename(pending.Name(), path)
 	}
 	if err != nil {

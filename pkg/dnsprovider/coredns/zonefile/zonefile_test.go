@@ -12,7 +12,9 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/providertest"
 )
 
-var addAPI = []dnsprovider.Change{{New: &dnsprovider.RecordSet{Name: "api.example.com", Type: "A", TTL: 60, Values: []string{"192.0.2.1"}}}}
+var addAPI = []dnsprovider.Change{
+	{New: &dnsprovider.RecordSet{Name: "api.example.com", Type: "A", TTL: 60, Values: []string{"192.0.2.1"}}},
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()

@@ -38,14 +38,15 @@ func startK8sCluster(t *testing.T) *k8sCluster {
 	dir := t.TempDir()
 	k := &k8sCluster{Kubernetes: harness.StartKubernetes(t, dir)}
 	harness.Start(t, dir, func() error { return nil }, "kube-controller-manager", "--kubeconfig="+k.Admin.Kubeconfig,
-		"--controllers=deployment,replicaset,statefulset,daemonset", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=200")
+		"--controllers=deployment,replicaset,statefulset,daemonset", "--leader-elect=false",
+		"--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=200")
 	k.Apply(t, "{apiVersion: v1, kind: Node, metadata: {name: node}}")
 	return k
 }
 
-// k8sSite is a namespace with a CoreDNS workload, and a user with the documented role there. The
+// k8sInstallation is a namespace with a CoreDNS workload, and a user with the documented role there. The
 // container's paths lie in a temporary directory, so that a real CoreDNS can run on them.
-type k8sSite struct {
+type k8sInstallation struct {
 	*testing.T
 	k               *k8sCluster
 	namespace, kind string
@@ -77,25 +78,29 @@ spec:
       - {name: custom, configMap: {name: coredns-custom, optional: true}}
 `
 
-// newSite adds tail to a Corefile in which a zone file stands in for the kubernetes plugin.
-func (k *k8sCluster) newSite(t *testing.T, kind, tail string, labels map[string]string) *k8sSite {
+// install adds tail to a Corefile in which a zone file stands in for the kubernetes plugin.
+func (k *k8sCluster) install(t *testing.T, kind, tail string, labels map[string]string) *k8sInstallation {
 	t.Helper()
 	port := harness.FreePort(t)
-	s := &k8sSite{
-		T: t, k: k, kind: kind, namespace: fmt.Sprint("site-", k.namespaces.Add(1)),
+	s := &k8sInstallation{
+		T: t, k: k, kind: kind, namespace: fmt.Sprint("dns-", k.namespaces.Add(1)),
 		root: t.TempDir(), addr: fmt.Sprint("127.0.0.1:", port), user: k.NewUser(t),
 	}
-	s.corefile = fmt.Sprintf("# Ours.\n.:%d {\n\tbind 127.0.0.1\n\tfile %s/coredns/services cluster.local\n\treload\n}\n%s", port, s.root, tail)
+	s.corefile = fmt.Sprintf("# Ours.\n.:%d {\n\tbind 127.0.0.1\n\tfile %s/coredns/services cluster.local\n\treload\n}\n%s",
+		port, s.root, tail)
 	s.url = fmt.Sprintf("coredns+k8s://%s/coredns?mountDir=%s/zones", s.namespace, s.root)
 	k.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+s.namespace+"}}")
 	s.must(http.MethodPost, s.configMapPath(""), map[string]any{
 		"metadata": map[string]any{"name": "coredns", "labels": labels},
-		"data":     map[string]string{"Corefile": s.corefile, "services": "@ 5 SOA ns host 1 1 1 1 1\nkubernetes.default.svc 5 A 10.96.0.1\n"},
+		"data": map[string]string{
+			"Corefile": s.corefile, "services": "@ 5 SOA ns host 1 1 1 1 1\nkubernetes.default.svc 5 A 10.96.0.1\n",
+		},
 	})
 	k.Apply(t, strings.NewReplacer("KIND", kind, "NAMESPACE", s.namespace, "ROOT", s.root).Replace(k8sWorkload))
 
 	var role rbacv1.Role
-	documented := strings.Replace(harness.ReadFile(t, harness.Repo("examples/kubernetes-role.yaml")), "[deployments]", "["+strings.ToLower(kind)+"s]", 1)
+	documented := strings.Replace(harness.ReadFile(t, harness.Repo("examples/kubernetes-role.yaml")),
+		"[deployments]", "["+strings.ToLower(kind)+"s]", 1)
 	if err := yaml.UnmarshalStrict([]byte(documented), &role); err != nil {
 		t.Fatal(err)
 	}
@@ -103,28 +108,28 @@ func (k *k8sCluster) newSite(t *testing.T, kind, tail string, labels map[string]
 	return s
 }
 
-func (s *k8sSite) must(method, path string, body any) {
+func (s *k8sInstallation) must(method, path string, body any) {
 	s.Helper()
 	if _, err := s.k.Request(method, path, body); err != nil {
 		s.Fatal(err)
 	}
 }
 
-func (s *k8sSite) configMapPath(name string) string {
+func (s *k8sInstallation) configMapPath(name string) string {
 	return strings.TrimSuffix("/api/v1/namespaces/"+s.namespace+"/configmaps/"+name, "/")
 }
 
-func (s *k8sSite) workloadPath() string {
+func (s *k8sInstallation) workloadPath() string {
 	return "/apis/apps/v1/namespaces/" + s.namespace + "/" + strings.ToLower(s.kind) + "s/coredns"
 }
 
-func (s *k8sSite) setKey(configMap, key, text string) {
+func (s *k8sInstallation) setKey(configMap, key, text string) {
 	s.Helper()
 	s.must(http.MethodPatch, s.configMapPath(configMap), map[string]any{"data": map[string]string{key: text}})
 }
 
 // configMaps returns the data of each, by name.
-func (s *k8sSite) configMaps() map[string]map[string]string {
+func (s *k8sInstallation) configMaps() map[string]map[string]string {
 	s.Helper()
 	var list corev1.ConfigMapList
 	s.k.Get(s, s.configMapPath(""), &list)
@@ -136,14 +141,14 @@ func (s *k8sSite) configMaps() map[string]map[string]string {
 }
 
 // workload reads any kind as a Deployment, whose template is in the same place.
-func (s *k8sSite) workload() (w appsv1.Deployment) {
+func (s *k8sInstallation) workload() (w appsv1.Deployment) {
 	s.Helper()
 	s.k.Get(s, s.workloadPath(), &w)
 	return w
 }
 
 // state is all that dnsctl could have changed.
-func (s *k8sSite) state() string {
+func (s *k8sInstallation) state() string {
 	s.Helper()
 	text, err := json.MarshalIndent([]any{s.configMaps(), s.workload().Spec.Template}, "", " ")
 	if err != nil {
@@ -152,7 +157,7 @@ func (s *k8sSite) state() string {
 	return string(text)
 }
 
-func (s *k8sSite) isStill(want string) {
+func (s *k8sInstallation) isStill(want string) {
 	s.Helper()
 	if diff := cmp.Diff(want, s.state()); diff != "" {
 		s.Fatalf("(-want +got):\n%s", diff)
@@ -160,7 +165,7 @@ func (s *k8sSite) isStill(want string) {
 }
 
 // layOut does the kubelet's part: it writes the files that the container's mounts show.
-func (s *k8sSite) layOut() {
+func (s *k8sInstallation) layOut() {
 	s.Helper()
 	pod, configMaps := s.workload().Spec.Template.Spec, s.configMaps()
 	for _, mount := range pod.Containers[1].VolumeMounts {
@@ -183,7 +188,7 @@ func (s *k8sSite) layOut() {
 }
 
 // startPod runs CoreDNS as a new pod would, and requires that it answers for the cluster.
-func (s *k8sSite) startPod() *harness.Process {
+func (s *k8sInstallation) startPod() *harness.Process {
 	s.Helper()
 	for _, dir := range []string{"coredns", "zones"} {
 		if err := os.RemoveAll(filepath.Join(s.root, dir)); err != nil {
@@ -197,14 +202,14 @@ func (s *k8sSite) startPod() *harness.Process {
 }
 
 // newPodAnswers requires the addresses that a pod started now gives for a name.
-func (s *k8sSite) newPodAnswers(name string, want ...string) {
+func (s *k8sInstallation) newPodAnswers(name string, want ...string) {
 	s.Helper()
 	defer s.startPod().Stop()
 	harness.Answers(s, s.addr, name, "A", want...)
 }
 
 // readyPods does the kubelet's other part until the test ends.
-func (s *k8sSite) readyPods() {
+func (s *k8sInstallation) readyPods() {
 	var kubelet sync.WaitGroup
 	s.Cleanup(kubelet.Wait)
 	kubelet.Go(func() {
@@ -214,34 +219,35 @@ func (s *k8sSite) readyPods() {
 			_ = json.Unmarshal(reply, &pods) // The next round makes up for any failure.
 			for _, pod := range pods.Items {
 				_, _ = s.k.Request(http.MethodPatch, "/api/v1/namespaces/"+s.namespace+"/pods/"+pod.Name+"/status",
-					json.RawMessage(`{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True", "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`))
+					json.RawMessage(`{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True", `+
+						`"lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`))
 			}
 		}
 	})
 }
 
-func (s *k8sSite) cli() harness.CLI {
+func (s *k8sInstallation) cli() harness.CLI {
 	return harness.CLI{T: s, Dir: s.root, Env: append(s.user.Env(), "DNSCTL_PROVIDER="+s.url)}
 }
 
-// waiting adds --wait, with every DNS question sent to the site's own CoreDNS.
-func (s *k8sSite) waiting(args ...string) []string {
+// waiting adds --wait, with every DNS question sent to the installation's own CoreDNS.
+func (s *k8sInstallation) waiting(args ...string) []string {
 	return append(args, "--wait=60s", "--nameserver", s.addr, "--resolver", s.addr, "--recursive-only")
 }
 
 // run gives a command the cluster c1 in a zone that it may create, and returns all that it printed.
-func (s *k8sSite) run(code int, zone string, args ...string) string {
+func (s *k8sInstallation) run(code int, zone string, args ...string) string {
 	s.Helper()
 	result := s.cli().Exits(code, append(args, "c1."+zone, "--dns-zone", zone, "--create-zone")...)
 	return result.Stdout + result.Stderr
 }
 
-func (s *k8sSite) provider(wrap transport.WrapperFunc) *kubernetes.Provider {
+func (s *k8sInstallation) provider(wrap transport.WrapperFunc) *kubernetes.Provider {
 	s.Helper()
 	return s.providerFor("coredns", wrap)
 }
 
-func (s *k8sSite) providerFor(configMap string, wrap transport.WrapperFunc) *kubernetes.Provider {
+func (s *k8sInstallation) providerFor(configMap string, wrap transport.WrapperFunc) *kubernetes.Provider {
 	s.Helper()
 	config, err := kubeclient.Config(s.user.Kubeconfig, "")
 	if err != nil {

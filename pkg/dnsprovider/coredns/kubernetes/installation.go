@@ -12,14 +12,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 )
 
 // customConfigMap is where AKS, k3s and others take additions to their Corefile.
 const customConfigMap = "coredns-custom"
 
-// site is one CoreDNS as it was read.
-type site struct {
+// installation is one CoreDNS as it was read.
+type installation struct {
 	layout
 	workload  *workload
 	container int
@@ -76,13 +77,14 @@ func (r *surveyor) open(ctx context.Context, from source, key string) (mounted, 
 	return mounted{file{configMap, key}, from}, err
 }
 
-func (p *Provider) survey(ctx context.Context) (*site, error) {
+func (p *Provider) survey(ctx context.Context) (*installation, error) {
 	w, err := p.findWorkload(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &site{workload: w}
-	if s.container, err = w.coreDNS(p.opts.ConfigMap); err != nil {
+	s := &installation{workload: w}
+	s.container, err = w.coreDNS(p.opts.ConfigMap)
+	if err != nil {
 		return nil, err
 	}
 	r := &surveyor{Provider: p, sources: w.pod().sources(s.container)}
@@ -90,10 +92,12 @@ func (p *Provider) survey(ctx context.Context) (*site, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", w, err)
 	}
-	if s.files, err = r.withImports(ctx, main); err != nil {
+	s.files, err = r.withImports(ctx, main)
+	if err != nil {
 		return nil, err
 	}
-	if s.blocks, err = r.findBlocks(ctx, main); err != nil {
+	s.blocks, err = r.findBlocks(ctx, main)
+	if err != nil {
 		return nil, err
 	}
 	s.layout = layout{configMap: s.blocks.configMap.Name, shared: !s.blocks.is(main.file)}
@@ -107,13 +111,17 @@ func (p *Provider) survey(ctx context.Context) (*site, error) {
 // findCorefile goes by the container's -conf, or else by the options.
 func (r *surveyor) findCorefile(ctx context.Context, c container) (mounted, error) {
 	key := cmp.Or(r.opts.Key, defaultKey)
-	i := slices.IndexFunc(r.sources, func(s source) bool { return s.keyAt(c.conf()) != "" })
-	if c.conf() != "" && i >= 0 {
-		key = r.sources[i].keyAt(c.conf())
-	} else if i = slices.IndexFunc(r.sources, func(s source) bool { return s.configMap == r.opts.ConfigMap && s.pathOf(key) != "" }); i < 0 {
-		return mounted{}, fmt.Errorf("its container %s does not mount the key %s of the ConfigMap %s; name the Corefile's with key= in the provider's URL", c.Name, key, r.opts.ConfigMap)
+	from := lists.Find(r.sources, func(s source) bool { return c.conf() != "" && s.keyAt(c.conf()) != "" })
+	if from != nil {
+		key = from.keyAt(c.conf())
+	} else {
+		from = lists.Find(r.sources, func(s source) bool { return s.configMap == r.opts.ConfigMap && s.pathOf(key) != "" })
 	}
-	main, err := r.open(ctx, r.sources[i], key)
+	if from == nil {
+		return mounted{}, fmt.Errorf("its container %s does not mount the key %s of the ConfigMap %s; "+
+			"name the Corefile's with key= in the provider's URL", c.Name, key, r.opts.ConfigMap)
+	}
+	main, err := r.open(ctx, *from, key)
 	if err == nil && !main.exists() {
 		err = fmt.Errorf("its Corefile should be %s, which does not exist; check the provider's URL, and its key=", main.file)
 	}
@@ -132,7 +140,8 @@ func (r *surveyor) withImports(ctx context.Context, main mounted) ([]mounted, er
 				if err != nil {
 					return nil, err
 				}
-				for _, f.key = range slices.Sorted(maps.Keys(f.configMap.Data)) {
+				for _, key := range slices.Sorted(maps.Keys(f.configMap.Data)) {
+					f.key = key
 					if matches(pattern, f.path()) && !slices.ContainsFunc(files, func(other mounted) bool { return other.is(f.file) }) {
 						files = append(files, f)
 					}
@@ -149,7 +158,8 @@ func (r *surveyor) findBlocks(ctx context.Context, main mounted) (mounted, error
 	if main.configMap.Name != r.opts.ConfigMap || cmp.Or(r.opts.Key, main.key) != main.key {
 		from, key := r.importable(main, r.opts.ConfigMap, r.opts.Key)
 		if key == "" {
-			return mounted{}, fmt.Errorf("CoreDNS would not read what dnsctl wrote to the ConfigMap %s: its Corefile (%s) needs %s", r.opts.ConfigMap, main.file, needs)
+			return mounted{}, fmt.Errorf("CoreDNS would not read what dnsctl wrote to the ConfigMap %s: its Corefile (%s) needs %s",
+				r.opts.ConfigMap, main.file, needs)
 		}
 		return r.open(ctx, from, key)
 	}
@@ -157,7 +167,8 @@ func (r *surveyor) findBlocks(ctx context.Context, main mounted) (mounted, error
 	from, key := r.importable(main, customConfigMap, "")
 	switch reverter := revertedBy(main.configMap); {
 	case reverter != "" && key == "":
-		return mounted{}, fmt.Errorf("%s is managed by %s, which would undo an edit; to use %s instead it needs %s; or run a CoreDNS of your own for the zones",
+		return mounted{}, fmt.Errorf("%s is managed by %s, which would undo an edit; to use %s instead it needs %s; "+
+			"or run a CoreDNS of your own for the zones",
 			main.file, reverter, customConfigMap, needs)
 	case key == "":
 		return main, nil
@@ -187,7 +198,7 @@ func (r *surveyor) importable(main mounted, configMap, wanted string) (source, s
 
 // readOthers must come after the survey. A zone is stored before it is configured, so one that another
 // run is adding cannot then look gone.
-func (p *Provider) readOthers(ctx context.Context, s *site, except string) error {
+func (p *Provider) readOthers(ctx context.Context, s *installation, except string) error {
 	s.gone = map[string]bool{}
 	r := &surveyor{Provider: p}
 	for _, zone := range s.configuredZones() {
@@ -197,7 +208,8 @@ func (p *Provider) readOthers(ctx context.Context, s *site, except string) error
 			if err != nil {
 				return err
 			}
-			if s.gone[zone] = !f.exists(); f.exists() && s.broken == nil {
+			s.gone[zone] = !f.exists()
+			if f.exists() && s.broken == nil {
 				_, s.broken = parseZone(f.file, zone, f.text())
 			}
 		}
