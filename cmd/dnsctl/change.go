@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/plan"
-	"github.com/dnsctl/dnsctl/pkg/precreate"
 	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
@@ -32,17 +31,18 @@ type changeRun struct {
 	dns           *dnsFlags
 }
 
-func (r *changeRun) run(ctx context.Context, args []string) error {
-	var err error
+func (r *changeRun) run(ctx context.Context, args []string) (err error) {
 	var dns validate.Options
 	if r.wait > 0 {
-		if dns, err = r.dns.options(); err != nil {
+		dns, err = r.dns.options()
+		if err != nil {
 			return err
 		}
 	}
 	r.working = r.newProgress()
 	plans, err := r.makePlans(ctx, args)
-	if r.working.clear(); err != nil {
+	r.working.clear()
+	if err != nil {
 		return err
 	}
 	defer r.conclude(plans)
@@ -55,12 +55,10 @@ func (r *changeRun) run(ctx context.Context, args []string) error {
 	if r.dryRun {
 		return r.save(plans)
 	}
-	if slices.ContainsFunc(plans, (*plan.Plan).Writable) {
-		if err := r.getConsent(ctx, plans); err != nil {
-			return err
-		}
-		r.apply(ctx, plans)
+	if err := r.getConsent(ctx, plans); err != nil {
+		return err
 	}
+	r.apply(ctx, plans)
 	if r.wait > 0 {
 		r.waitUntilServed(ctx, plans, dns)
 	}
@@ -85,7 +83,7 @@ func (r *changeRun) makePlans(ctx context.Context, args []string) ([]*plan.Plan,
 }
 
 func (r *changeRun) options() (plan.Options, error) {
-	opts := plan.Options{Goal: r.goal, DeleteZone: r.deleteZone}
+	opts := plan.Options{Goal: r.goal, DeleteZone: r.deleteZone, DelegationWait: r.wait}
 	for _, text := range r.adopt {
 		if text == adoptAll {
 			opts.AdoptAll = true
@@ -105,31 +103,24 @@ func (r *changeRun) show(p *plan.Plan) {
 		r.fail(p.Spec.Name, p.Err)
 		return
 	}
+	r.showWarnings(p)
+	printPlan(r.text(), p)
+	for _, note := range notes(p, r.wait) {
+		r.log.linef("note: %s", note)
+	}
+}
+
+// showWarnings gives each once, however many clusters have it.
+func (r *changeRun) showWarnings(p *plan.Plan) {
 	for _, warning := range p.Warnings {
 		if !slices.Contains(r.warnings, warning) {
 			r.warn(warning)
 		}
 	}
-	printPlan(r.text(), p)
-	if name := balancedPlaceholder(p); r.goal == plan.Precreate && name != "" {
-		r.log.linef("note: %s is a load balancer's name; if another tool, such as Terraform, is to write it, use --api-managed=false", name)
-	}
-}
-
-// balancedPlaceholder returns a load balancer's name on which the plan puts a placeholder, or "".
-func balancedPlaceholder(p *plan.Plan) string {
-	for _, endpoint := range p.Spec.Endpoints() {
-		if endpoint.Balanced && slices.ContainsFunc(p.Changes, func(c plan.Change) bool {
-			return c.Name == endpoint.Name && precreate.IsPlaceholder(c.After)
-		}) {
-			return endpoint.Name
-		}
-	}
-	return ""
 }
 
 func (r *changeRun) getConsent(ctx context.Context, plans []*plan.Plan) error {
-	if r.yes || r.saved != "" {
+	if r.yes || r.saved != "" || !slices.ContainsFunc(plans, (*plan.Plan).Writable) {
 		return nil
 	}
 	if !isTerminal(r.in) || slices.Contains(r.input.files, "-") {
@@ -152,56 +143,59 @@ func (r *changeRun) getConsent(ctx context.Context, plans []*plan.Plan) error {
 }
 
 func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
-	writable := slices.DeleteFunc(slices.Clone(plans), func(p *plan.Plan) bool { return !p.Writable() })
-	shown := make([][]plan.Change, len(writable))
-	for i, p := range writable {
-		shown[i] = outline(p)
+	writable := lists.Filter(plans, (*plan.Plan).Writable)
+	shown := lists.Map(plans, outline)
+	wasWritable := lists.Map(plans, (*plan.Plan).Writable)
+	if r.wait > 0 && slices.ContainsFunc(writable, func(p *plan.Plan) bool { return delegationTTL(p) > 0 }) {
+		r.log.linef("Once the NS set is gone, dnsctl waits up to %v for resolvers to forget it, and then deletes the zone.", r.wait)
 	}
 	r.working.begin("writing", len(writable))
-	plan.Apply(ctx, writable)
+	plan.Apply(ctx, plans)
 	r.working.clear()
 
 	out := r.text()
-	out.linef("")
-	for i, p := range writable {
-		switch {
-		case p.Err != nil:
-			r.fail(p.Spec.Name, p.Err)
+	if len(writable) > 0 {
+		out.linef("")
+	}
+	for i, p := range plans {
+		if !wasWritable[i] && slices.Equal(shown[i], outline(p)) {
 			continue
-		case len(p.Conflicts) > 0 || !reflect.DeepEqual(shown[i], outline(p)):
+		}
+		r.showWarnings(p)
+		switch {
+		case p.IsParted():
+			out.linef("The zone of %s and its NS set have come apart.", p.Spec.Name)
+			printPlan(out, p)
+		case p.Err != nil:
+		case len(p.Conflicts) > 0 || !slices.Equal(shown[i], outline(p)):
 			out.linef("The records of %s changed meanwhile, so dnsctl planned again.", p.Spec.Name)
 			printPlan(out, p)
 			out.linef("")
 		}
-		if len(p.Conflicts) == 0 {
+		if p.Err != nil {
+			r.fail(p.Spec.Name, p.Err)
+		} else if len(p.Conflicts) == 0 && !p.IsParted() {
 			printOutcome(out, p)
 		}
 	}
 }
 
 // outline is what a plan shows, to tell whether it was made again.
-func outline(p *plan.Plan) []plan.Change {
-	changes := make([]plan.Change, len(p.Changes))
-	for i, c := range p.Changes {
-		changes[i] = plan.Change{Action: c.Action, Name: c.Name, Type: c.Type}
-	}
-	return changes
+func outline(p *plan.Plan) []string {
+	lines := lists.Map(p.Changes, func(c plan.Change) string { return fmt.Sprint(c.Action, " ", c.Name, " ", c.Type) })
+	return append(lines, lists.Map(p.Pending, func(f plan.Finding) string { return f.Message })...)
 }
 
 // conclude sets the JSON document and the exit code, however far the run got.
 func (r *changeRun) conclude(plans []*plan.Plan) {
 	for _, p := range plans {
 		addTo(&r.results, "changes", p.Changes...)
-		addTo(&r.results, "conflicts", p.Conflicts...)
-		addTo(&r.results, "pending", p.Pending...)
+		addTo(&r.results, "conflicts", advised(p.Conflicts)...)
+		addTo(&r.results, "pending", advised(p.Pending)...)
 		addTo(&r.results, "skipped", p.Skipped...)
-		// precreate runs before the cluster exists, so it expects pending tasks, as long as it has a zone.
-		unfinished := len(p.Pending) > 0 && !r.dryRun && (r.goal != plan.Precreate || p.Zone.ID == "")
-		if len(p.Conflicts) > 0 || unfinished {
-			r.exitWith(exitWrong)
-		}
-		if r.detailedExitCode && len(p.Changes)+len(p.Pending) > 0 {
-			r.exitWith(exitChanges)
-		}
+		r.isParted = r.isParted || p.IsParted()
+	}
+	if outcome := plan.OutcomeOf(plans); outcome != plan.ChangesPlanned || r.detailedExitCode {
+		r.exitWith(int(outcome))
 	}
 }

@@ -79,6 +79,8 @@ func (a *app) deleteCommand() *cobra.Command {
 	r := a.changeCommand(cmd, plan.Remove)
 	r.addYesFlag(cmd)
 	r.addDryRunFlag(cmd)
-	cmd.Flags().BoolVar(&r.deleteZone, "delete-zone", false, "also remove the delegation and the zone, if dnsctl created it and nothing else is in it")
+	cmd.Flags().Lookup("wait").Usage += "; with --delete-zone, also wait this long between the NS set and the zone"
+	cmd.Flags().BoolVar(&r.deleteZone, "delete-zone", false,
+		"also remove the delegation and the zone, if dnsctl created it and nothing else is in it")
 	return cmd
 }

@@ -2,21 +2,22 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
 
 func printPlan(out *stream, p *plan.Plan) {
-	if printUnpublished(out, p.Spec) {
+	if p.Zone.Name == "" && printUnpublished(out, p.Spec) {
 		return
 	}
 	printHeading(out, p.Cluster, p.Zone)
 	rows := planRows(p)
-	if rows.print(out); len(rows) > 0 {
+	rows.print(out)
+	if len(rows) > 0 {
 		out.linef("")
 	}
 	out.linef("%s", summary(p))
@@ -27,15 +28,15 @@ func planRows(p *plan.Plan) table {
 	for _, change := range shownChanges(p) {
 		rows.addChange(change)
 	}
-	rows.addFindings(red, "!", p.Conflicts)
-	rows.addFindings(yellow, "?", p.Pending)
+	rows.addFindings(red, "!", advised(p.Conflicts))
+	rows.addFindings(yellow, "?", advised(p.Pending))
 	rows.addFindings(plain, "=", p.Skipped)
 	return rows
 }
 
 // shownChanges leaves out the inventory, which changes with every record, unless it is the point.
 func shownChanges(p *plan.Plan) []plan.Change {
-	return slices.DeleteFunc(slices.Clone(p.Changes), func(c plan.Change) bool { return c.Inventory && !c.Adopted && len(p.Changes) > 1 })
+	return lists.Filter(p.Changes, func(c plan.Change) bool { return !c.Inventory || c.Adopted || len(p.Changes) == 1 })
 }
 
 func (t *table) addChange(c plan.Change) {
@@ -51,6 +52,9 @@ func (t *table) addChange(c plan.Change) {
 	}
 	if c.Adopted {
 		before += " (adopted)"
+	}
+	if c.From != "" {
+		before += " (from " + c.From + ")"
 	}
 	switch {
 	case c.Action == plan.CreateZone:
@@ -103,7 +107,8 @@ func describeSet(set, other *dnsprovider.RecordSet) string {
 
 func (t *table) addFindings(c colour, mark string, findings []plan.Finding) {
 	for _, f := range findings {
-		t.add(c, mark, f.Name, f.Type, strings.TrimPrefix(f.Message, f.Type+" "), f.Fix)
+		details := append([]string{strings.TrimPrefix(f.Message, f.Type+" ")}, strings.Split(f.Fix, "\n")...)
+		t.add(c, mark, f.Name, f.Type, details...)
 	}
 }
 

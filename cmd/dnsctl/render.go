@@ -7,10 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/model"
-	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
 
 func (a *app) renderCommand() *cobra.Command {
@@ -28,7 +29,8 @@ func (a *app) renderCommand() *cobra.Command {
 		}
 		rendered := make([]rendering, len(specs))
 		for i, spec := range specs {
-			if rendered[i], err = a.render(spec, input); err != nil {
+			rendered[i], err = a.render(spec, input)
+			if err != nil {
 				return err
 			}
 		}
@@ -46,7 +48,8 @@ type rendering struct {
 	Unpublished  string                  `json:"unpublished,omitempty"`
 	Tasks        []any                   `json:"tasks"`
 	Placeholders []dnsprovider.RecordSet `json:"placeholders"`
-	tasks        model.Tasks
+	zone         desired.ZoneWish
+	names        []model.DNSName
 }
 
 type zoneTask struct {
@@ -70,30 +73,40 @@ func (a *app) render(spec cluster.Spec, input *inputFlags) (rendering, error) {
 	if err != nil {
 		return r, err
 	}
-	if r.tasks, err = model.Build(spec, traits); err != nil || r.tasks.Zone == nil {
+	state, err := desired.Build(spec, traits)
+	if err != nil || spec.Unpublished != "" {
 		return r, err
 	}
-
-	zone := r.tasks.Zone
-	if zone.DNSName != "" {
-		if err := model.CheckZone(spec, r.tasks, zone.DNSName); err != nil {
-			a.warn(err.Error())
+	if zone := state.Zone.Name; zone != "" {
+		var warnings []string
+		state, warnings, err = state.InZone(zone)
+		if err != nil {
+			warnings = append(warnings, err.Error())
+		}
+		for _, warning := range warnings {
+			a.warn(warning)
 		}
 	}
-	r.Tasks = append(r.Tasks, zoneTask{"DNSZone", zone.DNSName, zone.ZoneID, zone.Private, networkNames(zone), zone.ClusterNetwork, zone.Create})
-	for _, name := range r.tasks.Names {
-		r.Tasks = append(r.Tasks, nameTask{"DNSName", name})
-	}
-	for _, placeholder := range precreate.Placeholders(spec) {
-		r.Placeholders = append(r.Placeholders, placeholder.Set)
-		if placeholder.Ownership != nil {
-			r.Placeholders = append(r.Placeholders, *placeholder.Ownership)
+
+	wish := state.Zone
+	r.zone = wish
+	r.Tasks = append(r.Tasks, zoneTask{"DNSZone", wish.Name, wish.ID, wish.Private, networkNames(wish), wish.ClusterNetwork, wish.Create})
+	for _, set := range state.Sets {
+		if set.Task != nil {
+			r.names = append(r.names, *set.Task)
+			r.Tasks = append(r.Tasks, nameTask{"DNSName", *set.Task})
+		}
+		if set.Mode == desired.Placeholder {
+			r.Placeholders = append(r.Placeholders, *set.Data)
+		}
+		if set.Ownership != nil {
+			r.Placeholders = append(r.Placeholders, *set.Ownership)
 		}
 	}
 	return r, nil
 }
 
-func networkNames(zone *model.DNSZone) []string {
+func networkNames(zone desired.ZoneWish) []string {
 	var names []string
 	for _, network := range zone.Networks {
 		names = append(names, network.String())
@@ -108,9 +121,9 @@ func (r rendering) print(out *stream) {
 	out.paragraph()
 	out.line(bold, "Cluster "+r.Name, "")
 	out.linef("")
-	out.linef("  DNSZone     %s", describeZoneTask(r.tasks.Zone, r.Name))
+	out.linef("  DNSZone     %s", describeZoneTask(r.zone, r.Name))
 	var rows table
-	for _, task := range r.tasks.Names {
+	for _, task := range r.names {
 		rows.add(plain, "DNSName    ", task.Name, task.Type, describeTarget(task))
 	}
 	for _, set := range r.Placeholders {
@@ -119,8 +132,8 @@ func (r rendering) print(out *stream) {
 	rows.print(out)
 }
 
-func describeZoneTask(zone *model.DNSZone, clusterName string) string {
-	parts := []string{zone.DNSName + zone.ZoneID, visibility(zone.Private)}
+func describeZoneTask(zone desired.ZoneWish, clusterName string) string {
+	parts := []string{zone.Name + zone.ID, observe.Visibility(zone.Private)}
 	if parts[0] == "" {
 		parts[0] = "the longest that holds " + clusterName
 	}

@@ -2,17 +2,17 @@ package main
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
 const (
-	exitOK      = 0
-	exitError   = 1
-	exitChanges = 2
-	exitWrong   = 3
+	exitOK    = int(plan.Done)
+	exitError = int(plan.Failed)
+	exitWrong = int(plan.Unmet)
 )
 
 // jsonKeys is the annotation that lists a command's JSON keys, so that its document has them all
@@ -21,7 +21,9 @@ const jsonKeys = "json-keys"
 
 // results collects what a run ends with.
 type results struct {
-	codes    []int
+	outcome plan.Outcome
+	// isParted is set if a zone and its NS set have come apart, which no other failure may hide.
+	isParted bool
 	errors   []runError
 	warnings []string
 	document map[string]any
@@ -33,18 +35,14 @@ type runError struct {
 }
 
 func (r *results) exitWith(code int) {
-	if !slices.Contains(r.codes, code) {
-		r.codes = append(r.codes, code)
-	}
+	r.outcome = plan.Worst(r.outcome, plan.Outcome(code))
 }
 
 func (r *results) exitCode() int {
-	for _, code := range []int{exitError, exitWrong, exitChanges} {
-		if slices.Contains(r.codes, code) {
-			return code
-		}
+	if r.isParted {
+		return exitWrong
 	}
-	return exitOK
+	return int(r.outcome)
 }
 
 // addTo appends to a list of the JSON document.
@@ -88,7 +86,8 @@ func (a *app) printDocument(cmd *cobra.Command) {
 		a.document = map[string]any{}
 	}
 	for key := range strings.FieldsSeq(cmd.Annotations[jsonKeys] + " errors warnings") {
-		switch key, isString := strings.CutSuffix(key, "="); {
+		key, isString := strings.CutSuffix(key, "=")
+		switch {
 		case key == "ok":
 			a.document[key] = a.exitCode() == exitOK
 		case a.document[key] != nil:

@@ -99,6 +99,10 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		}
 		if !cmd.Flags().Changed("timeout") {
 			a.timeout += max(a.wait, 0)
+			// A teardown waits before it deletes the zone, and then as any other run does.
+			if deletesZone, _ := cmd.Flags().GetBool("delete-zone"); deletesZone {
+				a.timeout += max(a.wait, 0)
+			}
 		}
 		timedOut := fmt.Errorf("gave up after %v; --timeout allows longer", a.timeout)
 		ctx, cancel := context.WithTimeoutCause(cmd.Context(), a.timeout, timedOut)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/plan"
@@ -46,7 +47,7 @@ func printHeading(out *stream, c plan.Cluster, zone dnsprovider.Zone) {
 		if id == "" {
 			id = "new"
 		}
-		where = fmt.Sprintf(", zone %s (%s %s, %s)", zone.Name, c.Provider.Traits().Name, id, visibility(zone.Private))
+		where = fmt.Sprintf(", zone %s (%s %s, %s)", zone.Name, c.Provider.Traits().Name, id, observe.Visibility(zone.Private))
 	}
 	out.paragraph()
 	out.line(bold, "Cluster "+c.Spec.Name, where)
@@ -60,11 +61,4 @@ func printUnpublished(out *stream, spec cluster.Spec) bool {
 		out.line(bold, "Cluster "+spec.Name, " publishes no DNS: "+spec.Unpublished+".")
 	}
 	return spec.Unpublished != ""
-}
-
-func visibility(private bool) string {
-	if private {
-		return "private"
-	}
-	return "public"
 }

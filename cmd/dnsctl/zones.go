@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/pkg/connect"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -56,7 +57,7 @@ func printZones(out *stream, zones []dnsprovider.Zone, store dnsprovider.Traits)
 	for _, zone := range zones {
 		shown := "the spec's"
 		if store.Visibility {
-			shown = visibility(zone.Private)
+			shown = observe.Visibility(zone.Private)
 		}
 		out.linef("%-*s  %-*s  %s", idWidth, zone.ID, nameWidth, zone.Name, shown)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
@@ -25,22 +26,26 @@ func (b *builder) add(source string, tasks []DNSName) error {
 		repeated := false
 		for _, other := range b.byName[task.Name] {
 			switch {
-			case other.Type == task.Type && other.TTL == task.TTL && other.Target.equal(task.Target):
+			case other.Type == task.Type && other.TTL == task.TTL && other.Target.Equal(task.Target):
 				repeated = true
 			case other.Type == task.Type:
-				return fmt.Errorf("%s: %s %s is also given at %s; a name and type have one TTL and one list of values", source, task.Name, task.Type, other.source)
+				return fmt.Errorf("%s: %s %s is also given at %s; a name and type have one TTL and one list of values",
+					source, task.Name, task.Type, other.source)
 			case other.Type == "CNAME" || task.Type == "CNAME":
-				return fmt.Errorf("%s: %s would hold a %s record and the %s record from %s, but a CNAME stands alone", source, task.Name, task.Type, other.Type, other.source)
+				return fmt.Errorf("%s: %s would hold a %s record and the %s record from %s, but a CNAME stands alone",
+					source, task.Name, task.Type, other.Type, other.source)
 			}
 		}
 		if !repeated {
-			b.names, b.byName[task.Name] = append(b.names, task), append(b.byName[task.Name], sourced{task, source})
+			b.names = append(b.names, task)
+			b.byName[task.Name] = append(b.byName[task.Name], sourced{task, source})
 		}
 	}
 	return nil
 }
 
-func (t Target) equal(other Target) bool {
+// Equal reports whether two targets of one cluster are the same.
+func (t Target) Equal(other Target) bool {
 	return slices.Equal(t.Values, other.Values) && t.LoadBalancer == other.LoadBalancer &&
 		t.Hostname == other.Hostname && t.AliasZoneID == other.AliasZoneID
 }
@@ -52,7 +57,8 @@ func checkTask(task DNSName) error {
 	case task.Target.Hostname == task.Name, task.Type == "CNAME" && slices.Contains(task.Target.Values, task.Name):
 		return fmt.Errorf("%s points at itself", task.Name)
 	case precreate.Value(task.Type) != "" && slices.Contains(task.Target.Values, precreate.Value(task.Type)):
-		return fmt.Errorf("%s: %s is the placeholder address; list the name under spec.placeholders instead", task.Name, precreate.Value(task.Type))
+		return fmt.Errorf("%s: %s is the placeholder address; list the name under spec.placeholders instead",
+			task.Name, precreate.Value(task.Type))
 	}
 	return nil
 }
@@ -84,11 +90,11 @@ func CheckZone(spec cluster.Spec, tasks Tasks, zone string) error {
 	if len(outside) == 0 {
 		return nil
 	}
-	slices.Sort(outside)
+	outside = lists.SortedSet(outside)
 	const shown = 3
-	if outside = slices.Compact(outside); len(outside) > shown {
+	if len(outside) > shown {
 		outside = append(outside[:shown], fmt.Sprintf("and %d more", len(outside)-shown))
 	}
-	return fmt.Errorf("%s: outside the zone %s, where they could never resolve: %s; every name is a full name, and --dns-zone picks another zone",
-		spec.Source, zone, strings.Join(outside, ", "))
+	return fmt.Errorf("%s: outside the zone %s, where they could never resolve: %s; "+
+		"every name is a full name, and --dns-zone picks another zone", spec.Source, zone, strings.Join(outside, ", "))
 }

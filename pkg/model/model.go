@@ -160,8 +160,9 @@ func (b *builder) targetTasks(task DNSName, target cluster.Target, aliasZoneID s
 		return []DNSName{task}
 	}
 	var tasks []DNSName
-	for _, task.Type = range []string{"A", "AAAA"} {
-		if task.Target.Values = target.Values(task.Type); len(task.Target.Values) > 0 {
+	for _, recordType := range []string{"A", "AAAA"} {
+		task.Type, task.Target.Values = recordType, target.Values(recordType)
+		if len(task.Target.Values) > 0 {
 			tasks = append(tasks, task)
 		}
 	}
@@ -173,8 +174,9 @@ func (b *builder) targetTasks(task DNSName, target cluster.Target, aliasZoneID s
 func (b *builder) aliasTasks(task DNSName) []DNSName {
 	var tasks []DNSName
 	task.TTL = 0
-	for _, task.Type = range []string{"A", "AAAA"} {
-		if b.spec.API.Allows(task.Type) {
+	for _, recordType := range []string{"A", "AAAA"} {
+		if b.spec.API.Allows(recordType) {
+			task.Type = recordType
 			tasks = append(tasks, task)
 		}
 	}

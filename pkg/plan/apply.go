@@ -4,241 +4,128 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"math/rand/v2"
 	"slices"
-	"sort"
+	"strings"
 	"time"
 
-	"github.com/dnsctl/dnsctl/internal/util/memo"
+	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/planner"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
-	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
 
-const (
-	maxWrites  = 8
-	firstPause = 25 * time.Millisecond
-	// lastReadTimeout bounds the read that settles a write which a cancellation cut short.
-	lastReadTimeout = 3 * time.Second
-)
+// lastStepTimeout bounds what is still done after a cancellation: finding out what became of a
+// write, and putting back the NS set of a zone that stays.
+const lastStepTimeout = 3 * time.Second
 
-// Apply carries out each plan that is Writable, and records the result in it. A cluster's record
-// changes land together or not at all.
+// Apply carries out each plan that is Writable, and records the result in it; OutcomeOf sums them
+// up. A cluster's record changes land together or not at all, and so do those of clusters between
+// which a name passes.
 //
 // If a write fails, Apply reads again and plans again. It goes on only with changes that the first
-// plan showed or that touch nothing real; anything else becomes a conflict.
+// plans showed or that touch nothing real; anything else becomes a conflict. The Err of a write
+// whose fate is unknown wraps dnsprovider.ErrUncertain.
 func Apply(ctx context.Context, plans []*Plan) {
 	for _, p := range plans {
 		p.applied = true
 	}
-	eachZone(plans, (*Plan).Writable, func(group []*Plan) {
-		var steps memo.Map[string, receipt]
-		var writes []*write
-		for _, p := range group {
-			if p.Err = p.applyZoneSteps(ctx, &steps); p.Err == nil {
-				p.Err = p.applyDelegation(ctx)
-			}
-			if p.hasBatch() {
-				writes = append(writes, &write{Plan: p, reviewed: slices.Clone(p.Changes)})
-			}
-		}
-		for attempt := 1; len(writes) > 0; attempt++ {
-			if writes = settle(ctx, send(ctx, writes), attempt); len(writes) > 0 {
-				pause(ctx, attempt)
-			}
-		}
-		for _, p := range group {
-			if p.Writable() {
-				p.Err = p.applyTeardown(ctx)
-			}
-		}
+	writable := lists.Filter(plans, (*Plan).Writable)
+	assignZoneRuns(lists.Filter(writable, func(p *Plan) bool { return p.in == nil }))
+	slices.SortStableFunc(writable, byName)
+
+	zones := lists.GroupBy(writable, func(p *Plan) *zoneRun { return p.in })
+	parallel.Each(zones, observe.ParallelZones, func(plans []*Plan) {
+		z := plans[0].in
+		z.setUp(ctx, plans)
+		z.writeRecords(ctx, plans)
+		// The delegation comes last. The zone then has its answers before any resolver is sent there,
+		// and is not empty, so that no teardown can delete it under the new NS set.
+		z.delegate(ctx, plans)
 	})
+	tearDown(ctx, writable)
 }
 
-// hasBatch reports whether there are record changes to write.
-func (p *Plan) hasBatch() bool {
-	return p.Writable() && slices.ContainsFunc(p.Changes, Change.IsRecord)
+func byName(a, b *Plan) int { return strings.Compare(a.Spec.Name, b.Spec.Name) }
+
+// zoneRun is one zone while its plans are carried out.
+type zoneRun struct {
+	// zone gets its ID once it is created.
+	zone    observe.Zone
+	newZone dnsprovider.NewZone
+	// planned is nil for saved plans.
+	planned *planner.Zone
+	plans   []*Plan
+	// lead has the Provider for what is not one cluster's. parentLead has the Parent, or is nil if
+	// that is the same provider.
+	lead, parentLead *Plan
+	deleted          bool
 }
 
-// write is a plan whose records are on their way.
-type write struct {
-	*Plan
-	reviewed []Change
-	failure  error
-	// shared is set if the last batch held other clusters too, and alone once it must not.
-	shared, alone bool
-	// inDoubt stays set, since a write whose reply was lost may land after the next read.
-	inDoubt bool
-}
-
-// send writes the batches and returns the writes that failed.
-func send(ctx context.Context, writes []*write) (failed []*write) {
-	for len(writes) > 0 {
-		var batch []*write
-		batch, writes = nextBatch(writes)
-		var receipt dnsprovider.Receipt
-		err := context.Cause(ctx)
-		if err == nil {
-			receipt, err = batch[0].Provider.Apply(ctx, batch[0].Zone, changesOf(batch))
+func newZoneRun(planned *planner.Zone, plans []*Plan) {
+	if len(plans) == 0 {
+		return
+	}
+	z := &zoneRun{zone: planned.Zone, newZone: planned.NewZone(), planned: planned, plans: plans, lead: plans[0]}
+	for _, p := range plans {
+		p.in = z
+		if p.Provider == planned.Provider {
+			z.lead = p
 		}
-		for _, w := range batch {
-			if err == nil {
-				w.markApplied(receipt)
-				continue
-			}
-			slog.Debug(fmt.Sprintf("%s: %v", w.Spec.Name, err))
-			w.failure, w.shared = err, len(batch) > 1
-			w.inDoubt = w.inDoubt || errors.Is(err, dnsprovider.ErrUncertain)
-			failed = append(failed, w)
+		if p.Parent != nil && p.Parent == planned.Parent {
+			z.parentLead = p
 		}
 	}
-	return failed
 }
 
-// nextBatch takes as many whole clusters as the provider allows, up to the first that shares a
-// name with an earlier one.
-func nextBatch(writes []*write) (batch, rest []*write) {
-	fits := func(count int) bool {
-		writers := map[string]*write{}
-		for _, w := range writes[:count] {
-			for _, change := range w.batch() {
-				if other := writers[change.Set().Name]; w.alone || other != nil && other != w {
-					return false
-				}
-				writers[change.Set().Name] = w
+// assignZoneRuns is for plans that did not come from Make.
+func assignZoneRuns(plans []*Plan) []*zoneRun {
+	var runs []*zoneRun
+	for _, group := range lists.GroupBy(plans, func(p *Plan) observe.Place { return observe.PlaceOf(p.Provider, p.Zone) }) {
+		slices.SortStableFunc(group, byName)
+		lead := group[0]
+		z := &zoneRun{zone: observe.Zone{Zone: lead.Zone, Traits: lead.Provider.Traits().Completed()}, plans: group, lead: lead}
+		for _, p := range group {
+			p.in = z
+			if p.batch == "" {
+				p.batch = p.Spec.Name
 			}
 		}
-		return writes[0].Provider.Check(changesOf(writes[:count])) == nil
+		runs = append(runs, z)
 	}
-	// Doubling first keeps the search proportional to the batch, not to all that is left.
-	bound := 2
-	for bound <= len(writes) && fits(bound) {
-		bound *= 2
-	}
-	count := bound / 2
-	count += sort.Search(min(bound-1, len(writes))-count, func(more int) bool { return !fits(count + more + 1) })
-	return writes[:count], writes[count:]
+	return runs
 }
 
-func changesOf(writes []*write) []dnsprovider.Change {
-	var changes []dnsprovider.Change
-	for _, w := range writes {
-		changes = append(changes, w.batch()...)
+func (z *zoneRun) provider() dnsprovider.Provider { return z.lead.Provider }
+
+func (z *zoneRun) parent() dnsprovider.Provider {
+	if z.parentLead == nil {
+		return z.provider()
 	}
-	return changes
+	return z.parentLead.Parent
 }
 
-func (w *write) markApplied(given dnsprovider.Receipt) {
-	w.progress()
-	w.receipts = append(w.receipts, receipt{given, w.Provider, w.Zone})
-	for i, change := range w.Changes {
-		w.Changes[i].Applied = change.Applied || change.IsRecord()
-	}
-}
-
-// settle reads the records behind failed writes, and returns the writes to try again.
-func settle(ctx context.Context, failed []*write, attempt int) (again []*write) {
-	if len(failed) == 0 {
-		return nil
-	}
-	readCtx := ctx
-	if ctx.Err() != nil && slices.ContainsFunc(failed, func(w *write) bool { return w.inDoubt }) {
-		var cancel context.CancelFunc
-		readCtx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastReadTimeout)
-		defer cancel()
-	}
-	plans := make([]*Plan, len(failed))
-	for i, w := range failed {
-		plans[i] = w.Plan
-	}
-	existing, err := read(readCtx, plans)
-
-	for _, w := range failed {
-		switch {
-		case err != nil && w.inDoubt:
-			w.Err = fmt.Errorf("%w; it may have landed, and reading again failed too (%w); run plan to find out", w.failure, err)
-		case err != nil:
-			w.Err = fmt.Errorf("no record was changed: %w", w.failure)
-		case w.inDoubt && w.landed(existing):
-			w.markApplied(dnsprovider.Receipt{})
-		case w.replan(existing):
-			if attempt < maxWrites && ctx.Err() == nil && w.worthRetrying() {
-				again = append(again, w)
-			} else {
-				w.Err = fmt.Errorf("no record was changed: %w", w.failure)
-			}
-		}
-	}
-	return again
-}
-
-// landed goes by the inventory if the batch has it, since a controller may already have replaced
-// a placeholder.
-func (w *write) landed(existing records) bool {
-	all := true
-	for _, change := range w.Changes {
-		if change.IsRecord() {
-			holds := existing.plain(setKey{change.Name, change.Type}).Equal(change.After)
-			if change.Inventory {
-				return holds
-			}
-			all = all && holds
-		}
-	}
-	return all
-}
-
-// replan reports whether there is still something to write.
-func (w *write) replan(existing records) bool {
-	if w.Err = w.decide(existing); !w.hasBatch() {
-		return false
-	}
-	for _, change := range w.Changes {
-		if change.IsRecord() && !w.covers(change) {
-			w.Conflicts = append(w.Conflicts, staleFinding(change))
-		}
-	}
-	return w.Writable()
-}
-
-func staleFinding(change Change) Finding {
-	now := "is gone"
-	switch {
-	case change.Inventory:
-		now = "lists another run's work"
-	case change.Before != nil:
-		now = "holds " + describe(change.Before)
-	}
-	return Finding{
-		Cluster: change.Cluster, Name: change.Name, Type: change.Type, Reason: Stale,
-		Message: "the plan is stale: this changed after the plan was made, and now " + now,
-		Fix:     "make a new plan, and review it",
-	}
-}
-
-// covers reports whether a change is within what the user agreed to.
-func (w *write) covers(change Change) bool {
-	if change.Before == nil || precreate.IsPlaceholder(change.Before) || change.Inventory && !change.Adopted {
-		return true
-	}
-	return slices.ContainsFunc(w.reviewed, func(seen Change) bool {
-		return seen.Before.Equal(change.Before) && (change.Inventory || seen.After.Equal(change.After))
+// lastChance returns a context that outlives ctx by a moment, for the steps that must not be left out.
+func lastChance(ctx context.Context) (context.Context, context.CancelFunc) {
+	detached, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		time.AfterFunc(lastStepTimeout, func() { cancel(context.Cause(ctx)) })
 	})
+	return detached, func() {
+		stop()
+		cancel(context.Canceled)
+	}
 }
 
-func (w *write) worthRetrying() bool {
-	if errors.Is(w.failure, dnsprovider.ErrConflict) || errors.Is(w.failure, dnsprovider.ErrUncertain) {
-		return true
-	}
-	// Any other refusal is final, unless another cluster in the batch may have caused it.
-	w.alone = true
-	return w.shared
-}
+func isUncertain(err error) bool { return errors.Is(err, dnsprovider.ErrUncertain) }
 
-// pause has jitter so that runs which collided do not collide again.
-func pause(ctx context.Context, attempt int) {
-	select {
-	case <-time.After(rand.N(firstPause << attempt)):
-	case <-ctx.Done():
+// isPassing reports whether reading and deciding again may get a write through.
+func isPassing(err error) bool { return isUncertain(err) || errors.Is(err, dnsprovider.ErrConflict) }
+
+// withDoubt adds what a user must know of a write whose fate is unknown.
+func withDoubt(err error) error {
+	if isUncertain(err) {
+		return fmt.Errorf("%w; it may have landed; run plan to find out", err)
 	}
+	return err
 }

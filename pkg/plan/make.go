@@ -1,189 +1,181 @@
 package plan
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/dnsctl/dnsctl/pkg/cloud"
+	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/diff"
+	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/planner"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
-	"github.com/dnsctl/dnsctl/pkg/model"
 )
 
-// searchesWorthListing is the number of pages in a listing of Route 53's default quota of zones.
-const searchesWorthListing = 5
-
-// SpecError is a spec whose records could never be served, whatever the zone holds.
-type SpecError struct{ error }
-
-func (e SpecError) Unwrap() error { return e.error }
-
 // Make reads what exists and returns one plan for each cluster, in their order. It writes nothing
-// and sends no DNS query. One cluster's failure is its plan's Err and does not affect the others.
+// and sends no DNS query. One cluster's failure is its plan's Err, and the others go ahead. Clusters
+// that want different records at one name all fail; CheckFleet finds those before any request.
 func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 	if opts.Now.IsZero() {
 		opts.Now = time.Now()
 	}
-	zones := &zoneFinder{listFirst: map[dnsprovider.Provider]bool{}}
-	searches := map[dnsprovider.Provider]int{}
-	for _, c := range clusters {
-		if c.Spec.Zone.ID == "" && c.Spec.Zone.Name == "" {
-			searches[c.Provider]++
-			zones.listFirst[c.Provider] = searches[c.Provider] > searchesWorthListing
-		}
+	planned := make([]*planner.Cluster, len(clusters))
+	for i, c := range clusters {
+		planned[i] = planner.New(c.Spec, c.Provider, c.Parent, c.Cloud)
+		planned[i].Err = c.checkParent(opts)
 	}
+	zones := planner.Plan(ctx, planned, opts.forPlanner())
 
 	plans := make([]*Plan, len(clusters))
+	byCluster := map[*planner.Cluster]*Plan{}
 	for i, c := range clusters {
-		if c.Cloud == nil {
-			c.Cloud = cloud.None{}
-		}
-		plans[i] = &Plan{Cluster: c, opts: opts}
-		plans[i].Err = plans[i].prepare(ctx, zones, opts)
-		plans[i].progress()
+		plans[i] = newPlan(c, planned[i], opts)
+		byCluster[planned[i]] = plans[i]
 	}
-	findNewCuts(plans)
-	eachZone(plans, func(p *Plan) bool { return p.Err == nil && p.intent != nil }, func(group []*Plan) {
-		refuseTwins(group)
-		shareWants(group)
-		existing, err := read(ctx, group)
-		for _, p := range group {
-			if p.Err == nil {
-				p.Err = err
-			}
-			if p.Err == nil {
-				p.Err = p.decide(existing)
-			}
-			if p.Err == nil {
-				p.Err = p.review(ctx)
-			}
-		}
-		if last := group[len(group)-1]; opts.Goal == Remove && opts.DeleteZone && last.Err == nil && len(last.Conflicts) == 0 {
-			last.Err = last.planTeardown(ctx, zones, group)
-		}
-	})
+	for _, zone := range zones {
+		newZoneRun(zone, lists.Map(zone.Members, func(c *planner.Cluster) *Plan { return byCluster[c] }))
+	}
 	return plans
 }
 
-// prepare does all that comes before reading records. It leaves no intent where there are none to read.
-func (p *Plan) prepare(ctx context.Context, zones *zoneFinder, opts Options) error {
-	if p.Spec.Unpublished != "" {
-		p.Skipped = []Finding{{Cluster: p.Spec.Name, Name: p.Spec.Name, Reason: Unpublished, Message: "publishes no DNS: " + p.Spec.Unpublished}}
-		return nil
+func (o Options) forPlanner() planner.Options {
+	return planner.Options{
+		Scope: observe.Scope{
+			Removal: o.Goal == Remove, Teardown: o.Goal == Remove && o.DeleteZone, Targets: o.Goal == Converge, Progress: o.Progress,
+		},
+		Policy: diff.Policy{
+			Targets: o.Goal == Converge, Placeholders: o.Goal != Remove, Remove: o.Goal == Remove,
+			Adopt: o.Adopt, AdoptAll: o.AdoptAll, Now: o.Now,
+		},
+		DelegationWait: o.DelegationWait,
 	}
-	tasks, err := model.Build(p.Spec, p.Provider.Traits())
-	if err != nil {
-		return SpecError{err}
-	}
-	in := newIntent(p.Spec, tasks, opts)
-	if opts.Goal != Remove {
-		if err := in.checkFits(p.Provider); err != nil {
-			return SpecError{err}
-		}
-	}
-	// A named zone is checked before any request, and the others once they are found.
-	if name := tasks.Zone.DNSName; name != "" {
-		if err := model.CheckZone(p.Spec, tasks, name); err != nil {
-			return SpecError{err}
-		}
-	}
-	if err := p.prepareZone(ctx, zones, tasks.Zone); err != nil || p.Zone.Name == "" {
-		return err
-	}
-	if err := model.CheckZone(p.Spec, tasks, p.Zone.Name); err != nil {
-		return SpecError{err}
-	}
-	traits := p.Provider.Traits()
-	in.zone, in.isZoneFile, p.intent = p.Zone.Name, !traits.Visibility && !traits.ImplicitZones, in
-	if opts.Goal != Remove {
-		if err := p.planServing(ctx, zones); err != nil {
-			return err
-		}
-		if err := p.planDelegation(ctx, zones); err != nil {
-			return err
-		}
-	}
-	if opts.Goal == Converge {
-		return p.findLoadBalancers(ctx)
+}
+
+// checkParent refuses a spec whose delegation would silently not be made, or not be removed.
+func (c Cluster) checkParent(opts Options) error {
+	touchesDelegation := opts.Goal != Remove || opts.DeleteZone
+	if touchesDelegation && c.Spec.Zone.DelegateFrom != "" && !c.Spec.Zone.Private && c.Parent == nil {
+		return fmt.Errorf("%s names a parent in Zone.DelegateFrom, and Cluster.Parent is nil; package connect opens both providers", c.Spec.Name)
 	}
 	return nil
 }
 
-func (p *Plan) review(ctx context.Context) error {
-	reviewer, ok := p.Provider.(dnsprovider.Reviewer)
-	if !ok || len(p.Conflicts) > 0 {
-		return nil
-	}
-	// A set that is right in the store can still be answered wrongly.
-	changes := p.batch()
-	for _, set := range p.intent.sets {
-		changed := slices.ContainsFunc(changes, func(c dnsprovider.Change) bool { return keyOf(c.Set()) == keyOf(&set) })
-		if !changed && p.intent.Goal == Converge {
-			changes = append(changes, dnsprovider.Change{Old: &set, New: &set})
-		}
-	}
-	if len(changes) == 0 {
-		return nil
-	}
-	warnings, err := reviewer.Review(ctx, p.Zone, changes)
-	p.Warnings = append(p.Warnings, warnings...)
-	return err
-}
-
-func (p *Plan) findLoadBalancers(ctx context.Context) error {
-	in := p.intent
-	tasks := in.waiting
-	in.waiting = nil
-	for _, task := range tasks {
-		balancer, err := p.Cloud.LoadBalancer(ctx, p.Spec, task.Target)
-		if missing, ok := errors.AsType[*cloud.NotFoundError](err); ok {
-			in.waiting = append(in.waiting, task)
-			p.wait(task.Name, NoLoadBalancer, missing)
+// CheckFleet says which two clusters want different records at one name. It makes no request.
+func CheckFleet(clusters []Cluster) error {
+	var built []*observe.Cluster
+	for _, c := range clusters {
+		if c.Provider == nil {
 			continue
 		}
-		if err != nil {
-			return err
+		// Make reports a spec that does not build.
+		if state, err := desired.Build(c.Spec, c.Provider.Traits()); err == nil {
+			built = append(built, &observe.Cluster{State: state, Provider: c.Provider})
 		}
-		set := setOf(task, balancer)
-		if set == nil {
-			return fmt.Errorf("the load balancer for %s has nothing that a record of type %s could hold", task.Name, task.Type)
-		}
-		in.sets = append(in.sets, *set)
 	}
-	return nil
+	errs := planner.Clashes(built)
+	// It is the later of two that contradicts the earlier.
+	slices.Reverse(errs)
+	return exported(cmp.Or(errs...))
 }
 
-func (p *Plan) wait(name string, reason Reason, missing *cloud.NotFoundError) {
-	finding := Finding{Cluster: p.Spec.Name, Name: name, Reason: reason, Message: missing.Message, Fix: missing.Fix}
-	if !slices.Contains(p.Pending, finding) {
-		p.Pending = append(p.Pending, finding)
+// newPlan returns the cluster's part of what the planner decided.
+func newPlan(c Cluster, planned *planner.Cluster, opts Options) *Plan {
+	c.Spec, c.Cloud = planned.Spec, planned.Cloud
+	p := &Plan{Cluster: c, Zone: planned.Zone, opts: opts, planned: planned}
+	p.Pending = p.findings(planned.Pending...)
+	p.Warnings = slices.Concat(planned.Warnings, planned.Reviewed)
+	if opts.Goal == Remove && planned.Missing != nil && c.Spec.Unpublished == "" {
+		p.Warnings = append(p.Warnings, p.whereItLooked(planned.Missing))
+	}
+	if zone := planned.In; zone != nil && planned.Err == nil {
+		p.addSetUp(zone)
+		p.addDelegation(zone)
+		p.addTeardown(zone)
+	}
+	p.takeRecords()
+	return p
+}
+
+func (p *Plan) whereItLooked(missing *observe.ZoneError) string {
+	warning := "no record is removed: " + missing.Message
+	if p.ProviderURL != "" {
+		warning += "; dnsctl looked at " + p.ProviderURL
+	}
+	return warning
+}
+
+// takeRecords replaces the plan's record changes, and its findings about them, by the planner's latest.
+func (p *Plan) takeRecords() {
+	planned := p.planned
+	records := lists.Map(planned.Records.Changes, func(c diff.Change) Change {
+		return Change{
+			Action: actionOf(c.Before, c.After), Cluster: p.Spec.Name, Zone: p.Zone.Name, Name: c.Name, Type: c.Type,
+			Before: c.Before, After: c.After, Inventory: c.Inventory, Adopted: c.Adopted, From: c.From,
+		}
+	})
+	before := lists.Filter(p.Changes, func(c Change) bool { return !c.IsRecord() && !c.isTeardown() })
+	p.Changes = slices.Concat(before, records, lists.Filter(p.Changes, Change.isTeardown))
+	p.Conflicts = p.findings(planned.Conflicts()...)
+	p.Skipped = p.findings(slices.Concat(planned.Skipped, planned.Records.Skipped)...)
+	if planned.In != nil && planned.In.Last == planned {
+		p.Skipped = append(p.Skipped, p.findings(planned.In.Teardown.Skipped...)...)
+	}
+	p.Err, p.batch = exported(planned.Err), planned.Records.Batch
+}
+
+func (p *Plan) addStep(step Change) {
+	step.Cluster, step.Zone, step.Name = p.Spec.Name, p.Zone.Name, p.Zone.Name
+	p.Changes = append(p.Changes, step)
+}
+
+func (p *Plan) addSetUp(zone *planner.Zone) {
+	setUp := zone.SetUp
+	if setUp.Create {
+		p.addStep(Change{Action: CreateZone})
+	}
+	for _, network := range setUp.Attach {
+		if slices.ContainsFunc(p.planned.State.Zone.Networks, func(own dnsprovider.Network) bool { return own.ID == network.ID }) {
+			p.addStep(Change{Action: AttachNetwork, Network: &network})
+		}
+	}
+	if len(setUp.Serve) > 0 {
+		p.addStep(Change{Action: Configure, Config: setUp.Serve})
+	}
+	if len(p.Changes) > 0 {
+		p.Warnings = append(p.Warnings, setUp.Warnings...)
 	}
 }
 
-// decide replaces the plan's record changes by those that these records call for.
-func (p *Plan) decide(existing records) error {
-	if p.intent == nil {
-		p.checkSaved(existing)
-		return nil
+func (p *Plan) addDelegation(zone *planner.Zone) {
+	if !p.planned.Delegates() {
+		return
 	}
-	d, err := decide(p.intent, existing)
-	if err != nil {
-		return err
+	for _, change := range zone.Delegation.Changes {
+		p.Changes = append(p.Changes, p.delegationChange(zone.Zone.Parent.Name, change))
 	}
-	steps := slices.DeleteFunc(p.Changes, Change.IsRecord)
-	at := slices.IndexFunc(steps, Change.isTeardown)
-	if at < 0 {
-		at = len(steps)
+}
+
+func (p *Plan) addTeardown(zone *planner.Zone) {
+	if zone.Last != p.planned {
+		return
 	}
-	p.Changes = slices.Insert(steps, at, d.changes...)
-	p.Conflicts, p.Skipped = append(p.Conflicts, d.conflicts...), d.skipped
-	if p.Zone.ReadOnly != "" && len(d.changes)+len(d.conflicts) > 0 {
-		return fmt.Errorf("the zone %s cannot be changed: %s", p.Zone.Name, p.Zone.ReadOnly)
+	teardown := zone.Teardown
+	for _, set := range teardown.Undelegate {
+		p.Changes = append(p.Changes, p.delegationChange(zone.Zone.Parent.Name, dnsprovider.Change{Old: &set}))
 	}
-	if err := p.Provider.Check(p.batch()); err != nil {
-		return fmt.Errorf("the changes do not fit in one batch: %w", err)
+	if teardown.DeleteZone {
+		p.addStep(Change{Action: DeleteZone, Config: zone.Zone.Serving})
 	}
-	return nil
+	p.Pending = append(p.Pending, p.findings(teardown.Pending...)...)
+	p.Warnings = append(p.Warnings, teardown.Warnings...)
+}
+
+func (p *Plan) delegationChange(parent string, change dnsprovider.Change) Change {
+	return Change{
+		Action: actionOf(change.Old, change.New), Cluster: p.Spec.Name, Zone: parent, Name: change.Set().Name, Type: change.Set().Type,
+		Before: change.Old, After: change.New, Delegation: true, Adopted: change.Old != nil && change.New != nil,
+	}
 }

@@ -7,10 +7,12 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
-	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
+	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
-	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
 
 // Open reads what Save wrote, for Apply. It reads the zones again: a cluster whose records have
@@ -27,7 +29,10 @@ func Open(ctx context.Context, r io.Reader, connect func(c *Cluster, delegated b
 	if err != nil {
 		return nil, err
 	}
-	zones := &zoneFinder{}
+
+	var zones savedZones
+	var bound []*Plan
+	parents := map[*Plan]*savedZone{}
 	for i, p := range plans {
 		saved := file.Clusters[i]
 		if saved.Zone == nil || p.Err != nil {
@@ -36,112 +41,134 @@ func Open(ctx context.Context, r io.Reader, connect func(c *Cluster, delegated b
 		if err := connect(&p.Cluster, saved.Parent != nil); err != nil {
 			return nil, err
 		}
-		p.newZone.ForeignParent = p.Parent != nil && p.Parent != p.Provider
-		if p.Err = bind(ctx, zones, p.Provider, saved.Zone); p.Err == nil && saved.Parent != nil {
-			p.Err = bind(ctx, zones, p.Parent, saved.Parent)
+		if p.Provider == nil || saved.Parent != nil && p.Parent == nil {
+			return nil, fmt.Errorf("connect left %s without its Provider or Parent", p.Spec.Name)
 		}
-		if p.Writable() {
-			p.Err = p.checkSavedSteps(ctx, zones)
+		p.Err = zones.check(ctx, p.Provider, saved.Zone)
+		if p.Err == nil && saved.Parent != nil {
+			p.Err = zones.check(ctx, p.Parent, saved.Parent)
+			parents[p] = saved.Parent
 		}
+		bound = append(bound, p)
 	}
-	eachZone(plans, (*Plan).Writable, func(group []*Plan) {
-		existing, err := read(ctx, group)
-		for _, p := range group {
-			if p.Err = err; err == nil {
-				p.checkSaved(existing)
-			}
-		}
+	parallel.Each(assignZoneRuns(bound), observe.ParallelZones, func(z *zoneRun) {
+		z.restoreWishes(parents)
+		z.reopen(ctx)
 	})
 	return plans, nil
 }
 
-// bind makes sure that the provider has the very zone that the plan was made for.
-func bind(ctx context.Context, zones *zoneFinder, provider dnsprovider.Provider, saved *savedZone) error {
+// savedZones asks for each zone of a saved plan once.
+type savedZones struct {
+	found memo.Map[savedZoneQuestion, []dnsprovider.Zone]
+}
+
+type savedZoneQuestion struct {
+	provider dnsprovider.Provider
+	id       string
+}
+
+// check makes sure that the provider has the very zone that the plan was made for.
+func (s *savedZones) check(ctx context.Context, provider dnsprovider.Provider, saved *savedZone) error {
 	if name := provider.Traits().Name; name != saved.Provider {
 		return fmt.Errorf("the plan was made for %s, not for %s", saved.Provider, name)
 	}
 	if saved.ID == "" {
 		return nil
 	}
-	found, err := zones.ask(ctx, provider, dnsprovider.ZoneQuery{ID: saved.ID})
+	found, err := s.found.Get(savedZoneQuestion{provider, saved.ID}, func() ([]dnsprovider.Zone, error) {
+		return provider.Zones(ctx, dnsprovider.ZoneQuery{ID: saved.ID})
+	})
 	if err == nil && (len(found) != 1 || found[0].Name != saved.Name) {
 		return fmt.Errorf("the plan was made for the zone %s (%s), which this provider does not have", saved.Name, saved.ID)
 	}
 	return err
 }
 
-// checkSavedSteps looks for changes since the plan in the server's configuration and in the parent.
-func (p *Plan) checkSavedSteps(ctx context.Context, zones *zoneFinder) error {
-	for _, change := range p.Changes {
-		server, serves := p.Provider.(dnsprovider.ZoneServer)
-		_, browses := p.Parent.(dnsprovider.Browser)
+// restoreWishes merges what the zone's clusters want of it. Earlier releases saved each one's own wish.
+func (z *zoneRun) restoreWishes(parents map[*Plan]*savedZone) {
+	wish, _ := desired.Merge(lists.Map(z.plans, func(p *Plan) desired.State { // Where they differ, the first counted then too.
+		zone := p.Spec.Zone
+		return desired.State{Cluster: p.Spec.Name, Zone: desired.ZoneWish{Private: zone.Private, Networks: zone.Networks, NameServers: zone.NameServers}}
+	}))
+	z.zone.Wish = wish
+	z.newZone = dnsprovider.NewZone{Name: z.zone.Name, Private: wish.Private, Networks: wish.Networks, NameServers: wish.NameServers}
+
+	if lead := lists.Find(z.plans, func(p *Plan) bool { return p.Err == nil && p.Spec.Zone.Create }); lead != nil {
+		z.lead = *lead
+	} else if sound := lists.Find(z.plans, func(p *Plan) bool { return p.Err == nil }); sound != nil {
+		z.lead = *sound
+	}
+	for _, p := range z.plans {
+		saved := parents[p]
 		switch {
-		case change.Action == Configure && serves:
-			now, err := zones.servingChanges(ctx, p.Provider, server, p.Zone.Name)
-			if err != nil {
-				return err
-			}
-			if len(now) > 0 && !reflect.DeepEqual(now, change.Config) {
-				p.stale(change, "the server's configuration changed after the plan was made")
-			}
-		case change.Delegation && !browses:
-			return fmt.Errorf("%s cannot hold a delegation", p.Parent.Traits().Name)
-		case change.Delegation:
-			held, err := zones.parents.Get(parentQuestion{p.Parent, p.Zone.Name}, func() (records, error) { return p.readParent(ctx) })
-			if err != nil {
-				return err
-			}
-			p.checkBefore(change, held)
-		}
-	}
-	return nil
-}
-
-// checkSaved stands in for the planner: it says whether the saved changes still hold, and puts the
-// sets as they were just read in the place of their copies.
-func (p *Plan) checkSaved(existing records) {
-	edited := map[setKey]bool{}
-	for _, change := range p.batch() {
-		edited[keyOf(change.Set())] = true
-	}
-	for i, change := range p.Changes {
-		if !change.IsRecord() || !p.checkBefore(change, existing) {
-			continue
-		}
-		if p.Changes[i].Before = existing.plain(setKey{change.Name, change.Type}); change.After == nil {
-			continue
-		}
-		for _, name := range append(dnsname.PathBelow(dnsname.Parent(change.Name), p.Zone.Name), change.Name) {
-			if at := slices.IndexFunc(existing[name], func(set dnsprovider.RecordSet) bool {
-				return (!edited[keyOf(&set)] || set.Policy != "") && p.obstructs(&set, change.After)
-			}); at >= 0 {
-				p.stale(change, fmt.Sprintf("%s %s was added after the plan was made", name, describe(&existing[name][at])))
-			}
+		case saved == nil || p.Err != nil:
+		case z.parentLead == nil:
+			z.parentLead = p
+			z.zone.Parent = &observe.Parent{Zone: dnsprovider.Zone{ID: saved.ID, Name: saved.Name}, Named: true}
+			z.newZone.ForeignParent = observe.StoreOf(p.Parent) != observe.StoreOf(z.provider())
+		case observe.PlaceOf(p.Parent, dnsprovider.Zone{ID: saved.ID, Name: saved.Name}) != observe.PlaceOf(z.parent(), z.zone.Parent.Zone):
+			p.Err = fmt.Errorf("it delegates the zone %s from another parent than %s does", z.zone.Name, z.parentLead.Spec.Name)
 		}
 	}
 }
 
-// obstructs reports whether a set at or above a name would have changed the plan to write there.
-func (p *Plan) obstructs(set, written *dnsprovider.RecordSet) bool {
-	if set.Name != written.Name {
-		return set.Type == "NS" || set.Type == "DNAME"
+// reopen reads the zone again, and finds the plans that no longer hold.
+func (z *zoneRun) reopen(ctx context.Context) {
+	plans := lists.Filter(z.plans, (*Plan).Writable)
+	if len(plans) == 0 {
+		return
 	}
-	return collides(set.Type, written.Type) || set.Type == "NS" && set.Name != p.Zone.Name ||
-		precreate.IsPlaceholder(written) && rdata.IsAddressOrCNAME(set.Type) && !precreate.IsPlaceholder(set)
+	now, err := z.readSaved(ctx, plans)
+	if err == nil {
+		z.zone = now
+		err = z.checkSavedServing(ctx, plans)
+	}
+	if err != nil {
+		for _, p := range plans {
+			p.Err = err
+		}
+		return
+	}
+	z.checkSavedDelegation(ctx, lists.Filter(plans, (*Plan).delegates))
+	z.rejectSavedLosses()
+	z.checkSaved(now.Records, plans)
 }
 
-func (p *Plan) checkBefore(change Change, existing records) bool {
-	now := existing.plain(setKey{change.Name, change.Type})
-	if now.Equal(change.Before) {
-		return true
+// checkSavedServing looks for changes since the plan in the server's configuration.
+func (z *zoneRun) checkSavedServing(ctx context.Context, plans []*Plan) error {
+	isConfigure := func(c Change) bool { return c.Action == Configure }
+	plans = lists.Filter(plans, func(p *Plan) bool { return slices.ContainsFunc(p.Changes, isConfigure) })
+	server, serves := z.provider().(dnsprovider.ZoneServer)
+	if !serves || len(plans) == 0 {
+		return nil
 	}
-	change.Before = now
-	p.Conflicts = append(p.Conflicts, staleFinding(change))
-	return false
+	now, err := server.PlanServing(ctx, z.zone.Name, true)
+	for _, p := range plans {
+		if step := lists.Find(p.Changes, isConfigure); len(now) > 0 && !reflect.DeepEqual(now, step.Config) {
+			p.stale(*step, "the server's configuration changed after the plan was made")
+		}
+	}
+	return err
 }
 
-func (p *Plan) stale(change Change, message string) {
-	finding := staleFinding(change)
-	finding.Message = message
-	p.Conflicts = append(p.Conflicts, finding)
+// checkSavedDelegation looks for changes since the plan in the parent.
+func (z *zoneRun) checkSavedDelegation(ctx context.Context, plans []*Plan) {
+	if len(plans) == 0 {
+		return
+	}
+	now, err := observe.Delegation(ctx, z.provider(), z.parent(), z.zone)
+	if err == nil {
+		z.zone = now
+		for _, p := range plans {
+			for _, change := range lists.Filter(p.Changes, func(c Change) bool { return c.Delegation }) {
+				p.checkBefore(change, now.Parent.Records)
+			}
+		}
+		plans = lists.Filter(plans, (*Plan).Writable)
+		_, err = z.decideDelegation(now, plans)
+	}
+	for _, p := range plans {
+		p.Err = err
+	}
 }

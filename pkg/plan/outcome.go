@@ -40,9 +40,13 @@ func Worst(outcomes ...Outcome) Outcome {
 }
 
 // OutcomeOf returns how a run stands: after Make or Open what it found, and after Apply what it did.
+// It is the Worst of the plans' outcomes, except that a Parted zone makes it Unmet whatever else failed.
 func OutcomeOf(plans []*Plan) Outcome {
 	outcome := Done
 	for _, p := range plans {
+		if p.IsParted() {
+			return Unmet
+		}
 		outcome = Worst(outcome, p.Outcome())
 	}
 	return outcome
@@ -51,6 +55,8 @@ func OutcomeOf(plans []*Plan) Outcome {
 // Outcome is OutcomeOf for one cluster.
 func (p *Plan) Outcome() Outcome {
 	switch {
+	case p.IsParted():
+		return Unmet
 	case p.Err != nil:
 		return Failed
 	case len(p.Conflicts) > 0:
@@ -66,7 +72,13 @@ func (p *Plan) Outcome() Outcome {
 	return Unmet
 }
 
+// IsParted reports whether Apply left the zone without its NS set, or the NS set without its zone.
+// Pending then has the fix.
+func (p *Plan) IsParted() bool {
+	return slices.ContainsFunc(p.Pending, func(f Finding) bool { return f.Reason == Parted })
+}
+
 // ZoneDeleted reports whether Apply deleted the cluster's zone.
 func (p *Plan) ZoneDeleted() bool {
-	return slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Action == DeleteZone && c.Applied })
+	return p.in != nil && p.in.deleted
 }

@@ -1,13 +1,19 @@
-// Package plan compares a cluster's tasks with what its zone holds, and applies the difference.
+// Package plan compares what clusters want with what their zones hold, and applies the difference.
 //
-// Make does all the reading and Apply all the writing. What lies between them is pure, and is the
-// same for precreate, apply and delete.
+// Make reads and decides, and Apply writes. The clusters of one zone are planned together, so give
+// Make all of a run's clusters at once: a name can then pass between them, and their order changes
+// nothing. Package connect opens the providers.
 package plan
 
 import (
 	"slices"
 	"time"
 
+	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/inventory"
+	"github.com/dnsctl/dnsctl/internal/planner"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -36,6 +42,10 @@ type Options struct {
 	// DeleteZone makes Remove take away the delegation and the zone too, if dnsctl created the
 	// zone and nothing else is in it.
 	DeleteZone bool
+	// DelegationWait is how long Apply may wait, once a zone's NS set is gone, before it deletes the
+	// zone. It waits for the parent's provider, and then for the set's TTL. The plan has a warning
+	// if that is not long enough.
+	DelegationWait time.Duration
 	// Progress, if not nil, is told of each cluster that Make has prepared or Apply has written. It
 	// is called from several goroutines.
 	Progress func(cluster string)
@@ -49,7 +59,8 @@ type Cluster struct {
 	// Provider may be nil for a cluster that publishes nothing. Clusters whose providers are equal
 	// (==) share their requests.
 	Provider dnsprovider.Provider
-	// Parent, if not nil, holds the zone above, from which the cluster's zone is to be delegated.
+	// Parent, if not nil, holds the zone above, from which the cluster's zone is to be delegated. A
+	// spec that has Zone.DelegateFrom needs one.
 	Parent dnsprovider.Provider
 	// ProviderURL and ParentURL are kept in a saved plan, for Open to connect with.
 	ProviderURL, ParentURL string
@@ -58,6 +69,9 @@ type Cluster struct {
 }
 
 // Plan is what one cluster needs done in one zone, and after Apply what was done.
+//
+// A step that sets up or delegates the zone is in the plan of each cluster that needs it, and is
+// taken once. A teardown is in the plan of one of the zone's clusters.
 type Plan struct {
 	Cluster
 	// Zone has no Name if none was chosen, and no ID while it is still to be created.
@@ -74,13 +88,12 @@ type Plan struct {
 	Err error
 
 	opts Options
-	// intent is nil in a saved plan, which is never planned again.
-	intent  *intent
-	newZone dnsprovider.NewZone
-	// parent is the zone that the Delegation changes are in.
-	parent dnsprovider.Zone
-	// delegation is the NS set and glue that a teardown takes out of it.
-	delegation []dnsprovider.RecordSet
+	// planned is nil in a saved plan, which is never planned again.
+	planned *planner.Cluster
+	// in is shared by the plans of one zone.
+	in *zoneRun
+	// batch is the same for the plans of a zone whose record changes must land together.
+	batch string
 	// receipts identify what Apply wrote.
 	receipts []receipt
 	// applied is set once the plan has been given to Apply.
@@ -118,7 +131,9 @@ type Change struct {
 	// Inventory marks dnsctl's own bookkeeping, and Adopted a record that was not dnsctl's.
 	Inventory bool `json:"inventory,omitempty"`
 	Adopted   bool `json:"adopted,omitempty"`
-	Applied   bool `json:"applied"`
+	// From is the other cluster of the run that gives Before up, in the same batch.
+	From    string `json:"from,omitempty"`
+	Applied bool   `json:"applied"`
 }
 
 // IsRecord reports whether the change belongs to the cluster's one batch of record changes.
@@ -126,7 +141,14 @@ func (c Change) IsRecord() bool {
 	return !c.Delegation && (c.Action == Create || c.Action == Update || c.Action == Delete)
 }
 
-// isTeardown reports whether the change follows the record changes, where all others precede them.
+func (c Change) key() rrset.Key { return rrset.Key{Name: c.Name, Type: c.Type} }
+
+// isSetUp reports whether the change has to precede the record changes.
+func (c Change) isSetUp() bool {
+	return c.Action == CreateZone || c.Action == AttachNetwork || c.Action == Configure
+}
+
+// isTeardown reports whether the change removes the zone or its delegation.
 func (c Change) isTeardown() bool {
 	return c.Action == DeleteZone || c.Delegation && c.Action == Delete
 }
@@ -140,50 +162,6 @@ func actionOf(before, after *dnsprovider.RecordSet) Action {
 	}
 	return Update
 }
-
-// Finding is something that a user should know about a name.
-type Finding struct {
-	Cluster string `json:"cluster"`
-	Name    string `json:"name"`
-	Type    string `json:"type,omitempty"`
-	Reason  Reason `json:"reason"`
-	Message string `json:"message"`
-	Fix     string `json:"fix"`
-}
-
-// Reason is the kind of a finding.
-type Reason string
-
-// The reasons.
-const (
-	// NotOurs is a record that dnsctl does not own.
-	NotOurs Reason = "not-ours"
-	// Untouchable is a record that dnsctl does not change even with Adopt.
-	Untouchable Reason = "untouchable"
-	// Hidden is a name below a delegation inside the zone.
-	Hidden Reason = "hidden"
-	// BadInventory is an inventory that is mangled or another owner's.
-	BadInventory Reason = "inventory"
-	// Stale is a plan whose records changed before it was applied.
-	Stale Reason = "stale"
-	// NoLoadBalancer and NoNetwork are what a pending task waits for.
-	NoLoadBalancer Reason = "no-load-balancer"
-	NoNetwork      Reason = "no-network"
-	// Answered is a name that needs no placeholder.
-	Answered Reason = "answered"
-	// NoTarget is a real record that stays because the spec has nothing to put in its place.
-	NoTarget Reason = "no-target"
-	// Unmanaged is a name that another tool writes.
-	Unmanaged Reason = "unmanaged"
-	// Unpublished is a cluster that has no DNS.
-	Unpublished Reason = "unpublished"
-	// ZoneInUse is a zone that was to be deleted and must stay.
-	ZoneInUse Reason = "zone-in-use"
-	// Shared is a record that left one cluster's spec and that another cluster of the run needs.
-	Shared Reason = "shared"
-	// NothingOwned is a cluster to remove that has no inventory or no zone.
-	NothingOwned Reason = "nothing-owned"
-)
 
 // Writable reports whether Apply would write anything for this plan.
 func (p *Plan) Writable() bool {
@@ -201,19 +179,20 @@ func (p *Plan) Goal() Goal { return p.opts.Goal }
 
 // Wanted returns the sets that the spec asks for, as far as their targets are known.
 func (p *Plan) Wanted() []dnsprovider.RecordSet {
-	if p.intent == nil {
+	if p.planned == nil || p.Zone.Name == "" {
 		return nil
 	}
-	return slices.Clone(p.intent.sets)
+	return lists.Map(p.planned.CheckedState().In(desired.Write), func(set desired.Set) dnsprovider.RecordSet { return *set.Data })
 }
 
-// batch returns the record changes as the provider takes them.
-func (p *Plan) batch() []dnsprovider.Change {
-	var batch []dnsprovider.Change
-	for _, change := range p.Changes {
-		if change.IsRecord() {
-			batch = append(batch, dnsprovider.Change{Old: change.Before, New: change.After})
-		}
-	}
-	return batch
+// recordChanges returns those of the plan's changes that are its batch.
+func (p *Plan) recordChanges() []Change { return lists.Filter(p.Changes, Change.IsRecord) }
+
+// Listed returns the name and type of each set that a cluster's inventory lists, apart from
+// external-dns's ownership records.
+func Listed(set *dnsprovider.RecordSet, cluster string) ([]dnsprovider.RecordSet, error) {
+	inv, err := inventory.Decode(set, cluster)
+	return lists.Map(inv.Answers(), func(key rrset.Key) dnsprovider.RecordSet {
+		return dnsprovider.RecordSet{Name: key.Name, Type: key.Type}
+	}), err
 }

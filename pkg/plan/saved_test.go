@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"testing"
 
@@ -22,12 +23,12 @@ func FuzzASavedPlanStaysInsideItsZone(f *testing.F) {
 		}
 		plans, _ := file.plans()
 		for _, p := range plans {
-			for _, change := range p.batch() {
-				if set := change.Set(); p.Zone.Name == "" || !dnsname.Within(set.Name, p.Zone.Name) || set.Type == "SOA" || set.Type == "NS" {
+			for _, change := range p.recordChanges() {
+				if set := cmp.Or(change.After, change.Before); p.Zone.Name == "" || !dnsname.Within(set.Name, p.Zone.Name) || set.Type == "SOA" || set.Type == "NS" {
 					t.Errorf("it changes %s %s in %q", set.Name, set.Type, p.Zone.Name)
 				}
 			}
-			p.checkSaved(records{})
+			p.checkSavedRecords(nil, nil)
 		}
 	})
 }

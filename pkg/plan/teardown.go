@@ -5,169 +5,226 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/finding"
+	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/parallel"
+	"github.com/dnsctl/dnsctl/internal/util/retry"
+	"github.com/dnsctl/dnsctl/internal/zoneplan"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-// planTeardown adds the removal of the delegation and the zone, once for all of the zone's
-// clusters. A zone that has to stay is a pending task: the clusters' records still go.
-func (p *Plan) planTeardown(ctx context.Context, zones *zoneFinder, group []*Plan) error {
-	if p.Provider.Traits().ImplicitZones {
-		return nil
-	}
-	// Once a cluster's zone is gone, the longest zone that holds its name is the parent.
-	if !slices.ContainsFunc(group, (*Plan).isSureOfZone) {
-		p.Skipped = append(p.Skipped, Finding{
-			Cluster: p.Spec.Name, Name: p.Zone.Name, Reason: NothingOwned,
-			Message: "the zone is left: nothing shows that it is this cluster's", Fix: "if it is, name it with --dns-zone",
-		})
-		return nil
-	}
-	if !p.Zone.Marked {
-		p.keepZone("dnsctl did not create it", "delete it by hand, after its NS set in the parent")
-		return nil
-	}
-	leaving := map[setKey]bool{}
-	for _, other := range group {
-		for _, change := range other.batch() {
-			leaving[keyOf(change.Set())] = other.Writable()
+// deletionTime is kept free at the end of a run's time, so that waiting does not use it all up.
+const deletionTime = 10 * time.Second
+
+// teardown is the removal of one zone's NS set, and then of the zone.
+type teardown struct {
+	*zoneRun
+	plan *Plan
+	// undelegated is what left the parent, or may have.
+	undelegated parentWrite
+	// forgotten is when no resolver has the NS set any more.
+	forgotten time.Time
+	// isOver is set once the zone is deleted or known to stay.
+	isOver bool
+}
+
+// zoneStays ends a teardown for a reason that is no failure.
+type zoneStays struct{ reasons []finding.Finding }
+
+func (s zoneStays) Error() string { return s.reasons[0].Message }
+
+// tearDown takes each step for all the zones before the next, so that they wait out their TTLs together.
+func tearDown(ctx context.Context, plans []*Plan) {
+	var teardowns []*teardown
+	for _, p := range plans {
+		if p.Writable() && slices.ContainsFunc(p.Changes, Change.isTeardown) {
+			teardowns = append(teardowns, &teardown{zoneRun: p.in, plan: p})
 		}
 	}
-	if empty, err := p.isEmptyBut(ctx, leaving); !empty {
-		return err
+	each := func(step func(*teardown)) {
+		parallel.Each(lists.Filter(teardowns, func(t *teardown) bool { return !t.isOver }), observe.ParallelZones, step)
 	}
-	if free, err := p.planUndelegation(ctx, zones); !free {
-		return err
-	}
-	step := Change{Action: DeleteZone}
-	if server, ok := p.Provider.(dnsprovider.ZoneServer); ok {
-		var err error
-		if step.Config, err = server.PlanServing(ctx, p.Zone.Name, false); err != nil {
-			return err
-		}
-	}
-	p.addStep(step)
-	return nil
+	each(func(t *teardown) { t.begin(ctx) })
+	start := time.Now()
+	each(func(t *teardown) { t.waitForProvider(ctx, t.endOfWait(ctx, start)) })
+	each(func(t *teardown) {
+		t.waitForCaches(ctx, t.endOfWait(ctx, start))
+		t.finish(ctx)
+	})
 }
 
-func (p *Plan) isSureOfZone() bool {
-	return p.Spec.Zone.ID != "" || p.Spec.Zone.Name != "" || slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Inventory })
-}
+func (t *teardown) hasParent() bool { return t.zone.Parent != nil && t.zone.Parent.Err == nil }
 
-func (p *Plan) keepZone(why, fix string) {
-	p.Pending = append(p.Pending, Finding{Cluster: p.Spec.Name, Name: p.Zone.Name, Reason: ZoneInUse, Message: "the zone stays: " + why, Fix: fix})
-}
-
-func (p *Plan) isEmptyBut(ctx context.Context, leaving map[setKey]bool) (bool, error) {
-	deleter, ok := p.Provider.(dnsprovider.ZoneDeleter)
-	if !ok {
-		return false, fmt.Errorf("dnsctl cannot delete zones on %s", p.Provider.Traits().Name)
+// begin looks at the zone again first, since a cluster that moved in meanwhile needs the delegation.
+func (t *teardown) begin(ctx context.Context) {
+	if !t.zone.Exists() {
+		t.removeOrphan(ctx)
+		return
 	}
-	sets, err := deleter.Contents(ctx, p.Zone, len(leaving)+1)
-	if i := slices.IndexFunc(sets, func(set dnsprovider.RecordSet) bool { return !leaving[keyOf(&set)] || set.Policy != "" }); i >= 0 {
-		p.keepZone(fmt.Sprintf("it holds other records, such as %s %s", sets[i].Name, sets[i].Type), "run this again once they are gone")
-		return false, nil
+	err := t.checkEmpty(ctx)
+	if err == nil && t.hasParent() {
+		err = t.undelegate(ctx)
 	}
-	return err == nil, err
-}
-
-// planUndelegation reports whether deleting the zone will leave no NS set dangling, which on a
-// cloud's shared name servers lets a stranger take the name over.
-func (p *Plan) planUndelegation(ctx context.Context, zones *zoneFinder) (free bool, err error) {
-	if p.Zone.Private {
-		return true, nil
-	}
-	if p.Parent == nil {
-		p.Parent = p.Provider
-	}
-	const nameProvider = "name that provider with --delegate=URL"
-	if p.Zone.ForeignParent && p.Parent == p.Provider {
-		p.keepZone("it was delegated from another provider, whose NS set has to go first", nameProvider)
-		return false, nil
-	}
-	held := records{}
-	p.parent, err = p.findParent(ctx, zones, p.Parent)
-	if zoneErr, ok := errors.AsType[*ZoneError](err); ok && zoneErr.missing && p.Parent == p.Provider {
-		err = nil
-	} else if err == nil {
-		held, err = p.readParent(ctx)
+	// One that moved in just now must not be cut off for the whole wait.
+	if err == nil && len(t.undelegated.changes) > 0 && t.plan.opts.DelegationWait > 0 {
+		err = t.checkEmpty(ctx)
 	}
 	if err != nil {
-		return false, err
+		t.abandon(ctx, err)
 	}
-	for _, name := range dnsname.PathBelow(dnsname.Parent(p.Zone.Name), p.parent.Name) {
-		if held.plain(setKey{name, "NS"}) != nil {
-			p.keepZone("its parent, "+name+", is at another provider, whose NS set has to go first", nameProvider)
-			return false, nil
-		}
-	}
-	if held.plain(setKey{p.Zone.Name, "NS"}) == nil {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("no delegation of %s was found; if another provider has one, it has to go first: %s", p.Zone.Name, nameProvider))
-		return true, nil
-	}
-	if p.delegation, err = p.delegationSets(ctx); err != nil {
-		return false, err
-	}
-	changes := p.decideUndelegation(held)
-	if len(p.Pending) > 0 {
-		return false, nil
-	}
-	p.Changes = append(p.Changes, changes...)
-	return true, nil
 }
 
-// decideUndelegation removes an NS set that names only this zone's servers, and its glue.
-func (p *Plan) decideUndelegation(held records) (changes []Change) {
-	ns := held.plain(setKey{p.Zone.Name, "NS"})
-	if ns == nil {
-		return nil
+func (t *teardown) checkEmpty(ctx context.Context) error {
+	zone := t.zone
+	contents, err := observe.Contents(ctx, t.provider(), zone.Zone, 1)
+	zone.Contents = contents
+	if kept := zoneplan.CheckEmpty(zone, nil); err == nil && len(kept.Pending) > 0 {
+		return zoneStays{kept.Pending}
 	}
-	others := slices.DeleteFunc(slices.Clone(ns.Values), func(server string) bool { return slices.Contains(p.delegation[0].Values, server) })
-	byHand := "remove that by hand, and run this again"
+	return err
+}
+
+func (t *teardown) undelegate(ctx context.Context) (err error) {
+	t.undelegated, err = t.changeParent(ctx, func() ([]dnsprovider.Change, error) {
+		zone, err := t.rereadParent(ctx)
+		if err != nil {
+			return nil, err
+		}
+		removal := zoneplan.PlanUndelegation(zone)
+		if len(removal.Pending) > 0 {
+			return nil, zoneStays{removal.Pending}
+		}
+		return deletions(removal.Undelegate), nil
+	})
+	return err
+}
+
+// removeOrphan removes the adopted NS set of a zone that was not found.
+func (t *teardown) removeOrphan(ctx context.Context) {
+	p := t.plan
+	t.isOver = true
+	sent, err := t.changeParent(ctx, func() ([]dnsprovider.Change, error) {
+		zone, err := t.rereadParent(ctx)
+		if err != nil {
+			return nil, err
+		}
+		removal := zoneplan.PlanOrphanRemoval(zone, true)
+		p.Conflicts = p.findings(removal.Conflicts...)
+		for _, change := range deletions(removal.Undelegate) {
+			if !p.showsChange(change) {
+				p.Conflicts = append(p.Conflicts, staleFinding(p.delegationChange(zone.Parent.Name, change)))
+			}
+		}
+		made, err := observe.PublicZonesCalled(ctx, t.provider(), zone.Name)
+		if len(made) > 0 {
+			p.stale(p.Changes[0], "the zone was created after the plan was made")
+		}
+		if err != nil || len(p.Conflicts) > 0 {
+			return nil, err
+		}
+		return deletions(removal.Undelegate), nil
+	})
+	p.Err = withDoubt(err)
+	if p.Writable() {
+		t.undelegated = sent
+		t.markUndelegated()
+	}
+}
+
+func (t *teardown) endOfWait(ctx context.Context, start time.Time) time.Time {
+	end := start.Add(t.plan.opts.DelegationWait)
+	if deadline, ok := ctx.Deadline(); ok && deadline.Add(-deletionTime).Before(end) {
+		return deadline.Add(-deletionTime)
+	}
+	return end
+}
+
+// waitForProvider lets the TTL start when the parent's servers have stopped giving the NS set out.
+func (t *teardown) waitForProvider(ctx context.Context, end time.Time) {
+	if len(t.undelegated.changes) == 0 || t.plan.opts.DelegationWait <= 0 {
+		return
+	}
+	ctx, cancel := context.WithDeadline(ctx, end)
+	defer cancel()
+	// Without the provider's word, the TTL is all there is to go by. Wait reports its failure.
+	_ = t.undelegated.receipt.wait(ctx)
+	t.forgotten = time.Now().Add(zoneplan.CacheTime(t.undelegated.changes[0].Old))
+}
+
+func (t *teardown) waitForCaches(ctx context.Context, end time.Time) {
+	if t.forgotten.IsZero() {
+		return
+	}
+	planWarned := t.plan.opts.DelegationWait < zoneplan.CacheTime(t.undelegated.changes[0].Old)
+	if early := t.forgotten.Sub(end); early > 0 && !planWarned {
+		t.plan.Warnings = append(t.plan.Warnings, zoneplan.CachedWarning(t.zone.Name, max(early.Round(time.Second), time.Second)))
+	}
+	retry.Sleep(ctx, min(time.Until(t.forgotten), time.Until(end)))
+}
+
+// finish deletes the zone, which its provider refuses if anything has moved in.
+func (t *teardown) finish(ctx context.Context) {
+	deleter, _ := t.provider().(dnsprovider.ZoneDeleter) // Reading the zone's contents showed that it is one.
+	var given dnsprovider.Receipt
+	err := context.Cause(ctx)
+	if err == nil {
+		err = retry.OnConflict.Do(ctx, func() (again bool, err error) {
+			given, err = deleter.DeleteZone(ctx, t.zone.Zone)
+			return isUncertain(err), err
+		})
+	}
+	ctx, cancel := lastChance(ctx)
+	defer cancel()
 	switch {
-	case len(others) == len(ns.Values):
-		// It delegates to another zone of this name.
-		return nil
-	case len(others) > 0:
-		p.keepZone(fmt.Sprintf("its NS set in %s also names %s", p.parent.Name, others[0]), byHand)
-	case held.plain(setKey{p.Zone.Name, "DS"}) != nil:
-		p.keepZone(p.parent.Name+" has a DS set for it", byHand)
-	case ns.ReadOnly != "":
-		p.keepZone("its NS set has to go first, but "+ns.ReadOnly, byHand)
+	case err == nil:
+		t.markDeleted(ctx, given)
+	case isUncertain(err):
+		t.abandonInDoubt(ctx, err)
 	default:
-		changes = append(changes, p.delegationChange(ns, nil))
-		for _, glue := range p.delegation[1:] {
-			if old := held.plain(keyOf(&glue)); old != nil && old.ReadOnly == "" && slices.Equal(old.Values, glue.Values) {
-				changes = append(changes, p.delegationChange(old, nil))
-			}
+		if stays, ok := errors.AsType[zoneStays](t.checkEmpty(ctx)); ok {
+			err = stays
 		}
+		t.abandon(ctx, err)
 	}
-	return changes
 }
 
-// applyTeardown looks at the zone again first, since a cluster that moved in meanwhile needs the delegation.
-func (p *Plan) applyTeardown(ctx context.Context) error {
-	empty, err := p.isEmptyBut(ctx, nil)
-	if empty && p.delegation != nil {
-		err = p.writeParent(ctx, p.decideUndelegation)
+// markDeleted reads the parent again, since another run may have put the NS set back meanwhile.
+func (t *teardown) markDeleted(ctx context.Context, given dnsprovider.Receipt) {
+	p := t.plan
+	t.isOver, t.deleted = true, true
+	for _, other := range t.plans {
+		// No provider can say any more what became of the writes to that zone.
+		other.receipts = nil
 	}
-	if err != nil || len(p.Conflicts) > 0 {
-		return err
-	}
-	if len(p.Pending) > 0 {
-		p.Changes = slices.DeleteFunc(p.Changes, Change.isTeardown)
-		return nil
-	}
-	for i, change := range p.Changes {
-		if deleter, ok := p.Provider.(dnsprovider.ZoneDeleter); ok && change.Action == DeleteZone {
-			given, err := deleter.DeleteZone(ctx, p.Zone)
-			if err != nil {
-				return err
-			}
-			p.receipts = append(p.receipts, receipt{given, p.Provider, p.Zone})
-		}
+	p.receipts = []receipt{{given, t.provider(), t.zone.Zone}}
+	t.markUndelegated()
+	for i := range p.Changes {
 		p.Changes[i].Applied = true
 	}
-	return nil
+	if !t.hasParent() {
+		return
+	}
+	switch seen, err := t.removeDanglingNS(ctx); {
+	case err != nil && (seen || len(t.undelegated.changes) == 0 && t.zone.Parent.NS(t.zone.Name) != nil):
+		p.reportDanglingNS(err)
+	case err != nil:
+		p.Err = fmt.Errorf("the zone %s is deleted, and its parent could not be read again: %w", t.zone.Name, err)
+	}
+}
+
+// markUndelegated puts what left the parent in the plan.
+func (t *teardown) markUndelegated() {
+	p := t.plan
+	for _, change := range t.undelegated.changes {
+		if !p.showsChange(change) {
+			p.Changes = append(p.Changes, p.delegationChange(t.zone.Parent.Name, change))
+		}
+	}
+	for i, change := range p.Changes {
+		p.Changes[i].Applied = change.Applied || change.Delegation
+	}
+	p.receipts = append(p.receipts, t.undelegated.receipt)
 }

@@ -14,8 +14,16 @@ type receipt struct {
 	zone     dnsprovider.Zone
 }
 
+// wait returns once the provider says that the write is being served.
+func (r receipt) wait(ctx context.Context) error {
+	if waiter, ok := r.provider.(dnsprovider.Waiter); ok && r.ID != "" {
+		return waiter.Wait(ctx, r.zone, r.Receipt)
+	}
+	return nil
+}
+
 // Wait returns once the providers say that what Apply wrote is being served. The result has an
-// error, or nil, for each plan. It sends no DNS query.
+// error, or nil, for each plan. It sends no DNS query; validate.Await goes on to the name servers.
 func Wait(ctx context.Context, plans []*Plan) []error {
 	type key struct {
 		provider dnsprovider.Provider
@@ -25,10 +33,9 @@ func Wait(ctx context.Context, plans []*Plan) []error {
 	errs := make([]error, len(plans))
 	for i, p := range plans {
 		for _, r := range p.receipts {
-			if waiter, ok := r.provider.(dnsprovider.Waiter); ok && r.ID != "" && errs[i] == nil {
-				_, errs[i] = waited.Get(key{r.provider, r.zone.ID, r.ID}, func() (struct{}, error) {
-					return struct{}{}, waiter.Wait(ctx, r.zone, r.Receipt)
-				})
+			_, errs[i] = waited.Get(key{r.provider, r.zone.ID, r.ID}, func() (struct{}, error) { return struct{}{}, r.wait(ctx) })
+			if errs[i] != nil {
+				break
 			}
 		}
 	}

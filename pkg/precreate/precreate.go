@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -83,9 +84,9 @@ func families(spec cluster.Spec, role cluster.Role, target cluster.Target) []str
 	types := []string{"A"}
 	switch {
 	case len(target.Addresses) > 0:
-		types = slices.DeleteFunc(slices.Clone(both), func(t string) bool { return len(target.Values(t)) == 0 })
+		types = lists.Filter(both, func(t string) bool { return len(target.Values(t)) > 0 })
 	case spec.Kops != nil && spec.Kops.IPv6 && role == cluster.PublicAPI:
-		types = slices.Clone(both)
+		types = both
 	case spec.Kops != nil && spec.Kops.IPv6:
 		types = []string{"AAAA"}
 	}
@@ -93,11 +94,10 @@ func families(spec cluster.Spec, role cluster.Role, target cluster.Target) []str
 	if spec.Kops != nil && role != cluster.PublicAPI && len(target.Addresses) == 0 {
 		return types
 	}
-	disallowed := func(t string) bool { return !spec.API.Allows(t) }
-	if types = slices.DeleteFunc(types, disallowed); len(types) == 0 {
-		return slices.DeleteFunc(both, disallowed)
+	if allowed := lists.Filter(types, spec.API.Allows); len(allowed) > 0 {
+		return allowed
 	}
-	return types
+	return lists.Filter(both, spec.API.Allows)
 }
 
 func ownership(spec cluster.Spec, endpoint cluster.Endpoint, recordType string) *dnsprovider.RecordSet {
@@ -105,14 +105,19 @@ func ownership(spec cluster.Spec, endpoint cluster.Endpoint, recordType string) 
 	if spec.Kops == nil || spec.Kops.Publisher != "external-dns" || endpoint.Balanced || endpoint.Role == cluster.Listed {
 		return nil
 	}
-	name := endpoint.Name
-	if recordType == "AAAA" {
-		name = "aaaa-" + name
-	}
+	name := OwnershipName(endpoint.Name, recordType)
 	if _, err := dnsname.Parse(name); err != nil {
 		return nil
 	}
 	return &dnsprovider.RecordSet{Name: name, Type: "TXT", TTL: TTL, Values: []string{OwnershipText(spec.Name)}}
+}
+
+// OwnershipName returns where external-dns keeps its TXT record for a set of type A or AAAA.
+func OwnershipName(name, recordType string) string {
+	if recordType == "AAAA" {
+		return "aaaa-" + name
+	}
+	return name
 }
 
 // OwnershipText returns how the TXT records of a kops cluster's external-dns start.

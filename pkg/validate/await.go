@@ -26,10 +26,15 @@ type Awaited struct {
 	Delegations []Report
 	// Err is set if the context ended before all was served.
 	Err error
+
+	isParted bool
 }
 
 // Outcome returns how the apply command ends after this run and this wait.
 func (a Awaited) Outcome() plan.Outcome {
+	if a.isParted {
+		return plan.Unmet
+	}
 	if a.Err != nil {
 		return plan.Failed
 	}
@@ -68,7 +73,7 @@ func (s Signal) Outcome() plan.Outcome {
 // a zone that was deleted, only the provider is asked.
 func Await(ctx context.Context, plans []*plan.Plan, opts Options, wait time.Duration) Awaited {
 	deadline := time.Now().Add(wait)
-	result := Awaited{Applied: plan.OutcomeOf(plans)}
+	result := Awaited{Applied: plan.OutcomeOf(plans), isParted: slices.ContainsFunc(plans, (*plan.Plan).IsParted)}
 
 	plans = lists.Filter(plans, wentAhead)
 	plans, result.Signals = awaitProviders(ctx, plans, opts, deadline)
@@ -84,7 +89,9 @@ func Await(ctx context.Context, plans []*plan.Plan, opts Options, wait time.Dura
 	return result
 }
 
-func wentAhead(p *plan.Plan) bool { return p.Err == nil && len(p.Conflicts) == 0 && p.Zone.ID != "" }
+func wentAhead(p *plan.Plan) bool {
+	return p.Err == nil && len(p.Conflicts) == 0 && p.Zone.ID != "" && !p.IsParted()
+}
 
 // awaitProviders returns the plans whose name servers are to be asked next.
 func awaitProviders(ctx context.Context, plans []*plan.Plan, opts Options, deadline time.Time) (next []*plan.Plan, signals []Signal) {

@@ -46,6 +46,11 @@ func (s *signallingStore) Apply(ctx context.Context, zone dnsprovider.Zone, chan
 	return dnsprovider.Receipt{ID: "write"}, err
 }
 
+func (s *signallingStore) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnsprovider.Receipt, error) {
+	_, err := s.Provider.DeleteZone(ctx, zone)
+	return dnsprovider.Receipt{ID: "deletion"}, err
+}
+
 func (s *signallingStore) Wait(ctx context.Context, _ dnsprovider.Zone, _ dnsprovider.Receipt) error {
 	return s.signal(ctx)
 }

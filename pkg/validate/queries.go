@@ -1,177 +1,159 @@
 package validate
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/finding"
+	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/namestatus"
+	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
-	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
-	"github.com/dnsctl/dnsctl/pkg/model"
-	"github.com/dnsctl/dnsctl/pkg/plan"
-	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
 
-// queriesOf lists the spec's names or, for a cluster known by name, the inventory's and the defaults.
-func queriesOf(p *plan.Plan, inventory *dnsprovider.RecordSet) ([]namestatus.Query, error) {
-	var traits dnsprovider.Traits
-	if p.Provider != nil {
-		traits = p.Provider.Traits().Completed()
-	}
-	tasks, err := model.Build(p.Spec, traits)
+// queries lists what to ask the servers. Of two for one name and type, the first is reported.
+func (c *observed) queries(ctx context.Context, servers namestatus.ServerSet) ([]namestatus.Query, error) {
+	listed, hasInventory, err := c.listedSets(ctx, servers)
 	if err != nil {
 		return nil, err
 	}
 
 	var queries []namestatus.Query
-	wanted := p.Wanted()
-	hasAddressTask := map[string]bool{}
-	for _, task := range tasks.Names {
-		queries = append(queries, queryOfTask(task, wanted, p))
-		if rdata.IsAddressOrCNAME(task.Type) {
-			hasAddressTask[task.Name] = true
-		}
+	for _, change := range c.changes {
+		queries = append(queries, namestatus.Query{Name: change.Name, Type: change.Type, Deleted: change.Before})
 	}
-	// A leftover of the other family gets a share of the clients.
-	otherFamily := map[string]string{"A": "AAAA", "AAAA": "A"}
-	for _, task := range tasks.Names {
-		if other, ok := otherFamily[task.Type]; ok {
-			queries = append(queries, namestatus.Query{Name: task.Name, Type: other, Optional: true})
-		}
+	queries = append(queries, c.queriesWithTarget(listed, hasInventory)...)
+	hasTarget := map[string]bool{}
+	for _, query := range queries {
+		hasTarget[query.Name] = hasTarget[query.Name] || query.Want != nil && rdata.IsAddressOrCNAME(query.Type)
 	}
-	if inventory != nil {
-		listed, err := plan.Listed(inventory, p.Spec.Name)
-		if err != nil {
-			return nil, fmt.Errorf("the inventory %s: %w", inventory.Name, err)
-		}
-		for _, set := range listed {
-			queries = append(queries, namestatus.Query{Name: set.Name, Type: set.Type})
-		}
+	for _, key := range listed {
+		queries = append(queries, namestatus.Query{Name: key.Name, Type: key.Type})
 	}
-	for _, query := range queriesWithoutTarget(p.Spec, inventory != nil) {
-		if !hasAddressTask[query.Name] {
-			queries = append(queries, query)
-		}
-	}
+	queries = append(queries, c.queriesWithoutTarget(hasInventory)...)
 
-	endpoints := map[string]cluster.Endpoint{}
-	for _, endpoint := range p.Spec.Endpoints() {
-		endpoints[endpoint.Name] = endpoint
-	}
 	for i := range queries {
 		query := &queries[i]
-		query.Cluster = p.Spec.Name
-		query.Writer = writerOf(*query, endpoints[query.Name], &p.Spec)
-		query.Unreachable = whyUnreachable(p, query.Name)
+		query.Cluster = c.State.Cluster
+		query.Writer = c.writerOf(*query)
+		if c.store == nil {
+			continue
+		}
+		source := query.Name
+		// A wildcard will do only where any real address will.
+		isChange := i < len(c.changes)
+		if !isChange && query.Want == nil && !hasTarget[query.Name] {
+			source = c.store.tree.Source(query.Name, query.Cluster)
+		}
+		query.HasStore, query.Stored = true, query.Pick(c.store.Records[source])
+		query.Unreachable = c.whyUnreachable(query.Name)
 	}
 	return queries, nil
 }
 
-func queryOfTask(task model.DNSName, wanted []dnsprovider.RecordSet, p *plan.Plan) namestatus.Query {
-	query := namestatus.Query{Name: task.Name, Type: task.Type}
-	known := lists.Find(wanted, func(set dnsprovider.RecordSet) bool { return set.Name == task.Name && set.Type == task.Type })
-	pending := lists.Find(p.Pending, func(f plan.Finding) bool { return f.Name == task.Name })
-	switch {
-	case len(task.Target.Values) > 0:
-		query.Want = &dnsprovider.RecordSet{Name: task.Name, Type: task.Type, Values: task.Target.Values}
-	case known != nil:
-		query.Want = known
-	case pending != nil:
-		query.Writer = namestatus.Writer{Kind: namestatus.PendingApply, Detail: pending.Message}
-	case !task.Unmanaged:
-		query.TargetErr = p.Err
+// listedSets returns what the inventory lists, for a cluster that is known by name alone.
+func (c *observed) listedSets(ctx context.Context, servers namestatus.ServerSet) (listed []rrset.Key, found bool, err error) {
+	if !c.State.Partial {
+		return nil, false, nil
 	}
-	return query
-}
-
-// queriesWithoutTarget lists the names that get placeholders, and the defaults of a cluster known by name.
-func queriesWithoutTarget(spec cluster.Spec, hasInventory bool) []namestatus.Query {
-	var queries []namestatus.Query
-	// A name that another tool writes must still exist.
-	spec.API.Unmanaged = false
-	for _, placeholder := range precreate.Placeholders(spec) {
-		queries = append(queries, namestatus.Query{Name: placeholder.Set.Name, Type: placeholder.Set.Type, Optional: hasInventory})
-	}
-	if spec.NameOnly {
-		for _, name := range []string{spec.API.PublicName, spec.API.InternalName, "kops-controller.internal." + spec.Name} {
-			queries = append(queries,
-				namestatus.Query{Name: name, Type: "A", Optional: true},
-				namestatus.Query{Name: name, Type: "AAAA", Optional: true})
+	var stored *dnsprovider.RecordSet
+	if c.store != nil {
+		stored = c.store.Records.Get(c.State.InventoryKey())
+	} else {
+		for _, set := range servers.Lookup(ctx, c.State.InventoryName, "TXT") {
+			// A wildcard's TXT is no inventory.
+			if slices.ContainsFunc(set.Values, inventory.IsHeader) {
+				stored = set
+			}
 		}
 	}
-	return queries
+	if stored == nil {
+		return nil, false, nil
+	}
+	inv, err := inventory.Decode(stored, c.State.Cluster)
+	if err != nil {
+		return nil, true, fmt.Errorf("the inventory %s: %w", stored.Name, err)
+	}
+	return inv.Answers(), true, nil
 }
 
-// queriesOfChanges lists the sets that a plan changed.
-func queriesOfChanges(p *plan.Plan) []namestatus.Query {
-	var queries []namestatus.Query
-	for _, change := range p.Changes {
-		if change.IsRecord() && !change.Inventory {
-			queries = append(queries, namestatus.Query{Cluster: p.Spec.Name, Name: change.Name, Type: change.Type, Deleted: change.Before})
+// queriesWithTarget lists the sets that the spec gives a target, known or not.
+func (c *observed) queriesWithTarget(listed []rrset.Key, hasInventory bool) []namestatus.Query {
+	var queries, otherFamilies []namestatus.Query
+	for _, set := range c.State.Sets {
+		isListed := slices.ContainsFunc(listed, func(key rrset.Key) bool { return key.Name == set.Name })
+		if set.Task == nil || set.Assumed && hasInventory && !isListed {
+			continue
+		}
+		query := namestatus.Query{Name: set.Name, Type: set.Type, Want: set.Data}
+		if set.Data == nil && c.pendingAt(set.Name) == nil {
+			query.TargetErr = c.Err
+		}
+		queries = append(queries, query)
+		// A leftover of the other family gets a share of the clients.
+		if other, ok := map[string]string{"A": "AAAA", "AAAA": "A"}[set.Type]; ok {
+			otherFamilies = append(otherFamilies, namestatus.Query{Name: set.Name, Type: other, Optional: true})
 		}
 	}
-	return queries
+	return append(queries, otherFamilies...)
+}
+
+// queriesWithoutTarget lists the names that only have to exist, and the guesses about a cluster known by name.
+func (c *observed) queriesWithoutTarget(hasInventory bool) []namestatus.Query {
+	var queries []namestatus.Query
+	for _, set := range c.State.Sets {
+		if set.Task == nil {
+			queries = append(queries, namestatus.Query{Name: set.Name, Type: set.Type, Optional: hasInventory})
+		}
+	}
+	for _, name := range c.State.Guesses {
+		queries = append(queries,
+			namestatus.Query{Name: name, Type: "A", Optional: true},
+			namestatus.Query{Name: name, Type: "AAAA", Optional: true})
+	}
+	return lists.Filter(queries, func(query namestatus.Query) bool {
+		return !c.State.Wants(query.Name, func(set desired.Set) bool { return set.Task != nil && rdata.IsAddressOrCNAME(set.Type) })
+	})
+}
+
+func (c *observed) pendingAt(name string) *finding.Finding {
+	return lists.Find(c.Pending, func(f finding.Finding) bool { return f.Name == name && f.Reason == finding.NoLoadBalancer })
 }
 
 // writerOf says who is to put the real record at the name.
-func writerOf(query namestatus.Query, endpoint cluster.Endpoint, spec *cluster.Spec) namestatus.Writer {
-	switch {
-	case endpoint.Balanced && spec.API.Unmanaged:
+func (c *observed) writerOf(query namestatus.Query) namestatus.Writer {
+	state := c.State
+	switch pending := c.pendingAt(query.Name); {
+	case state.Wants(query.Name, func(set desired.Set) bool { return set.Mode == desired.Unmanaged }):
 		return namestatus.Writer{Kind: namestatus.LoadBalancerTool}
-	case query.Writer.Kind == namestatus.PendingApply:
-		return query.Writer
-	case query.Want != nil || endpoint.LoadBalancer != "":
+	case pending != nil:
+		return namestatus.Writer{Kind: namestatus.PendingApply, Detail: pending.Message}
+	case query.Want != nil || state.Wants(query.Name, func(set desired.Set) bool { return set.Mode == desired.Keep }):
 		return namestatus.Writer{Kind: namestatus.Apply}
-	case spec.NameOnly:
+	case state.Partial:
 		return namestatus.Writer{Kind: namestatus.ApplyOrController}
-	case endpoint.Role == cluster.Listed:
+	case state.Wants(query.Name, func(set desired.Set) bool { return set.Listed }):
 		return namestatus.Writer{Kind: namestatus.OtherTool}
-	case spec.Kops == nil:
+	case state.Controller == "":
 		return namestatus.Writer{Kind: namestatus.ApplyWithoutTarget}
-	case spec.Kops.Publisher == "none":
+	case state.Controller == "none":
 		return namestatus.Writer{Kind: namestatus.NoController}
 	}
-	return namestatus.Writer{Kind: namestatus.Controller, Detail: spec.Kops.Publisher}
+	return namestatus.Writer{Kind: namestatus.Controller, Detail: state.Controller}
 }
 
 // whyUnreachable says what in the store keeps resolvers from a record that is there, or returns "".
-func whyUnreachable(p *plan.Plan, name string) string {
-	for _, conflict := range p.Conflicts {
-		isCut := conflict.Reason == plan.Hidden && (conflict.Type == "NS" || conflict.Type == "DNAME")
-		if isCut && dnsname.Within(name, conflict.Name) {
-			return fmt.Sprintf("the %s set at %s hides it", conflict.Type, conflict.Name)
-		}
+func (c *observed) whyUnreachable(name string) string {
+	if cuts := observe.Cuts(c.store.Records, c.Zone.Name, name); len(cuts) > 0 {
+		return fmt.Sprintf("the %s set at %s hides it", cuts[0].Type, cuts[0].Name)
 	}
-	if missing := missingNetworks(p); len(missing) > 0 {
+	if missing := missingNetworks(&c.Cluster); len(missing) > 0 {
 		return "the zone is not attached to " + missing[0].String()
 	}
 	return ""
-}
-
-// sourcesOf returns the query's name, and the wildcards under the cluster's that could answer for it.
-func sourcesOf(query namestatus.Query) []string {
-	names := []string{query.Name}
-	for _, node := range dnsname.PathBelow(query.Name, query.Cluster) {
-		names = append(names, "*."+dnsname.Parent(node))
-	}
-	return names
-}
-
-// storedFor returns the set from which the provider answers the query, or nil.
-func storedFor(query namestatus.Query, held rrset.ByName, p *plan.Plan) *dnsprovider.RecordSet {
-	// The planner knows which wildcards answer: it writes to no name that one does.
-	planned := slices.ContainsFunc(p.Changes, func(c plan.Change) bool { return c.Name == query.Name })
-	if planned || query.Want != nil {
-		return query.Pick(held[query.Name])
-	}
-	for _, name := range sourcesOf(query) {
-		if len(held[name]) > 0 {
-			return query.Pick(held[name])
-		}
-	}
-	return nil
 }

@@ -2,17 +2,18 @@ package validate
 
 import (
 	"context"
-	"errors"
+	"maps"
 	"slices"
-	"strings"
+	"time"
 
-	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/diff"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/namestatus"
+	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/planner"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
-	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
-	"github.com/dnsctl/dnsctl/pkg/model"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
@@ -20,44 +21,65 @@ import (
 type session struct {
 	opts    Options
 	client  *dnscheck.Client
-	checked memo.Map[zoneKey, dnscheck.Checks]
-	stored  memo.Map[zoneKey, rrset.ByName]
-	servers memo.Map[zoneKey, namestatus.ServerSet]
+	checked memo.Map[horizon, dnscheck.Checks]
+	servers memo.Map[horizon, namestatus.ServerSet]
+}
+
+// horizon is a zone as its public clusters see it, or as its private ones do. One zone file may have both.
+type horizon struct {
+	zone    *observe.Zone
+	private bool
 }
 
 func newSession(opts Options) *session { return &session{opts: opts, client: opts.newClient()} }
 
+func newPlanned(c plan.Cluster) *planner.Cluster {
+	return planner.New(c.Spec, c.Provider, c.Parent, c.Cloud)
+}
+
 func (s *session) reports(ctx context.Context, clusters []plan.Cluster) []Report {
-	plans := plan.Make(ctx, clusters, plan.Options{Goal: plan.Converge})
-	return parallel.Map(plans, func(p *plan.Plan) Report {
-		dns := s.checkDNS(ctx, p)
+	planned := lists.Map(clusters, newPlanned)
+	planner.Plan(ctx, planned, planner.Options{
+		Scope:  observe.Scope{Targets: true, Orphans: true},
+		Policy: diff.Policy{Targets: true, Placeholders: true, Now: time.Now()},
+	})
+	reports := parallel.Map(planned, func(c *planner.Cluster) Report {
+		dns := s.checkDNS(ctx, c)
 		checks := []Check{
-			checkSpec(p),
-			checkZone(p),
-			checkNetwork(p),
+			checkSpec(c),
+			checkZone(c),
+			checkNetwork(c),
 			s.opts.dnsCheck(CheckDelegation, dns.Delegation),
 			s.opts.dnsCheck(CheckNameServers, dns.NameServers),
 			s.opts.dnsCheck(CheckDNSSEC, dns.DNSSEC),
 			s.opts.dnsCheck(CheckResolver, dns.Resolver),
-			checkRecords(p),
+			checkRecords(c),
 			s.opts.dnsCheck(CheckNegativeTTL, dns.NegativeTTL),
 		}
 		for i := range checks {
-			checks[i].Cluster = p.Spec.Name
+			checks[i].Cluster = c.Spec.Name
 		}
-		return Report{Cluster: p.Cluster, Zone: p.Zone, Checks: checks}
+		return Report{Zone: c.Zone, Checks: checks}
 	})
+	for i := range reports {
+		reports[i].Cluster = clusters[i]
+	}
+	return reports
 }
 
-func (s *session) checkDNS(ctx context.Context, p *plan.Plan) dnscheck.Checks {
-	if reason := whyNoZone(p); reason != "" {
-		return dnscheck.SkipAll(reason)
+func (s *session) checkDNS(ctx context.Context, c *planner.Cluster) dnscheck.Checks {
+	if reason := whyNoZone(c); reason != "" {
+		checks := dnscheck.SkipAll(reason)
+		if dangling, ok := danglingDelegation(c); ok {
+			checks.Delegation = dangling
+		}
+		return checks
 	}
-	if p.Zone.Private && len(s.opts.NameServers) == 0 && !s.opts.Resolver.IsValid() {
+	if c.Zone.Private && len(s.opts.NameServers) == 0 && !s.opts.Resolver.IsValid() {
 		return dnscheck.SkipAll("the zone is private; --nameserver or --resolver says whom to ask about it")
 	}
-	checks, err := s.checked.Get(keyOf(p), func() (dnscheck.Checks, error) {
-		zone, err := readZone(ctx, p)
+	checks, err := s.checked.Get(horizon{&c.In.Zone, c.Zone.Private}, func() (dnscheck.Checks, error) {
+		zone, err := describeZone(ctx, &c.Cluster, c.In.Zone)
 		if err != nil {
 			return dnscheck.Checks{}, err
 		}
@@ -70,119 +92,53 @@ func (s *session) checkDNS(ctx context.Context, p *plan.Plan) dnscheck.Checks {
 	return checks
 }
 
-// plansForStatus returns a plan for each cluster, which is empty for one that has no provider.
-func plansForStatus(ctx context.Context, clusters []plan.Cluster) []*plan.Plan {
-	var provided []plan.Cluster
-	for _, c := range clusters {
-		if c.Provider != nil {
-			// A name that another tool writes still has a right answer.
-			c.Spec.API.Unmanaged = false
-			provided = append(provided, c)
-		}
+// describeZone returns the zone as its provider has it. Where that names no servers, the specs' stand in.
+func describeZone(ctx context.Context, c *observe.Cluster, observed observe.Zone) (dnscheck.Zone, error) {
+	servers, records, err := observe.Apex(ctx, c.Provider, c.Zone)
+	zone := dnscheck.Zone{
+		Name: c.Zone.Name, Private: c.Zone.Private, Servers: servers,
+		SerialCounts: observed.Traits.SerialCounts, SerialIsClock: observed.Traits.SerialIsClock,
 	}
-	made := plan.Make(ctx, provided, plan.Options{Goal: plan.Converge})
-	plans := make([]*plan.Plan, len(clusters))
-	for i, c := range clusters {
-		plans[i] = &plan.Plan{}
-		if c.Provider != nil {
-			plans[i], made = made[0], made[1:]
-		}
-		plans[i].Cluster = c
+	if len(servers) == 0 {
+		zone.Servers = slices.Sorted(maps.Keys(observed.Wish.NameServers))
+		zone.Addresses = observed.Wish.NameServers
+		return zone, err
 	}
-	return plans
+	return zone.WithRecords(slices.Concat(slices.Collect(maps.Values(records))...)), err
 }
 
-// clusterQueries is what to ask about a cluster that has a provider, or why that is not known.
-type clusterQueries struct {
-	plan    *plan.Plan
-	queries []namestatus.Query
-	err     error
-}
-
-// overviews lists every cluster's names first, so that each zone's store is read once.
-func (s *session) overviews(ctx context.Context, plans []*plan.Plan, goal namestatus.Goal) []Overview {
-	clusters := make([]clusterQueries, len(plans))
-	toRead := map[zoneKey][]string{}
-	for i, p := range plans {
-		clusters[i].plan = p
-		if p.Provider != nil && p.Spec.Unpublished == "" {
-			clusters[i].queries, clusters[i].err = queriesFromStore(ctx, p, goal)
-		}
-		for _, query := range clusters[i].queries {
-			toRead[keyOf(p)] = append(toRead[keyOf(p)], sourcesOf(query)...)
-		}
-	}
-	return parallel.Map(clusters, func(c clusterQueries) Overview {
-		view := Overview{Cluster: c.plan.Cluster, Zone: c.plan.Zone, Err: c.err}
-		if c.plan.Spec.Unpublished != "" || c.err != nil {
+func (s *session) overviews(ctx context.Context, clusters []*observed, goal namestatus.Goal) []Overview {
+	return parallel.Map(clusters, func(c *observed) Overview {
+		view := Overview{Cluster: c.given, Zone: c.Zone, Err: c.failure}
+		if c.Spec.Unpublished != "" && c.Zone.Name == "" || c.failure != nil {
 			return view
 		}
-		var servers namestatus.ServerSet
-		if c.plan.Provider == nil {
-			servers = namestatus.DelegatedServers(ctx, s.client, model.InventoryName(c.plan.Spec.Name))
-			c.queries, view.Err = queriesFromDNS(ctx, c.plan, servers)
-		} else {
-			servers, view.Err = s.readStore(ctx, c, toRead[keyOf(c.plan)], goal)
+		servers, err := s.serversFor(ctx, c, goal)
+		if err != nil {
+			view.Err = err
+			return view
 		}
-		if view.Err == nil {
-			view.Names = namesOf(c.plan.Spec.Name, servers.Check(ctx, c.queries, goal))
-			view.Notes = servers.Notes
+		queries, err := c.queries(ctx, servers)
+		if err != nil {
+			view.Err = err
+			return view
 		}
+		view.Names = namesOf(c.Spec.Name, servers.Check(ctx, queries, goal))
+		view.Notes = servers.Notes
 		return view
 	})
 }
 
-func queriesFromStore(ctx context.Context, p *plan.Plan, goal namestatus.Goal) ([]namestatus.Query, error) {
-	switch {
-	case p.Err != nil && (p.Zone.ID == "" || isSpecError(p)):
-		return nil, p.Err
-	case p.Zone.ID == "":
-		return nil, errors.New("its zone does not exist yet; dnsctl precreate or apply creates it")
+// serversFor returns whom to ask about a cluster's names.
+func (s *session) serversFor(ctx context.Context, c *observed, goal namestatus.Goal) (namestatus.ServerSet, error) {
+	if c.store == nil {
+		return namestatus.DelegatedServers(ctx, s.client, c.State.InventoryName), nil
 	}
-	inventory, err := readInventory(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	queries, err := queriesOf(p, inventory)
-	if goal == namestatus.CaughtUp {
-		// The changed sets come first, so that they win over the spec's rows.
-		queries = append(queriesOfChanges(p), queries...)
-	}
-	return queries, err
-}
-
-func queriesFromDNS(ctx context.Context, p *plan.Plan, servers namestatus.ServerSet) ([]namestatus.Query, error) {
-	var inventory *dnsprovider.RecordSet
-	if p.Spec.NameOnly {
-		for _, set := range servers.Lookup(ctx, model.InventoryName(p.Spec.Name), "TXT") {
-			// A wildcard's TXT is no inventory.
-			if slices.ContainsFunc(set.Values, isInventoryHeader) {
-				inventory = set
-			}
-		}
-	}
-	return queriesOf(p, inventory)
-}
-
-func isInventoryHeader(value string) bool { return strings.HasPrefix(value, "v=dnsctl") }
-
-// readStore fills in what is stored for each of the cluster's queries, and returns whom to ask
-// about them. toRead are the names that all of the zone's clusters need.
-func (s *session) readStore(ctx context.Context, c clusterQueries, toRead []string, goal namestatus.Goal) (namestatus.ServerSet, error) {
-	p := c.plan
-	held, err := s.stored.Get(keyOf(p), func() (rrset.ByName, error) { return readSets(ctx, p, toRead) })
-	if err != nil {
-		return namestatus.ServerSet{}, err
-	}
-	for i, query := range c.queries {
-		c.queries[i].HasStore = true
-		c.queries[i].Stored = storedFor(query, held, p)
-	}
-	if servers, ok := namestatus.FixedServers(s.client, p.Zone.Name, p.Zone.Private); ok {
+	if servers, ok := namestatus.FixedServers(s.client, c.Zone.Name, c.Zone.Private); ok {
 		return servers, nil
 	}
-	return s.servers.Get(keyOf(p), func() (namestatus.ServerSet, error) {
-		zone, err := readZone(ctx, p)
+	return s.servers.Get(horizon{c.store.Zone, c.Zone.Private}, func() (namestatus.ServerSet, error) {
+		zone, err := describeZone(ctx, &c.Cluster, *c.store.Zone)
 		if err != nil {
 			return namestatus.ServerSet{}, err
 		}

@@ -57,13 +57,13 @@ type Overview struct {
 // Status asks every authoritative server about each of a cluster's names, and compares the answers
 // with the provider and the spec. A cluster with no Provider is judged from DNS alone.
 func Status(ctx context.Context, clusters []plan.Cluster, opts Options) []Overview {
-	return newSession(opts).overviews(ctx, plansForStatus(ctx, clusters), namestatus.Resolves)
+	return newSession(opts).overviews(ctx, observeForStatus(ctx, clusters), namestatus.Resolves)
 }
 
 // Served is Status for plans that were just applied. It asks only whether the servers have caught
 // up with the provider, deletions included, so each name is Live, Propagating or Unasked.
 func Served(ctx context.Context, plans []*plan.Plan, opts Options) []Overview {
-	return newSession(opts).overviews(ctx, plans, namestatus.CaughtUp)
+	return newSession(opts).overviews(ctx, observeAfterApply(ctx, plans), namestatus.CaughtUp)
 }
 
 func namesOf(cluster string, results []namestatus.Result) []Name {

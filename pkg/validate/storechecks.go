@@ -6,75 +6,75 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
+	"github.com/dnsctl/dnsctl/internal/finding"
+	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/planner"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/zoneplan"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
-	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
-// These checks need only the spec and the provider, so they read a plan.
-
-func isSpecError(p *plan.Plan) bool {
-	_, ok := errors.AsType[plan.SpecError](p.Err)
-	return ok
-}
+// These checks need only the spec and the store, so they go by what the planner read.
 
 // whyNoZone says why checks that need the zone cannot be made, or returns "".
-func whyNoZone(p *plan.Plan) string {
+func whyNoZone(c *planner.Cluster) string {
 	switch {
-	case p.Spec.Unpublished != "":
-		return "the cluster publishes no DNS: " + p.Spec.Unpublished
-	case isSpecError(p):
+	case c.Spec.Unpublished != "":
+		return "the cluster publishes no DNS: " + c.Spec.Unpublished
+	case planner.IsSpecError(c.Err):
 		return "the spec has to be mended first"
-	case p.Zone.ID == "":
+	case c.Zone.ID == "":
 		return "there is no zone to check"
 	}
 	return ""
 }
 
-func checkSpec(p *plan.Plan) Check {
-	if isSpecError(p) {
+func checkSpec(c *planner.Cluster) Check {
+	if planner.IsSpecError(c.Err) {
 		const fix = "mend the spec, or pick the zone that holds its names with --dns-zone"
-		return Check{ID: CheckSpec, Status: Fail, Message: p.Err.Error(), Fix: fix}
+		return Check{ID: CheckSpec, Status: Fail, Message: c.Err.Error(), Fix: fix}
 	}
 	return Check{ID: CheckSpec, Status: Pass}
 }
 
-func checkZone(p *plan.Plan) Check {
-	zoneErr, established := errors.AsType[*plan.ZoneError](p.Err)
+func checkZone(c *planner.Cluster) Check {
+	zoneErr, established := errors.AsType[*observe.ZoneError](c.Err)
 	switch {
-	case p.Zone.ID != "":
+	case c.Zone.ID != "":
 		return Check{ID: CheckZone, Status: Pass}
-	case p.Spec.Unpublished != "" || isSpecError(p):
-		return Check{ID: CheckZone, Status: Skip, Message: whyNoZone(p)}
+	case c.Spec.Unpublished != "" || planner.IsSpecError(c.Err):
+		return Check{ID: CheckZone, Status: Skip, Message: whyNoZone(c)}
 	case established:
 		return Check{ID: CheckZone, Status: Fail, Message: zoneErr.Message, Fix: zoneErr.Fix}
-	case p.Err != nil:
-		return Check{ID: CheckZone, Status: Unknown, Message: p.Err.Error()}
+	case c.Err != nil:
+		return Check{ID: CheckZone, Status: Unknown, Message: c.Err.Error()}
 	}
-	message := "the zone " + p.Zone.Name + " does not exist yet"
+	message := "the zone " + c.Zone.Name + " does not exist yet"
 	return Check{ID: CheckZone, Status: Fail, Message: message, Fix: "dnsctl precreate or apply creates it"}
 }
 
-func checkNetwork(p *plan.Plan) Check {
-	_, hasNetworks := p.Provider.(dnsprovider.NetworkAttacher)
-	missing := missingNetworks(p)
-	pending := lists.Find(p.Pending, func(f plan.Finding) bool { return f.Reason == plan.NoNetwork })
+func checkNetwork(c *planner.Cluster) Check {
+	_, hasNetworks := c.Provider.(dnsprovider.NetworkAttacher)
+	missing := missingNetworks(&c.Cluster)
+	pending := lists.Find(c.Pending, func(f finding.Finding) bool { return f.Reason == finding.NoNetwork })
 	switch {
-	case whyNoZone(p) != "":
-		return Check{ID: CheckNetwork, Status: Skip, Message: whyNoZone(p)}
-	case !p.Zone.Private:
+	case whyNoZone(c) != "":
+		return Check{ID: CheckNetwork, Status: Skip, Message: whyNoZone(c)}
+	case !c.Zone.Private:
 		return Check{ID: CheckNetwork, Status: Skip, Message: "the zone is public"}
 	case !hasNetworks:
 		return Check{ID: CheckNetwork, Status: Skip, Message: "this provider's zones have no networks"}
+	case len(c.Zone.Networks) == 0 && c.Err != nil:
+		return Check{ID: CheckNetwork, Status: Unknown, Message: c.Err.Error()}
 	case len(missing) > 0:
 		message := fmt.Sprintf("the zone does not answer on the cluster's network\nexpected  %s\nseen      %s",
-			listNetworks(missing), listNetworks(p.Zone.Networks))
+			listNetworks(missing), listNetworks(c.Zone.Networks))
 		return Check{ID: CheckNetwork, Status: Fail, Message: message, Fix: "dnsctl precreate or apply attaches it, and keeps the others"}
 	case pending != nil:
 		return Check{ID: CheckNetwork, Status: Warn, Message: pending.Message, Fix: pending.Fix}
-	case len(p.Zone.Networks) == 0 && p.Err != nil:
-		return Check{ID: CheckNetwork, Status: Unknown, Message: p.Err.Error()}
-	case len(p.Spec.Zone.Networks) == 0 && p.Spec.Cloud.Name == "":
+	case len(c.State.Zone.Networks) == 0:
 		const message = "the spec names no network, so there is none to check"
 		return Check{ID: CheckNetwork, Status: Warn, Message: message, Fix: "list the cluster's in spec.zone.networks"}
 	}
@@ -82,14 +82,25 @@ func checkNetwork(p *plan.Plan) Check {
 }
 
 // missingNetworks returns those of the cluster's networks to which its zone is not attached.
-func missingNetworks(p *plan.Plan) []dnsprovider.Network {
-	var missing []dnsprovider.Network
-	for _, change := range p.Changes {
-		if change.Action == plan.AttachNetwork {
-			missing = append(missing, *change.Network)
-		}
+func missingNetworks(c *observe.Cluster) []dnsprovider.Network {
+	return desired.Unattached(c.Zone.Networks, c.State.Zone.Networks)
+}
+
+// danglingDelegation returns the failure for an NS set that still leads to a zone which does not exist.
+func danglingDelegation(c *planner.Cluster) (dnscheck.Check, bool) {
+	if c.In == nil || c.In.Zone.Exists() || c.In.Zone.Parent == nil {
+		return dnscheck.Check{}, false
 	}
-	return missing
+	zone := c.In.Zone
+	ns := zone.Parent.NS(zone.Name)
+	if ns == nil {
+		return dnscheck.Check{}, false
+	}
+	return dnscheck.Check{
+		Status:  dnscheck.Fail,
+		Message: zone.Name + " " + zoneplan.Dangling(ns, zone.Parent.Name, zone.Traits.Name).Message,
+		Fix:     "name the provider that has the zone; or, if it is gone, remove the NS set before a stranger takes the name over",
+	}, true
 }
 
 func listNetworks(networks []dnsprovider.Network) string {
@@ -103,14 +114,14 @@ func listNetworks(networks []dnsprovider.Network) string {
 	return strings.Join(texts, ", ")
 }
 
-func checkRecords(p *plan.Plan) Check {
-	if reason := whyNoZone(p); reason != "" {
+func checkRecords(c *planner.Cluster) Check {
+	if reason := whyNoZone(c); reason != "" {
 		return Check{ID: CheckRecords, Status: Skip, Message: reason}
 	}
 	verdict := Pass
 	var messages, fixes []string
-	for _, conflict := range p.Conflicts {
-		if conflict.Reason == plan.Hidden {
+	for _, conflict := range c.Conflicts() {
+		if conflict.Reason == finding.Hidden {
 			verdict = Fail
 		} else if verdict == Pass {
 			verdict = Warn
@@ -118,10 +129,10 @@ func checkRecords(p *plan.Plan) Check {
 		messages = append(messages, conflict.Name+": "+conflict.Message)
 		fixes = append(fixes, conflict.Fix)
 	}
-	if p.Err != nil && verdict != Fail {
-		messages = append(messages, p.Err.Error())
+	if c.Err != nil && verdict != Fail {
+		messages = append(messages, c.Err.Error())
 		verdict = Unknown
-		if p.Zone.ReadOnly != "" {
+		if c.Zone.ReadOnly != "" {
 			verdict = Warn
 		}
 	}

@@ -29,3 +29,27 @@ func Find[T any](items []T, matches func(T) bool) *T {
 func SortedSet[T cmp.Ordered](items []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
+
+// Map returns what convert makes of each item.
+func Map[In, Out any](items []In, convert func(In) Out) []Out {
+	var converted []Out
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
+
+// GroupBy returns the items of each key, in the order in which the keys first occur.
+func GroupBy[T any, K comparable](items []T, keyOf func(T) K) [][]T {
+	var groups [][]T
+	places := map[K]int{}
+	for _, item := range items {
+		key := keyOf(item)
+		if _, seen := places[key]; !seen {
+			places[key] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[places[key]] = append(groups[places[key]], item)
+	}
+	return groups
+}

@@ -1,4 +1,4 @@
-package plan
+package inventory
 
 import (
 	"errors"
@@ -9,13 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 const header = "v=dnsctl1 owner= created=2026-01-02T03:04:05Z serial=1 count="
 
-func decodeText(text string) (inventory, error) {
-	return decodeInventory(&dnsprovider.RecordSet{Values: strings.Split(text, "\n")}, "c1.example.com")
+func decodeText(text string) (Inventory, error) {
+	return Decode(&dnsprovider.RecordSet{Values: strings.Split(text, "\n")}, "c1.example.com")
 }
 
 // The digests in the fixture were computed outside Go, from docs/formats.md.
@@ -26,7 +27,7 @@ func TestFormatOneOpensAndIsWrittenAgain(t *testing.T) {
 	}
 	text := strings.TrimSpace(string(content))
 	inv, err := decodeText(text)
-	if err != nil || inv.owner != "team a" || len(inv.entries) != 4 {
+	if err != nil || inv.Owner != "team a" || len(inv.Claims) != 4 {
 		t.Fatalf("got %+v, %v", inv, err)
 	}
 	for _, set := range []*dnsprovider.RecordSet{
@@ -35,11 +36,11 @@ func TestFormatOneOpensAndIsWrittenAgain(t *testing.T) {
 		{Name: "*.apps.c1.example.com", Type: "A", TTL: 60, Values: []string{"192.0.2.20"}},
 		{Name: "api.internal.c1.example.com", Type: "A", TTL: 10, Values: []string{"203.0.113.123"}},
 	} {
-		if got, want := inv.entries[keyOf(set)], (entry{digest(set), set.TTL == 10}); got != want {
+		if got, want := inv.Claims[rrset.KeyOf(set)], (Claim{Digest(set), set.TTL == 10}); got != want {
 			t.Errorf("%s: listed as %v, want %v", set.Name, got, want)
 		}
 	}
-	if got := strings.Join(inv.encode("c1.example.com").Values, "\n"); got != text {
+	if got := strings.Join(inv.Encode("_dnsctl.c1.example.com", "c1.example.com").Values, "\n"); got != text {
 		t.Errorf("written again as\n%s", got)
 	}
 }
@@ -60,17 +61,17 @@ func TestMangledInventories(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
-	if _, err := decodeText("{any layout} v=dnsctl2"); !errors.Is(err, errNewerInventory) {
+	if _, err := decodeText("{any layout} v=dnsctl2"); !errors.Is(err, ErrNewer) {
 		t.Errorf("a newer version gives %v", err)
 	}
 }
 
 func TestLongInventoriesArePacked(t *testing.T) {
-	inv := inventory{entries: map[setKey]entry{}}
+	inv := Inventory{Claims: map[rrset.Key]Claim{}}
 	for i := range 150 {
-		inv.entries[setKey{fmt.Sprintf("service-%d.c1.example.com", i), "A"}] = entry{digest: "aaaaaaaa"}
+		inv.Claims[rrset.Key{Name: fmt.Sprintf("service-%d.c1.example.com", i), Type: "A"}] = Claim{Digest: "aaaaaaaa"}
 	}
-	values := inv.encode("c1.example.com").Values
+	values := inv.Encode("_dnsctl.c1.example.com", "c1.example.com").Values
 	if len(values) > 16 || slices.ContainsFunc(values, func(v string) bool { return len(v) > 255 }) {
 		t.Errorf("%d values: %q", len(values), values)
 	}
@@ -83,7 +84,7 @@ func FuzzInventoryRoundTrips(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, err := decodeInventory(inv.encode("c1.example.com"), "c1.example.com")
+		again, err := Decode(inv.Encode("_dnsctl.c1.example.com", "c1.example.com"), "c1.example.com")
 		inv.unknown = slices.Compact(slices.Sorted(slices.Values(inv.unknown)))
 		if err != nil || !reflect.DeepEqual(inv, again) {
 			t.Errorf("%+v came back as %+v, %v", inv, again, err)

@@ -1,0 +1,199 @@
+package diff
+
+import (
+	"slices"
+
+	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/finding"
+	"github.com/dnsctl/dnsctl/internal/inventory"
+	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// zoneDraft is a zone while its changes are being decided. All of its clusters edit this one copy,
+// so each sees what the others will have done, and no set has two changes.
+type zoneDraft struct {
+	Policy
+	name     string
+	before   rrset.ByName
+	edits    map[rrset.Key]edit
+	passings map[rrset.Key]passing
+
+	// clusters are those that are being decided, and active those of them that nothing stopped at the start.
+	clusters, active []*clusterDraft
+	// wants has what any cluster of the run wants at each name.
+	wants    map[string][]want
+	reserved map[string]string
+	// targeted names get a real address from an active cluster.
+	targeted map[string]bool
+	// holders has the clusters of the run whose inventories list a set just as it is.
+	holders map[rrset.Key][]*clusterDraft
+	// tree is what realNames returns.
+	tree observe.Tree
+}
+
+// edit is what a set will be, and the cluster that writes it. A nil set is deleted.
+type edit struct {
+	after *dnsprovider.RecordSet
+	by    *clusterDraft
+}
+
+type want struct {
+	desired.Set
+	by *clusterDraft
+}
+
+// clusterDraft is one cluster's part in a zoneDraft.
+type clusterDraft struct {
+	desired.State
+	zone     *zoneDraft
+	isActive bool
+	// found is the inventory as it was read, and claims what it will list.
+	found  inventory.Inventory
+	claims map[rrset.Key]inventory.Claim
+	// replacesInventory is set where the one that was read is mangled or another owner's, and is adopted.
+	replacesInventory bool
+	// partner leads to the first by name of the clusters that have to be in one batch with this one.
+	partner *clusterDraft
+
+	conflicts, skipped []finding.Finding
+	err                error
+}
+
+func newZoneDraft(fleet Fleet, zone observe.Zone, policy Policy) *zoneDraft {
+	z := &zoneDraft{
+		Policy: policy, name: zone.Name, before: zone.Records, edits: map[rrset.Key]edit{}, reserved: fleet.Reserved,
+		wants: map[string][]want{}, targeted: map[string]bool{}, holders: map[rrset.Key][]*clusterDraft{},
+		passings: map[rrset.Key]passing{},
+	}
+	for _, state := range fleet.States {
+		c := &clusterDraft{State: state, zone: z}
+		c.openInventory()
+		if !policy.Remove {
+			c.checkAssumptions()
+			c.findCuts()
+		}
+		c.isActive = c.err == nil && len(c.conflicts) == 0
+		z.clusters = append(z.clusters, c)
+		z.admit(c)
+	}
+	for _, state := range slices.SortedFunc(slices.Values(fleet.Idle), desired.ByCluster) {
+		z.admit(&clusterDraft{State: state, zone: z, found: zone.Inventory(state)})
+	}
+	return z
+}
+
+// admit notes what a cluster wants and what it holds.
+func (z *zoneDraft) admit(c *clusterDraft) {
+	if c.isActive {
+		z.active = append(z.active, c)
+	}
+	for _, set := range c.Sets {
+		z.wants[set.Name] = append(z.wants[set.Name], want{set, c})
+		if c.isActive && set.Mode == desired.Write && rdata.IsAddressOrCNAME(set.Type) {
+			z.targeted[set.Name] = true
+		}
+	}
+	for key := range c.found.Claims {
+		if set := z.before.Get(key); set != nil && c.found.Holds(set) {
+			z.holders[key] = append(z.holders[key], c)
+		}
+	}
+}
+
+// after returns the sets that a name will hold.
+func (z *zoneDraft) after(name string) []dnsprovider.RecordSet {
+	var sets []dnsprovider.RecordSet
+	for _, set := range z.before[name] {
+		if _, edited := z.edits[rrset.KeyOf(&set)]; !edited || set.Policy != "" {
+			sets = append(sets, set)
+		}
+	}
+	for _, recordType := range rdata.WritableTypes() {
+		if set := z.edits[rrset.Key{Name: name, Type: recordType}].after; set != nil {
+			sets = append(sets, *set)
+		}
+	}
+	return sets
+}
+
+// setAfter returns the set that a name and type will hold, or nil.
+func (z *zoneDraft) setAfter(key rrset.Key) *dnsprovider.RecordSet {
+	if edit, edited := z.edits[key]; edited {
+		return edit.after
+	}
+	return z.before.Get(key)
+}
+
+// write puts a set in the draft, and lists it in the cluster's inventory.
+func (c *clusterDraft) write(set *dnsprovider.RecordSet, handover bool) {
+	key := rrset.KeyOf(set)
+	c.takeOverReleased(set)
+	c.claims[key] = inventory.Claim{Digest: inventory.Digest(set), Handover: handover}
+	if c.zone.before.Get(key).Equal(set) {
+		delete(c.zone.edits, key)
+	} else {
+		c.zone.edits[key] = edit{set, c}
+	}
+}
+
+// remove deletes a set from the draft, if that can be done at all.
+func (c *clusterDraft) remove(set *dnsprovider.RecordSet) {
+	if c.canChange(set) {
+		c.zone.edits[rrset.KeyOf(set)] = edit{nil, c}
+		delete(c.claims, rrset.KeyOf(set))
+	}
+}
+
+func (c *clusterDraft) conflict(set *dnsprovider.RecordSet, reason finding.Reason, message, fix string) {
+	if conflict := finding.About(set, reason, message, fix); !slices.Contains(c.conflicts, conflict) {
+		c.conflicts = append(c.conflicts, conflict)
+	}
+}
+
+func (c *clusterDraft) skip(set *dnsprovider.RecordSet, reason finding.Reason, message, fix string) {
+	c.skipped = append(c.skipped, finding.About(set, reason, message, fix))
+}
+
+// results turns the edits into each cluster's changes.
+func (z *zoneDraft) results() []Result {
+	z.reportPassings()
+	changes := map[*clusterDraft][]Change{}
+	editors := map[string]*clusterDraft{}
+	for _, key := range rrset.SortedKeys(z.edits) {
+		c := z.edits[key].by
+		changes[c] = append(changes[c], c.changeTo(key, z.edits[key].after))
+		// Whether a name may hold one set depends on its others.
+		if earlier := editors[key.Name]; earlier != nil {
+			c.joinBatch(earlier)
+		}
+		editors[key.Name] = c
+	}
+
+	results := make([]Result, len(z.clusters))
+	for i, c := range z.clusters {
+		own := changes[c]
+		if c.isActive && len(c.conflicts) == 0 {
+			own = append(own, c.closeInventory(len(own) > 0)...)
+		}
+		results[i] = Result{
+			State: c.State, Changes: own, Conflicts: c.conflicts, Err: c.err, Skipped: c.skipped, Batch: c.firstOfBatch().Cluster,
+		}
+	}
+	return results
+}
+
+func (c *clusterDraft) changeTo(key rrset.Key, after *dnsprovider.RecordSet) Change {
+	change := Change{Key: key, Before: c.zone.before.Get(key), After: after}
+	if change.Before == nil {
+		return change
+	}
+	holder := c
+	if giver := c.zone.passings[key].from; giver != nil && giver != c {
+		holder, change.From = giver, giver.Cluster
+	}
+	change.Adopted = !holder.owns(change.Before) && (!c.zone.Remove || !c.tookPlaceholdersPlace(change.Before))
+	return change
+}

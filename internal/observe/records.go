@@ -1,0 +1,168 @@
+package observe
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/inventory"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// sampleSize is enough sets to hold a delegation with all its glue, and some of what else is there.
+const sampleSize = 50
+
+// Records returns the sets at these names.
+func Records(ctx context.Context, provider dnsprovider.Provider, zone dnsprovider.Zone, names []string) (rrset.ByName, error) {
+	records := rrset.ByName{}
+	return records, fill(ctx, provider, zone, records, names)
+}
+
+// Reread returns the zone with these clusters' records as they are now.
+func Reread(ctx context.Context, provider dnsprovider.Provider, zone Zone, states []desired.State, scope Scope) (Zone, error) {
+	zone.Records = rrset.ByName{}
+	return zone, readRecords(ctx, provider, zone, states, scope)
+}
+
+// readRecords fills zone.Records with the clusters' own names, and then with any others that turn
+// out to matter: those that their inventories list, and those that turn a wildcard off.
+func readRecords(ctx context.Context, provider dnsprovider.Provider, zone Zone, states []desired.State, scope Scope) error {
+	var names []string
+	for _, state := range states {
+		names = append(names, namesToRead(zone, state, scope)...)
+	}
+	if err := fill(ctx, provider, zone.Zone, zone.Records, names); err != nil {
+		return err
+	}
+
+	names = nil
+	for _, state := range states {
+		for key := range zone.Inventory(state).Claims {
+			names = append(names, key.Name)
+		}
+	}
+	if !scope.Removal {
+		neighbours, err := findNeighbours(ctx, provider, zone, states, scope)
+		if err != nil {
+			return err
+		}
+		names = append(names, neighbours...)
+	}
+	return fill(ctx, provider, zone.Zone, zone.Records, names)
+}
+
+// Inventory returns the cluster's inventory, or one that lists nothing if that is absent or unreadable.
+func (z Zone) Inventory(state desired.State) inventory.Inventory {
+	set := z.Records.Get(state.InventoryKey())
+	if set == nil {
+		return inventory.Inventory{}
+	}
+	inv, _ := inventory.Decode(set, state.Cluster) // The diff reports why it cannot be decoded.
+	return inv
+}
+
+// namesToRead returns the cluster's names and its inventory's, the places where a cut could hide
+// one, and the wildcards that could answer for one.
+func namesToRead(zone Zone, state desired.State, scope Scope) []string {
+	names := append(state.Names(), state.InventoryName)
+	if scope.Removal || scope.Answers {
+		names = append(names, state.Guesses...)
+	}
+	if scope.Teardown && !state.Zone.IsNamed() {
+		// If the cluster's zone is gone, this is its parent, and may still delegate it.
+		names = append(names, dnsname.PathBelow(state.Cluster, zone.Name)...)
+	}
+	if scope.Removal {
+		return names
+	}
+
+	for _, name := range names {
+		names = append(names, dnsname.PathBelow(dnsname.Parent(name), zone.Name)...)
+	}
+	if zone.Traits.HoldsDNAME {
+		names = append(names, zone.Name)
+	}
+	for _, name := range openNames(state, scope) {
+		names = append(names, wildcardsOver(name, state.Cluster)...)
+	}
+	// A wildcard two characters too long to exist is a name that Route 53 would refuse to seek to.
+	return lists.Filter(names, func(name string) bool {
+		_, err := dnsname.ParseOwner(name)
+		return err == nil
+	})
+}
+
+// openNames returns those for which a wildcard's answer would do.
+func openNames(state desired.State, scope Scope) []string {
+	var names []string
+	for _, set := range state.Sets {
+		if set.Mode == desired.Placeholder || scope.Answers && set.Data == nil {
+			names = append(names, set.Name)
+		}
+	}
+	if scope.Answers {
+		names = append(names, state.Guesses...)
+	}
+	return names
+}
+
+// findNeighbours looks under each name that a wildcard seems to answer for, since a record
+// anywhere there makes the name exist and turns the wildcard off. Few zones need this.
+func findNeighbours(ctx context.Context, provider dnsprovider.Provider, zone Zone, states []desired.State, scope Scope) ([]string, error) {
+	browser, ok := provider.(dnsprovider.Browser)
+	if !ok || !zone.Exists() {
+		return nil, nil
+	}
+	planned := map[string]bool{}
+	for _, state := range states {
+		for _, set := range state.In(desired.Write) {
+			planned[set.Name] = true
+		}
+	}
+	var nodes []string
+	for _, state := range states {
+		for _, name := range openNames(state, scope) {
+			for _, node := range dnsname.PathBelow(name, state.Cluster) {
+				if wildcard := wildcardBeside(node); planned[wildcard] || len(zone.Records[wildcard]) > 0 {
+					nodes = append(nodes, node)
+				}
+			}
+		}
+	}
+
+	var neighbours []string
+	for _, node := range lists.SortedSet(nodes) {
+		sets, err := browser.Below(ctx, zone.Zone, node, sampleSize)
+		if err != nil {
+			return nil, err
+		}
+		for _, set := range sets[:min(len(sets), sampleSize)] {
+			neighbours = append(neighbours, set.Name)
+		}
+	}
+	return neighbours, nil
+}
+
+// fill reads the names that have not been read yet. A zone that does not exist holds nothing.
+func fill(ctx context.Context, provider dnsprovider.Provider, zone dnsprovider.Zone, records rrset.ByName, names []string) error {
+	unread := rrset.ByName{}
+	for _, name := range names {
+		if _, known := records[name]; !known && dnsname.Within(name, zone.Name) {
+			unread[name] = nil
+		}
+	}
+	if len(unread) == 0 || zone.ID == "" {
+		return nil
+	}
+	sets, err := provider.Get(ctx, zone, slices.Sorted(maps.Keys(unread)))
+	if err != nil {
+		return err
+	}
+	maps.Copy(records, unread)
+	maps.Copy(records, rrset.Index(sets))
+	return nil
+}

@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/zoneplan"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// delegates reports whether the plan is to end with its zone delegated.
+func (p *Plan) delegates() bool {
+	return p.Goal() != Remove && p.Parent != nil && !p.Zone.Private && p.in.zone.Parent != nil
+}
+
+// delegate brings the parent to the zone's servers, which are known now that the zone exists. It
+// looks even if no plan has such a step, since a teardown may have removed the NS set meanwhile.
+func (z *zoneRun) delegate(ctx context.Context, plans []*Plan) {
+	plans = lists.Filter(plans, func(p *Plan) bool { return p.Err == nil && len(p.Conflicts) == 0 && p.delegates() })
+	if len(plans) == 0 {
+		return
+	}
+	sent, err := z.changeParent(ctx, func() ([]dnsprovider.Change, error) {
+		now, err := observe.Delegation(ctx, z.provider(), z.parent(), z.zone)
+		if err != nil {
+			return nil, err
+		}
+		z.zone.Servers = now.Servers
+		changes, err := z.decideDelegation(now, plans)
+		if slices.ContainsFunc(plans, func(p *Plan) bool { return len(p.Conflicts) > 0 }) {
+			return nil, err
+		}
+		return changes, err
+	})
+	if len(sent.changes) > 0 {
+		lastCtx, cancel := lastChance(ctx)
+		defer cancel()
+		if gone := z.checkZoneUnderNS(lastCtx, plans[0]); gone != nil && err == nil {
+			err = fmt.Errorf("looking at the zone after its NS set was written: %w", gone)
+		}
+	}
+
+	stopped := lists.Find(plans, func(p *Plan) bool { return len(p.Conflicts) > 0 })
+	for _, p := range plans {
+		switch {
+		case err != nil:
+			p.Err = fmt.Errorf("its records are in place, and its delegation may not be: %w", withDoubt(err))
+		case len(p.Conflicts) > 0:
+		case stopped != nil:
+			p.Err = fmt.Errorf("its records are in place, and its delegation is not, since the plan of %s is stale", (*stopped).Spec.Name)
+		default:
+			p.markDelegated(sent)
+		}
+	}
+}
+
+// decideDelegation returns what the parent needs now. What is in the way, and a change that the
+// plans do not cover, is a conflict of each.
+func (z *zoneRun) decideDelegation(zone observe.Zone, plans []*Plan) ([]dnsprovider.Change, error) {
+	// A saved plan that replaces a set was agreed to with that set in it.
+	delegation := zoneplan.PlanDelegation(zone, z.planned == nil || z.planned.MayReplaceDelegation())
+	for _, p := range plans {
+		p.Conflicts = append(p.Conflicts, p.findings(delegation.Conflicts...)...)
+		for _, change := range delegation.Changes {
+			// A saved plan never gains a change. Any other may add what is missing.
+			mayBeAdded := z.planned != nil && change.Old == nil
+			if !mayBeAdded && !p.showsChange(change) {
+				p.Conflicts = append(p.Conflicts, staleFinding(p.delegationChange(zone.Parent.Name, change)))
+			}
+		}
+	}
+	return delegation.Changes, delegation.Err
+}
+
+// markDelegated puts what was written in the plan, which may not have known the servers.
+func (p *Plan) markDelegated(sent parentWrite) {
+	zone := p.in.zone
+	for _, change := range sent.changes {
+		if !p.showsChange(change) {
+			p.Changes = append(p.Changes, p.delegationChange(zone.Parent.Name, change))
+		}
+	}
+	ns := rrset.Delegation(zone.Name, zone.Servers.Names, nil)[0]
+	for i, change := range p.Changes {
+		if !change.Delegation {
+			continue
+		}
+		p.Changes[i].Applied = true
+		if change.Type == "NS" {
+			p.Changes[i].After = &ns
+		}
+	}
+	if len(sent.changes) > 0 {
+		p.receipts = append(p.receipts, sent.receipt)
+	}
+}

@@ -1,0 +1,150 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// This file reads a saved plan. Its text may have been edited, so it is checked as a spec is.
+
+func decodeSaved(r io.Reader) (savedFile, error) {
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxSavedBytes+1))
+	if err != nil {
+		return savedFile{}, err
+	}
+	if len(content) > maxSavedBytes {
+		return savedFile{}, fmt.Errorf("it is larger than the limit of %d MiB", maxSavedBytes>>20)
+	}
+	var file savedFile
+	// A newer format may not fit these types, but Unmarshal fills what does.
+	err = json.Unmarshal(content, &file)
+	switch {
+	case file.Version > savedVersion:
+		return savedFile{}, errors.New("it was written by a newer dnsctl; upgrade dnsctl")
+	case err != nil:
+		return savedFile{}, fmt.Errorf("it is not a saved plan: %w", err)
+	case file.Version != savedVersion || len(file.Clusters) == 0:
+		return savedFile{}, errors.New("it is not a saved plan; dnsctl plan --out writes one")
+	}
+	return file, nil
+}
+
+// plans rebuilds the plans, without their providers. Nothing is taken
+// that Make could not have produced from a spec.
+func (f savedFile) plans() ([]*Plan, error) {
+	plans := make([]*Plan, len(f.Clusters))
+	for i, saved := range f.Clusters {
+		plans[i] = saved.plan()
+		if !saved.isValid() {
+			return nil, fmt.Errorf("clusters[%d] has a name that is not valid, or outside its zone", i)
+		}
+	}
+	for i, saved := range f.Changes {
+		if saved.Index < 0 || saved.Index >= len(plans) || !f.Clusters[saved.Index].couldMake(saved.Change) {
+			return nil, fmt.Errorf("changes[%d] is not a change that dnsctl makes", i)
+		}
+		saved.Applied = false
+		plans[saved.Index].Changes = append(plans[saved.Index].Changes, saved.Change)
+	}
+	for _, list := range []struct {
+		findings []savedFinding
+		of       func(*Plan) *[]Finding
+	}{
+		{f.Conflicts, func(p *Plan) *[]Finding { return &p.Conflicts }},
+		{f.Pending, func(p *Plan) *[]Finding { return &p.Pending }},
+		{f.Skipped, func(p *Plan) *[]Finding { return &p.Skipped }},
+	} {
+		for _, saved := range list.findings {
+			if saved.Index < 0 || saved.Index >= len(plans) {
+				return nil, fmt.Errorf("the finding about %s belongs to no cluster", saved.Name)
+			}
+			into := list.of(plans[saved.Index])
+			*into = append(*into, saved.Finding)
+		}
+	}
+	return plans, nil
+}
+
+func (s savedCluster) plan() *Plan {
+	p := &Plan{Cluster: Cluster{Spec: cluster.Spec{Name: s.Name, Source: "the saved plan", Unpublished: s.Unpublished}}}
+	p.batch = cmp.Or(s.Batch, s.Name)
+	if s.Region != "" {
+		p.Spec.Cloud = cluster.Cloud{Name: "aws", Region: s.Region}
+	}
+	if s.Error != "" {
+		p.Err = errors.New("it could not be planned: " + s.Error)
+	}
+	if zone := s.Zone; zone != nil {
+		p.ProviderURL, p.Zone = zone.URL, dnsprovider.Zone{ID: zone.ID, Name: zone.Name, Private: zone.Private}
+		p.Spec.Zone = cluster.Zone{ID: zone.ID, Name: zone.Name, Private: zone.Private, Create: zone.Create}
+		p.Spec.Zone.Networks, p.Spec.Zone.NameServers = zone.Networks, zone.NameServers
+	}
+	if parent := s.Parent; parent != nil {
+		p.ParentURL = parent.URL
+	}
+	return p
+}
+
+func isName(name string) bool {
+	parsed, err := dnsname.Parse(name)
+	return err == nil && parsed == name
+}
+
+func (s savedCluster) isValid() bool {
+	if s.Zone == nil {
+		return isName(s.Name) && s.Parent == nil
+	}
+	for server, addresses := range s.Zone.NameServers {
+		if !isName(server) || slices.ContainsFunc(addresses, func(addr netip.Addr) bool { return !addr.IsValid() || addr.Zone() != "" }) {
+			return false
+		}
+	}
+	return isName(s.Name) && isName(s.Zone.Name) && dnsname.Within(s.Name, s.Zone.Name) &&
+		(s.Parent == nil || isName(s.Parent.Name) && s.Parent.ID != "" && dnsname.Within(dnsname.Parent(s.Zone.Name), s.Parent.Name))
+}
+
+func (s savedCluster) couldMake(c Change) bool {
+	name, err := dnsname.ParseOwner(c.Name)
+	if s.Zone == nil || err != nil || name != c.Name || !dnsname.Within(name, s.Zone.Name) {
+		return false
+	}
+	if !c.IsRecord() && !c.Delegation {
+		return c.Action == CreateZone && s.Zone.ID == "" || c.Action == Configure || c.Action == AttachNetwork && c.Network != nil
+	}
+	for _, set := range []*dnsprovider.RecordSet{c.Before, c.After} {
+		if set != nil && (rrset.KeyOf(set) != c.key() || set.Policy != "") {
+			return false
+		}
+	}
+	switch {
+	case c.Action != actionOf(c.Before, c.After), c.Before == nil && c.After == nil:
+		return false
+	case c.Delegation:
+		// Its values are read from the zone again when it is applied.
+		return s.Parent != nil && c.After != nil
+	case c.Type == "SOA" || c.Type == "NS":
+		return false
+	case c.After == nil:
+		return true
+	case c.After.Alias != nil:
+		return rdata.IsAddressOrCNAME(c.Type) && isName(c.After.Alias.DNSName)
+	}
+	return len(c.After.Values) > 0 && !slices.ContainsFunc(c.After.Values, func(text string) bool {
+		value, err := rdata.Parse(c.Type, text)
+		return err != nil || value != text
+	})
+}

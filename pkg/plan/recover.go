@@ -1,0 +1,158 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/planner"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/precreate"
+)
+
+// recoverFailedWrites reads the records behind failed writes, and returns the writes to try again.
+// shown has the changes that the plans had when they were agreed to.
+func (z *zoneRun) recoverFailedWrites(ctx context.Context, failed []*write, shown map[rrset.Key][]Change) (again []*write) {
+	if len(failed) == 0 {
+		return nil
+	}
+	readCtx := ctx
+	if slices.ContainsFunc(failed, func(w *write) bool { return w.doubt != nil }) {
+		var cancel context.CancelFunc
+		readCtx, cancel = lastChance(ctx)
+		defer cancel()
+	}
+	now, err := z.reread(readCtx, plansOf(failed))
+	if err != nil {
+		for _, w := range failed {
+			w.giveUp()
+		}
+		return nil
+	}
+
+	var unwritten []*write
+	for _, w := range failed {
+		if w.doubt != nil && w.wasApplied(now.Records) {
+			w.markApplied(receipt{})
+		} else {
+			unwritten = append(unwritten, w)
+		}
+	}
+	z.replan(now, plansOf(unwritten))
+	for _, w := range unwritten {
+		w.rejectUnapproved(shown)
+		switch {
+		case !w.Writable() || !w.hasRecordsToWrite():
+		case w.isWorthRetrying():
+			again = append(again, w)
+		default:
+			w.giveUp()
+		}
+	}
+	return again
+}
+
+func plansOf(writes []*write) []*Plan {
+	return lists.Map(writes, func(w *write) *Plan { return w.Plan })
+}
+
+func plannedOf(plans []*Plan) []*planner.Cluster {
+	return lists.Map(plans, func(p *Plan) *planner.Cluster { return p.planned })
+}
+
+func (z *zoneRun) reread(ctx context.Context, plans []*Plan) (observe.Zone, error) {
+	if z.planned == nil {
+		return z.readSaved(ctx, plans)
+	}
+	return z.planned.Reread(ctx, z.provider(), z.zone, plannedOf(plans))
+}
+
+// replan replaces the plans' record changes by those that the zone now calls for. Saved plans are
+// only checked.
+func (z *zoneRun) replan(now observe.Zone, plans []*Plan) {
+	if z.planned == nil {
+		z.checkSaved(now.Records, plans)
+		return
+	}
+	// A plan that has stopped is no longer in a batch with these, which now do without it.
+	for _, p := range z.plans {
+		if !p.Writable() || !p.applied {
+			p.batch = ""
+		}
+	}
+	z.planned.Replan(now, plannedOf(plans))
+	for _, p := range plans {
+		p.takeRecords()
+	}
+}
+
+// giveUp ends a write with its failure.
+func (w *write) giveUp() {
+	switch {
+	case w.doubt == nil:
+		w.Err = fmt.Errorf("no record was changed: %w", w.failure)
+	case isUncertain(w.failure):
+		w.Err = withDoubt(w.failure)
+	default:
+		w.Err = fmt.Errorf("%w; before that: %w", w.failure, withDoubt(w.doubt))
+	}
+}
+
+// wasApplied goes by the inventory if the batch has it, since a controller may already have
+// replaced a placeholder.
+func (w *write) wasApplied(now rrset.ByName) bool {
+	isInPlace := func(change Change) bool { return now.Get(change.key()).Equal(change.After) }
+	changes := w.recordChanges()
+	if inventory := lists.Find(changes, func(change Change) bool { return change.Inventory }); inventory != nil {
+		return isInPlace(*inventory)
+	}
+	return len(lists.Filter(changes, isInPlace)) == len(changes)
+}
+
+func (w *write) rejectUnapproved(shown map[rrset.Key][]Change) {
+	if !w.Writable() {
+		return
+	}
+	for _, change := range w.recordChanges() {
+		if !wasApproved(change, shown[change.key()]) {
+			w.Conflicts = append(w.Conflicts, staleFinding(change))
+		}
+	}
+}
+
+// wasApproved reports whether a change touches nothing real, or is one that the user agreed to.
+func wasApproved(change Change, shown []Change) bool {
+	if change.Before == nil || precreate.IsPlaceholder(change.Before) || change.Inventory && !change.Adopted {
+		return true
+	}
+	return slices.ContainsFunc(shown, func(seen Change) bool {
+		return seen.Before.Equal(change.Before) && (change.Inventory || seen.After.Equal(change.After))
+	})
+}
+
+func staleFinding(change Change) Finding {
+	now := "is gone"
+	switch {
+	case change.Inventory:
+		now = "lists another run's work"
+	case change.Before != nil:
+		now = "holds " + rrset.Describe(change.Before)
+	}
+	return Finding{
+		Cluster: change.Cluster, Name: change.Name, Type: change.Type, Reason: Stale,
+		Message: "the plan is stale: this changed after the plan was made, and now " + now,
+		Fix:     "make a new plan, and review it",
+	}
+}
+
+func (w *write) isWorthRetrying() bool {
+	if isPassing(w.failure) || errors.Is(w.failure, errPartnerStopped) {
+		return true
+	}
+	// Any other refusal is final, unless another cluster in the request may have caused it.
+	w.goesAlone = true
+	return w.hadCompany
+}

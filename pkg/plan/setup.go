@@ -1,0 +1,66 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
+	"github.com/dnsctl/dnsctl/internal/util/retry"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// setUp creates the zone, attaches its networks and has it served. Each step is taken once for all
+// the clusters that need it.
+func (z *zoneRun) setUp(ctx context.Context, plans []*Plan) {
+	var taken memo.Map[string, receipt]
+	for _, p := range plans {
+		for i, step := range p.Changes {
+			if !step.isSetUp() || step.Applied || p.Err != nil {
+				continue
+			}
+			done, err := taken.Get(fmt.Sprint(step.Action, step.Network), func() (receipt, error) { return z.takeStep(ctx, p, step) })
+			if err != nil {
+				p.Err = withDoubt(err)
+				continue
+			}
+			p.Zone.ID, p.Zone.Networks = z.zone.ID, z.zone.Networks
+			p.Changes[i].Applied = true
+			p.receipts = append(p.receipts, done)
+		}
+	}
+}
+
+// takeStep repeats a step that got no reply, which each of them allows.
+func (z *zoneRun) takeStep(ctx context.Context, p *Plan, step Change) (receipt, error) {
+	var given dnsprovider.Receipt
+	err := retry.OnConflict.Do(ctx, func() (again bool, err error) {
+		given, err = z.callProvider(ctx, p, step)
+		return isUncertain(err), err
+	})
+	return receipt{given, z.provider(), z.zone.Zone}, err
+}
+
+func (z *zoneRun) callProvider(ctx context.Context, p *Plan, step Change) (dnsprovider.Receipt, error) {
+	creator, creates := z.provider().(dnsprovider.ZoneCreator)
+	server, serves := z.provider().(dnsprovider.ZoneServer)
+	// A network is a cluster's own, and its provider has the region and the credentials for it.
+	attacher, attaches := p.Provider.(dnsprovider.NetworkAttacher)
+	switch {
+	case step.Action == CreateZone && creates:
+		created, err := creator.CreateZone(ctx, z.newZone)
+		if err == nil {
+			z.zone.ID, z.zone.Networks = created.ID, created.Networks
+		}
+		return dnsprovider.Receipt{}, err
+	case step.Action == AttachNetwork && attaches:
+		// A new zone comes with its first network.
+		if len(desired.Unattached(z.zone.Networks, []dnsprovider.Network{*step.Network})) == 0 {
+			return dnsprovider.Receipt{}, nil
+		}
+		return dnsprovider.Receipt{}, attacher.AttachNetwork(ctx, z.zone.Zone, *step.Network)
+	case step.Action == Configure && serves:
+		return server.Serve(ctx, z.zone.Zone)
+	}
+	return dnsprovider.Receipt{}, fmt.Errorf("%s cannot %s", z.zone.Traits.Name, step.Action)
+}
