@@ -38,8 +38,8 @@ var noType valueType
 // A flag has the first type whose sample it accepts.
 var valueTypes = []valueType{
 	{"string", `a,"b`},
-	{"boolean", "true"},
 	{"list with commas", "a,b"},
+	{"boolean", "true"},
 	{"duration", "5s"},
 	{"integer", "70000"},
 	{"16-bit integer", "53"},
