@@ -49,7 +49,8 @@ func TestAKilledWriteLeavesTheOldFileOrTheNew(t *testing.T) {
 			t.Fatalf("the file has %d bytes; the old one has %d and the new one %d", len(got), len(old), len(complete))
 		}
 	}
-	if cli.Exits(0, applyToFile...); content() != complete {
+	cli.Exits(0, applyToFile...)
+	if content() != complete {
 		t.Error("a run after the kills does not finish the job")
 	}
 }
@@ -57,7 +58,8 @@ func TestAKilledWriteLeavesTheOldFileOrTheNew(t *testing.T) {
 // limited runs dnsctl under a limit of the shell's ulimit.
 func limited(t *testing.T, limit string) harness.CLI {
 	t.Helper()
-	return harness.CLI{T: t, Dir: t.TempDir(), Wrapper: []string{"sh", "-c", "ulimit " + limit + `; exec "$@"`, "sh", harness.Repo("bin/dnsctl")}}
+	wrapper := []string{"sh", "-c", "ulimit " + limit + `; exec "$@"`, "sh", harness.Repo("bin/dnsctl")}
+	return harness.CLI{T: t, Dir: t.TempDir(), Wrapper: wrapper}
 }
 
 func failsToWrite(t *testing.T, cli harness.CLI, cause string) {
@@ -90,10 +92,20 @@ func TestInputLimitsUnderAMemoryCap(t *testing.T) {
 	for i := range 30 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 	}
-	for file, content := range map[string]string{"most.yaml": fleet(10_000), "many.yaml": fleet(10_001), "bomb.yaml": bomb, "deep.yaml": strings.Repeat("[", 1<<20)} {
+	for file, content := range map[string]string{
+		"most.yaml": fleet(10_000),
+		"many.yaml": fleet(10_001),
+		"bomb.yaml": bomb,
+		"deep.yaml": strings.Repeat("[", 1<<20),
+	} {
 		harness.WriteFile(t, filepath.Join(cli.Dir, file), content)
 	}
-	for file, want := range map[string]string{"/dev/zero": "limit of 32 MiB", "many.yaml": "limit of 10000 clusters", "bomb.yaml": "aliases expand", "deep.yaml": "max depth"} {
+	for file, want := range map[string]string{
+		"/dev/zero": "limit of 32 MiB",
+		"many.yaml": "limit of 10000 clusters",
+		"bomb.yaml": "aliases expand",
+		"deep.yaml": "max depth",
+	} {
 		if stderr := cli.Exits(1, "render", "-f", file).Stderr; !strings.Contains(stderr, want) {
 			t.Errorf("%s: %.300s", file, stderr)
 		}

@@ -43,7 +43,8 @@ func newTree(t harness.T) *tree {
 }
 
 func (n *tree) parent(records string) {
-	n.Zones[harness.Parent1]["example.com"], n.Zones[harness.Parent2]["example.com"] = harness.ParentZone+records, harness.ParentZone+records
+	n.Zones[harness.Parent1]["example.com"] = harness.ParentZone + records
+	n.Zones[harness.Parent2]["example.com"] = harness.ParentZone + records
 }
 
 func (n *tree) zone(records string) {
@@ -104,7 +105,8 @@ type scenario struct {
 
 func scenarios() []scenario {
 	return []scenario{
-		{"healthy", func(*tree) {}, all, []string{"delegation pass: ", "nameservers pass: ", "dnssec pass: ", "negative-ttl pass: 15m (900 s)"}},
+		{"healthy", func(*tree) {}, all,
+			[]string{"delegation pass: ", "nameservers pass: ", "dnssec pass: ", "negative-ttl pass: 15m (900 s)"}},
 		{"order, case and final dots", func(n *tree) { n.parent("DEV NS NS2.dns.NET.\ndev.example.com. NS Ns1.Dns.Net.\n") }, all, nil},
 		{"servers inside the zone", func(n *tree) { n.zone(inZone); n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.12\n") }, all, nil},
 		{"the same servers under other names", func(n *tree) { n.parent("dev NS x\ndev NS y\nx A #.11\ny A #.12\n") }, all, nil},
@@ -118,7 +120,8 @@ func scenarios() []scenario {
 			n.parent("")
 			n.Zones[harness.Parent1][dev], n.Zones[harness.Parent2][dev] = n.provided, n.provided
 		}, all, []string{"delegation warn: works only while"}},
-		{"one of two servers delegated", func(n *tree) { n.parent("dev NS ns1.dns.net.\n") }, all, []string{"delegation warn: leaves out ns2.dns.net"}},
+		{"one of two servers delegated", func(n *tree) { n.parent("dev NS ns1.dns.net.\n") }, all,
+			[]string{"delegation warn: leaves out ns2.dns.net"}},
 		{"one lame server", func(n *tree) { n.lame(harness.Server2) }, all, []string{"nameservers warn: ns2.dns.net is lame"}},
 		{"one silent server", func(n *tree) { n.silence(harness.Server2) }, all, []string{"nameservers warn: ns2.dns.net is silent"}},
 		{"one lame parent", func(n *tree) { n.lame(harness.Parent2) }, all, []string{"delegation warn: b.example.com"}},
@@ -129,23 +132,39 @@ func scenarios() []scenario {
 		}, all, []string{"nameservers warn: alias.dns.net is a CNAME"}},
 		{"one dead glue address", func(n *tree) { n.zone(inZone); n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.31\n") }, all,
 			[]string{"nameservers warn: bad glue for ns2.dev.example.com"}},
-		{"a current copy on the parent's servers", func(n *tree) { n.Zones[harness.Parent1][dev] = n.provided }, all, []string{"delegation warn: answers from a copy"}},
-		{"a lame extra in the zone's own NS set", func(n *tree) { n.serve(n.provided + "@ NS lame.dns.net.\n") }, all, []string{"nameservers warn: names lame.dns.net"}},
-		{"servers on another serial", func(n *tree) { n.serve(strings.Replace(n.provided, " 1 1h", " 77 1h", 1)) }, all, []string{"nameservers warn: and the provider 1"}},
+		{"a current copy on the parent's servers", func(n *tree) { n.Zones[harness.Parent1][dev] = n.provided }, all,
+			[]string{"delegation warn: answers from a copy"}},
+		{"a lame extra in the zone's own NS set", func(n *tree) { n.serve(n.provided + "@ NS lame.dns.net.\n") }, all,
+			[]string{"nameservers warn: names lame.dns.net"}},
+		{"servers on another serial", func(n *tree) { n.serve(strings.Replace(n.provided, " 1 1h", " 77 1h", 1)) }, all,
+			[]string{"nameservers warn: and the provider 1"}},
 		{"signed", func(n *tree) { n.signParent(delegation + n.signZone(1).DS()) }, all, []string{"dnssec pass: "}},
-		{"a stale DS beside a good one", func(n *tree) { n.signParent(delegation + harness.NewKey(dev).DS() + n.signZone(1).DS()) }, all, nil},
+		{"a stale DS beside a good one", func(n *tree) {
+			n.signParent(delegation + harness.NewKey(dev).DS() + n.signZone(1).DS())
+		}, all, nil},
 		{"signed with no DS", func(n *tree) { n.signZone(1); n.signParent(delegation) }, all, nil},
 
 		{"no delegation", func(n *tree) { n.parent("") }, none,
-			[]string{"delegation fail: example.com has no delegation for dev.example.com", "delegation fail: dev.example.com. 300 IN NS ns2.dns.net."}},
+			[]string{
+				"delegation fail: example.com has no delegation for dev.example.com",
+				"delegation fail: dev.example.com. 300 IN NS ns2.dns.net.",
+			}},
 		{"hidden by a wildcard", func(n *tree) { n.parent("* A 198.51.100.1\n") }, none, []string{"delegation fail: a wildcard"}},
-		{"hidden by a wildcard CNAME", func(n *tree) { n.parent("* CNAME example.com.\n") }, none, []string{"delegation fail: a wildcard"}},
+		{"hidden by a wildcard CNAME", func(n *tree) { n.parent("* CNAME example.com.\n") }, none,
+			[]string{"delegation fail: a wildcard"}},
 		{"an old zone that still answers", func(n *tree) { n.parent("dev NS old.dns.net.\n") }, none,
-			[]string{"delegation fail: points at another zone called dev.example.com\nexpected  ns1.dns.net, ns2.dns.net\nseen      old.dns.net  (at a.example.com", "nameservers pass: "}},
-		{"an old zone that is gone", func(n *tree) { n.parent("dev NS lame.dns.net.\n") }, none, []string{"delegation fail: which do not serve"}},
-		{"an old zone on the parent's servers", func(n *tree) { n.Zones[harness.Parent1][dev], n.Zones[harness.Parent2][dev] = oldZone, oldZone }, none,
-			[]string{"delegation fail: hold another zone"}},
-		{"a partly old NS set", func(n *tree) { n.parent(delegation + "dev NS old.dns.net.\n") }, some, []string{"delegation fail: partly old: it also names old.dns.net"}},
+			[]string{
+				"delegation fail: points at another zone called dev.example.com\n" +
+					"expected  ns1.dns.net, ns2.dns.net\nseen      old.dns.net  (at a.example.com",
+				"nameservers pass: ",
+			}},
+		{"an old zone that is gone", func(n *tree) { n.parent("dev NS lame.dns.net.\n") }, none,
+			[]string{"delegation fail: which do not serve"}},
+		{"an old zone on the parent's servers", func(n *tree) {
+			n.Zones[harness.Parent1][dev], n.Zones[harness.Parent2][dev] = oldZone, oldZone
+		}, none, []string{"delegation fail: hold another zone"}},
+		{"a partly old NS set", func(n *tree) { n.parent(delegation + "dev NS old.dns.net.\n") }, some,
+			[]string{"delegation fail: partly old: it also names old.dns.net"}},
 		{"a forgotten final dot", func(n *tree) { n.parent("dev NS ns1.dns.net\n") }, none, []string{"delegation fail: do not resolve"}},
 		{"the parent's servers disagree", func(n *tree) { n.Zones[harness.Parent2]["example.com"] = harness.ParentZone }, some,
 			[]string{"delegation fail: disagree", "delegation fail: no NS set  (at b.example.com"}},
@@ -153,11 +172,14 @@ func scenarios() []scenario {
 			n.parent(delegation + "@ NS c\nc A #.7\n")
 			n.Zones[7] = map[string]string{"example.com": harness.ParentZone}
 		}, some, []string{"delegation fail: no NS set  (at c.example.com"}},
-		{"the zone's own NS set is old", func(n *tree) { n.serve(devRecords + "@ NS old.dns.net.\n") }, some, []string{"nameservers fail: sends resolvers to old.dns.net"}},
-		{"all servers lame", func(n *tree) { n.lame(harness.Server1, harness.Server2) }, none, []string{"nameservers fail: lame", "nameservers fail: answers REFUSED"}},
+		{"the zone's own NS set is old", func(n *tree) { n.serve(devRecords + "@ NS old.dns.net.\n") }, some,
+			[]string{"nameservers fail: sends resolvers to old.dns.net"}},
+		{"all servers lame", func(n *tree) { n.lame(harness.Server1, harness.Server2) }, none,
+			[]string{"nameservers fail: lame", "nameservers fail: answers REFUSED"}},
 		{"all servers silent", func(n *tree) { n.silence(harness.Server1, harness.Server2) }, none, []string{"nameservers fail: silent"}},
-		{"a server with an old copy of the parent", func(n *tree) { n.Zones[harness.Server2] = map[string]string{"example.com": harness.ParentZone} }, some,
-			[]string{"nameservers fail: ns2.dns.net tells resolvers that dev.example.com does not exist"}},
+		{"a server with an old copy of the parent", func(n *tree) {
+			n.Zones[harness.Server2] = map[string]string{"example.com": harness.ParentZone}
+		}, some, []string{"nameservers fail: ns2.dns.net tells resolvers that dev.example.com does not exist"}},
 		{"servers that do not resolve", func(n *tree) { n.zone("@ NS nowhere.dns.net.\n"); n.parent("dev NS nowhere.dns.net.\n") }, none,
 			[]string{"nameservers fail: do not resolve"}},
 		{"servers in a loop", func(n *tree) {
@@ -166,16 +188,21 @@ func scenarios() []scenario {
 			n.zone("@ NS ns.ping.net.\n")
 			n.parent("dev NS ns.ping.net.\n")
 		}, none, []string{"nameservers fail: only be found through itself"}},
-		{"no glue", func(n *tree) { n.zone(inZone); n.parent(inZoneNS) }, none, []string{"nameservers fail: no glue", "nameservers fail: ns1.dev.example.com. 300 IN A 127.0."}},
-		{"dead glue", func(n *tree) { n.zone(inZone); n.parent(inZoneNS + "ns1.dev A #.31\nns2.dev A #.31\n") }, none, []string{"nameservers fail: bad glue"}},
+		{"no glue", func(n *tree) { n.zone(inZone); n.parent(inZoneNS) }, none,
+			[]string{"nameservers fail: no glue", "nameservers fail: ns1.dev.example.com. 300 IN A 127.0."}},
+		{"dead glue", func(n *tree) { n.zone(inZone); n.parent(inZoneNS + "ns1.dev A #.31\nns2.dev A #.31\n") }, none,
+			[]string{"nameservers fail: bad glue"}},
 		{"glue to an old server", func(n *tree) { n.zone(inZone); n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.21\n") }, some,
 			[]string{"nameservers fail: leads to another server"}},
 		{"the parent is not registered", func(n *tree) { n.Zones[harness.TLD]["com"] = "@ NS tld.dns.net.\n" }, none,
 			[]string{"delegation fail: the chain breaks above dev.example.com: com has no delegation for example.com"}},
-		{"the parent is lame", func(n *tree) { n.lame(harness.Parent1, harness.Parent2) }, none, []string{"delegation fail: no server of example.com serves it"}},
-		{"the parent is silent", func(n *tree) { n.silence(harness.Parent1, harness.Parent2) }, none, []string{"delegation unknown: no server of example.com could be asked"}},
+		{"the parent is lame", func(n *tree) { n.lame(harness.Parent1, harness.Parent2) }, none,
+			[]string{"delegation fail: no server of example.com serves it"}},
+		{"the parent is silent", func(n *tree) { n.silence(harness.Parent1, harness.Parent2) }, none,
+			[]string{"delegation unknown: no server of example.com could be asked"}},
 		{"a CNAME in the parent", func(n *tree) { n.parent("dev CNAME a\n") }, none, []string{"delegation fail: replace the CNAME"}},
-		{"a second address with the old zone", func(n *tree) { n.Zones[harness.Hosting]["dns.net"] += "ns2 A #.21\n" }, some, []string{"nameservers fail: answers from another zone"}},
+		{"a second address with the old zone", func(n *tree) { n.Zones[harness.Hosting]["dns.net"] += "ns2 A #.21\n" }, some,
+			[]string{"nameservers fail: answers from another zone"}},
 		{"the served zone has old addresses", func(n *tree) {
 			n.zone(inZone)
 			n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.12\n")
@@ -224,8 +251,12 @@ func (s scenario) judge(t *testing.T, checks map[string]check, code int) {
 		named[id] = true
 	}
 	for id, got := range checks {
-		if !named[id] && got.Status != "pass" && got.Status != "skip" || got.Status == "fail" && (got.Fix == "" || !strings.Contains(got.Message, "\nexpected  ")) {
+		if !named[id] && got.Status != "pass" && got.Status != "skip" {
 			t.Errorf("unexpected: %+v", got)
+		}
+		isExplained := got.Fix != "" && strings.Contains(got.Message, "\nexpected  ")
+		if got.Status == "fail" && !isExplained {
+			t.Errorf("a failure lacks what was expected, or the fix: %+v", got)
 		}
 	}
 	if (code == 0) != (s.reach == all) {
@@ -265,6 +296,7 @@ func TestCouldNotAskIsNeverWrong(t *testing.T) {
 	for resolver, upstream := range map[int]int{53: harness.Server1, 54: 21, 55: 40, 56: harness.Root} {
 		harness.StartResolver(t, n.Addr(resolver), n.Addr(upstream))
 	}
+	recursiveOnly := append(tree[:2:2], good, "--recursive-only")
 	// Without the tree's flags the root is a closed port.
 	for name, c := range map[string]struct {
 		flags  []string
@@ -275,7 +307,7 @@ func TestCouldNotAskIsNeverWrong(t *testing.T) {
 		"a broken resolver":          {append(tree[:2:2], broken), "", 0, "delegation pass, nameservers pass, resolver warn"},
 		"a stale resolver":           {append(tree[:2:2], old), "", 0, "delegation pass, nameservers pass, resolver warn"},
 		"only the resolver":          {[]string{good}, "", 0, "delegation warn, nameservers skip, resolver pass"},
-		"only the resolver, by flag": {append(tree[:2:2], good, "--recursive-only"), "", 0, "delegation warn, nameservers skip, resolver pass"},
+		"only the resolver, by flag": {recursiveOnly, "", 0, "delegation warn, nameservers skip, resolver pass"},
 		"which sees an old zone":     {[]string{old}, "", 3, "delegation fail, nameservers skip, resolver skip"},
 		"which sees no zone":         {[]string{empty}, "", 3, "delegation fail, nameservers skip, resolver skip"},
 		"nobody to ask":              {[]string{broken}, "", 1, "delegation unknown, nameservers skip, resolver skip"},
@@ -285,7 +317,8 @@ func TestCouldNotAskIsNeverWrong(t *testing.T) {
 		cli := n.cli(t, dir)
 		cli.Env = append(cli.Env, "DNS_IGNORE_NS_CHECK="+c.ignore)
 		checks, code := validate(cli, c.flags...)
-		got := fmt.Sprintf("delegation %s, nameservers %s, resolver %s", checks["delegation"].Status, checks["nameservers"].Status, checks["resolver"].Status)
+		got := fmt.Sprintf("delegation %s, nameservers %s, resolver %s",
+			checks["delegation"].Status, checks["nameservers"].Status, checks["resolver"].Status)
 		if code != c.code || got != c.want {
 			t.Errorf("%s: exit %d with %s; want exit %d with %s", name, code, got, c.code, c.want)
 		}
@@ -315,8 +348,9 @@ func TestValidateWaitsForTheDelegation(t *testing.T) {
 	}
 	waiting := cli.Background(append(command, "--wait=5m")...)
 	waiting.Says("waiting: delegation")
+	delegated := n.Expand("@ SOA a h 2 1 1 1 1\n" + harness.ParentZone + delegation)
 	for _, host := range []int{harness.Parent1, harness.Parent2} {
-		harness.WriteFile(t, filepath.Join(dir, harness.ZoneFile(host, "example.com")), n.Expand("@ SOA a h 2 1 1 1 1\n"+harness.ParentZone+delegation))
+		harness.WriteFile(t, filepath.Join(dir, harness.ZoneFile(host, "example.com")), delegated)
 	}
 	waiting.Exits(0)
 }

@@ -24,9 +24,14 @@ import (
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 
-const runningCluster = `{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {pod-security.kubernetes.io/enforce: restricted}}}
+const runningCluster = `apiVersion: v1
+kind: Namespace
+metadata: {name: default, labels: {pod-security.kubernetes.io/enforce: restricted}}
 ---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns, namespace: kube-system}, data: {Corefile: ".:53 {\n kubernetes in-addr.arpa k.example\n}"}}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: coredns, namespace: kube-system}
+data: {Corefile: ".:53 {\n kubernetes in-addr.arpa k.example\n}"}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: kube-dns, namespace: kube-system}, spec: {clusterIP: 10.96.0.10, ports: [{port: 53}]}}
 ---
@@ -57,8 +62,9 @@ func startLiveCluster(t *testing.T) liveCluster {
 		fmt.Fprintln(w, "search default.svc.k.example svc.k.example k.example ec2.internal")
 	}))
 	t.Cleanup(kubelet.Close)
+	port := kubelet.Listener.Addr().(*net.TCPAddr).Port
 	c.send(t, http.MethodPatch, "/api/v1/nodes/node-1/status", fmt.Sprintf(
-		"status: {addresses: [{type: InternalIP, address: 127.0.0.1}], daemonEndpoints: {kubeletEndpoint: {Port: %d}}}", kubelet.Listener.Addr().(*net.TCPAddr).Port))
+		"status: {addresses: [{type: InternalIP, address: 127.0.0.1}], daemonEndpoints: {kubeletEndpoint: {Port: %d}}}", port))
 	return c
 }
 
@@ -83,7 +89,8 @@ func (c liveCluster) pods(t *testing.T) []corev1.Pod {
 // succeed does for a pod what a scheduler and a kubelet would.
 func (c liveCluster) succeed(t *testing.T) func(string, *exec.Cmd) {
 	return func(path string, _ *exec.Cmd) {
-		c.send(t, http.MethodPost, path+"/binding", "{metadata: {name: "+path[strings.LastIndex(path, "/")+1:]+"}, target: {name: node-1}}")
+		pod := path[strings.LastIndex(path, "/")+1:]
+		c.send(t, http.MethodPost, path+"/binding", "{metadata: {name: "+pod+"}, target: {name: node-1}}")
 		c.send(t, http.MethodPatch, path+"/status", "status: {phase: Succeeded}")
 	}
 }
@@ -102,7 +109,8 @@ func (c liveCluster) discover(t *testing.T, user harness.KubeUser, args string, 
 	if onPod != nil {
 		var pods []corev1.Pod
 		harness.Eventually(t, func() error {
-			if pods = c.pods(t); len(pods) == 0 {
+			pods = c.pods(t)
+			if len(pods) == 0 {
 				return errors.New("there is no probe pod")
 			}
 			return nil
@@ -162,7 +170,8 @@ func TestE2EDiscover(t *testing.T) {
 		c.discover(t, c.Admin, "--read-only", nil, 0, `^k.example from corefile .*\ncorefile found: ConfigMap kube-system/coredns\n\z`)
 		c.discover(t, c.Admin, "--sources kube-dns,corefile", nil, 0, "^old.example from kube-dns")
 		c.discover(t, c.Admin, "--all", c.succeed(t), 3,
-			"disagree: resolv-conf says k.example, corefile says k.example, kube-dns says old.example", "^kubelet error: node node-1: .*address not allowed")
+			"disagree: resolv-conf says k.example, corefile says k.example, kube-dns says old.example",
+			"^kubelet error: node node-1: .*address not allowed")
 		c.discover(t, c.Admin, "--sources corefile,kube-dns --dns-namespace none", nil, 1, "^corefile absent", "^kube-dns absent")
 		harness.CLI{T: t, Env: c.Admin.Env()}.Exits(3, "kubelet", "check", "--discover", "--", "--cluster-domain=cluster.local")
 		flags := harness.CLI{T: t, Env: c.Admin.Env()}.Exits(0, "kubelet", "flags", "--discover")
@@ -174,19 +183,22 @@ func TestE2EDiscover(t *testing.T) {
 	t.Run("a user who may do little", func(t *testing.T) {
 		user := c.NewUser(t)
 		c.discover(t, user, "", nil, 1,
-			"^resolv-conf refused: missing the right to create pods in namespace default, get pods in .*, delete pods in .*, get pods/log in ",
+			"^resolv-conf refused: missing the right to create pods in namespace default, "+
+				"get pods in .*, delete pods in .*, get pods/log in ",
 			"^corefile refused: missing the right to list configmaps in namespace kube-system$",
 			"^kube-dns refused: missing the right to get deployments.apps in namespace kube-system$",
 			"^kubelet refused: missing the right to list nodes, get nodes/proxy$")
 		c.Grant(t, user, "default", harness.Rule("", "pods,pods/log", "create,get"))
 		c.Grant(t, user, "", harness.Rule("", "nodes,configmaps", "list"))
 		c.discover(t, user, "--all", nil, 0, `^k.example from corefile at \[\]`,
-			"^resolv-conf refused: missing the right to delete pods in namespace default$", "^kubelet refused: missing the right to get nodes/proxy$",
+			"^resolv-conf refused: missing the right to delete pods in namespace default$",
+			"^kubelet refused: missing the right to get nodes/proxy$",
 			"no DNS address was found: Service kube-system/kube-dns: missing the right to get services in namespace kube-system")
 
 		user = c.NewUser(t)
 		c.Grant(t, user, "default", harness.Rule("", "pods,pods/log", "delete,get"))
-		c.discover(t, user, "--sources resolv-conf", nil, 1, "^resolv-conf refused: missing the right to create pods in namespace default$")
+		c.discover(t, user, "--sources resolv-conf", nil, 1,
+			"^resolv-conf refused: missing the right to create pods in namespace default$")
 	})
 
 	t.Run("the documented roles are enough", func(t *testing.T) {
@@ -206,9 +218,11 @@ func TestE2EDiscover(t *testing.T) {
 			}, 1, "^error: .*signal")
 		}
 		c.discover(t, c.Admin, "--timeout 1s", nil, 1, "gave up after 1s")
-		c.discover(t, c.Admin, "--probe-timeout 1s", nil, 0, "^resolv-conf error: the probe pod did not finish within 1s", "^corefile found")
+		c.discover(t, c.Admin, "--probe-timeout 1s", nil, 0,
+			"^resolv-conf error: the probe pod did not finish within 1s", "^corefile found")
 		c.discover(t, c.Admin, "", func(path string, _ *exec.Cmd) {
-			c.send(t, http.MethodPatch, path+"/status", "status: {conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}")
+			const unschedulable = "status: {conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}"
+			c.send(t, http.MethodPatch, path+"/status", unschedulable)
 		}, 0, "^resolv-conf error: the probe pod cannot be scheduled")
 		c.discover(t, c.Admin, "--probe-namespace none", nil, 0, `^resolv-conf error: .*namespaces "none" not found`)
 	})
@@ -217,7 +231,8 @@ func TestE2EDiscover(t *testing.T) {
 		c.Apply(t, pickyNamespaces)
 		harness.Eventually(t, func() error {
 			const pod = `{"metadata": {"name": "p"}, "spec": {"containers": [{"name": "c", "image": "i"}]}}`
-			if _, err := c.Request(http.MethodPost, "/api/v1/namespaces/closed/pods?dryRun=All", json.RawMessage(pod)); !strings.Contains(fmt.Sprint(err), "house rules") {
+			_, err := c.Request(http.MethodPost, "/api/v1/namespaces/closed/pods?dryRun=All", json.RawMessage(pod))
+			if !strings.Contains(fmt.Sprint(err), "house rules") {
 				return errors.Join(errors.New("the policy is not in force"), err)
 			}
 			return nil
@@ -228,7 +243,8 @@ func TestE2EDiscover(t *testing.T) {
 
 	t.Run("DNS beside the API", func(t *testing.T) {
 		user := c.documentedUser(t, "dnsctl-address")
-		c.Apply(t, "{apiVersion: v1, kind: Endpoints, metadata: {name: kubernetes, namespace: default}, subsets: [{addresses: [{ip: 192.0.2.7}], ports: [{name: dns, port: 53}]}]}")
+		c.Apply(t, "{apiVersion: v1, kind: Endpoints, metadata: {name: kubernetes, namespace: default},"+
+			" subsets: [{addresses: [{ip: 192.0.2.7}], ports: [{name: dns, port: 53}]}]}")
 		c.discover(t, user, "--dns-namespace none", nil, 1, `at \[192.0.2.7\]`)
 	})
 }

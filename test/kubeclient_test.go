@@ -30,11 +30,13 @@ func TestE2EKubeClient(t *testing.T) {
 
 	deployments := kubeclient.Apps[appsv1.Deployment](client, "deployments", "default")
 	_, err = deployments.Get(ctx, "web")
-	if failure, ok := errors.AsType[*kubeclient.Error](err); !ok || failure.Code != 403 || failure.Right.String() != "get deployments.apps in namespace default" {
+	failure, ok := errors.AsType[*kubeclient.Error](err)
+	if !ok || failure.Code != 403 || failure.Right.String() != "get deployments.apps in namespace default" {
 		t.Fatalf("without the right: %v", err)
 	}
-	k.Grant(t, user, "default", harness.Rule("apps", "deployments", "get"), harness.Rule("", "configmaps", "create,list,update,patch,delete"))
-	if _, err = deployments.Get(ctx, "web"); !apierrors.IsNotFound(err) {
+	k.Grant(t, user, "default",
+		harness.Rule("apps", "deployments", "get"), harness.Rule("", "configmaps", "create,list,update,patch,delete"))
+	if _, err := deployments.Get(ctx, "web"); !apierrors.IsNotFound(err) {
 		t.Fatalf("with the right: %v", err)
 	}
 
@@ -53,7 +55,8 @@ func TestE2EKubeClient(t *testing.T) {
 	if mine, err := maps.List(ctx, "mine=yes"); err != nil || len(mine) != 1 || mine[0].Data["k"] != "v" {
 		t.Errorf("listed %v, %v", mine, err)
 	}
-	if err := maps.Delete(ctx, "a", metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &first.ResourceVersion}}); !apierrors.IsConflict(err) {
+	stale := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &first.ResourceVersion}}
+	if err := maps.Delete(ctx, "a", stale); !apierrors.IsConflict(err) {
 		t.Errorf("a stale delete: %v", err)
 	}
 	if err := maps.Delete(ctx, "a", metav1.DeleteOptions{}); err != nil {

@@ -34,7 +34,8 @@ func loadConfig(t *testing.T, config string) (complaints string) {
 	dir := t.TempDir()
 	harness.WriteFile(t, filepath.Join(dir, "50-dns.conf"), config)
 	for _, flag := range []string{"--config-dir=" + dir, "--config=" + filepath.Join(dir, "50-dns.conf")} {
-		output, _ := realKubelet(t, flag, "--max-pods=-1", "--root-dir=root", "--cert-dir=certs", "--container-runtime-endpoint=unix://"+dir+"/none")
+		output, _ := realKubelet(t, flag, "--max-pods=-1", "--root-dir=root", "--cert-dir=certs",
+			"--container-runtime-endpoint=unix://"+dir+"/none")
 		_, complaints, _ = strings.Cut(output, "failed to validate kubelet configuration, error: ")
 		if !strings.Contains(complaints, "maxPods") || strings.Contains(output, "strict decoding error") {
 			t.Fatalf("%s:\n%s\n%s", flag, output, config)
@@ -49,7 +50,8 @@ func TestE2EKubeletTakesTheFlagsAndTheDropIn(t *testing.T) {
 	for _, input := range []string{
 		"-f cmd/dnsctl/testdata/fixtures/c1.yaml",
 		"--node-config examples/node-config.yaml",
-		"--node-config examples/node-config.yaml -- --cgroups-per-qos=false --feature-gates=RotateKubeletServerCertificate=true --rotate-server-certificates",
+		"--node-config examples/node-config.yaml -- --cgroups-per-qos=false" +
+			" --feature-gates=RotateKubeletServerCertificate=true --rotate-server-certificates",
 	} {
 		flags := strings.Fields(cli.Exits(0, strings.Fields("kubelet flags "+input)...).Stdout)
 		if output, err := realKubelet(t, append(flags, "--version")...); err != nil {
@@ -66,7 +68,8 @@ func TestE2EKubeletRefusesWhatOnlyLegacyAdds(t *testing.T) {
 	t.Parallel()
 	cli, command := harness.CLI{T: t, Dir: harness.Repo("examples")}, "kubelet flags --node-config node-config.yaml"
 	current := strings.Fields(cli.Exits(0, strings.Fields(command)...).Stdout)
-	added := slices.DeleteFunc(strings.Fields(cli.Exits(0, strings.Fields(command+" --legacy --image-version=v3")...).Stdout), func(flag string) bool {
+	legacy := strings.Fields(cli.Exits(0, strings.Fields(command+" --legacy --image-version=v3")...).Stdout)
+	added := slices.DeleteFunc(legacy, func(flag string) bool {
 		return slices.Contains(current, flag) || strings.HasPrefix(flag, "--pod-infra-container-image=")
 	})
 	if len(added) == 0 {
@@ -84,8 +87,9 @@ func TestE2EKubeletFlagsAreAllKnown(t *testing.T) {
 	t.Parallel()
 	samples := map[string]string{
 		"int": "1", "int32": "1", "Level": "1", "duration": "1m", "ip": "127.0.0.1", "quantity": "1Ki", "mapStringString": "cpu=1",
-		"colonSeparatedMultimapStringString": "a:b", "[]v1.Taint": "a=b:NoSchedule", "pattern=N,...": "a=1", "reserved-memory": "0:memory=1Gi",
-		"feature-gates": "LoggingAlphaOptions=true", "eviction-hard": "memory.available<1Gi", "eviction-soft": "memory.available<2Gi",
+		"colonSeparatedMultimapStringString": "a:b", "[]v1.Taint": "a=b:NoSchedule", "pattern=N,...": "a=1",
+		"reserved-memory": "0:memory=1Gi",
+		"feature-gates":   "LoggingAlphaOptions=true", "eviction-hard": "memory.available<1Gi", "eviction-soft": "memory.available<2Gi",
 		"cluster-dns": "10.0.0.10", "node-ip": "127.0.0.1", "logging-format": "text",
 		"tls-min-version": "VersionTLS12", "tls-cipher-suites": "TLS_AES_128_GCM_SHA256",
 	}
@@ -96,8 +100,9 @@ func TestE2EKubeletFlagsAreAllKnown(t *testing.T) {
 		if name == "version" {
 			continue
 		}
+		words = append(words, "--"+name)
 		// The help shows a word of this boolean's description as its type.
-		if words = append(words, "--"+name); kind != "" && name != "seccomp-default" {
+		if kind != "" && name != "seccomp-default" {
 			words = append(words, cmp.Or(samples[name], samples[kind], "x"))
 		}
 		if strings.Contains(match[0], "should be set via the config file") {

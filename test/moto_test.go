@@ -41,13 +41,16 @@ func TestE2EClusterLifeOnMoto(t *testing.T) {
 	dns, compute := route53.NewFromConfig(cfg), ec2.NewFromConfig(cfg)
 
 	vpc := func(tag string) *string {
-		return got(compute.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: new("10.0.0.0/16"), TagSpecifications: []ec2types.TagSpecification{{
+		tags := []ec2types.TagSpecification{{
 			ResourceType: ec2types.ResourceTypeVpc,
 			Tags:         []ec2types.Tag{{Key: new("Name"), Value: &tag}, {Key: new("KubernetesCluster"), Value: &tag}},
-		}}})).Vpc.VpcId
+		}}
+		return got(compute.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: new("10.0.0.0/16"), TagSpecifications: tags})).Vpc.VpcId
 	}
 	own, other := vpc(name), vpc("other")
-	public := got(dns.CreateHostedZone(ctx, &route53.CreateHostedZoneInput{Name: new("dev.example.com"), CallerReference: new("1")})).HostedZone.Id
+	public := got(dns.CreateHostedZone(ctx, &route53.CreateHostedZoneInput{
+		Name: new("dev.example.com"), CallerReference: new("1"),
+	})).HostedZone.Id
 	private := got(dns.CreateHostedZone(ctx, &route53.CreateHostedZoneInput{
 		Name: new("dev.example.com"), CallerReference: new("2"), VPC: &r53types.VPC{VPCId: other, VPCRegion: "eu-west-1"},
 		HostedZoneConfig: &r53types.HostedZoneConfig{PrivateZone: true, Comment: new("private")},
@@ -55,7 +58,8 @@ func TestE2EClusterLifeOnMoto(t *testing.T) {
 	holds := func(want ...string) {
 		t.Helper()
 		var sets []string
-		for _, set := range got(dns.ListResourceRecordSets(ctx, &route53.ListResourceRecordSetsInput{HostedZoneId: public})).ResourceRecordSets {
+		listing := got(dns.ListResourceRecordSets(ctx, &route53.ListResourceRecordSetsInput{HostedZoneId: public}))
+		for _, set := range listing.ResourceRecordSets {
 			if set.AliasTarget != nil {
 				sets = append(sets, fmt.Sprint(*set.Name, " ", set.Type, " ", *set.AliasTarget.DNSName))
 			} else if set.Type == r53types.RRTypeA || *set.Name == "_dnsctl."+name+"." {
@@ -95,7 +99,8 @@ func TestE2EClusterLifeOnMoto(t *testing.T) {
 	}
 
 	var listed struct{ Zones []struct{ Private bool } }
-	if err := json.Unmarshal([]byte(cli.Exits(0, "zones", "--provider", "route53", "-o", "json").Stdout), &listed); err != nil || len(listed.Zones) != 2 {
+	document := cli.Exits(0, "zones", "--provider", "route53", "-o", "json").Stdout
+	if err := json.Unmarshal([]byte(document), &listed); err != nil || len(listed.Zones) != 2 {
 		t.Errorf("zones lists %v, %v", listed, err)
 	}
 }

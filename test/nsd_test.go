@@ -34,12 +34,26 @@ func inOwnNamespaces(t *testing.T) bool {
 	return false
 }
 
+const nsdConfig = `server:
+ ip-address: %s.%d
+ username: ""
+ zonesdir: %q
+ xfrdir: %[3]q
+ database: ""
+ zonelistfile: list
+ xfrdfile: ""
+ pidfile: ""
+ rrl-ratelimit: 0
+ rrl-size: 1
+remote-control:
+ control-enable: no
+`
+
 func startNSD(t *testing.T, n *tree, dir string) {
 	t.Helper()
 	for host, zones := range n.Zones {
 		home := filepath.Join(dir, fmt.Sprint("host", host))
-		config := fmt.Sprintf("server:\n ip-address: %s.%d\n username: \"\"\n zonesdir: %q\n xfrdir: %[3]q\n database: \"\"\n zonelistfile: list\n"+
-			" xfrdfile: \"\"\n pidfile: \"\"\n rrl-ratelimit: 0\n rrl-size: 1\nremote-control:\n control-enable: no\n", n.Prefix, host, home)
+		config := fmt.Sprintf(nsdConfig, n.Prefix, host, home)
 		for name := range zones {
 			config += fmt.Sprintf("zone:\n name: %q\n zonefile: %q\n", name, filepath.Join(dir, harness.ZoneFile(host, name)))
 		}
@@ -54,10 +68,22 @@ func startNSD(t *testing.T, n *tree, dir string) {
 	harness.Eventually(t, n.Ready)
 }
 
+const unboundConfig = `server:
+ interface: %s.53
+ username: ""
+ chroot: ""
+ directory: %q
+ pidfile: ""
+ use-syslog: no
+ do-ip6: no
+ root-hints: root.hints
+ do-not-query-localhost: no
+ access-control: 127.0.0.0/8 allow
+`
+
 func startUnbound(t *testing.T, n *tree, dir string) {
 	t.Helper()
-	config := fmt.Sprintf("server:\n interface: %s.53\n username: \"\"\n chroot: \"\"\n directory: %q\n pidfile: \"\"\n use-syslog: no\n do-ip6: no\n"+
-		" root-hints: root.hints\n do-not-query-localhost: no\n access-control: 127.0.0.0/8 allow\n", n.Prefix, dir)
+	config := fmt.Sprintf(unboundConfig, n.Prefix, dir)
 	if n.anchor != "" {
 		config += fmt.Sprintf(" trust-anchor: %q\n", strings.Join(strings.Fields(n.anchor), " "))
 	}
@@ -78,8 +104,9 @@ func TestE2EDelegationsOnNSD(t *testing.T) {
 			t.Parallel()
 			n, dir := newTree(t), t.TempDir()
 			n.Port = 53
+			s.change(n)
 			// Unbound takes minutes to give up on a zone whose servers are all silent.
-			if s.change(n); len(n.Silent) > 1 {
+			if len(n.Silent) > 1 {
 				s.want = []string{strings.Replace(s.want[0], "nameservers fail", "nameservers unknown", 1)}
 			}
 			// NSD does not let on that a parent lacks the NS set of a zone that it serves too.
@@ -97,11 +124,13 @@ func TestE2EDelegationsOnNSD(t *testing.T) {
 			if s.reach == some || len(n.Silent) > 1 {
 				return
 			}
-			reply, _, err := (&dns.Client{Timeout: time.Minute}).Exchange(new(dns.Msg).SetQuestion("api.c1."+dev+".", dns.TypeA), n.Addr(53))
+			query := new(dns.Msg).SetQuestion("api.c1."+dev+".", dns.TypeA)
+			reply, _, err := (&dns.Client{Timeout: time.Minute}).Exchange(query, n.Addr(53))
 			if err != nil {
 				t.Fatal(err)
 			}
-			if right := slices.ContainsFunc(reply.Answer, func(rr dns.RR) bool { return strings.HasSuffix(rr.String(), "192.0.2.10") }); right != (s.reach == all) {
+			resolves := slices.ContainsFunc(reply.Answer, func(rr dns.RR) bool { return strings.HasSuffix(rr.String(), "192.0.2.10") })
+			if resolves != (s.reach == all) {
 				t.Errorf("Unbound answers\n%s", reply)
 			}
 		})

@@ -36,7 +36,8 @@ func states(cli harness.CLI, code int, args ...string) (rows, text string) {
 
 func TestStatusOfEachState(t *testing.T) {
 	t.Parallel()
-	const records = "* A 198.51.100.1\nholding.c1 A 203.0.113.123\nother.c1 A 192.0.2.99\nnew.c1 A 192.0.2.3\nalias.c1 CNAME lb.example.net.\n*.apps.c1 A 192.0.2.4\n"
+	const records = "* A 198.51.100.1\nholding.c1 A 203.0.113.123\nother.c1 A 192.0.2.99\n" +
+		"new.c1 A 192.0.2.3\nalias.c1 CNAME lb.example.net.\n*.apps.c1 A 192.0.2.4\n"
 	n, dir := newTree(t), t.TempDir()
 	n.zone(devServers + records)
 	n.Zones[harness.Server2][dev] = strings.Replace(n.provided, "192.0.2.3", "203.0.113.123", 1)
@@ -46,7 +47,8 @@ func TestStatusOfEachState(t *testing.T) {
 {apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: C1}, spec: {
   api: {target: 192.0.2.10}, placeholders: [holding.C1, alias.C1, x.apps.C1],
   records: [{name: other.C1, target: 192.0.2.2}, {name: new.C1, target: 192.0.2.3}]}}`, "C1", "c1."+dev))
-	const want = "alias CNAME live, api A live, api.internal A missing, holding A placeholder, new A propagating, other A wrong, x.apps A live"
+	const want = "alias CNAME live, api A live, api.internal A missing, holding A placeholder, " +
+		"new A propagating, other A wrong, x.apps A live"
 
 	args := slices.Concat(flags, []string{"-f", "c1.yaml", "--resolver", n.Addr(53)})
 	if got, _ := states(cli, 3, args...); got != want {
@@ -56,11 +58,13 @@ func TestStatusOfEachState(t *testing.T) {
 	if got, _ := states(anonymous, 3, args...); got != want {
 		t.Errorf("from DNS alone:\n got %s\nwant %s", got, want)
 	}
-	if got, _ := states(anonymous, 3, append(flags[:2:2], "c2."+dev)...); got != "api.c2.dev.example.com A missing, api.internal.c2.dev.example.com A missing" {
-		t.Errorf("under a wildcard above the cluster: %s", got)
+	underWildcard, _ := states(anonymous, 3, append(flags[:2:2], "c2."+dev)...)
+	if underWildcard != "api.c2.dev.example.com A missing, api.internal.c2.dev.example.com A missing" {
+		t.Errorf("under a wildcard above the cluster: %s", underWildcard)
 	}
-	if got, _ := states(cli, 1, "-f", "c1.yaml", "--nameserver", n.Addr(harness.Server1), "--nameserver", n.Addr(40)); !strings.Contains(got, "api A unknown") {
-		t.Errorf("with a server down: %s", got)
+	oneDown, _ := states(cli, 1, "-f", "c1.yaml", "--nameserver", n.Addr(harness.Server1), "--nameserver", n.Addr(40))
+	if !strings.Contains(oneDown, "api A unknown") {
+		t.Errorf("with a server down: %s", oneDown)
 	}
 	if asked := resolver.Asked(); len(asked) > 0 {
 		t.Errorf("the resolver was asked about %v", asked)
@@ -118,7 +122,8 @@ func TestFromNothingToALiveCluster(t *testing.T) {
 
 	cli.Exits(3, with("validate")...)
 	cli.Exits(0, with("precreate", "--create-zone", "--wait=1m")...)
-	if out := cli.Exits(3, with("validate")...).Stdout; !strings.Contains(out, "dev.example.com. 300 IN NS ns1.dns.net.") || !strings.Contains(out, "--delegate") {
+	out := cli.Exits(3, with("validate")...).Stdout
+	if !strings.Contains(out, "dev.example.com. 300 IN NS ns1.dns.net.") || !strings.Contains(out, "--delegate") {
 		t.Errorf("validate gives no fix:\n%s", out)
 	}
 	got, text := states(cli, 3, with()...)
@@ -145,13 +150,16 @@ func TestFromNothingToALiveCluster(t *testing.T) {
 
 	waiting := cli.Background(with("status", "--wait=5m")...)
 	waiting.Says("waiting: api.internal.c1.dev.example.com A: placeholder")
-	aws.Zones(dev)[0].Put(fakeaws.NewSet("api.internal.c1."+dev, 60, "A", "10.0.0.1"), fakeaws.NewSet("kops-controller.internal.c1."+dev, 60, "A", "10.0.0.1"))
+	aws.Zones(dev)[0].Put(
+		fakeaws.NewSet("api.internal.c1."+dev, 60, "A", "10.0.0.1"),
+		fakeaws.NewSet("kops-controller.internal.c1."+dev, 60, "A", "10.0.0.1"))
 	waiting.Exits(0)
 	if got, _ := states(cli, 0, with()...); got != "api A live, api AAAA live, api.internal A live, kops-controller.internal A live" {
 		t.Errorf("with the spec: %s", got)
 	}
 	aws.TakeCalls()
-	if got, _ := states(cli, 0, append(flags, "c1."+dev)...); got != "api A live, api.internal A live, kops-controller.internal A live" || len(aws.TakeCalls()) > 0 {
+	got, _ = states(cli, 0, append(flags, "c1."+dev)...)
+	if got != "api A live, api.internal A live, kops-controller.internal A live" || len(aws.TakeCalls()) > 0 {
 		t.Errorf("by name alone: %s", got)
 	}
 	if asked := fmt.Sprint(resolver.Asked()); asked != "[dev.example.com.]" {
@@ -168,10 +176,12 @@ func TestASavedPlanAndADeletionAreWaitedFor(t *testing.T) {
 	served := func() string { return fmt.Sprint(got(harness.Ask(n.Addr(harness.Server1), "api.c2."+dev, "A"))) }
 
 	cli.Exits(0, "plan", "c2."+dev, "--api-target=192.0.2.1", "--out=plan.json")
-	if cli.Exits(0, append(wait, "apply", "--plan=plan.json")...); served() != "[60 192.0.2.1]" {
+	cli.Exits(0, append(wait, "apply", "--plan=plan.json")...)
+	if served() != "[60 192.0.2.1]" {
 		t.Errorf("after apply the server has %s", served())
 	}
-	if cli.Exits(0, append(wait, "delete", "c2."+dev, "--yes")...); served() != "[]" {
+	cli.Exits(0, append(wait, "delete", "c2."+dev, "--yes")...)
+	if served() != "[]" {
 		t.Errorf("after delete the server has %s", served())
 	}
 }
@@ -197,7 +207,8 @@ func TestAPrivateZoneIsReadFromTheStore(t *testing.T) {
 	n.Start(t, dir)
 	cli := n.cli(t, dir)
 	harness.WriteFile(t, filepath.Join(dir, "c1.yaml"),
-		"{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: c1."+dev+"}, spec: {zone: {private: true}, api: {internalName: none}}}")
+		"{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: c1."+dev+"},"+
+			" spec: {zone: {private: true}, api: {internalName: none}}}")
 	if got, text := states(cli, 0, "-f", "c1.yaml"); got != "api A live" || !strings.Contains(text, "read from the provider's store") {
 		t.Errorf("got %s", text)
 	}
@@ -218,7 +229,8 @@ func TestWhatResolversCannotReachIsNotLive(t *testing.T) {
 		n, dir := newTree(t), t.TempDir()
 		n.zone(devServers + internal)
 		change(n)
-		if _, text := states(n.cli(t, dir), 3, append(n.Start(t, dir), "c1."+dev, "--api-target=192.0.2.10")...); !strings.Contains(text, want) {
+		_, text := states(n.cli(t, dir), 3, append(n.Start(t, dir), "c1."+dev, "--api-target=192.0.2.10")...)
+		if !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)
 		}
 	}

@@ -21,9 +21,11 @@ func BenchmarkValidate(b *testing.B) {
 			n, dir, code := newTree(b), b.TempDir(), 0
 			flags, port := n.Start(b, dir), harness.FreePort(b)
 			for host := range n.Zones {
-				slowProxy(b, fmt.Sprintf("%s.%d:%d", n.Prefix, host, port), n.Addr(host), silent && slices.Contains([]int{harness.Server1, harness.Server2}, host))
+				servesZone := slices.Contains([]int{harness.Server1, harness.Server2}, host)
+				slowProxy(b, fmt.Sprintf("%s.%d:%d", n.Prefix, host, port), n.Addr(host), silent && servesZone)
 			}
-			if slowProxy(b, n.Addr(53), n.Addr(harness.Server1), silent); silent {
+			slowProxy(b, n.Addr(53), n.Addr(harness.Server1), silent)
+			if silent {
 				code = 1
 			}
 			cli := n.cli(b, dir)
@@ -38,7 +40,8 @@ func BenchmarkValidate(b *testing.B) {
 func slowProxy(b *testing.B, addr, upstream string, silent bool) {
 	b.Helper()
 	harness.ServeDNS(b, addr, func(w dns.ResponseWriter, query *dns.Msg) {
-		if time.Sleep(roundTrip); w.LocalAddr().Network() == "tcp" {
+		time.Sleep(roundTrip)
+		if w.LocalAddr().Network() == "tcp" {
 			time.Sleep(roundTrip)
 		}
 		if reply, err := dns.Exchange(query, upstream); err == nil && !silent {

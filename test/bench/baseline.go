@@ -25,7 +25,9 @@ func readAsKopsDoes(clusters []string) error {
 			return err
 		}
 		exists := map[string]bool{}
-		for pages := route53.NewListResourceRecordSetsPaginator(client, &route53.ListResourceRecordSetsInput{HostedZoneId: id, MaxItems: aws.Int32(300)}); pages.HasMorePages(); {
+		listing := &route53.ListResourceRecordSetsInput{HostedZoneId: id, MaxItems: aws.Int32(300)}
+		pages := route53.NewListResourceRecordSetsPaginator(client, listing)
+		for pages.HasMorePages() {
 			page, err := pages.NextPage(ctx)
 			if err != nil {
 				return err
@@ -37,18 +39,24 @@ func readAsKopsDoes(clusters []string) error {
 		batch := &types.ChangeBatch{}
 		for _, prefix := range []string{"api.", "api.internal.", "kops-controller.internal."} {
 			if name := prefix + cluster + "."; !exists[name] {
-				batch.Changes = append(batch.Changes, types.Change{Action: types.ChangeActionCreate, ResourceRecordSet: &types.ResourceRecordSet{
-					Name: &name, Type: types.RRTypeA, TTL: aws.Int64(precreate.TTL), ResourceRecords: []types.ResourceRecord{{Value: new(precreate.Value("A"))}},
-				}})
+				batch.Changes = append(batch.Changes, createPlaceholder(name))
 			}
 		}
 		if len(batch.Changes) > 0 {
-			if _, err := client.ChangeResourceRecordSets(ctx, &route53.ChangeResourceRecordSetsInput{HostedZoneId: id, ChangeBatch: batch}); err != nil {
+			write := &route53.ChangeResourceRecordSetsInput{HostedZoneId: id, ChangeBatch: batch}
+			if _, err := client.ChangeResourceRecordSets(ctx, write); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func createPlaceholder(name string) types.Change {
+	return types.Change{Action: types.ChangeActionCreate, ResourceRecordSet: &types.ResourceRecordSet{
+		Name: &name, Type: types.RRTypeA, TTL: aws.Int64(precreate.TTL),
+		ResourceRecords: []types.ResourceRecord{{Value: new(precreate.Value("A"))}},
+	}}
 }
 
 func findAmongAll(ctx context.Context, client *route53.Client) (id *string, err error) {

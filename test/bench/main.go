@@ -26,6 +26,8 @@ const (
 	latency  = 50 * time.Millisecond
 )
 
+const manifest = "---\n{apiVersion: kops.k8s.io/v1alpha2, kind: Cluster, metadata: {name: %s}, spec: {cloudProvider: aws, dnsZone: %s}}\n"
+
 func main() {
 	baselineUpTo := flag.Int("baseline-up-to", 1, "run the baseline for fleets of up to this many clusters; it takes 4 s a cluster")
 	asBaseline := flag.Bool("baseline", false, "be the baseline, for the clusters named as arguments")
@@ -53,7 +55,7 @@ func main() {
 		var spec strings.Builder
 		for i := range fleet.clusters {
 			names = append(names, fleet.name(i))
-			fmt.Fprintf(&spec, "---\n{apiVersion: kops.k8s.io/v1alpha2, kind: Cluster, metadata: {name: %s}, spec: {cloudProvider: aws, dnsZone: %s}}\n", names[i], zoneName)
+			fmt.Fprintf(&spec, manifest, names[i], zoneName)
 		}
 		path := filepath.Join(dir, "fleet.yaml")
 		must(os.WriteFile(path, []byte(spec.String()), 0o644))
@@ -101,14 +103,18 @@ func twice(title string, command ...string) {
 		var peak float64
 		_, err := fmt.Sscan(stderr.String(), &peak)
 		must(err)
-		fmt.Printf("%-40s %8d %9d %9v %9v %9.0f\n", title, len(aws.TakeCalls()), aws.Throttled(), wall.Round(time.Millisecond), cpu.Round(time.Millisecond), peak/1024)
+		fmt.Printf("%-40s %8d %9d %9v %9v %9.0f\n",
+			title, len(aws.TakeCalls()), aws.Throttled(), wall.Round(time.Millisecond), cpu.Round(time.Millisecond), peak/1024)
 	}
 }
 
 // compareStartUp alternates the two commands, so that the machine's load falls on both.
 func compareStartUp() {
 	const runs = 41
-	commands := [][]string{{harness.Repo("bin/dnsctl"), "render", "-f", harness.Repo("examples/kops.yaml")}, {"kubectl", "version", "--client"}}
+	commands := [][]string{
+		{harness.Repo("bin/dnsctl"), "render", "-f", harness.Repo("examples/kops.yaml")},
+		{"kubectl", "version", "--client"},
+	}
 	times := make([][]time.Duration, len(commands))
 	for range runs {
 		for i, command := range commands {

@@ -41,7 +41,8 @@ const ParentZone = "@ NS a\n@ NS b\na A #.4\nb A #.5\n"
 func NewInternet(t T, subnet int) *Internet {
 	t.Helper()
 	return &Internet{Prefix: fmt.Sprint("127.0.", subnet), Port: FreePort(t), Zones: map[int]map[string]string{
-		Root: {".": "@ NS root.dns.net.\ncom NS tld.dns.net.\nnet NS tld.dns.net.\nroot.dns.net. A #.2\ntld.dns.net. A #.3\nnet NS a.tld.net.\na.tld.net. A #.3\n"},
+		Root: {".": "@ NS root.dns.net.\ncom NS tld.dns.net.\nnet NS tld.dns.net.\n" +
+			"root.dns.net. A #.2\ntld.dns.net. A #.3\nnet NS a.tld.net.\na.tld.net. A #.3\n"},
 		TLD: {
 			"com": "@ NS tld.dns.net.\nexample NS a.example\nexample NS b.example\na.example A #.4\nb.example A #.5\n",
 			"net": "@ NS a.tld\na.tld A #.3\ndns NS ns.dns\nns.dns A #.6\n",
@@ -98,7 +99,8 @@ func (n *Internet) Start(t T, dir string) []string {
 	var corefile strings.Builder
 	for host, zones := range n.Zones {
 		for name := range zones {
-			fmt.Fprintf(&corefile, "%s:%d {\n bind %s.%d\n file %s {\n  reload 50ms\n }\n}\n", name, n.Port, n.Prefix, host, ZoneFile(host, name))
+			const block = "%s:%d {\n bind %s.%d\n file %s {\n  reload 50ms\n }\n}\n"
+			fmt.Fprintf(&corefile, block, name, n.Port, n.Prefix, host, ZoneFile(host, name))
 		}
 	}
 	WriteFile(t, filepath.Join(dir, "Corefile"), corefile.String())

@@ -74,7 +74,8 @@ func (k *Kubernetes) writeSecrets(t T) {
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	WriteFile(t, filepath.Join(k.dir, "sa.key"), string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
+	encoded := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
+	WriteFile(t, filepath.Join(k.dir, "sa.key"), string(encoded))
 	tokens := "admin-token,admin,admin,system:masters\n"
 	for i := range maxUsers {
 		tokens += fmt.Sprintf("user-%d-token,user-%[1]d,user-%[1]d\n", i+1)
@@ -105,7 +106,8 @@ func (k *Kubernetes) ready() error {
 		return err
 	}
 	config.CAFile = ""
-	if k.http, err = rest.HTTPClientFor(config); err != nil {
+	k.http, err = rest.HTTPClientFor(config)
+	if err != nil {
 		return err
 	}
 	for _, path := range []string{"/readyz", "/api/v1/namespaces/kube-system", "/api/v1/namespaces/default/services/kubernetes"} {
@@ -138,7 +140,8 @@ func (k *Kubernetes) Grant(t T, user KubeUser, namespace string, rules ...rbacv1
 	if namespace == "" {
 		kind = "ClusterRole"
 	}
-	version, names := rbacv1.SchemeGroupVersion.String(), metav1.ObjectMeta{Name: user.Name + "-" + strings.ToLower(rand.Text()), Namespace: namespace}
+	version := rbacv1.SchemeGroupVersion.String()
+	names := metav1.ObjectMeta{Name: user.Name + "-" + strings.ToLower(rand.Text()), Namespace: namespace}
 	k.ApplyObject(t, rbacv1.Role{TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: kind}, ObjectMeta: names, Rules: rules})
 	k.ApplyObject(t, rbacv1.RoleBinding{
 		TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: kind + "Binding"}, ObjectMeta: names,
@@ -156,7 +159,9 @@ func (k *Kubernetes) allows(user KubeUser, namespace string, rule rbacv1.PolicyR
 	if len(rule.ResourceNames) > 0 {
 		asked.Name = rule.ResourceNames[0]
 	}
-	review := authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: user.Name, ResourceAttributes: &asked}}
+	review := authorizationv1.SubjectAccessReview{
+		Spec: authorizationv1.SubjectAccessReviewSpec{User: user.Name, ResourceAttributes: &asked},
+	}
 	reply, err := k.Request(http.MethodPost, "/apis/authorization.k8s.io/v1/subjectaccessreviews", review)
 	if err == nil {
 		err = json.Unmarshal(reply, &review)
@@ -221,7 +226,8 @@ func (k *Kubernetes) Get(t T, path string, into any) {
 func (k *Kubernetes) Request(method, path string, body any) (reply []byte, err error) {
 	var encoded []byte
 	if body != nil {
-		if encoded, err = json.Marshal(body); err != nil {
+		encoded, err = json.Marshal(body)
+		if err != nil {
 			return nil, err
 		}
 	}

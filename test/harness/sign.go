@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // Key signs one zone.
@@ -55,10 +57,13 @@ func (k Key) Sign(zone string, expiry time.Time) string {
 		types := append(slices.Collect(maps.Keys(sets[name])), dns.TypeRRSIG, dns.TypeNSEC)
 		slices.Sort(types)
 		sets[name][dns.TypeNSEC] = []dns.RR{&dns.NSEC{
-			Hdr: dns.RR_Header{Name: name, Rrtype: dns.TypeNSEC, Class: dns.ClassINET, Ttl: 60}, NextDomain: names[(i+1)%len(names)], TypeBitMap: types,
+			Hdr:        dns.RR_Header{Name: name, Rrtype: dns.TypeNSEC, Class: dns.ClassINET, Ttl: 60},
+			NextDomain: names[(i+1)%len(names)],
+			TypeBitMap: types,
 		}}
 		// The SOA goes first.
-		for _, rrtype := range append([]uint16{dns.TypeSOA}, slices.DeleteFunc(slices.Clone(types), func(t uint16) bool { return t == dns.TypeSOA })...) {
+		others := lists.Filter(types, func(t uint16) bool { return t != dns.TypeSOA })
+		for _, rrtype := range append([]uint16{dns.TypeSOA}, others...) {
 			set := sets[name][rrtype]
 			for _, rr := range set {
 				fmt.Fprintln(&signed, rr)
