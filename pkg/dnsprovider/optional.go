@@ -39,7 +39,7 @@ type NewZone struct {
 	Networks []Network
 	// NameServers maps host names to addresses, for a store that has no servers of its own.
 	NameServers map[string][]netip.Addr
-	// ForeignParent asks a store with servers of its own to remember Zone.ForeignParent.
+	// ForeignParent asks the store to remember Zone.ForeignParent. One that is not a Browser need not.
 	ForeignParent bool
 }
 

@@ -1,4 +1,4 @@
-// Package zonemark is the text by which dnsctl knows the cloud zones that it created.
+// Package zonemark is the text by which dnsctl knows the zones that it created.
 package zonemark
 
 import (

@@ -14,12 +14,12 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/service/zonemark"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 const (
-	createdMark = "; Created by dnsctl."
 	blockNotice = "; dnsctl rewrites this block. Put your own records above it."
 	// maxSetBytes leaves room for the header, the question and the NS set in a 64 KiB message.
 	maxSetBytes = 60000
@@ -178,7 +178,7 @@ func New(zone dnsprovider.NewZone, now time.Time) string {
 		servers = []string{"localhost"}
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s\n$ORIGIN %s.\n$TTL 3600\n", createdMark, zone.Name)
+	fmt.Fprintf(&text, "; %s\n$ORIGIN %s.\n$TTL 3600\n", zonemark.Text(zone), zone.Name)
 	// The last field is how long a missing name stays cached, which a new cluster wants short.
 	fmt.Fprintf(&text, "@\tIN\tSOA\t%s. hostmaster %d 7200 1800 1209600 60\n", servers[0], uint32(now.Unix()))
 	for _, server := range servers {

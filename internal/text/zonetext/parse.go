@@ -13,6 +13,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/service/zonemark"
 	"github.com/dnsctl/dnsctl/internal/text/marked"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -179,7 +180,15 @@ func (z *Zone) set(name, recordType string) *dnsprovider.RecordSet {
 
 // Marked reports whether dnsctl created the zone.
 func (z *Zone) Marked() bool {
-	return strings.HasPrefix(z.text.Content, createdMark)
+	var zone dnsprovider.Zone
+	z.ReadMark(&zone)
+	return zone.Marked
+}
+
+// ReadMark sets what the comment on the file's first line says of the zone.
+func (z *Zone) ReadMark(zone *dnsprovider.Zone) {
+	firstLine, _, _ := strings.Cut(z.text.Content, "\n")
+	zonemark.Read(zone, strings.TrimPrefix(firstLine, "; "))
 }
 
 // Contents returns every set but the SOA, the zone's own NS set and its servers' addresses.

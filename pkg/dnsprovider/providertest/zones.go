@@ -50,7 +50,7 @@ func (s *session) requireZonesNamed(name string, count int, when string) {
 
 func createsZone(s *session) {
 	creator, wanted := need[dnsprovider.ZoneCreator](s), s.newZone("new")
-	wanted.ForeignParent = s.Provider.Traits().Completed().AssignsNameServers
+	_, wanted.ForeignParent = s.Provider.(dnsprovider.Browser)
 	s.must("CheckZone", creator.CheckZone(s.Context(), wanted))
 	s.requireZonesNamed(wanted.Name, 0, "after CheckZone")
 	_, err := creator.CreateZone(s.cancelled(), wanted)

@@ -34,10 +34,9 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 	if err != nil {
 		return nil, err
 	}
-	return []dnsprovider.Zone{{
-		ID: name, Name: name, Marked: parsed.Marked(), NameServers: parsed.NameServers(),
-		ReadOnly: cmp.Or(f.readOnly(), parsed.ReadOnly()),
-	}}, nil
+	zone := dnsprovider.Zone{ID: name, Name: name, NameServers: parsed.NameServers(), ReadOnly: cmp.Or(f.readOnly(), parsed.ReadOnly())}
+	parsed.ReadMark(&zone)
+	return []dnsprovider.Zone{zone}, nil
 }
 
 // zoneConfigMaps returns the ConfigMaps that may hold zones.

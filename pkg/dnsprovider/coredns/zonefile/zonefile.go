@@ -82,7 +82,8 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 				if err != nil {
 					return nil, err
 				}
-				zone.NameServers, zone.ReadOnly, zone.Marked = parsed.NameServers(), parsed.ReadOnly(), parsed.Marked()
+				zone.NameServers, zone.ReadOnly = parsed.NameServers(), parsed.ReadOnly()
+				parsed.ReadMark(&zone)
 			}
 			zones = append(zones, zone)
 			break
