@@ -12,6 +12,7 @@ linters:
   - govet
   - ineffassign
   - intrange
+  - lll
   - misspell
   - nilerr
   - nolintlint
@@ -22,6 +23,9 @@ linters:
   - unused
   - usetesting
   settings:
+    lll:
+      line-length: 139
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

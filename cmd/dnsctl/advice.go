@@ -29,10 +29,12 @@ func advised(findings []plan.Finding) []plan.Finding {
 func notes(p *plan.Plan, wait time.Duration) []string {
 	var notes []string
 	if name := balancedPlaceholder(p); p.Goal() == plan.Precreate && name != "" {
-		notes = append(notes, name+" is a load balancer's name; if another tool, such as Terraform, is to write it, use --api-managed=false")
+		const advice = "if another tool, such as Terraform, is to write it, use --api-managed=false"
+		notes = append(notes, name+" is a load balancer's name; "+advice)
 	}
 	if ttl := delegationTTL(p); wait < ttl {
-		notes = append(notes, fmt.Sprintf("--wait %v waits for the provider and the NS set's TTL before the zone goes", ttl+propagationTime))
+		enough := ttl + propagationTime
+		notes = append(notes, fmt.Sprintf("--wait %v waits for the provider and the NS set's TTL before the zone goes", enough))
 	}
 	return notes
 }

@@ -57,7 +57,8 @@ func awsRun(aws *fakeaws.Server, account, verb string, args []string) *string {
 		aws.AddZone(added)
 	case "vpc":
 		owner := strings.Join(args[1:], "")
-		aws.AddVPC(fakeaws.VPC{ID: args[0], Region: region, Account: account, Tags: map[string]string{"Name": owner, "KubernetesCluster": owner}})
+		aws.AddVPC(fakeaws.VPC{ID: args[0], Region: region, Account: account,
+			Tags: map[string]string{"Name": owner, "KubernetesCluster": owner}})
 	case "nlb", "classic":
 		aws.AddLoadBalancer(newBalancer(verb == "classic", account, args))
 	case "rmlb":
@@ -98,7 +99,8 @@ func awsRun(aws *fakeaws.Server, account, verb string, args []string) *string {
 		}
 	case "calls", "callers":
 		for _, call := range aws.TakeCalls() {
-			if output += call.Action; verb == "callers" {
+			output += call.Action
+			if verb == "callers" {
 				output += " by " + call.Account + " in " + call.Region
 			}
 			output += "\n"

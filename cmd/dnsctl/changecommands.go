@@ -8,7 +8,8 @@ import (
 
 func (a *app) changeCommand(cmd *cobra.Command, goal plan.Goal) *changeRun {
 	r := &changeRun{app: a, goal: goal, input: addInputFlags(cmd)}
-	cmd.Flags().StringSliceVar(&r.adopt, "adopt", nil, "take over records that dnsctl does not own, at this `name` or at all of the spec's")
+	cmd.Flags().StringSliceVar(&r.adopt, "adopt", nil,
+		"take over records that dnsctl does not own, at this `name` or at all of the spec's")
 	cmd.Flags().Lookup("adopt").NoOptDefVal = adoptAll
 	if cmd.Name() != "plan" {
 		r.dns = a.addDNSFlags(cmd, "then wait this long, until the zone's servers answer with the result")

@@ -64,7 +64,8 @@ var (
 // Every spec in the docs is rendered, every command line is parsed, and every link leads somewhere.
 func TestDocsHold(t *testing.T) {
 	testenv.Setenv(t, testenv.Closed)
-	for dir, pages := range map[string]map[string]string{"../..": readPages(t, "../../README.md"), "../../docs": readPages(t, "../../docs/*.md")} {
+	pagesByDir := map[string]map[string]string{"../..": readPages(t, "../../README.md"), "../../docs": readPages(t, "../../docs/*.md")}
+	for dir, pages := range pagesByDir {
 		for name, page := range pages {
 			for _, match := range link.FindAllStringSubmatch(page, -1) {
 				if _, err := os.Stat(filepath.Join(dir, match[1])); err != nil {
@@ -81,8 +82,11 @@ func TestDocsHold(t *testing.T) {
 func checkBlock(t *testing.T, page, language, code string) {
 	t.Helper()
 	var stderr bytes.Buffer
-	if language == "yaml" && strings.Contains(code, "kind: ClusterDNS") && run(t.Context(), []string{"render", "-f", "-"}, strings.NewReader(code), io.Discard, &stderr)+stderr.Len() != 0 {
-		t.Errorf("%s: %s", page, &stderr)
+	if language == "yaml" && strings.Contains(code, "kind: ClusterDNS") {
+		exit := run(t.Context(), []string{"render", "-f", "-"}, strings.NewReader(code), io.Discard, &stderr)
+		if exit != 0 || stderr.Len() > 0 {
+			t.Errorf("%s: %s", page, &stderr)
+		}
 	}
 	if language != "sh" && language != "console" {
 		return

@@ -52,12 +52,14 @@ func gcpRun(gcp *fakegcp.Server, verb string, args []string) (output []string) {
 		zone().Put(sets...)
 	case "rule":
 		gcp.AddForwardingRule("apps", "europe-west1",
-			fakegcp.ForwardingRule{Name: args[0], Address: args[1], Scheme: args[2], Labels: map[string]string{"k8s-io-cluster-name": args[3]}})
+			fakegcp.ForwardingRule{Name: args[0], Address: args[1], Scheme: args[2],
+				Labels: map[string]string{"k8s-io-cluster-name": args[3]}})
 	case "network":
 		gcp.AddNetwork("apps", args[0])
 	case "fault":
 		fault := map[string]fakegcp.Fault{
-			"throttle": fakegcp.Throttle, "deny": fakegcp.Deny, "crash": fakegcp.Crash, "drop": fakegcp.DropRequest, "lose": fakegcp.LoseReply,
+			"throttle": fakegcp.Throttle, "deny": fakegcp.Deny, "crash": fakegcp.Crash, "drop": fakegcp.DropRequest,
+			"lose": fakegcp.LoseReply,
 		}[args[0]]
 		gcp.Intercept(faultEvery(fault, args[1], args[2]))
 	case "before":

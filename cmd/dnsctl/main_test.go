@@ -43,7 +43,9 @@ func TestScripts(t *testing.T) {
 			env.Setenv("C1", filepath.Join(fixtures, "c1.yaml"))
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exitsCommand, "aws": awsCommand, "gcp": gcpCommand, "json": jsonCommand},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exitsCommand, "aws": awsCommand, "gcp": gcpCommand, "json": jsonCommand,
+		},
 	})
 }
 

@@ -131,7 +131,8 @@ func (s State) InZone(zone string) (State, []string, error) {
 		if set.Ownership != nil && !dnsname.Within(set.Ownership.Name, zone) {
 			s.Sets[i].Ownership = nil
 			warnings = append(warnings, fmt.Sprintf(
-				"external-dns's ownership record %s is left out, as it lies outside the zone %s; external-dns may not replace the placeholder %s %s",
+				"external-dns's ownership record %s is left out, as it lies outside the zone %s; "+
+					"external-dns may not replace the placeholder %s %s",
 				set.Ownership.Name, zone, set.Name, set.Type))
 		}
 	}

@@ -16,7 +16,8 @@ func clusterDNS(name, spec string) string {
 }
 
 func kops(name, spec string) string {
-	return fmt.Sprintf("---\n{apiVersion: kops/v1alpha2, kind: Cluster, metadata: {name: %s.z}, spec: {cloudProvider: aws, %s}}\n", name, spec)
+	return fmt.Sprintf("---\n{apiVersion: kops/v1alpha2, kind: Cluster, metadata: {name: %s.z}, spec: {cloudProvider: aws, %s}}\n",
+		name, spec)
 }
 
 func build(t *testing.T, input string) []desired.State {
@@ -42,8 +43,9 @@ func TestModes(t *testing.T) {
 	for input, want := range map[string]string{
 		clusterDNS("a", "api: {target: 192.0.2.1, internalName: none}"): "write api.a.z A, hold api.a.z A",
 		clusterDNS("a", "api: {managed: false, internalName: none}"):    "leave api.a.z A",
-		kops("a", oldKops+"api: {loadBalancer: {}}"):                    "keep api.a.z A, keep api.a.z AAAA, hold api.a.z A, hold api.internal.a.z A",
-		kops("a", "topology: {dns: {type: None}}"):                      "",
+		kops("a", oldKops+"api: {loadBalancer: {}}"): "keep api.a.z A, keep api.a.z AAAA, hold api.a.z A, " +
+			"hold api.internal.a.z A",
+		kops("a", "topology: {dns: {type: None}}"): "",
 	} {
 		var got []string
 		for _, set := range build(t, input)[0].Sets {
@@ -56,7 +58,8 @@ func TestModes(t *testing.T) {
 }
 
 func TestOnlyNamesUnderTheClustersOwnAreHandedOver(t *testing.T) {
-	input := kops("a", "masterPublicName: k8s.z, etcdClusters: [{name: main, etcdMembers: [{name: m}]}]") + clusterDNS("a", "placeholders: x.a.z")
+	input := kops("a", "masterPublicName: k8s.z, etcdClusters: [{name: main, etcdMembers: [{name: m}]}]") + clusterDNS("a",
+		"placeholders: x.a.z")
 	names := build(t, input)[0].HandoverNames
 	for name, want := range map[string]bool{"api.internal.a.z": true, "etcd-m.internal.a.z": true, "k8s.z": false, "x.a.z": false} {
 		if names[name] != want {
@@ -68,7 +71,10 @@ func TestOnlyNamesUnderTheClustersOwnAreHandedOver(t *testing.T) {
 func TestNamesThatCouldNeverResolve(t *testing.T) {
 	for _, row := range []struct{ input, zone, want string }{
 		{clusterDNS("a", ""), "b.z", "outside the zone"},
-		{clusterDNS("a", "api: {publicName: k8s.z, managed: false}"), "a.z", "outside the zone a.z, where they could never resolve: k8s.z;"},
+		{
+			clusterDNS("a", "api: {publicName: k8s.z, managed: false}"), "a.z",
+			"outside the zone a.z, where they could never resolve: k8s.z;",
+		},
 		{clusterDNS("a", "records: [{name: z, target: lb.example.net}]"), "z", "CNAME at the top"},
 	} {
 		if _, _, err := build(t, row.input)[0].InZone(row.zone); err == nil || !strings.Contains(err.Error(), row.want) {
@@ -76,7 +82,8 @@ func TestNamesThatCouldNeverResolve(t *testing.T) {
 		}
 	}
 
-	state := build(t, kops("a", "masterPublicName: z, nonMasqueradeCIDR: '::/0', api: {dns: {}}, externalDns: {provider: external-dns}"))[0]
+	state := build(t, kops("a", "masterPublicName: z, nonMasqueradeCIDR: '::/0', api: {dns: {}}, externalDns: {provider: "+
+		"external-dns}"))[0]
 	inZone, warnings, err := state.InZone("z")
 	if err != nil || len(warnings) != 1 || slices.Contains(inZone.Names(), "aaaa-z") || !slices.Contains(state.Names(), "aaaa-z") {
 		t.Errorf("an ownership record outside the zone gives %v, %q, %v", inZone.Names(), warnings, err)
@@ -116,12 +123,18 @@ func TestClashes(t *testing.T) {
 	}{
 		{name: "equal records", input: x("a", "192.0.2.1", "") + x("b", "192.0.2.1", "")},
 		{name: "two families", input: x("a", "192.0.2.1", "") + x("b", "'2001:db8::1'", "")},
-		{name: "two values", input: x("a", "192.0.2.1", "") + x("b", "192.0.2.1", "") + x("c", "192.0.2.2", "") + clusterDNS("d", ""), want: "abc"},
+		{
+			name: "two values", input: x("a", "192.0.2.1", "") + x("b", "192.0.2.1", "") + x("c", "192.0.2.2", "") + clusterDNS("d",
+				""), want: "abc",
+		},
 		{name: "a CNAME", input: x("a", "192.0.2.1", "") + x("b", "lb.example.net", ""), want: "ab"},
 		{name: "each its own load balancer", input: kops("a", balanced) + kops("b", balanced), want: "ab"},
 		{name: "two zones", input: x("a", "192.0.2.1", "id: Z1") + x("b", "192.0.2.2", "id: Z2")},
 		{name: "two horizons", input: x("a", "192.0.2.1", "") + x("b", "192.0.2.2", "private: true")},
-		{name: "two horizons in one file", input: x("a", "192.0.2.1", "") + x("b", "192.0.2.2", "private: true"), inOneZone: true, want: "ab"},
+		{
+			name: "two horizons in one file", input: x("a", "192.0.2.1", "") + x("b", "192.0.2.2", "private: true"), inOneZone: true,
+			want: "ab",
+		},
 	} {
 		states := build(t, row.input)
 		got := ""

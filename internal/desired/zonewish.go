@@ -51,7 +51,8 @@ func Merge(states []State) (ZoneWish, error) {
 		case merged.NameServers == nil:
 			merged.NameServers, serversFrom = wish.NameServers, state
 		case disagreement == nil && !maps.EqualFunc(merged.NameServers, wish.NameServers, slices.Equal):
-			disagreement = SpecError{fmt.Errorf("%s (%s) and %s (%s) give different name servers for one zone; make them the same, or give them once",
+			disagreement = SpecError{fmt.Errorf(
+				"%s (%s) and %s (%s) give different name servers for one zone; make them the same, or give them once",
 				serversFrom.Cluster, serversFrom.Source, state.Cluster, state.Source)}
 		}
 	}

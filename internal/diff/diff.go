@@ -81,9 +81,9 @@ func Records(fleet Fleet, zone observe.Zone, policy Policy) []Result {
 	active := slices.SortedFunc(slices.Values(fleet.States), desired.ByCluster)
 	idle := slices.Clone(fleet.Idle)
 	for decided := false; !decided; {
-		round := decide(Fleet{States: active, Idle: idle, Reserved: fleet.Reserved}, zone, policy)
+		attempt := decide(Fleet{States: active, Idle: idle, Reserved: fleet.Reserved}, zone, policy)
 		var unblocked []desired.State
-		for i, result := range round {
+		for i, result := range attempt {
 			results[active[i].Cluster] = result
 			if result.IsBlocked() {
 				idle = append(idle, active[i])

@@ -80,7 +80,8 @@ func (c *clusterDraft) release(key rrset.Key) {
 	case c.mayRemove(set):
 		c.remove(set)
 	default:
-		c.skip(set, finding.NotOurs, rrset.Describe(set)+" is left: it was changed after dnsctl wrote it", "if it is stale, remove it by hand")
+		c.skip(set, finding.NotOurs, rrset.Describe(set)+" is left: it was changed after dnsctl wrote it",
+			"if it is stale, remove it by hand")
 	}
 }
 

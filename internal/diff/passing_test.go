@@ -36,8 +36,9 @@ func TestAWantedNameIsNeverAbsent(t *testing.T) {
 				"b: ~ x A 192.0.2.2 from a", "b: lists x:A", "b: = y A passed", "b: with a"),
 		},
 		{
-			name: "from a cluster that only holds it open", policy: apply, specs: lines("a: placeholders: x.z", "b: "+record("x", "192.0.2.2")),
-			zone: held, want: lines("a: lists", "a: = x A passed", "b: ~ x A 192.0.2.2 from a", "b: lists x:A", "b: with a"),
+			name: "from a cluster that only holds it open", policy: apply,
+			specs: lines("a: placeholders: x.z", "b: "+record("x", "192.0.2.2")),
+			zone:  held, want: lines("a: lists", "a: = x A passed", "b: ~ x A 192.0.2.2 from a", "b: lists x:A", "b: with a"),
 		},
 		{
 			name: "a placeholder passes as it is", policy: apply, specs: lines("a:", "b: placeholders: x.z"), zone: lines("x A PH by=a"),
@@ -56,12 +57,16 @@ func TestAWantedNameIsNeverAbsent(t *testing.T) {
 			specs: lines("a:", "b: "+record("x", "lb.elb.eu-west-1.amazonaws.com")), want: lines(kept),
 		},
 		{name: "the taker has no target", policy: apply, specs: lines("a:", "b: placeholders: x.z"), zone: held, want: lines(kept)},
-		{name: "the taker has no zone", policy: apply, specs: lines("a:"), zone: held, reserved: map[string]string{"x.z": "b.z"}, want: lines(kept)},
+		{
+			name: "the taker has no zone", policy: apply, specs: lines("a:"), zone: held, reserved: map[string]string{"x.z": "b.z"},
+			want: lines(kept),
+		},
 		{
 			name: "the giver is blocked, which blocks its taker, whose own giver keeps its name", policy: apply,
-			specs: lines("a:", "b: records: [{name: x.z, target: 192.0.2.2}, {name: y.z, target: 192.0.2.2}]", "c: "+record("w", "192.0.2.3")),
-			zone:  lines("x A 192.0.2.1 by=a", "y A 192.0.2.3 by=c", "w CNAME x.net"),
-			want:  lines(kept, "b: ! y A not-ours", "c: ! w CNAME not-ours"),
+			specs: lines("a:", "b: records: [{name: x.z, target: 192.0.2.2}, {name: y.z, target: 192.0.2.2}]",
+				"c: "+record("w", "192.0.2.3")),
+			zone: lines("x A 192.0.2.1 by=a", "y A 192.0.2.3 by=c", "w CNAME x.net"),
+			want: lines(kept, "b: ! y A not-ours", "c: ! w CNAME not-ours"),
 		},
 		{
 			name: "what the giver does not own does not pass", policy: apply, specs: lines("a:", "b: "+record("x", "192.0.2.2")),
@@ -73,7 +78,10 @@ func TestAWantedNameIsNeverAbsent(t *testing.T) {
 func TestASharedSetHasOneWriter(t *testing.T) {
 	both := lines("a: "+record("x", "192.0.2.7"), "b: "+record("x", "192.0.2.7"))
 	run(t, []row{
-		{name: "the first by name creates it", policy: apply, specs: both, want: lines("a: + x A 192.0.2.7", "a: lists x:A", "b: = x A shared")},
+		{
+			name: "the first by name creates it", policy: apply, specs: both,
+			want: lines("a: + x A 192.0.2.7", "a: lists x:A", "b: = x A shared"),
+		},
 		{
 			name: "the next does if that is blocked", policy: apply, specs: both, zone: lines("_dnsctl.a TXT garbage"),
 			want: lines("a: ! _dnsctl.a TXT inventory", "b: + x A 192.0.2.7", "b: lists x:A"),

@@ -19,14 +19,20 @@ func TestOnlyWhatIsOwnedChanges(t *testing.T) {
 			name: "a listed set", policy: apply, specs: spec, zone: lines("api.a A 192.0.2.9 by=a"),
 			want: lines("a: ~ api.a A 192.0.2.1", "a: lists api.a:A"),
 		},
-		{name: "a listed set that was edited", policy: apply, specs: spec, zone: lines("api.a A 192.0.2.9 edited=a"), want: lines("a: ! api.a A not-ours")},
+		{
+			name: "a listed set that was edited", policy: apply, specs: spec, zone: lines("api.a A 192.0.2.9 edited=a"),
+			want: lines("a: ! api.a A not-ours"),
+		},
 		{name: "someone's CNAME", policy: apply, specs: spec, zone: lines("api.a CNAME x.net"), want: lines("a: ! api.a CNAME not-ours")},
 		{
 			name: "someone's CNAME, adopted", policy: adopting(apply, "api.a.z"), specs: spec, zone: lines("api.a CNAME x.net"),
 			want: lines("a: + api.a A 192.0.2.1", "a: - api.a CNAME adopted", "a: lists api.a:A"),
 		},
 		{name: "someone's equal set is not claimed", policy: apply, specs: spec, zone: lines("api.a A 192.0.2.1")},
-		{name: "unless it is adopted", policy: adopting(apply), specs: spec, zone: lines("api.a A 192.0.2.1"), want: lines("a: lists api.a:A")},
+		{
+			name: "unless it is adopted", policy: adopting(apply), specs: spec, zone: lines("api.a A 192.0.2.1"),
+			want: lines("a: lists api.a:A"),
+		},
 		{
 			name: "someone's other family stays", policy: apply, specs: spec, zone: lines("api.a AAAA 2001:db8::9"),
 			want: lines("a: + api.a A 192.0.2.1", "a: lists api.a:A", "a: = api.a AAAA not-ours"),
@@ -46,13 +52,22 @@ func TestTheInventoryIsGuarded(t *testing.T) {
 	spec, listed := lines(withTarget), lines("api.a A 192.0.2.1 by=a")
 	run(t, []row{
 		{name: "it is left alone with nothing to do", policy: apply, specs: spec, zone: listed},
-		{name: "another owner's", policy: adopting(apply), specs: spec, zone: listed, owner: "x", want: lines("a: ! _dnsctl.a TXT inventory")},
-		{name: "another owner's, on delete", policy: remove, specs: spec, zone: listed, owner: "x", want: lines("a: ! _dnsctl.a TXT inventory")},
+		{
+			name: "another owner's", policy: adopting(apply), specs: spec, zone: listed, owner: "x",
+			want: lines("a: ! _dnsctl.a TXT inventory"),
+		},
+		{
+			name: "another owner's, on delete", policy: remove, specs: spec, zone: listed, owner: "x",
+			want: lines("a: ! _dnsctl.a TXT inventory"),
+		},
 		{
 			name: "another owner's, adopted by name", policy: adopting(apply, "_dnsctl.a.z"), specs: spec, zone: listed, owner: "x",
 			want: lines("a: lists api.a:A adopted"),
 		},
-		{name: "a mangled one", policy: apply, specs: spec, zone: lines("_dnsctl.a TXT garbage"), want: lines("a: ! _dnsctl.a TXT inventory")},
+		{
+			name: "a mangled one", policy: apply, specs: spec, zone: lines("_dnsctl.a TXT garbage"),
+			want: lines("a: ! _dnsctl.a TXT inventory"),
+		},
 		{
 			name: "a newer one", policy: adopting(apply, "_dnsctl.a.z"), specs: spec, zone: lines("_dnsctl.a TXT v=dnsctl2"),
 			want: lines("a: error: the inventory _dnsctl.a: it was written by a newer dnsctl; upgrade dnsctl"),
@@ -63,14 +78,18 @@ func TestTheInventoryIsGuarded(t *testing.T) {
 func TestRemovalIsCareful(t *testing.T) {
 	none, spec := lines("a:"), lines(publicOnly)
 	run(t, []row{
-		{name: "what left the spec goes", policy: apply, specs: none, zone: lines("x.a A 192.0.2.1 by=a"), want: lines("a: - x.a A", "a: lists")},
+		{
+			name: "what left the spec goes", policy: apply, specs: none, zone: lines("x.a A 192.0.2.1 by=a"),
+			want: lines("a: - x.a A", "a: lists"),
+		},
 		{name: "but not on precreate", policy: hold, specs: none, zone: lines("x.a A 192.0.2.1 by=a")},
 		{
 			name: "nor once it was edited", policy: apply, specs: none, zone: lines("x.a A 192.0.2.1 edited=a"),
 			want: lines("a: lists", "a: = x.a A not-ours"),
 		},
 		{
-			name: "a real record does not turn back into a placeholder", policy: apply, specs: spec, zone: lines("api.a AAAA 2001:db8::1 by=a"),
+			name: "a real record does not turn back into a placeholder", policy: apply, specs: spec,
+			zone: lines("api.a AAAA 2001:db8::1 by=a"),
 			want: lines("a: = api.a AAAA no-target"),
 		},
 		{
@@ -129,7 +148,10 @@ func TestAClusterKnownByNameKeepsItsShape(t *testing.T) {
 			zone: lines("api.a A 192.0.2.1 ttl=300 by=a", "api.a TXT x by=a", "x.a A 192.0.2.9 by=a"),
 			want: lines("a: ~ api.a A 192.0.2.2 ttl=300", "a: lists api.a:A api.a:TXT x.a:A"),
 		},
-		{name: "no API name is listed", policy: apply, specs: spec, zone: lines("k8s A 192.0.2.1 by=a"), want: lines("a: ! _dnsctl.a nothing-owned")},
+		{
+			name: "no API name is listed", policy: apply, specs: spec, zone: lines("k8s A 192.0.2.1 by=a"),
+			want: lines("a: ! _dnsctl.a nothing-owned"),
+		},
 	})
 }
 
@@ -139,11 +161,17 @@ func TestPlaceholdersHideNoAnswer(t *testing.T) {
 	answered := lines("a: = api.internal.a answered")
 	run(t, []row{
 		{name: "a free name", policy: hold, specs: spec, want: placed},
-		{name: "an address of the other family", policy: hold, specs: spec, zone: lines("api.internal.a AAAA 2001:db8::1"), want: answered},
+		{
+			name: "an address of the other family", policy: hold, specs: spec, zone: lines("api.internal.a AAAA 2001:db8::1"),
+			want: answered,
+		},
 		{name: "a CNAME", policy: hold, specs: spec, zone: lines("api.internal.a CNAME x.net"), want: answered},
 		{name: "a wildcard under the cluster's name", policy: hold, specs: spec, zone: lines("*.a A 192.0.2.9"), want: answered},
 		{name: "one above it", policy: hold, specs: spec, zone: lines("* A 192.0.2.9"), want: placed},
-		{name: "one that a neighbour turns off", policy: hold, specs: spec, zone: lines("*.a A 192.0.2.9", "x.internal.a TXT x"), want: placed},
+		{
+			name: "one that a neighbour turns off", policy: hold, specs: spec, zone: lines("*.a A 192.0.2.9", "x.internal.a TXT x"),
+			want: placed,
+		},
 		{
 			name: "apply withdraws one that hides a wildcard", policy: apply, specs: spec,
 			zone: lines("*.a A 192.0.2.9", "api.internal.a A PH handover=a"), want: lines("a: - api.internal.a A", "a: lists"),

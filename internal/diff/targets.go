@@ -24,7 +24,8 @@ func (c *clusterDraft) findCuts() {
 			case reported[cut.Name]:
 			case cut.Type == "DNAME":
 				c.conflict(&cut, finding.Hidden,
-					rrset.Describe(&cut)+" redirects every name below it, so records for "+name+" would be hidden", "remove it, or use other names")
+					rrset.Describe(&cut)+" redirects every name below it, so records for "+name+" would be hidden",
+					"remove it, or use other names")
 			default:
 				c.conflict(&cut, finding.Hidden,
 					fmt.Sprintf("%s cuts %s off from the zone %s, so records for %s would be hidden there",

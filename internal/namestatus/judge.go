@@ -26,7 +26,7 @@ func judgeAll(names []evidence, goal Goal, brokenChain string) []Result {
 	hasAddress := map[string]bool{}
 	for i, e := range names {
 		results[i] = e.judge(goal)
-		if results[i].State != Missing && e.isAddress() {
+		if results[i].State != Missing && e.isAddressOrCNAME() {
 			hasAddress[e.Name] = true
 		}
 	}
@@ -54,7 +54,7 @@ func judgeAll(names []evidence, goal Goal, brokenChain string) []Result {
 // isNeedless reports whether the cluster can do without the set: the other family of a name that has
 // an address, or a default name that is not in use.
 func (e evidence) isNeedless(state State, nameHasAddress bool) bool {
-	otherFamily := state == Missing && e.isAddress() && e.Want == nil && nameHasAddress
+	otherFamily := state == Missing && e.isAddressOrCNAME() && e.Want == nil && nameHasAddress
 	unusedGuess := e.Optional && (state == Missing || state == Unasked)
 	return otherFamily || unusedGuess
 }

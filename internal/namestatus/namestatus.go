@@ -33,13 +33,13 @@ type Query struct {
 	Unreachable string
 }
 
-func (q Query) isAddress() bool { return rdata.IsAddressOrCNAME(q.Type) }
+func (q Query) isAddressOrCNAME() bool { return rdata.IsAddressOrCNAME(q.Type) }
 
 // Pick returns, of the sets at one name, that of the query's type or, for an address, the one that
 // stands in its place.
 func (q Query) Pick(sets []dnsprovider.RecordSet) *dnsprovider.RecordSet {
 	exact := lists.Find(sets, func(set dnsprovider.RecordSet) bool { return set.Type == q.Type })
-	if exact != nil || !q.isAddress() || q.Deleted != nil {
+	if exact != nil || !q.isAddressOrCNAME() || q.Deleted != nil {
 		return exact
 	}
 	return lists.Find(sets, func(set dnsprovider.RecordSet) bool {

@@ -166,7 +166,8 @@ func (c *Cluster) buildState(opts Options) error {
 	if !opts.Policy.Remove {
 		batch := diff.LargestBatch(c.State, opts.Policy.Now)
 		if err := c.Provider.Check(batch); err != nil {
-			return desired.SpecError{Err: fmt.Errorf("%s: %s cannot replace the cluster's %d record sets and their inventory in one batch: %w",
+			return desired.SpecError{Err: fmt.Errorf(
+				"%s: %s cannot replace the cluster's %d record sets and their inventory in one batch: %w",
 				spec.Source, c.Provider.Traits().Name, len(batch)-1, err)}
 		}
 	}

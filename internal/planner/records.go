@@ -74,7 +74,8 @@ func checkBatches(clusters []*Cluster, review func(batch []*Cluster) error) {
 		case len(batch) == 1:
 			err = fmt.Errorf("the changes do not fit in one batch: %w", err)
 		default:
-			err = fmt.Errorf("names pass between %d clusters, whose changes do not fit in one batch; move fewer at a time: %w", len(batch), err)
+			err = fmt.Errorf("names pass between %d clusters, whose changes do not fit in one batch; move fewer at a time: %w",
+				len(batch), err)
 		}
 		for _, c := range batch {
 			c.Err = err

@@ -43,7 +43,8 @@ func PlanDelegation(zone observe.Zone, replace bool) Delegation {
 		switch old := parent.Records.Get(rrset.KeyOf(&want)); {
 		case old != nil && slices.Equal(old.Values, want.Values):
 		case old != nil && old.ReadOnly != "":
-			d.conflict(zone, old, finding.Untouchable, "has to change, but "+old.ReadOnly, "change it by hand; dnsctl validate prints the records")
+			d.conflict(zone, old, finding.Untouchable,
+				"has to change, but "+old.ReadOnly, "change it by hand; dnsctl validate prints the records")
 		case old != nil && !replace:
 			d.conflict(zone, old, finding.NotOurs,
 				"points at other servers than this zone's", "if nothing uses those any more: apply --adopt="+zone.Name)
@@ -61,7 +62,8 @@ func PlanDelegation(zone observe.Zone, replace bool) Delegation {
 func checkServers(zone observe.Zone) error {
 	servers := zone.Servers
 	if !zone.Traits.AssignsNameServers && (len(servers.Names) == 0 || slices.Contains(servers.Names, "localhost")) {
-		return fmt.Errorf("the zone %s has no name servers to delegate to; set spec.zone.nameServers, or its NS set if it exists", zone.Name)
+		return fmt.Errorf("the zone %s has no name servers to delegate to; "+
+			"set spec.zone.nameServers, or its NS set if it exists", zone.Name)
 	}
 	for _, server := range servers.Names {
 		if dnsname.Within(server, zone.Name) && len(servers.Addresses[server]) == 0 {
@@ -85,8 +87,9 @@ func (d *Delegation) findObstacles(zone observe.Zone, wanted []dnsprovider.Recor
 			switch {
 			case !dnsname.Within(name, zone.Name):
 			case set.Type == "DS" && name == zone.Name && changesNS:
-				d.conflict(zone, &set, finding.Untouchable, "would make validating resolvers reject the newly delegated zone", "remove it by hand")
-			case isNew && !isDelegations(&set, wanted) && !mayBeHidden(&set, zone):
+				d.conflict(zone, &set, finding.Untouchable,
+					"would make validating resolvers reject the newly delegated zone", "remove it by hand")
+			case isNew && !isPartOfDelegation(&set, wanted) && !mayBeHidden(&set, zone):
 				d.conflict(zone, &set, finding.Hidden, "would be hidden by the delegation",
 					"put the same set in the zone "+zone.Name+" first, or remove it from "+parent.Name)
 			}
@@ -100,8 +103,9 @@ func CutsAboveDelegation(zone observe.Zone) []dnsprovider.RecordSet {
 		func(cut dnsprovider.RecordSet) bool { return cut.Name == zone.Name })
 }
 
-func isDelegations(set *dnsprovider.RecordSet, wanted []dnsprovider.RecordSet) bool {
-	return set.Policy == "" && slices.ContainsFunc(wanted, func(want dnsprovider.RecordSet) bool { return rrset.KeyOf(&want) == rrset.KeyOf(set) })
+func isPartOfDelegation(set *dnsprovider.RecordSet, wanted []dnsprovider.RecordSet) bool {
+	hasKey := func(want dnsprovider.RecordSet) bool { return rrset.KeyOf(&want) == rrset.KeyOf(set) }
+	return set.Policy == "" && slices.ContainsFunc(wanted, hasKey)
 }
 
 // mayBeHidden reports whether no client will miss a set of the parent's: the child has its equal,

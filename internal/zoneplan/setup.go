@@ -4,7 +4,6 @@
 package zoneplan
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/desired"
@@ -25,7 +24,7 @@ func PlanSetUp(zone observe.Zone) SetUp {
 	setUp := SetUp{Create: !zone.Exists(), Attach: desired.Unattached(zone.Networks, zone.Wish.Networks), Serve: zone.Serving}
 	if setUp.Create && !zone.Traits.AssignsNameServers && !zone.Private && len(zone.Wish.NameServers) == 0 {
 		setUp.Warnings = append(setUp.Warnings,
-			fmt.Sprintf("the new zone %s names localhost as its name server; set spec.zone.nameServers if it is to be delegated", zone.Name))
+			"the new zone "+zone.Name+" names localhost as its name server; set spec.zone.nameServers if it is to be delegated")
 	}
 
 	const shown = 3

@@ -85,7 +85,8 @@ func CheckEmpty(zone observe.Zone, leaving map[rrset.Key]bool) Teardown {
 	if other == nil {
 		return Teardown{}
 	}
-	return keepZone(zone, fmt.Sprintf("it holds other records, such as %s %s", other.Name, other.Type), "run this again once they are gone")
+	why := fmt.Sprintf("it holds other records, such as %s %s", other.Name, other.Type)
+	return keepZone(zone, why, "run this again once they are gone")
 }
 
 func planParentsPart(zone observe.Zone) Teardown {
@@ -107,7 +108,7 @@ func planParentsPart(zone observe.Zone) Teardown {
 	t.DeleteZone = len(t.Pending) == 0
 	if parent.NS(zone.Name) == nil {
 		t.Warnings = append(t.Warnings,
-			fmt.Sprintf("no delegation of %s was found; if another provider has one, it has to go first: %s", zone.Name, nameParentProvider))
+			"no delegation of "+zone.Name+" was found; if another provider has one, it has to go first: "+nameParentProvider)
 	}
 	return t
 }

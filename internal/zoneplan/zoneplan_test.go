@@ -72,8 +72,14 @@ func TestDelegation(t *testing.T) {
 		{name: "another zone's DS", parent: "k.dev.z NS old.net; k.dev.z DS 1", replace: true, want: "+NS !DS:untouchable"},
 		{name: "a cut further up", parent: "dev.z NS other.net", want: "+NS !NS:hidden"},
 		{name: "it would hide a set", parent: "x.k.dev.z A 192.0.2.1", want: "+NS !A:hidden"},
-		{name: "that the child has otherwise", parent: "x.k.dev.z A 192.0.2.1", change: holding("x.k.dev.z A 192.0.2.2"), want: "+NS !A:hidden"},
-		{name: "that the child has too", parent: "x.k.dev.z A 192.0.2.1; _dnsctl.k.dev.z TXT v", change: holding("x.k.dev.z A 192.0.2.1"), want: "+NS"},
+		{
+			name: "that the child has otherwise", parent: "x.k.dev.z A 192.0.2.1", change: holding("x.k.dev.z A 192.0.2.2"),
+			want: "+NS !A:hidden",
+		},
+		{
+			name: "that the child has too", parent: "x.k.dev.z A 192.0.2.1; _dnsctl.k.dev.z TXT v",
+			change: holding("x.k.dev.z A 192.0.2.1"), want: "+NS",
+		},
 		{name: "servers that lead nowhere", change: func(z *observe.Zone) { z.Servers.Names = []string{"localhost"} }, want: "error"},
 		{name: "a server that lacks glue", change: func(z *observe.Zone) { z.Servers.Names = []string{"ns.k.dev.z"} }, want: "error"},
 		{name: "a read-only parent", change: func(z *observe.Zone) { z.Parent.ReadOnly = "it is signed" }, want: "error"},
@@ -117,11 +123,17 @@ func TestAZoneAndItsDelegationGoTogether(t *testing.T) {
 		{name: "something else is in it", parent: ownNS, change: holding("www.k.dev.z A 192.0.2.1"), want: stays},
 		{name: "its NS set names others too", parent: ownNS + " other.net", want: stays},
 		{name: "it has a DS set", parent: ownNS + "; k.dev.z DS 1", want: stays},
-		{name: "its parent is read-only", parent: ownNS, change: func(z *observe.Zone) { z.Parent.ReadOnly = "it is signed" }, want: stays},
+		{
+			name: "its parent is read-only", parent: ownNS, change: func(z *observe.Zone) { z.Parent.ReadOnly = "it is signed" },
+			want: stays,
+		},
 		{name: "it was delegated from elsewhere", change: func(z *observe.Zone) { z.ForeignParent = true }, want: stays},
 		{name: "its parent is delegated elsewhere", parent: "dev.z NS other.net", want: stays},
 		{name: "its parent could not be read", change: func(z *observe.Zone) { z.Parent.Err = errors.New("denied") }, want: "error"},
-		{name: "the named provider has no parent", change: func(z *observe.Zone) { z.Parent.Err, z.Parent.Foreign = noParent, true }, want: "error"},
+		{
+			name:   "the named provider has no parent",
+			change: func(z *observe.Zone) { z.Parent.Err, z.Parent.Foreign = noParent, true }, want: "error",
+		},
 
 		{name: "both are gone", change: isGone},
 		{name: "the NS set has outlived it", parent: ownNS, change: isGone, want: "!NS:dangling"},

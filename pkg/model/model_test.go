@@ -22,11 +22,13 @@ var route53 = dnsprovider.Traits{Aliases: true}
 
 func kops(version, spec string) string {
 	cloud := map[string]string{"v1alpha2": "aws", "v1alpha3": "{aws: {}}"}[version]
-	return fmt.Sprintf("---\n{apiVersion: kops.k8s.io/%s, kind: Cluster, metadata: {name: c.test}, spec: {<<: {cloudProvider: %s}, %s}}\n", version, cloud, spec)
+	return fmt.Sprintf("---\n{apiVersion: kops.k8s.io/%s, kind: Cluster, metadata: {name: c.test}, spec: {<<: {cloudProvider: "+
+		"%s}, %s}}\n", version, cloud, spec)
 }
 
 func group(role, subnet string) string {
-	return "---\n{apiVersion: kops.k8s.io/v1alpha2, kind: InstanceGroup, metadata: {labels: {kops.k8s.io/cluster: c.test}}, spec: {role: " + role + ", subnets: [" + subnet + "]}}\n"
+	return "---\n{apiVersion: kops.k8s.io/v1alpha2, kind: InstanceGroup, metadata: {labels: {kops.k8s.io/cluster: c.test}}, " +
+		"spec: {role: " + role + ", subnets: [" + subnet + "]}}\n"
 }
 
 func clusterDNS(spec string) string {
@@ -46,10 +48,12 @@ func render(t *testing.T, input string) (names, placeholders, warnings string) {
 	}
 	for _, task := range tasks.Names {
 		target := task.Target
-		names += fmt.Sprintf(" %s/%s=%s", task.Name, task.Type, target.LoadBalancer+target.Class+target.Hostname+target.AliasZoneID+strings.Join(target.Values, ","))
+		names += fmt.Sprintf(" %s/%s=%s", task.Name, task.Type,
+			target.LoadBalancer+target.Class+target.Hostname+target.AliasZoneID+strings.Join(target.Values, ","))
 	}
 	for _, p := range precreate.Placeholders(specs[0]) {
-		if placeholders += " " + p.Set.Name + "/" + p.Set.Type; p.Ownership != nil {
+		placeholders += " " + p.Set.Name + "/" + p.Set.Type
+		if p.Ownership != nil {
 			placeholders += "+" + p.Ownership.Name
 		}
 	}
@@ -75,34 +79,70 @@ func TestRules(t *testing.T) {
 		"groups not given":       {kops("v1alpha2", subnets), "", usual, "no control-plane InstanceGroup is given"},
 		"GCE":                    {kops("v1alpha2", "cloudProvider: gce, api: {loadBalancer: {}}"), "api/A=api", usual, ""},
 		"v1alpha3": {
-			kops("v1alpha3", "api: {publicName: K8s.c.test., loadBalancer: {class: Network, useForInternalAPI: true}}, networking: {topology: {bastion: {publicName: b.c.test}}}") + group("Bastion", "u"),
-			"k8s/A=apiNetwork k8s/AAAA=apiNetwork api.internal/A=apiNetwork api.internal/AAAA=apiNetwork b/A=bastionNetwork b/AAAA=bastionNetwork",
+			kops("v1alpha3", "api: {publicName: K8s.c.test., loadBalancer: {class: Network, useForInternalAPI: true}}, "+
+				"networking: {topology: {bastion: {publicName: b.c.test}}}") + group("Bastion", "u"),
+			"k8s/A=apiNetwork k8s/AAAA=apiNetwork api.internal/A=apiNetwork api.internal/AAAA=apiNetwork b/A=bastionNetwork " +
+				"b/AAAA=bastionNetwork",
 			"k8s/A api.internal/A kops-controller.internal/A", "",
 		},
-		"a bastion name with no group":         {kops("v1alpha2", "topology: {bastion: {bastionPublicName: b.c.test}}") + group("Node", "u"), "", usual, ""},
-		"a bastion name with no groups at all": {kops("v1alpha2", "topology: {bastion: {bastionPublicName: b.c.test}}"), "", usual, "cannot tell whether there is a bastion"},
-		"a placeholder on the inventory":       {clusterDNS("placeholders: _dnsctl.c.test"), "stdin:2: _dnsctl.c.test: names that start with _dnsctl hold dnsctl's inventory", "", ""},
+		"a bastion name with no group": {
+			kops("v1alpha2", "topology: {bastion: {bastionPublicName: b.c.test}}") + group("Node", "u"), "", usual, "",
+		},
+		"a bastion name with no groups at all": {
+			kops("v1alpha2", "topology: {bastion: {bastionPublicName: b.c.test}}"), "", usual, "cannot tell whether there is a bastion",
+		},
+		"a placeholder on the inventory": {
+			clusterDNS("placeholders: _dnsctl.c.test"),
+			"stdin:2: _dnsctl.c.test: names that start with _dnsctl hold dnsctl's inventory", "", "",
+		},
 		"equal names merge": {
 			kops("v1alpha2", "kubernetesVersion: 1.20, masterInternalName: api.c.test, api: {loadBalancer: {useForInternalApi: true}}"),
 			classic, "api/A kops-controller.internal/A", "",
 		},
-		"an old cluster":            {kops("v1alpha2", "kubernetesVersion: v1.19.9, masterInternalName: in.c.test"), "", "api/A in/A", ""},
-		"an ignored internal name":  {kops("v1alpha2", "kubernetesVersion: 1.26.0, masterInternalName: in.c.test"), "", usual, "kops ignores this"},
-		"a version in a URL":        {kops("v1alpha2", "kubernetesVersion: 'https://dl.example.net/ci/v1.19.0-beta.1'"), "", "api/A api.internal/A", ""},
-		"a gossip name":             {kops("v1alpha2", "masterPublicName: api.k8s.local, api: {loadBalancer: {}}"), "", "api.internal/A kops-controller.internal/A", ""},
-		"type None":                 {kops("v1alpha3", "networking: {topology: {dns: None}}, api: {loadBalancer: {}}") + clusterDNS("owner: x"), "", "", ""},
-		"type None with a target":   {kops("v1alpha2", "topology: {dns: {type: None}}") + clusterDNS("api: {target: 192.0.2.1}"), "api/A=192.0.2.1", "api/A", ""},
-		"legacy etcd":               {kops("v1alpha2", etcd), "", usual + " etcd-a.internal/A", ""},
-		"all etcd members":          {kops("v1alpha2", etcd) + clusterDNS("etcdMembers: true"), "", usual + " etcd-a.internal/A etcd-events-a.internal/A", ""},
-		"another tool's API":        {kops("v1alpha2", "api: {loadBalancer: {}}") + clusterDNS("api: {managed: false}"), classic, "api.internal/A kops-controller.internal/A", ""},
-		"ClusterDNS defaults":       {clusterDNS(""), "", "api/A api.internal/A", ""},
-		"IPv6 alone":                {clusterDNS("api: {ipFamilies: [IPv6], internalName: none}, placeholders: x.c.test"), "", "api/AAAA x/AAAA", ""},
-		"a host name":               {clusterDNS("api: {target: lb.example.net, internalName: none}"), "api/CNAME=lb.example.net", "api/A", ""},
-		"one set for a name":        {clusterDNS("api: {target: 192.0.2.1}, records: [{name: api.c.test, target: 192.0.2.2}]"), "stdin:2: api.c.test A is also given at stdin:2; a name and type have one TTL and one list of values", "", ""},
-		"the inventory is reserved": {clusterDNS("records: [{name: _dnsctl.c.test, type: TXT, values: x}]"), "stdin:2: _dnsctl.c.test: names that start with _dnsctl hold dnsctl's inventory", "", ""},
+		"an old cluster": {kops("v1alpha2", "kubernetesVersion: v1.19.9, masterInternalName: in.c.test"), "", "api/A in/A", ""},
+		"an ignored internal name": {
+			kops("v1alpha2", "kubernetesVersion: 1.26.0, masterInternalName: in.c.test"), "", usual, "kops ignores this",
+		},
+		"a version in a URL": {
+			kops("v1alpha2", "kubernetesVersion: 'https://dl.example.net/ci/v1.19.0-beta.1'"), "", "api/A api.internal/A", "",
+		},
+		"a gossip name": {
+			kops("v1alpha2", "masterPublicName: api.k8s.local, api: {loadBalancer: {}}"), "",
+			"api.internal/A kops-controller.internal/A", "",
+		},
+		"type None": {
+			kops("v1alpha3", "networking: {topology: {dns: None}}, api: {loadBalancer: {}}") + clusterDNS("owner: x"), "", "", "",
+		},
+		"type None with a target": {
+			kops("v1alpha2", "topology: {dns: {type: None}}") + clusterDNS("api: {target: 192.0.2.1}"), "api/A=192.0.2.1", "api/A", "",
+		},
+		"legacy etcd": {kops("v1alpha2", etcd), "", usual + " etcd-a.internal/A", ""},
+		"all etcd members": {
+			kops("v1alpha2", etcd) + clusterDNS("etcdMembers: true"), "", usual + " etcd-a.internal/A etcd-events-a.internal/A", "",
+		},
+		"another tool's API": {
+			kops("v1alpha2", "api: {loadBalancer: {}}") + clusterDNS("api: {managed: false}"), classic,
+			"api.internal/A kops-controller.internal/A", "",
+		},
+		"ClusterDNS defaults": {clusterDNS(""), "", "api/A api.internal/A", ""},
+		"IPv6 alone": {
+			clusterDNS("api: {ipFamilies: [IPv6], internalName: none}, placeholders: x.c.test"), "", "api/AAAA x/AAAA", "",
+		},
+		"a host name": {
+			clusterDNS("api: {target: lb.example.net, internalName: none}"), "api/CNAME=lb.example.net", "api/A", "",
+		},
+		"one set for a name": {
+			clusterDNS("api: {target: 192.0.2.1}, records: [{name: api.c.test, target: 192.0.2.2}]"),
+			"stdin:2: api.c.test A is also given at stdin:2; a name and type have one TTL and one list of values", "", "",
+		},
+		"the inventory is reserved": {
+			clusterDNS("records: [{name: _dnsctl.c.test, type: TXT, values: x}]"),
+			"stdin:2: _dnsctl.c.test: names that start with _dnsctl hold dnsctl's inventory", "", "",
+		},
 		"IPv6 and external-dns": {
 			kops("v1alpha2", "nonMasqueradeCIDR: '::/0', externalDns: {provider: external-dns}"), "",
-			"api/A+api api/AAAA+aaaa-api api.internal/AAAA+aaaa-api.internal kops-controller.internal/AAAA+aaaa-kops-controller.internal", "",
+			"api/A+api api/AAAA+aaaa-api api.internal/AAAA+aaaa-api.internal " +
+				"kops-controller.internal/AAAA+aaaa-kops-controller.internal", "",
 		},
 		"external-dns owns no load balancer's name": {
 			kops("v1alpha3", "externalDNS: {provider: external-dns}, api: {loadBalancer: {}}"), classic,
@@ -118,7 +158,8 @@ func TestRules(t *testing.T) {
 		},
 	} {
 		names, placeholders, warnings := render(t, c.input)
-		if names != c.names || placeholders != c.placeholders || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
+		warnsAsWanted := strings.Contains(warnings, c.warning) && (c.warning != "" || warnings == "")
+		if names != c.names || placeholders != c.placeholders || !warnsAsWanted {
 			t.Errorf("%s:\n got %q, %q, %q\nwant %q, %q, %q", name, names, placeholders, warnings, c.names, c.placeholders, c.warning)
 		}
 	}
@@ -127,11 +168,17 @@ func TestRules(t *testing.T) {
 func TestZoneTask(t *testing.T) {
 	const private = "topology: {dns: {type: Private}}, "
 	for spec, want := range map[string]model.DNSZone{
-		"dnsZone: /hostedzone/Z1, networkID: vpc-1":                       {ZoneID: "Z1"},
-		private + "dnsZone: Test.":                                        {DNSName: "test", Private: true, ClusterNetwork: true},
-		private + "networkID: vpc-1, subnets: [{zone: us-west-2-lax-1a}]": {Private: true, Networks: []dnsprovider.Network{{ID: "vpc-1", Region: "us-west-2"}}},
-		private + "networkID: vpc-1, subnets: [{zone: us-gov-west-1b}]":   {Private: true, Networks: []dnsprovider.Network{{ID: "vpc-1", Region: "us-gov-west-1"}}},
-		private + "cloudProvider: gce, project: p, networkID: host/n":     {Private: true, Networks: []dnsprovider.Network{{ID: "projects/host/global/networks/n"}}},
+		"dnsZone: /hostedzone/Z1, networkID: vpc-1": {ZoneID: "Z1"},
+		private + "dnsZone: Test.":                  {DNSName: "test", Private: true, ClusterNetwork: true},
+		private + "networkID: vpc-1, subnets: [{zone: us-west-2-lax-1a}]": {
+			Private: true, Networks: []dnsprovider.Network{{ID: "vpc-1", Region: "us-west-2"}},
+		},
+		private + "networkID: vpc-1, subnets: [{zone: us-gov-west-1b}]": {
+			Private: true, Networks: []dnsprovider.Network{{ID: "vpc-1", Region: "us-gov-west-1"}},
+		},
+		private + "cloudProvider: gce, project: p, networkID: host/n": {
+			Private: true, Networks: []dnsprovider.Network{{ID: "projects/host/global/networks/n"}},
+		},
 	} {
 		specs, _, err := cluster.Load([]string{"-"}, strings.NewReader(kops("v1alpha2", spec)))
 		if err != nil {

@@ -80,7 +80,8 @@ func TestAWriteThatWasCutOffMayYetLand(t *testing.T) {
 	w := newWorld(t)
 	plans := w.make(precreate, clusterDNS("c", ""))
 	plan.Apply(w.cancelAt("ChangeResourceRecordSets", 1, fakeaws.DropRequest), plans)
-	if err := plans[0].Err; !errors.Is(err, dnsprovider.ErrUncertain) || !strings.HasSuffix(err.Error(), "it may have landed; run plan to find out") {
+	if err := plans[0].Err; !errors.Is(err, dnsprovider.ErrUncertain) ||
+		!strings.HasSuffix(err.Error(), "it may have landed; run plan to find out") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -121,7 +122,8 @@ func TestAnInterruptedTeardown(t *testing.T) {
 			if got := plan.OutcomeOf(plans); got != row.want || zone != row.zone || ns != row.ns {
 				t.Errorf("%v, with zone %t and NS set %t: %v %+v", got, zone, ns, plans[0].Err, plans[0].Pending)
 			}
-			if p := plans[0]; row.want == plan.Unmet && !strings.Contains(p.Pending[0].Fix, "dev.z.test. 300 IN NS ns-znew1.awsdns-01.com.") {
+			if p := plans[0]; row.want == plan.Unmet &&
+				!strings.Contains(p.Pending[0].Fix, "dev.z.test. 300 IN NS ns-znew1.awsdns-01.com.") {
 				t.Errorf("the fix is %q", p.Pending[0].Fix)
 			}
 		})

@@ -58,7 +58,8 @@ func (o Options) forPlanner() planner.Options {
 func (c Cluster) checkParent(opts Options) error {
 	touchesDelegation := opts.Goal != Remove || opts.DeleteZone
 	if touchesDelegation && c.Spec.Zone.DelegateFrom != "" && !c.Spec.Zone.Private && c.Parent == nil {
-		return fmt.Errorf("%s names a parent in Zone.DelegateFrom, and Cluster.Parent is nil; package connect opens both providers", c.Spec.Name)
+		return fmt.Errorf("%s names a parent in Zone.DelegateFrom, and Cluster.Parent is nil; package connect opens both providers",
+			c.Spec.Name)
 	}
 	return nil
 }

@@ -87,9 +87,11 @@ func (s *savedZones) check(ctx context.Context, provider dnsprovider.Provider, s
 
 // restoreWishes merges what the zone's clusters want of it. Earlier releases saved each one's own wish.
 func (z *zoneRun) restoreWishes(parents map[*Plan]*savedZone) {
-	wish, _ := desired.Merge(lists.Map(z.plans, func(p *Plan) desired.State { // Where they differ, the first counted then too.
+	// Where they differ, the first counted in those releases too.
+	wish, _ := desired.Merge(lists.Map(z.plans, func(p *Plan) desired.State {
 		zone := p.Spec.Zone
-		return desired.State{Cluster: p.Spec.Name, Zone: desired.ZoneWish{Private: zone.Private, Networks: zone.Networks, NameServers: zone.NameServers}}
+		own := desired.ZoneWish{Private: zone.Private, Networks: zone.Networks, NameServers: zone.NameServers}
+		return desired.State{Cluster: p.Spec.Name, Zone: own}
 	}))
 	z.zone.Wish = wish
 	z.newZone = dnsprovider.NewZone{Name: z.zone.Name, Private: wish.Private, Networks: wish.Networks, NameServers: wish.NameServers}
@@ -105,9 +107,9 @@ func (z *zoneRun) restoreWishes(parents map[*Plan]*savedZone) {
 		case saved == nil || p.Err != nil:
 		case z.parentLead == nil:
 			z.parentLead = p
-			z.zone.Parent = &observe.Parent{Zone: dnsprovider.Zone{ID: saved.ID, Name: saved.Name}, Named: true}
+			z.zone.Parent = &observe.Parent{Zone: saved.zone(), Named: true}
 			z.newZone.ForeignParent = observe.StoreOf(p.Parent) != observe.StoreOf(z.provider())
-		case observe.PlaceOf(p.Parent, dnsprovider.Zone{ID: saved.ID, Name: saved.Name}) != observe.PlaceOf(z.parent(), z.zone.Parent.Zone):
+		case observe.PlaceOf(p.Parent, saved.zone()) != observe.PlaceOf(z.parent(), z.zone.Parent.Zone):
 			p.Err = fmt.Errorf("it delegates the zone %s from another parent than %s does", z.zone.Name, z.parentLead.Spec.Name)
 		}
 	}
@@ -172,3 +174,5 @@ func (z *zoneRun) checkSavedDelegation(ctx context.Context, plans []*Plan) {
 		p.Err = err
 	}
 }
+
+func (s *savedZone) zone() dnsprovider.Zone { return dnsprovider.Zone{ID: s.ID, Name: s.Name} }

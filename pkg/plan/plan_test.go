@@ -27,14 +27,16 @@ func newWorld(t *testing.T) *world {
 	testenv.Setenv(t, w.aws.URL)
 	w.zone = w.aws.AddZone(fakeaws.Zone{ID: "Z1", Name: "z.test"})
 	var err error
-	if w.provider, err = route53.New(t.Context(), route53.Options{}); err != nil {
+	w.provider, err = route53.New(t.Context(), route53.Options{})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return w
 }
 
 func clusterDNS(name, spec string) string {
-	return "---\n{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: " + name + ".z.test}, spec: {zone: {name: z.test}, " + spec + "}}\n"
+	return "---\n{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: " + name + ".z.test}, spec: {zone: {name: " +
+		"z.test}, " + spec + "}}\n"
 }
 
 func kops(spec string) string {
@@ -120,7 +122,8 @@ func TestNoPlaceholderBesideARealAddress(t *testing.T) {
 func TestDeleteTakesOnlyReplacementsAtTheClustersOwnNames(t *testing.T) {
 	w := newWorld(t)
 	const heritage = `"heritage=external-dns,external-dns/owner=kops-c.z.test`
-	spec := kops("masterPublicName: k8s.z.test, externalDns: {provider: external-dns}, etcdClusters: [{name: main, etcdMembers: [{name: a}]}]")
+	spec := kops("masterPublicName: k8s.z.test, externalDns: {provider: external-dns}, etcdClusters: [{name: main, etcdMembers: " +
+		"[{name: a}]}]")
 	w.run(precreate, spec+clusterDNS("c", "etcdMembers: true, placeholders: oidc.c.z.test"))
 	for _, name := range []string{"k8s", "oidc.c", "api.internal.c", "etcd-a.internal.c"} {
 		w.put(name, "A", "10.0.0.1")
@@ -199,7 +202,8 @@ func TestAClusterMustBeReplaceableInOneBatch(t *testing.T) {
 	w.run(apply, spec(150, "192.0.2.1"))
 	w.run(apply, spec(150, "192.0.2.2"))
 	w.aws.TakeCalls()
-	if p := w.make(apply, spec(500, "192.0.2.1"))[0]; p.Err == nil || !strings.Contains(p.Err.Error(), "in one batch") || len(w.aws.TakeCalls()) > 0 {
+	if p := w.make(apply, spec(500, "192.0.2.1"))[0]; p.Err == nil || !strings.Contains(p.Err.Error(), "in one batch") ||
+		len(w.aws.TakeCalls()) > 0 {
 		t.Errorf("500 sets give %v", p.Err)
 	}
 }

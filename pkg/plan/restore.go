@@ -77,7 +77,8 @@ func (t *teardown) restoreNS(ctx context.Context, inDoubt bool) error {
 		var changes []dnsprovider.Change
 		for _, removal := range t.undelegated.changes {
 			if old := removal.Old; zone.Parent.Records.Get(rrset.KeyOf(old)) == nil {
-				changes = append(changes, dnsprovider.Change{New: &dnsprovider.RecordSet{Name: old.Name, Type: old.Type, TTL: old.TTL, Values: old.Values}})
+				set := dnsprovider.RecordSet{Name: old.Name, Type: old.Type, TTL: old.TTL, Values: old.Values}
+				changes = append(changes, dnsprovider.Change{New: &set})
 			}
 		}
 		return changes, nil
