@@ -33,9 +33,7 @@ func TestAFailureIsMarkedByWhatBecameOfTheWrites(t *testing.T) {
 	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
 	untrusted.StartTLS()
 	defer untrusted.Close()
-	failWith := func(err error) func(*http.Request) (*http.Response, error) {
-		return func(*http.Request) (*http.Response, error) { return nil, err }
-	}
+	fail := func(*http.Request) (*http.Response, error) { return nil, io.EOF }
 
 	const unanswered, unfinished = "no reply to the write: failed", "failed"
 	for name, c := range map[string]struct {
@@ -50,12 +48,12 @@ func TestAFailureIsMarkedByWhatBecameOfTheWrites(t *testing.T) {
 		"nothing listens":              {urls: []string{testenv.Closed}},
 		"the certificate is untrusted": {urls: []string{untrusted.URL + "/200"}},
 		"cancelled beforehand":         {urls: []string{server.URL + "/200"}, cancelled: true},
-		"no credentials":               {urls: []string{server.URL}, send: failWith(io.EOF), netHTTP: true},
+		"no credentials":               {urls: []string{server.URL}, send: fail, netHTTP: true},
 		"only a read":                  {urls: []string{server.URL + "/200", server.URL + "/500"}, method: http.MethodGet},
 		"accepted":                     {urls: []string{server.URL + "/201"}, uncertain: unfinished},
 		"hung up on":                   {urls: []string{server.URL}, uncertain: unanswered},
 		"a failure and then a refusal": {urls: []string{server.URL + "/504", server.URL + "/409"}, uncertain: unanswered},
-		"an unknown transport failed":  {urls: []string{server.URL}, send: failWith(io.EOF), uncertain: unanswered},
+		"an unknown transport failed":  {urls: []string{server.URL}, send: fail, uncertain: unanswered},
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		ctx, sent := delivery.Track(ctx)

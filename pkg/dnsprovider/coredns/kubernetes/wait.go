@@ -78,11 +78,11 @@ func (p *Provider) watch(ctx context.Context, which workloadName) error {
 		} else if ctx.Err() == nil {
 			state = err.Error()
 		}
-		if state == "" || failure != nil {
-			return true, nil
+		hasEnded := state == "" || failure != nil
+		if !hasEnded {
+			slog.Debug(fmt.Sprintf("%s %s: %s", which.kind, which.name, state))
 		}
-		slog.Debug(fmt.Sprintf("%s %s: %s", which.kind, which.name, state))
-		return false, nil
+		return hasEnded, nil
 	})
 	if err != nil {
 		return fmt.Errorf("the rollout had not ended in time: %s", state)
