@@ -111,7 +111,7 @@ func decide(fleet Fleet, zone observe.Zone, policy Policy) []Result {
 		steps = append(steps, (*clusterDraft).releaseLeftovers, (*clusterDraft).updateOwnSets, (*clusterDraft).placeTargets)
 	}
 	if policy.Placeholders {
-		steps = append(steps, (*clusterDraft).placePlaceholders, (*clusterDraft).reportUnmanaged)
+		steps = append(steps, (*clusterDraft).placePlaceholders, (*clusterDraft).reportSharedAddresses, (*clusterDraft).reportUnmanaged)
 	}
 	if policy.Remove {
 		steps = append(steps, (*clusterDraft).removeListed, (*clusterDraft).removeTheRest, (*clusterDraft).reportWhatIsLeft)

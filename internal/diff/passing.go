@@ -22,6 +22,11 @@ func standsFor(a, b string) bool {
 // isWritten reports whether the set will be in place after this run.
 func (w want) isWritten() bool { return w.by.isActive && w.Mode == desired.Write }
 
+// holdsName reports whether the name will have the set after this run, or a placeholder for it.
+func (w want) holdsName() bool {
+	return w.isWritten() || w.by.isActive && w.Mode == desired.Placeholder
+}
+
 // whoWaitsFor returns another cluster that would miss a set which this one gives up, or "".
 func (c *clusterDraft) whoWaitsFor(set *dnsprovider.RecordSet) string {
 	wants := c.zone.wants[set.Name]
@@ -52,7 +57,7 @@ func (z *zoneDraft) wouldMiss(w want, set *dnsprovider.RecordSet) bool {
 	}
 	// The set is of another kind, and matters only if it is what keeps the name in existence.
 	hasOwnKind := slices.ContainsFunc(z.before[set.Name], func(held dnsprovider.RecordSet) bool { return standsFor(w.Type, held.Type) })
-	return !hasOwnKind && !slices.ContainsFunc(z.wants[set.Name], want.isWritten)
+	return !hasOwnKind && !slices.ContainsFunc(z.wants[set.Name], want.holdsName)
 }
 
 // passing is a set that one cluster gives up and another replaces, or keeps as its own.
@@ -66,6 +71,10 @@ func (c *clusterDraft) takeOverReleased(set *dnsprovider.RecordSet) {
 		key := rrset.KeyOf(&held)
 		released, isEdited := z.edits[key]
 		if !isEdited || released.after != nil || released.by == c || !standsFor(set.Type, held.Type) {
+			continue
+		}
+		// A CNAME that had to make way for text does not pass to a cluster that only holds the name open.
+		if precreate.IsPlaceholder(set) && isRealAddress(&held) {
 			continue
 		}
 		z.edits[key] = edit{nil, c}

@@ -53,8 +53,18 @@ func TestAWantedNameIsNeverAbsent(t *testing.T) {
 			specs: lines("a:", blockedB+"records: [{name: x.z, type: TXT, values: t}]"), want: lines(kept, "b: ! api.b CNAME not-ours"),
 		},
 		{
+			name: "a third cluster's placeholder holds the name for a blocked taker", policy: apply,
+			specs: lines("a:", blockedB+"placeholders: x.z", "c: placeholders: x.z"), zone: lines("x TXT t by=a", "api.b CNAME x.net"),
+			want: lines("a: - x TXT", "a: lists", "b: ! api.b CNAME not-ours", "c: + x A PH", "c: lists x:A", "c: with a"),
+		},
+		{
 			name: "the taker waits for its load balancer", policy: apply, zone: held,
 			specs: lines("a:", "b: "+record("x", "lb.elb.eu-west-1.amazonaws.com")), want: lines(kept),
+		},
+		{
+			name: "a CNAME cannot wait beside its giver's text", policy: apply, zone: lines("x CNAME lb.net by=a"),
+			specs: lines("a: records: [{name: x.z, type: TXT, values: t}]", "b: placeholders: x.z"),
+			want:  lines("a: - x CNAME", `a: + x TXT "t"`, "a: lists x:TXT", "b: + x A PH", "b: lists x:A", "b: with a"),
 		},
 		{name: "the taker has no target", policy: apply, specs: lines("a:", "b: placeholders: x.z"), zone: held, want: lines(kept)},
 		{
@@ -89,6 +99,10 @@ func TestASharedSetHasOneWriter(t *testing.T) {
 		{
 			name: "its holder changes it", policy: apply, specs: both, zone: lines("x A 192.0.2.1 by=b"),
 			want: lines("a: = x A shared", "b: ~ x A 192.0.2.7", "b: lists x:A"),
+		},
+		{
+			name: "a new placeholder too", policy: hold, specs: lines("a: placeholders: x.z", "b: placeholders: x.z"),
+			want: lines("a: + x A PH", "a: lists x:A", "b: = x A shared"),
 		},
 		{name: "adopting everything makes no second holder", policy: adopting(apply), specs: both, zone: lines("x A 192.0.2.7 by=b")},
 		{

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/inventory"
@@ -33,6 +34,24 @@ func (c *clusterDraft) placePlaceholders() {
 			c.reportAnswered(placeholder.Name, answer)
 		}
 		reported[placeholder.Name] = true
+	}
+}
+
+// reportSharedAddresses says where the cluster counts on another to give an empty name its first address.
+func (c *clusterDraft) reportSharedAddresses() {
+	isAddress := func(set dnsprovider.RecordSet) bool { return rdata.IsAddressOrCNAME(set.Type) }
+	isTarget := func(set desired.Set) bool {
+		return c.zone.Targets && set.Mode == desired.Write && rdata.IsAddressOrCNAME(set.Type)
+	}
+	for _, name := range c.WithSets(c.In(desired.Placeholder)).Names() {
+		if slices.ContainsFunc(c.zone.before[name], isAddress) || c.Wants(name, isTarget) {
+			continue
+		}
+		for _, set := range lists.Filter(c.zone.after(name), isAddress) {
+			if writer := c.zone.edits[rrset.KeyOf(&set)].by; writer != c {
+				c.reportShared(&set, writer)
+			}
+		}
 	}
 }
 

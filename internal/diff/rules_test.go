@@ -178,7 +178,7 @@ func TestPlaceholdersHideNoAnswer(t *testing.T) {
 		},
 		{
 			name: "another cluster's new address", policy: apply, specs: lines("a: placeholders: x.z", "b: "+record("x", "192.0.2.2")),
-			want: lines("b: + x A 192.0.2.2", "b: lists x:A"),
+			want: lines("a: = x A shared", "b: + x A 192.0.2.2", "b: lists x:A"),
 		},
 	})
 }

@@ -140,10 +140,15 @@ func (c *clusterDraft) place(set *dnsprovider.RecordSet) {
 		c.write(set, false)
 	case writer == c:
 	case writer != nil:
-		c.skip(set, finding.Shared, rrset.Describe(set)+" is shared with "+writer.Cluster+", which writes it", "")
+		c.reportShared(set, writer)
 	case c.zone.adopts(set.Name) && current.ReadOnly == "" && len(c.zone.holders[key]) == 0:
 		c.write(set, false)
 	}
+}
+
+// reportShared gives no fix, which is how Apply tells that the cluster counts on another's write.
+func (c *clusterDraft) reportShared(set *dnsprovider.RecordSet, writer *clusterDraft) {
+	c.skip(set, finding.Shared, rrset.Describe(set)+" is shared with "+writer.Cluster+", which writes it", "")
 }
 
 // checkWayForLoadBalancer reports early what will be in the way whichever load balancer turns up.

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -43,6 +44,31 @@ func TestMakeFailsClustersThatClash(t *testing.T) {
 	for i, want := range []bool{true, true, false} {
 		if _, got := errors.AsType[plan.SpecError](plans[i].Err); got != want {
 			t.Errorf("%s: got %v", plans[i].Spec.Name, plans[i].Err)
+		}
+	}
+}
+
+func TestAClusterIsNotDoneWhileItsShareIsUnwritten(t *testing.T) {
+	const noAPI = "api: {publicName: none, internalName: none}, "
+	for _, share := range []string{"records: [{name: x.z.test, target: 192.0.2.1}]", "placeholders: x.z.test"} {
+		w := newWorld(t)
+		var saved bytes.Buffer
+		err := plan.Save(&saved, w.make(apply, clusterDNS("a", noAPI+share)+clusterDNS("b", noAPI+share)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		// This makes the plan of a, which writes for both, stale.
+		w.run(apply, wanting("a", "192.0.2.2"))
+		plans, err := plan.Open(t.Context(), &saved, func(c *plan.Cluster, _ bool) error {
+			c.Provider = w.provider
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		plan.Apply(t.Context(), plans)
+		if b := plans[1]; b.Outcome() != plan.Unmet || len(b.Pending) != 1 {
+			t.Errorf("%s: b ends as %q, with %+v", share, b.Outcome(), b.Pending)
 		}
 	}
 }

@@ -54,6 +54,7 @@ func Open(ctx context.Context, r io.Reader, connect func(c *Cluster, delegated b
 	parallel.Each(assignZoneRuns(bound), observe.ParallelZones, func(z *zoneRun) {
 		z.restoreWishes(parents)
 		z.reopen(ctx)
+		z.reportUnwrittenShares()
 	})
 	return plans, nil
 }

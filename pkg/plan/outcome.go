@@ -65,6 +65,8 @@ func (p *Plan) Outcome() Outcome {
 		return ChangesPlanned
 	case len(p.Pending) == 0:
 		return Done
+	case slices.ContainsFunc(p.Pending, func(f Finding) bool { return f.Reason == Shared }):
+		return Unmet
 	case p.Goal() == Precreate && p.Zone.ID != "":
 		// Placeholders come before the cluster, so its load balancer and network are not expected yet.
 		return Done

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sort"
 
@@ -53,7 +54,7 @@ func (z *zoneRun) writeRecords(ctx context.Context, plans []*Plan) {
 	for _, w := range writes {
 		w.giveUp()
 	}
-	z.reportUnwrittenShares(plans)
+	z.reportUnwrittenShares()
 }
 
 // send returns the writes that failed.
@@ -159,22 +160,37 @@ func (w *write) markApplied(given receipt) {
 }
 
 // reportUnwrittenShares tells each cluster that counted on another to write a set for both.
-func (z *zoneRun) reportUnwrittenShares(plans []*Plan) {
-	unwritten := map[rrset.Key]string{}
-	for _, p := range plans {
-		for _, change := range p.recordChanges() {
-			if !change.Applied && change.After != nil {
-				unwritten[change.key()] = p.Spec.Name
-			}
-		}
-	}
+func (z *zoneRun) reportUnwrittenShares() {
+	unwritten := z.unwrittenSets()
 	for _, p := range z.plans {
 		for _, skipped := range p.Skipped {
 			writer := unwritten[rrset.Key{Name: skipped.Name, Type: skipped.Type}]
-			if writer != "" && skipped.Reason == Shared && skipped.Fix == "" {
-				skipped.Message, skipped.Fix = "is shared with "+writer+", which could not write it", "apply again"
+			if writer == "" || skipped.Reason != Shared || skipped.Fix != "" {
+				continue
+			}
+			skipped.Message, skipped.Fix = "is shared with "+writer+", which could not write it", "apply again"
+			if !slices.Contains(p.Pending, skipped) {
 				p.Pending = append(p.Pending, skipped)
 			}
 		}
 	}
+}
+
+// unwrittenSets returns those that only a plan which has stopped was to write, each with its cluster.
+func (z *zoneRun) unwrittenSets() map[rrset.Key]string {
+	unwritten, written := map[rrset.Key]string{}, map[rrset.Key]bool{}
+	for _, p := range z.plans {
+		goesAhead := p.Writable()
+		for _, change := range p.recordChanges() {
+			switch {
+			case change.After == nil:
+			case change.Applied || goesAhead:
+				written[change.key()] = true
+			default:
+				unwritten[change.key()] = p.Spec.Name
+			}
+		}
+	}
+	maps.DeleteFunc(unwritten, func(key rrset.Key, _ string) bool { return written[key] })
+	return unwritten
 }
