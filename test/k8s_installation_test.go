@@ -81,10 +81,15 @@ spec:
 // install adds tail to a Corefile in which a zone file stands in for the kubernetes plugin.
 func (k *k8sCluster) install(t *testing.T, kind, tail string, labels map[string]string) *k8sInstallation {
 	t.Helper()
+	return k.installFor(t, k.NewUser(t), kind, tail, labels)
+}
+
+func (k *k8sCluster) installFor(t *testing.T, user harness.KubeUser, kind, tail string, labels map[string]string) *k8sInstallation {
+	t.Helper()
 	port := harness.FreePort(t)
 	s := &k8sInstallation{
 		T: t, k: k, kind: kind, namespace: fmt.Sprint("dns-", k.namespaces.Add(1)),
-		root: t.TempDir(), addr: fmt.Sprint("127.0.0.1:", port), user: k.NewUser(t),
+		root: t.TempDir(), addr: fmt.Sprint("127.0.0.1:", port), user: user,
 	}
 	s.corefile = fmt.Sprintf("# Ours.\n.:%d {\n\tbind 127.0.0.1\n\tfile %s/coredns/services cluster.local\n\treload\n}\n%s",
 		port, s.root, tail)
