@@ -296,7 +296,7 @@ func TestCouldNotAskIsNeverWrong(t *testing.T) {
 	for resolver, upstream := range map[int]int{53: harness.Server1, 54: 21, 55: 40, 56: harness.Root} {
 		harness.StartResolver(t, n.Addr(resolver), n.Addr(upstream))
 	}
-	recursiveOnly := append(tree[:2:2], good, "--recursive-only")
+	recursiveOnly := []string{tree[0], tree[1], good, "--recursive-only"}
 	// Without the tree's flags the root is a closed port.
 	for name, c := range map[string]struct {
 		flags  []string

@@ -18,8 +18,8 @@ const propagationTime = 2 * time.Minute
 func advised(findings []plan.Finding) []plan.Finding {
 	return lists.Map(findings, func(f plan.Finding) plan.Finding {
 		if f.Reason == plan.Dangling {
-			f.Fix = "if nothing uses those servers, remove it before a stranger takes the name over:\n" +
-				fmt.Sprintf("delete --delete-zone --dns-zone %s --adopt=%[1]s", f.Name)
+			f.Fix = "if nothing uses those servers, remove it before a stranger takes the name over: run this delete again with\n" +
+				fmt.Sprintf("--delete-zone --dns-zone %s --adopt=%[1]s", f.Name)
 		}
 		return f
 	})

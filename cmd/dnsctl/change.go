@@ -167,6 +167,9 @@ func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
 			out.linef("The zone of %s and its NS set have come apart.", p.Spec.Name)
 			printPlan(out, p)
 		case p.Err != nil:
+		case len(p.Conflicts) > 0 && slices.ContainsFunc(p.Changes, func(c plan.Change) bool { return c.Applied && c.IsRecord() }):
+			out.linef("The records of %s are in place, but its zone's delegation changed meanwhile, and is not:", p.Spec.Name)
+			planRows(&plan.Plan{Conflicts: p.Conflicts}).print(out)
 		case len(p.Conflicts) > 0 || !slices.Equal(shown[i], outline(p)):
 			out.linef("The records of %s changed meanwhile, so dnsctl planned again.", p.Spec.Name)
 			printPlan(out, p)

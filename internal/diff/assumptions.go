@@ -41,6 +41,10 @@ func (c *clusterDraft) checkAssumptions() {
 	for _, name := range names {
 		if set := c.zone.realAddress(name); set != nil {
 			c.skip(set, finding.NotOurs, rrset.Describe(set)+" is left: the inventory does not list it", "to take it over: --adopt="+name)
+		} else if other := c.listedAddressOutsideSets(); other != "" {
+			c.skip(&dnsprovider.RecordSet{Name: name}, finding.NothingOwned,
+				"is not in the inventory; if the cluster's API has another name, such as "+other+", that keeps its address",
+				"to change that too, give the cluster's spec")
 		}
 	}
 	if len(names) > 0 && !slices.ContainsFunc(sets, hasTarget) {
@@ -48,6 +52,16 @@ func (c *clusterDraft) checkAssumptions() {
 			"does not list "+strings.Join(names, " or ")+", so there is no API name to give the target to",
 			"give the cluster's spec, which says what its API names are")
 	}
+}
+
+func (c *clusterDraft) listedAddressOutsideSets() string {
+	for _, key := range rrset.SortedKeys(c.found.Claims) {
+		isKnown := slices.Contains(c.Guesses, key.Name) || slices.Contains(c.Names(), key.Name)
+		if rdata.IsAddressOrCNAME(key.Type) && !c.found.Claims[key].Handover && !isKnown {
+			return key.Name
+		}
+	}
+	return ""
 }
 
 // hasAddressAt reports whether the inventory lists an address at a name, or the name has one that

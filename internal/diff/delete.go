@@ -22,6 +22,8 @@ func (c *clusterDraft) whyDeleteKeeps(set *dnsprovider.RecordSet, isKnown bool) 
 		return keep(finding.Unmanaged, "another tool writes this name", "")
 	case set.Policy != "":
 		return keep(finding.Untouchable, "dnsctl never changes a routing-policy record", "")
+	case c.zone.isGlue(set):
+		return keep(finding.Untouchable, gluesDelegation, "")
 	case c.found.Holds(set), isKnown && c.zone.adopts(set.Name):
 		return nil
 	case set.ReadOnly != "":

@@ -10,6 +10,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -40,7 +41,7 @@ type Fleet struct {
 	States []desired.State
 	// Idle are those that will write nothing. What they want still counts.
 	Idle []desired.State
-	// Reserved gives, for a name, a cluster that wants it and that failed before its zone was known.
+	// Reserved gives, for a name, a cluster that wants it and that is not known to be in this zone.
 	Reserved map[string]string
 }
 
@@ -80,10 +81,11 @@ func Records(fleet Fleet, zone observe.Zone, policy Policy) []Result {
 	results := map[string]Result{}
 	active := slices.SortedFunc(slices.Values(fleet.States), desired.ByCluster)
 	idle := slices.Clone(fleet.Idle)
+	var doomed map[string]bool
 	for decided := false; !decided; {
-		attempt := decide(Fleet{States: active, Idle: idle, Reserved: fleet.Reserved}, zone, policy)
+		draft := decide(Fleet{States: active, Idle: idle, Reserved: fleet.Reserved}, zone, policy, doomed)
 		var unblocked []desired.State
-		for i, result := range attempt {
+		for i, result := range draft.results() {
 			results[active[i].Cluster] = result
 			if result.IsBlocked() {
 				idle = append(idle, active[i])
@@ -91,8 +93,8 @@ func Records(fleet Fleet, zone observe.Zone, policy Policy) []Result {
 				unblocked = append(unblocked, active[i])
 			}
 		}
-		decided = len(unblocked) == len(active)
-		active = unblocked
+		decided = len(unblocked) == len(active) && len(doomed) == 0
+		active, doomed = unblocked, draft.doomed()
 	}
 
 	ordered := make([]Result, len(fleet.States))
@@ -104,8 +106,11 @@ func Records(fleet Fleet, zone observe.Zone, policy Policy) []Result {
 
 // decide takes each step for all the clusters before the next. So all that is given up is free by
 // the time that anything is placed, and real records are in place before any placeholder.
-func decide(fleet Fleet, zone observe.Zone, policy Policy) []Result {
+func decide(fleet Fleet, zone observe.Zone, policy Policy, doomed map[string]bool) *zoneDraft {
 	z := newZoneDraft(fleet, zone, policy)
+	for _, c := range z.active {
+		c.isDoomed = doomed[c.Cluster]
+	}
 	var steps []func(*clusterDraft)
 	if policy.Targets {
 		steps = append(steps, (*clusterDraft).releaseLeftovers, (*clusterDraft).updateOwnSets, (*clusterDraft).placeTargets)
@@ -121,5 +126,29 @@ func decide(fleet Fleet, zone observe.Zone, policy Policy) []Result {
 			step(c)
 		}
 	}
-	return z.results()
+	return z
+}
+
+// doomed returns the clusters that will be blocked next, as they replace a set of one that is blocked
+// or doomed. Finding them one at a time would decide a long chain once for each of its links.
+func (z *zoneDraft) doomed() map[string]bool {
+	takers := map[*clusterDraft][]*clusterDraft{}
+	for key, passed := range z.passings {
+		edit, isEdited := z.edits[key]
+		needsGiver := len(z.holders[key]) == 1 && !passed.to.owns(z.before.Get(key)) && !z.adopts(key.Name)
+		if isEdited && edit.after != nil && needsGiver {
+			takers[passed.from] = append(takers[passed.from], passed.to)
+		}
+	}
+	doomed := map[string]bool{}
+	queue := lists.Filter(z.clusters, func(c *clusterDraft) bool { return len(c.conflicts) > 0 })
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, taker := range takers[queue[0]] {
+			if !doomed[taker.Cluster] && len(taker.conflicts) == 0 {
+				doomed[taker.Cluster] = true
+				queue = append(queue, taker)
+			}
+		}
+	}
+	return doomed
 }

@@ -50,6 +50,8 @@ type clusterDraft struct {
 	desired.State
 	zone     *zoneDraft
 	isActive bool
+	// isDoomed is set for one that is decided only to learn its conflicts, and so gives nothing up.
+	isDoomed bool
 	// found is the inventory as it was read, and claims what it will list.
 	found  inventory.Inventory
 	claims map[rrset.Key]inventory.Claim

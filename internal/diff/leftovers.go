@@ -7,6 +7,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/finding"
+	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
@@ -14,6 +15,9 @@ import (
 // releaseLeftovers gives up what the inventory lists and the spec no longer has. Another cluster
 // may then take it over; otherwise it is deleted.
 func (c *clusterDraft) releaseLeftovers() {
+	if c.isDoomed {
+		return
+	}
 	managed := c.Managed()
 	for _, key := range rrset.SortedKeys(c.claims) {
 		set := c.zone.before.Get(key)
@@ -77,12 +81,22 @@ func (c *clusterDraft) release(key rrset.Key) {
 	_, isEdited := c.zone.edits[key]
 	switch set := c.zone.before.Get(key); {
 	case set == nil || isEdited:
+	case c.zone.isGlue(set):
+		c.skip(set, finding.Untouchable, rrset.Describe(set)+" is left: "+gluesDelegation, "")
 	case c.mayRemove(set):
 		c.remove(set)
 	default:
 		c.skip(set, finding.NotOurs, rrset.Describe(set)+" is left: it was changed after dnsctl wrote it",
 			"if it is stale, remove it by hand")
 	}
+}
+
+const gluesDelegation = "it is now the glue of a delegation above it"
+
+// isGlue reports whether a set is the address of a server that a delegation at or above its name leads to.
+func (z *zoneDraft) isGlue(set *dnsprovider.RecordSet) bool {
+	namesIt := func(cut dnsprovider.RecordSet) bool { return cut.Type == "NS" && slices.Contains(cut.Values, set.Name) }
+	return (set.Type == "A" || set.Type == "AAAA") && slices.ContainsFunc(observe.Cuts(z.before, z.name, set.Name), namesIt)
 }
 
 func isRealAddress(set *dnsprovider.RecordSet) bool {

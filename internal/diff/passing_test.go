@@ -79,6 +79,18 @@ func TestAWantedNameIsNeverAbsent(t *testing.T) {
 			want: lines(kept, "b: ! y A not-ours", "c: ! w CNAME not-ours"),
 		},
 		{
+			name: "a chain of takers is blocked link by link", policy: apply,
+			specs: lines("a: "+record("x", "192.0.2.1"), "b: "+record("y", "192.0.2.2"), "c: "+record("v", "192.0.2.3"),
+				"d: "+record("w", "192.0.2.4"), "e:"),
+			zone: lines("u A 192.0.2.9 by=e", "x A 192.0.2.2 by=b", "y A 192.0.2.3 by=c", "v A 192.0.2.4 by=d", "w CNAME x.net"),
+			want: lines("a: ! x A not-ours", "b: ! y A not-ours", "c: ! v A not-ours", "d: ! w CNAME not-ours", "e: - u A", "e: lists"),
+		},
+		{
+			name: "each family of a name may be another cluster's", policy: apply,
+			zone:  lines("x A 192.0.2.1 by=a", "x AAAA 2001:db8::1 by=b"),
+			specs: lines("a: "+record("x", "192.0.2.1"), "b: "+record("x", "2001:db8::1")),
+		},
+		{
 			name: "what the giver does not own does not pass", policy: apply, specs: lines("a:", "b: "+record("x", "192.0.2.2")),
 			zone: lines("x A 192.0.2.1 edited=a"), want: lines("a: lists", "a: = x A not-ours", "b: ! x A not-ours"),
 		},

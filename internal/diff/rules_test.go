@@ -146,7 +146,7 @@ func TestAClusterKnownByNameKeepsItsShape(t *testing.T) {
 		{
 			name: "an old one keeps its names, its TTL and its other records", policy: apply, specs: spec,
 			zone: lines("api.a A 192.0.2.1 ttl=300 by=a", "api.a TXT x by=a", "x.a A 192.0.2.9 by=a"),
-			want: lines("a: ~ api.a A 192.0.2.2 ttl=300", "a: lists api.a:A api.a:TXT x.a:A"),
+			want: lines("a: ~ api.a A 192.0.2.2 ttl=300", "a: lists api.a:A api.a:TXT x.a:A", "a: = api.internal.a nothing-owned"),
 		},
 		{
 			name: "no API name is listed", policy: apply, specs: spec, zone: lines("k8s A 192.0.2.1 by=a"),
@@ -192,6 +192,20 @@ func TestHiddenNamesAreRefused(t *testing.T) {
 		{
 			name: "delete tidies up under a cut", policy: remove, specs: spec, zone: lines("a NS ns.net", "api.a A 192.0.2.1 by=a"),
 			want: lines("a: - api.a A", "a: unlisted"),
+		},
+	})
+}
+
+func TestAnAddressThatHasBecomeGlueStays(t *testing.T) {
+	zone := lines("ns.dev A 192.0.2.1 by=a", "www.dev A 192.0.2.2 by=a", "dev NS ns.dev.z")
+	run(t, []row{
+		{
+			name: "on apply", policy: apply, specs: lines("a:"), zone: zone,
+			want: lines("a: - www.dev A", "a: lists", "a: = ns.dev A untouchable"),
+		},
+		{
+			name: "on delete", policy: remove, specs: lines("a:"), zone: zone,
+			want: lines("a: - www.dev A", "a: unlisted", "a: = ns.dev A untouchable"),
 		},
 	})
 }

@@ -79,7 +79,7 @@ func (c *clusterDraft) clearWay(name string, wanted []dnsprovider.RecordSet) boo
 		case collides, isOtherFamily && (set.Policy != "" || precreate.IsPlaceholder(&set)):
 			inTheWay = append(inTheWay, &set)
 			isClear = c.mayTake(&set, wanted) && isClear
-		case isOtherFamily:
+		case isOtherFamily && !slices.ContainsFunc(c.zone.wants[name], func(w want) bool { return w.by != c && w.Data.Equal(&set) }):
 			c.skip(&set, finding.NotOurs,
 				rrset.Describe(&set)+" stays beside the spec's addresses, and is not ours", "if it is stale, remove it by hand")
 		}
@@ -106,7 +106,7 @@ func (c *clusterDraft) mayTake(set *dnsprovider.RecordSet, wanted []dnsprovider.
 		message += ": it was changed after dnsctl wrote it"
 	} else if holders := c.zone.holders[key]; len(holders) > 0 {
 		message += ": it is " + holders[0].Cluster + "'s"
-		if !holders[0].isActive {
+		if !holders[0].isActive || holders[0].isDoomed {
 			message += ", which cannot give it up in this run"
 			fix = "mend what stops " + holders[0].Cluster + ", and apply both clusters together"
 		}

@@ -171,7 +171,14 @@ func (r *reader) readForTeardown(ctx context.Context, g *Group) (err error) {
 	if err != nil {
 		return err
 	}
-	if !g.Zone.Private {
+	// Where zones have no visibility, the last cluster to leave may be a private one in a delegated zone.
+	if g.Zone.ForeignParent {
+		g.Zone.Private = false
+		for _, c := range g.Clusters {
+			c.Zone.Private = false
+		}
+	}
+	if !g.Zone.Private || !g.Zone.Traits.Visibility {
 		r.readParentToTearDown(ctx, g)
 	}
 	if server, ok := g.Provider.(dnsprovider.ZoneServer); ok {

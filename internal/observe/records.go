@@ -42,7 +42,9 @@ func readRecords(ctx context.Context, provider dnsprovider.Provider, zone Zone, 
 	names = nil
 	for _, state := range states {
 		for key := range zone.Inventory(state).Claims {
+			// A cut above a listed set makes it glue, or hides it.
 			names = append(names, key.Name)
+			names = append(names, dnsname.PathBelow(key.Name, zone.Name)...)
 		}
 	}
 	if !scope.Removal {

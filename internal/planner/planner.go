@@ -93,11 +93,11 @@ func Plan(ctx context.Context, clusters []*Cluster, opts Options) []*Zone {
 	}
 	rejectHiddenByNewCuts(zones)
 
-	reserved := reservedNames(clusters, opts)
+	reserveNames(zones, clusters, opts)
+	lost := lists.Filter(clusters, func(c *Cluster) bool { return c.Err != nil && c.In == nil && c.Parent != nil })
 	parallel.Each(zones, observe.ParallelZones, func(z *Zone) {
-		z.reserved = reserved
 		z.planRecords(ctx)
-		z.planTeardown()
+		z.planTeardown(lost)
 	})
 	return zones
 }
@@ -197,23 +197,6 @@ func Clashes(clusters []*observe.Cluster) []error {
 		}
 	}
 	return errs
-}
-
-// reservedNames returns the names of the clusters that failed before they were found to be in a
-// zone that exists. Any zone of the run may be theirs.
-func reservedNames(clusters []*Cluster, opts Options) map[string]string {
-	reserved := map[string]string{}
-	for _, c := range clusters {
-		if opts.Policy.Remove || c.Err == nil || c.In != nil && c.In.Zone.Exists() {
-			continue
-		}
-		for _, name := range desired.Mentioned(c.Spec) {
-			if other, taken := reserved[name]; !taken || c.Spec.Name < other {
-				reserved[name] = c.Spec.Name
-			}
-		}
-	}
-	return reserved
 }
 
 // IsSpecError reports whether an error is a spec whose records could never be served.

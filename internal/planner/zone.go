@@ -86,8 +86,9 @@ func rejectHiddenByNewCuts(zones []*Zone) {
 	}
 }
 
-// planTeardown follows the records, since it has to know which of them go.
-func (z *Zone) planTeardown() {
+// planTeardown follows the records, since it has to know which of them go. lost are the run's
+// clusters that name a parent, and failed before their zones were known.
+func (z *Zone) planTeardown(lost []*Cluster) {
 	leaving := lists.Filter(z.Members, func(c *Cluster) bool { return !c.IsBlocked() })
 	if !z.opts.Scope.Teardown || len(leaving) == 0 {
 		return
@@ -100,6 +101,11 @@ func (z *Zone) planTeardown() {
 	}
 	if !slices.ContainsFunc(z.Members, (*Cluster).isSureOfZone) {
 		departure.Unsure = lists.Map(leaving, func(c *Cluster) string { return c.State.Cluster })
+	}
+	for _, c := range lost {
+		if dnsname.Within(c.Spec.Name, z.Zone.Name) {
+			departure.Lost = max(departure.Lost, c.Spec.Name)
+		}
 	}
 
 	z.Teardown = zoneplan.PlanTeardown(z.Zone, departure)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/finding"
@@ -34,7 +35,7 @@ func PlanDelegation(zone observe.Zone, replace bool) Delegation {
 		return Delegation{Err: parent.Err}
 	}
 	if err := checkServers(zone); err != nil {
-		return Delegation{Err: err}
+		return Delegation{Err: desired.SpecError{Err: err}}
 	}
 
 	var d Delegation

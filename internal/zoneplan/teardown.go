@@ -38,6 +38,8 @@ type Departure struct {
 	// Unsure lists the clusters if none of them names the zone or has an inventory in it. Once a
 	// cluster's zone is gone, the longest zone that holds its name is the parent.
 	Unsure []string
+	// Lost is a cluster that names a parent and may be in the zone, but failed before that was known.
+	Lost string
 	// Adopt lists the zones whose NS sets may go although the zones were not found.
 	Adopt []string
 	// Wait is how long the run may wait between the NS set and the zone.
@@ -59,8 +61,11 @@ func PlanTeardown(zone observe.Zone, departure Departure) Teardown {
 	if t := CheckEmpty(zone, departure.Leaving); len(t.Pending) > 0 {
 		return t
 	}
-	if zone.Private {
+	switch {
+	case zone.Parent == nil:
 		return Teardown{DeleteZone: true}
+	case departure.Lost != "" && !zone.Parent.Named && !zone.Private:
+		return keepZone(zone, departure.Lost+" may know of its delegation, and could not be planned", "run this again once it can be")
 	}
 
 	t := planParentsPart(zone)
@@ -106,7 +111,7 @@ func planParentsPart(zone observe.Zone) Teardown {
 
 	t := PlanUndelegation(zone)
 	t.DeleteZone = len(t.Pending) == 0
-	if parent.NS(zone.Name) == nil {
+	if parent.NS(zone.Name) == nil && !zone.Private {
 		t.Warnings = append(t.Warnings,
 			"no delegation of "+zone.Name+" was found; if another provider has one, it has to go first: "+nameParentProvider)
 	}
@@ -200,7 +205,12 @@ func Dangling(ns *dnsprovider.RecordSet, parent, store string) finding.Finding {
 // leaveUncertainZone is for a zone that may only be the parent of the clusters' own, which is gone.
 func leaveUncertainZone(zone observe.Zone, clusters []string) Teardown {
 	var t Teardown
-	if !zone.Traits.ImplicitZones {
+	switch parent := zone.Parent; {
+	case zone.Marked && len(zone.Contents) == 0 && !zone.Private && parent != nil && parent.Err == nil && parent.NS(zone.Name) == nil:
+		// The inventory goes first, so a teardown that was cut off has lost its evidence.
+		t = keepZone(zone, "it is empty and has no NS set in "+parent.Name+", as after a teardown that was cut off, "+
+			"but nothing shows that it is this cluster's", "to delete it, name it with --dns-zone "+zone.Name)
+	case !zone.Traits.ImplicitZones:
 		t.Skipped = []finding.Finding{{
 			Name: zone.Name, Reason: finding.NothingOwned,
 			Message: "the zone is left: nothing shows that it is this cluster's", Fix: "if it is, name it with --dns-zone",

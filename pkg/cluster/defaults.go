@@ -14,6 +14,7 @@ const DefaultTTL = 60
 
 // New returns the Spec of a ClusterDNS document that gives only this name, for a program to add to.
 // It is a full spec: a record that dnsctl wrote earlier, and that the Spec lacks, is removed.
+// Call Validate once it is complete, which gives the records that were added their defaults.
 func New(name string) (Spec, error) {
 	name, err := dnsname.Parse(name)
 	if err != nil {

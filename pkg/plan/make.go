@@ -9,6 +9,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/diff"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -48,7 +49,7 @@ func (o Options) forPlanner() planner.Options {
 		},
 		Policy: diff.Policy{
 			Targets: o.Goal == Converge, Placeholders: o.Goal != Remove, Remove: o.Goal == Remove,
-			Adopt: o.Adopt, AdoptAll: o.AdoptAll, Now: o.Now,
+			Adopt: lists.Map(o.Adopt, dnsname.Canonical), AdoptAll: o.AdoptAll, Now: o.Now,
 		},
 		DelegationWait: o.DelegationWait,
 	}
@@ -103,7 +104,7 @@ func newPlan(c Cluster, planned *planner.Cluster, opts Options) *Plan {
 func (p *Plan) whereItLooked(missing *observe.ZoneError) string {
 	warning := "no record is removed: " + missing.Message
 	if p.ProviderURL != "" {
-		warning += "; dnsctl looked at " + p.ProviderURL
+		warning += "; dnsctl looked at " + p.ProviderURL + ", and sees only the zones of the account or place that this leads to"
 	}
 	return warning
 }

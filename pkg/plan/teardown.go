@@ -159,7 +159,7 @@ func (t *teardown) waitForCaches(ctx context.Context, end time.Time) {
 		return
 	}
 	planWarned := t.plan.opts.DelegationWait < zoneplan.CacheTime(t.undelegated.changes[0].Old)
-	if early := t.forgotten.Sub(end); early > 0 && !planWarned {
+	if early := min(t.forgotten.Sub(end), time.Until(t.forgotten)); early > 0 && !planWarned {
 		t.plan.Warnings = append(t.plan.Warnings, zoneplan.CachedWarning(t.zone.Name, max(early.Round(time.Second), time.Second)))
 	}
 	retry.Sleep(ctx, min(time.Until(t.forgotten), time.Until(end)))
