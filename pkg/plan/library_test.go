@@ -73,6 +73,18 @@ func TestAClusterIsNotDoneWhileItsShareIsUnwritten(t *testing.T) {
 	}
 }
 
+func TestABlockedClusterWaitsForNoShare(t *testing.T) {
+	w := newWorld(t)
+	w.put("api.a", "CNAME", "theirs.example.net.")
+	w.put("api.b", "CNAME", "theirs.example.net.")
+	const spec = "api: {target: 192.0.2.1}, records: [{name: x.z.test, target: 192.0.2.1}]"
+	plans := w.make(apply, clusterDNS("a", spec)+clusterDNS("b", spec)+clusterDNS("c", ""))
+	plan.Apply(t.Context(), plans)
+	if b := plans[1]; len(b.Conflicts) != 1 || len(b.Pending) > 0 {
+		t.Errorf("b has the conflicts %+v, and waits for %+v", b.Conflicts, b.Pending)
+	}
+}
+
 func TestHalfOfAPassingIsNeverApplied(t *testing.T) {
 	for half := range 2 {
 		w := newWorld(t)

@@ -159,10 +159,14 @@ func (w *write) markApplied(given receipt) {
 	}
 }
 
-// reportUnwrittenShares tells each cluster that counted on another to write a set for both.
+// reportUnwrittenShares tells each cluster that counted on another to write a set for both. One that
+// has stopped itself already says why.
 func (z *zoneRun) reportUnwrittenShares() {
 	unwritten := z.unwrittenSets()
 	for _, p := range z.plans {
+		if p.Err != nil || len(p.Conflicts) > 0 {
+			continue
+		}
 		for _, skipped := range p.Skipped {
 			writer := unwritten[rrset.Key{Name: skipped.Name, Type: skipped.Type}]
 			if writer == "" || skipped.Reason != Shared || skipped.Fix != "" {
