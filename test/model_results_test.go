@@ -39,7 +39,7 @@ func (h *history) checkBatchIsWhole(r *fleetRun, p *plan.Plan) {
 			h.failf("no adoption", "%s adopts %s %s", p.Spec.Name, change.Name, change.Type)
 		}
 		// Another run may have made the same change, or a cluster that shares the set.
-		if !change.IsRecord() || r.othersChanged[change.Name] || !change.Applied && r.hasApplied(change) {
+		if !change.IsRecord() || r.othersChanged[change.Name] || !change.Applied && r.isAnothersToMake(p, change) {
 			continue
 		}
 		batch := slices.IndexFunc(r.batches, func(batch []dnsprovider.Change) bool {
@@ -60,12 +60,13 @@ func (h *history) checkBatchIsWhole(r *fleetRun, p *plan.Plan) {
 	}
 }
 
-// hasApplied reports whether any cluster of the run says that it made such a change.
-func (r *fleetRun) hasApplied(change plan.Change) bool {
-	return slices.ContainsFunc(r.plans, func(p *plan.Plan) bool {
-		return slices.ContainsFunc(p.Changes, func(made plan.Change) bool {
-			return made.Applied && made.Before.Equal(change.Before) && made.After.Equal(change.After)
-		})
+// isAnothersToMake reports whether another cluster of the run, one with no conflict, has the same change.
+func (r *fleetRun) isAnothersToMake(p *plan.Plan, change plan.Change) bool {
+	isSame := func(other plan.Change) bool {
+		return other.Before.Equal(change.Before) && other.After.Equal(change.After)
+	}
+	return slices.ContainsFunc(r.plans, func(other *plan.Plan) bool {
+		return other != p && len(other.Conflicts) == 0 && slices.ContainsFunc(other.Changes, isSame)
 	})
 }
 

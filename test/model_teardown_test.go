@@ -7,6 +7,9 @@ type teardownRace struct {
 	applyGoesFirst bool
 	// applyCreates lets the apply make the zone again.
 	applyCreates bool
+	// applyIsUndone has the teardown remove the new cluster too, so that the zone can be empty again
+	// by the time that the apply delegates it.
+	applyIsUndone bool
 }
 
 // TestModelTeardownRace leaves nothing to chance in the race that can lose a delegation. One run
@@ -17,6 +20,7 @@ func TestModelTeardownRace(t *testing.T) {
 		"teardown, apply that creates": {applyCreates: true},
 		"apply, teardown":              {applyGoesFirst: true},
 		"apply that creates, teardown": {applyGoesFirst: true, applyCreates: true},
+		"apply, teardown of all":       {applyGoesFirst: true, applyIsUndone: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -38,6 +42,9 @@ func (race teardownRace) run(t *testing.T, firstCalls, secondCalls int) (firstHa
 	h := newHistory(t, store, store, "teardown")
 	teardown, apply := h.prepareTeardownRace()
 	apply.wishes[0].createsZone = race.applyCreates
+	if race.applyIsUndone {
+		teardown = h.teardownOf(append(teardown.clusters(), apply.clusters()...))
+	}
 	commands := []fleetCommand{teardown, apply}
 	if race.applyGoesFirst {
 		commands = []fleetCommand{apply, teardown}
