@@ -10,6 +10,7 @@ DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 FUZZTIME ?= 3m
 HISTORIES ?= 1000
+WORLDS ?= 5000
 
 # The commit of every release. make compat holds the checkout to each of them.
 RELEASES := 83418ef
@@ -50,6 +51,7 @@ docs:
 
 soak: build coredns $(CONDA)/.installed
 	PATH="$(CONDA)/bin:$$PATH" go test -C test -v -count=1 -timeout=0 -tags e2e -run 'Model' . -histories=$(HISTORIES)
+	go test -C test -v -count=1 -timeout=0 -tags e2e ./worlds -worlds=$(WORLDS)
 
 fuzz:
 	for package in $$(grep -rl --include='*_test.go' --exclude-dir='.?*' '^func Fuzz' . | xargs -n1 dirname | sort -u); do \

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -27,7 +28,7 @@ type tree struct {
 	*harness.Internet
 	// provided is the zone as the provider has it.
 	provided string
-	// anchor is the trust anchor of a signed example.com.
+	// anchor is the trust anchor of a signed root.
 	anchor string
 }
 
@@ -72,7 +73,21 @@ func (n *tree) silence(hosts ...int) {
 func (n *tree) signParent(records string) {
 	key := harness.NewKey("example.com")
 	signed := key.Sign(n.Expand(harness.ParentZone+records), time.Now().AddDate(0, 1, 0))
-	n.Zones[harness.Parent1]["example.com"], n.Zones[harness.Parent2]["example.com"], n.anchor = signed, signed, key.DS()
+	n.Zones[harness.Parent1]["example.com"], n.Zones[harness.Parent2]["example.com"] = signed, signed
+	n.signAboveParent(key.DS())
+}
+
+// signAboveParent signs the root and com, which gets this DS for example.com.
+func (n *tree) signAboveParent(ds string) {
+	root, com, expiry := harness.NewKey("."), harness.NewKey("com"), time.Now().AddDate(0, 1, 0)
+	n.Zones[harness.TLD]["com"] = com.Sign(n.Expand(n.Zones[harness.TLD]["com"]+ds), expiry)
+	n.Zones[harness.Root]["."] = root.Sign(n.Expand(n.Zones[harness.Root]["."]+com.DS()), expiry)
+	n.anchor = root.DS()
+}
+
+// resolver starts a stand-in that asks the zone's server about the zone, and the parent's about the rest.
+func (n *tree) resolver(t harness.T) *harness.Resolver {
+	return harness.StartResolver(t, n.Addr(53), n.Addr(harness.Server1), n.Addr(harness.Parent1))
 }
 
 func (n *tree) signZone(months int) harness.Key {
@@ -142,6 +157,19 @@ func scenarios() []scenario {
 		{"a stale DS beside a good one", func(n *tree) {
 			n.signParent(delegation + harness.NewKey(dev).DS() + n.signZone(1).DS())
 		}, all, nil},
+		{"a leftover DS in an unsigned parent", func(n *tree) { n.parent(delegation + harness.NewKey(dev).DS()) }, all,
+			[]string{"dnssec warn: does no harm only because a zone above it is unsigned"}},
+		{"a lame extra in the parent's NS set", func(n *tree) { n.parent(delegation + "dev NS lame.dns.net.\n") }, all,
+			[]string{"delegation warn: also names lame.dns.net, which does not serve"}},
+		{"a secondary that only the parent lists", func(n *tree) {
+			n.parent(delegation + "dev NS old.dns.net.\n")
+			n.Zones[21][dev] = n.provided
+		}, all, []string{"delegation warn: has a copy of dev.example.com that is current now"}},
+		{"a server inside the zone has no address there", func(n *tree) {
+			n.zone(inZone)
+			n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.12\n")
+			n.serve(strings.Replace(n.provided, "ns2 A #.12\n", "", 1))
+		}, all, []string{"nameservers warn: no address for its server ns2.dev.example.com"}},
 		{"signed with no DS", func(n *tree) { n.signZone(1); n.signParent(delegation) }, all, nil},
 
 		{"no delegation", func(n *tree) { n.parent("") }, none,
@@ -200,6 +228,14 @@ func scenarios() []scenario {
 			[]string{"delegation fail: no server of example.com serves it"}},
 		{"the parent is silent", func(n *tree) { n.silence(harness.Parent1, harness.Parent2) }, none,
 			[]string{"delegation unknown: no server of example.com could be asked"}},
+		{"a DNAME in the parent", func(n *tree) { n.parent("dev DNAME dns.net.\n") }, none,
+			[]string{"delegation fail: its DNAME at dev.example.com", "delegation fail: remove the DNAME at dev.example.com, and add"}},
+		{"the hosts' zone disagrees with itself", func(n *tree) {
+			n.zone("@ NS ns1.dns.net.\n")
+			n.parent("dev NS ns1.dns.net.\n")
+			n.Zones[harness.TLD]["net"] += "dns NS other.dns\nother.dns A #.7\n"
+			n.Zones[7] = map[string]string{"dns.net": strings.Replace(n.Zones[harness.Hosting]["dns.net"], "#.11", "#.31", 1)}
+		}, some, []string{"nameservers fail: servers disagree about the address of ns1.dns.net"}},
 		{"a CNAME in the parent", func(n *tree) { n.parent("dev CNAME a\n") }, none, []string{"delegation fail: replace the CNAME"}},
 		{"a second address with the old zone", func(n *tree) { n.Zones[harness.Hosting]["dns.net"] += "ns2 A #.21\n" }, some,
 			[]string{"nameservers fail: answers from another zone"}},
@@ -208,10 +244,8 @@ func scenarios() []scenario {
 			n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.12\n")
 			n.serve(strings.Replace(n.provided, "#.12", "#.21", 1))
 		}, some, []string{"nameservers fail: other addresses for ns2.dev.example.com"}},
-		{"a stale DS for the parent", func(n *tree) {
-			n.anchor = harness.NewKey("example.com").DS()
-			n.Zones[harness.TLD]["com"] += n.anchor
-		}, none, []string{"dnssec fail: the chain breaks above dev.example.com: validating resolvers reject example.com"}},
+		{"a stale DS for the parent", func(n *tree) { n.signAboveParent(harness.NewKey("example.com").DS()) }, none,
+			[]string{"dnssec fail: the chain breaks above dev.example.com: validating resolvers reject example.com"}},
 		{"one server unsigned", func(n *tree) {
 			n.signParent(delegation + n.signZone(1).DS())
 			n.Zones[harness.Server2][dev] = n.provided
@@ -272,17 +306,17 @@ func TestDelegationsOnCoreDNS(t *testing.T) {
 			n, dir := newTree(t), t.TempDir()
 			s.change(n)
 			flags := n.Start(t, dir)
-			resolver := harness.StartResolver(t, n.Addr(53), n.Addr(harness.Server1))
+			resolver := n.resolver(t)
 			checks, code := validate(n.cli(t, dir), append(flags, "--resolver", n.Addr(53))...)
 			s.judge(t, checks, code)
 
-			// The resolver may hear of the zone once it is delegated, and of nothing else.
-			want := "[dev.example.com.]"
-			if status := checks["delegation"].Status; status == "fail" || status == "unknown" {
-				want = "[]"
+			// The resolver may hear of the zone once it is delegated, and of nothing below it.
+			mayHear := []string{"com.", "example.com."}
+			if status := checks["delegation"].Status; status == "pass" || status == "warn" {
+				mayHear = append(mayHear, "dev.example.com.")
 			}
-			if got := fmt.Sprint(resolver.Asked()); got != want {
-				t.Errorf("the resolver was asked about %s, want %s", got, want)
+			if asked := resolver.Asked(); slices.ContainsFunc(asked, func(name string) bool { return !slices.Contains(mayHear, name) }) {
+				t.Errorf("the resolver was asked about %s, want only %s", asked, mayHear)
 			}
 		})
 	}

@@ -3,7 +3,9 @@ package test
 import (
 	"fmt"
 	"maps"
+	"net/netip"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -307,4 +309,26 @@ func etcdTakesTheLargestCluster(s *skydns) {
 	s.answers("n7."+etcdCluster, "A", "60 192.0.2.2")
 	s.run(0, spec(most, "192.0.2.2"), "delete", "--yes")
 	s.holds(nil)
+}
+
+func TestEtcdIsToldWhichKeysMakeItsNSSet(t *testing.T) {
+	t.Parallel()
+	s := startSkyDNS(t, etcdtest.Start(t, 1)[0])
+	n := newTree(t)
+	n.Port = int(netip.MustParseAddrPort(s.addr).Port())
+	n.parent("dev NS ns1.dev\nns1.dev A 127.0.0.1\n")
+	flags := append(n.Start(t, s.cli.Dir), "-f", "c1.yaml")
+	writeSpec(t, s.cli.Dir, "target: 192.0.2.10", "zone: {name: "+etcdZone+", nameServers: {ns1."+etcdZone+": [127.0.0.1]}}")
+	s.cli.Exits(0, append(flags, "apply", "--yes", "--wait=1m")...)
+
+	out := s.cli.Exits(0, append(flags, "validate")...).Stdout
+	requireText(t, out, "warn  nameservers: the zone has no NS set of its own")
+	for _, command := range regexp.MustCompile(`etcdctl put (\S+) '(.*)'`).FindAllStringSubmatch(out, -1) {
+		s.put(map[string]string{strings.TrimPrefix(command[1], s.root): command[2]})
+	}
+	if out := s.cli.Exits(0, append(flags, "validate")...).Stdout; strings.Contains(out, "nameservers:") ||
+		strings.Contains(out, "delegation:") {
+		t.Errorf("with those keys:\n%s", out)
+	}
+	harness.Answers(t, s.addr, "ns1."+etcdZone, "A", "300 127.0.0.1")
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestE2EAFullDiskLeavesTheOldFile(t *testing.T) {
-	if !inOwnNamespaces(t) {
+	if !harness.InOwnNamespaces(t) {
 		return
 	}
 	cli := harness.CLI{T: t, Dir: t.TempDir()}

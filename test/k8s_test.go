@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -166,6 +167,9 @@ func k8sNoticesReverts(t *testing.T, k *k8sCluster) {
 	s := k.install(t, "Deployment", "", nil)
 	template := s.workload().Spec.Template
 	s.run(0, k8sZone, "precreate")
+	harness.WriteFile(t, filepath.Join(s.root, "private.yaml"), fmt.Sprintf("{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, "+
+		"metadata: {name: c2.%s}, spec: {zone: {name: %[1]s, private: true}, api: {target: 192.0.2.2}}}", k8sZone))
+	s.cli().Exits(0, "apply", "-f", "private.yaml", "--yes")
 	served := s.state()
 	for shown, revert := range map[string]func(){
 		"key Corefile:": func() { s.setKey("coredns", "Corefile", s.corefile) },
@@ -178,8 +182,12 @@ func k8sNoticesReverts(t *testing.T, k *k8sCluster) {
 		if !strings.Contains(output, shown) || strings.Count(output, s.namespace) != 1 {
 			t.Errorf("the plan should show only %q:\n%s", shown, output)
 		}
+		// No server can be asked about a private zone, so the pending step is what shows that it is not served.
+		mentions(t, s.cli().Exits(3, "status", "-f", "private.yaml").Stdout, "is not set up to serve")
+		mentions(t, s.cli().Exits(3, "validate", "-f", "private.yaml").Stdout, "is not set up to serve")
 		s.run(0, k8sZone, "apply", "--yes")
 		s.isStill(served)
+		s.cli().Exits(0, "status", "-f", "private.yaml")
 	}
 	s.setKey("coredns", "Corefile", strings.Replace(s.corefile, "\treload\n", "", 1))
 	mentions(t, s.run(0, k8sZone, "plan", "--api-target=192.0.2.1"), "the Corefile has no reload plugin")

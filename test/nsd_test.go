@@ -4,11 +4,10 @@ package test
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -17,103 +16,46 @@ import (
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 
-// inOwnNamespaces runs the test again with a network of only loopback, where it may use port 53
-// (Unbound follows referrals to no other), and with mounts of its own.
-func inOwnNamespaces(t *testing.T) bool {
-	t.Helper()
-	const variable = "DNSCTL_TEST_IN_NAMESPACE"
-	if os.Getenv(variable) != "" {
-		return true
-	}
-	cmd := exec.Command("unshare", "--map-root-user", "--net", "--mount", "sh", "-c", `ip link set lo up && exec "$@"`, "sh",
-		os.Args[0], "-test.run=^"+t.Name()+"$", "-test.parallel=4")
-	cmd.Env = append(os.Environ(), variable+"=1", "PATH="+os.Getenv("PATH")+":/usr/sbin")
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	return false
-}
-
-const nsdConfig = `server:
- ip-address: %s.%d
- username: ""
- zonesdir: %q
- xfrdir: %[3]q
- database: ""
- zonelistfile: list
- xfrdfile: ""
- pidfile: ""
- rrl-ratelimit: 0
- rrl-size: 1
-remote-control:
- control-enable: no
-`
-
 func startNSD(t *testing.T, n *tree, dir string) {
 	t.Helper()
 	for host, zones := range n.Zones {
-		home := filepath.Join(dir, fmt.Sprint("host", host))
-		config := fmt.Sprintf(nsdConfig, n.Prefix, host, home)
+		files := map[string]string{}
 		for name := range zones {
-			config += fmt.Sprintf("zone:\n name: %q\n zonefile: %q\n", name, filepath.Join(dir, harness.ZoneFile(host, name)))
+			files[name] = filepath.Join(dir, harness.ZoneFile(host, name))
 		}
-		harness.WriteFile(t, filepath.Join(home, "nsd.conf"), config)
-		nsd := harness.Start(t, home, func() error { return nil }, "nsd", "-d", "-c", "nsd.conf")
-		// NSD forks, and takes its children with it only if it is asked to stop.
-		t.Cleanup(func() {
-			nsd.Signal(os.Interrupt)
-			nsd.Exits(0)
-		})
+		harness.StartNSD(t, filepath.Join(dir, fmt.Sprint("host", host)), []string{fmt.Sprint(n.Prefix, ".", host)}, files)
 	}
 	harness.Eventually(t, n.Ready)
 }
 
-const unboundConfig = `server:
- interface: %s.53
- username: ""
- chroot: ""
- directory: %q
- pidfile: ""
- use-syslog: no
- do-ip6: no
- root-hints: root.hints
- do-not-query-localhost: no
- access-control: 127.0.0.0/8 allow
-`
-
-func startUnbound(t *testing.T, n *tree, dir string) {
-	t.Helper()
-	config := fmt.Sprintf(unboundConfig, n.Prefix, dir)
-	if n.anchor != "" {
-		config += fmt.Sprintf(" trust-anchor: %q\n", strings.Join(strings.Fields(n.anchor), " "))
-	}
-	harness.WriteFile(t, filepath.Join(dir, "unbound.conf"), config+"remote-control:\n control-enable: no\n")
-	harness.Start(t, dir, func() error {
-		_, err := harness.Ask(n.Addr(53), "localhost", "A")
-		return err
-	}, "unbound", "-d", "-c", "unbound.conf")
-}
-
 // A validating Unbound is the judge: what dnsctl passes must resolve, and what no resolver can reach must not.
 func TestE2EDelegationsOnNSD(t *testing.T) {
-	if !inOwnNamespaces(t) {
+	if !harness.InOwnNamespaces(t) {
 		return
 	}
-	for _, s := range scenarios() {
+	// CoreDNS gives no glue for a sibling zone.
+	onNSDAlone := []scenario{
+		{"sibling glue that leads nowhere", func(n *tree) {
+			n.zone("@ NS ns.host.example.com.\n")
+			n.parent("dev NS ns.host\nhost NS old.dns.net.\nns.host A #.31\n")
+			n.Zones[21]["host.example.com"] = "@ NS old.dns.net.\nns A #.11\n"
+		}, none, []string{"nameservers fail: bad glue", "nameservers fail: set the glue of ns.host.example.com to 127.0."}},
+	}
+	for _, s := range append(scenarios(), onNSDAlone...) {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
 			n, dir := newTree(t), t.TempDir()
 			n.Port = 53
 			s.change(n)
-			// Unbound takes minutes to give up on a zone whose servers are all silent.
-			if len(n.Silent) > 1 {
-				s.want = []string{strings.Replace(s.want[0], "nameservers fail", "nameservers unknown", 1)}
+			// Unbound answers for com, which the stand-in for it does not.
+			if s.name == "the parent is silent" {
+				s.want = []string{"delegation fail: though it answers for com"}
 			}
 			// NSD does not let on that a parent lacks the NS set of a zone that it serves too.
 			s.want = slices.DeleteFunc(s.want, func(want string) bool { return strings.Contains(want, "works only while") })
 			flags := n.Write(t, dir)
 			startNSD(t, n, dir)
-			startUnbound(t, n, dir)
+			harness.StartUnbound(t, dir, n.Prefix+".53", n.anchor, "do-ip6: no")
 
 			checks, code := validate(n.cli(t, dir), append(flags, "--resolver", n.Addr(53))...)
 			if len(n.Silent) > 0 {
@@ -135,4 +77,23 @@ func TestE2EDelegationsOnNSD(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestE2ETheNextResolverIsAskedIfTheFirstIsDown(t *testing.T) {
+	if !harness.InOwnNamespaces(t) {
+		return
+	}
+	n, dir := newTree(t), t.TempDir()
+	n.Port = 53
+	flags := n.Start(t, dir)
+	n.resolver(t)
+	// The mount is this namespace's own.
+	conf := filepath.Join(dir, "resolv.conf")
+	harness.WriteFile(t, conf, fmt.Sprintf("nameserver %s.54\nnameserver %[1]s.53\n", n.Prefix))
+	if err := syscall.Mount(conf, "/etc/resolv.conf", "", syscall.MS_BIND, ""); err != nil {
+		t.Fatal(err)
+	}
+	writeSpec(t, dir, "target: 192.0.2.10", "")
+	cli := harness.CLI{T: t, Dir: dir, Env: []string{"DNSCTL_RESOLVER="}}
+	states(cli, 0, append(flags, "-f", "c1.yaml", "--recursive-only")...)
 }

@@ -37,7 +37,7 @@ func states(cli harness.CLI, code int, args ...string) (rows, text string) {
 func TestStatusOfEachState(t *testing.T) {
 	t.Parallel()
 	const records = "* A 198.51.100.1\nholding.c1 A 203.0.113.123\nother.c1 A 192.0.2.99\n" +
-		"new.c1 A 192.0.2.3\nalias.c1 CNAME lb.example.net.\n*.apps.c1 A 192.0.2.4\n"
+		"new.c1 A 192.0.2.3\nalias.c1 CNAME ns1.dns.net.\n*.apps.c1 A 192.0.2.4\n"
 	n, dir := newTree(t), t.TempDir()
 	n.zone(devServers + records)
 	n.Zones[harness.Server2][dev] = strings.Replace(n.provided, "192.0.2.3", "203.0.113.123", 1)
@@ -72,7 +72,7 @@ func TestStatusOfEachState(t *testing.T) {
 
 	// Even as the only one to ask, the resolver hears of no name that the provider lacks.
 	states(cli, 3, append(args, "--recursive-only")...)
-	if asked := resolver.Asked(); len(asked) != 6 || slices.Contains(asked, "api.internal.c1."+dev+".") {
+	if asked := resolver.Asked(); len(asked) != 9 || slices.Contains(asked, "api.internal.c1."+dev+".") {
 		t.Errorf("the resolver was asked about %v", asked)
 	}
 }
@@ -121,7 +121,9 @@ func TestFromNothingToALiveCluster(t *testing.T) {
 	}
 
 	cli.Exits(3, with("validate")...)
-	cli.Exits(0, with("precreate", "--create-zone", "--wait=1m")...)
+	if out := cli.Exits(3, with("precreate", "--create-zone", "--wait=2s")...).Stdout; !strings.Contains(out, "has no delegation") {
+		t.Errorf("before the delegation, precreate printed\n%s", out)
+	}
 	out := cli.Exits(3, with("validate")...).Stdout
 	if !strings.Contains(out, "dev.example.com. 300 IN NS ns1.dns.net.") || !strings.Contains(out, "--delegate") {
 		t.Errorf("validate gives no fix:\n%s", out)
@@ -162,7 +164,7 @@ func TestFromNothingToALiveCluster(t *testing.T) {
 	if got != "api A live, api.internal A live, kops-controller.internal A live" || len(aws.TakeCalls()) > 0 {
 		t.Errorf("by name alone: %s", got)
 	}
-	if asked := fmt.Sprint(resolver.Asked()); asked != "[dev.example.com.]" {
+	if asked := fmt.Sprint(resolver.Asked()); asked != "[dev.example.com. example.com.]" {
 		t.Errorf("the resolver was asked about %s", asked)
 	}
 }

@@ -2,7 +2,10 @@ package test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -11,41 +14,129 @@ import (
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 
-const roundTrip = 50 * time.Millisecond
+const (
+	roundTrip = 50 * time.Millisecond
+	// timeOut is how long dnsctl gives a silent server.
+	timeOut = 3 * time.Second
+)
 
-// BenchmarkValidate runs the whole binary on a zone three levels below the root, behind proxies
-// that add a round trip to each query, and another to each TCP connection.
-func BenchmarkValidate(b *testing.B) {
-	for _, silent := range []bool{false, true} {
-		b.Run(fmt.Sprint("silent=", silent), func(b *testing.B) {
-			n, dir, code := newTree(b), b.TempDir(), 0
-			flags, port := n.Start(b, dir), harness.FreePort(b)
-			for host := range n.Zones {
-				servesZone := slices.Contains([]int{harness.Server1, harness.Server2}, host)
-				slowProxy(b, fmt.Sprintf("%s.%d:%d", n.Prefix, host, port), n.Addr(host), silent && servesZone)
+// farTree is a tree behind proxies that add a round trip to each query, and another to each TCP connection.
+type farTree struct {
+	cli     harness.CLI
+	flags   []string
+	queries atomic.Int64
+}
+
+func startFar(b *testing.B, n *tree, delay time.Duration, silent ...int) *farTree {
+	b.Helper()
+	dir, port := b.TempDir(), harness.FreePort(b)
+	far := &farTree{cli: n.cli(b, dir)}
+	far.flags = []string{n.Start(b, dir)[0], fmt.Sprint("--dns-port=", port), "--resolver", fmt.Sprintf("%s.53:%d", n.Prefix, port)}
+	proxy := func(host int, upstream string) {
+		harness.ServeDNS(b, fmt.Sprintf("%s.%d:%d", n.Prefix, host, port), func(w dns.ResponseWriter, query *dns.Msg) {
+			far.queries.Add(1)
+			time.Sleep(delay)
+			if w.LocalAddr().Network() == "tcp" {
+				time.Sleep(delay)
 			}
-			slowProxy(b, n.Addr(53), n.Addr(harness.Server1), silent)
-			if silent {
-				code = 1
+			if reply, err := dns.Exchange(query, upstream); err == nil && !slices.Contains(silent, host) {
+				_ = w.WriteMsg(reply)
 			}
-			cli := n.cli(b, dir)
-			for b.Loop() {
-				cli.Exits(code, "validate", "c1."+dev, flags[0], fmt.Sprint("--dns-port=", port), "--resolver", n.Addr(53))
+		})
+	}
+	for host := range n.Zones {
+		proxy(host, n.Addr(host))
+	}
+	n.resolver(b)
+	proxy(53, n.Addr(53))
+	return far
+}
+
+func (f *farTree) measure(b *testing.B, cli harness.CLI, code int, unit time.Duration, unitName string, args ...string) {
+	b.Helper()
+	for b.Loop() {
+		cli.Exits(code, slices.Concat(args, f.flags)...)
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(unit), unitName)
+	b.ReportMetric(float64(f.queries.Load())/float64(b.N), "queries")
+}
+
+// BenchmarkValidateHealthy runs the whole binary on a signed zone three cuts below the root, whose servers have no glue.
+func BenchmarkValidateHealthy(b *testing.B) {
+	for _, c := range []struct {
+		name, command string
+		hasProvider   bool
+		delay         time.Duration
+	}{
+		{"validate", "validate", true, roundTrip},
+		{"status", "status", true, roundTrip},
+		{"status_by_name", "status", false, roundTrip},
+		{"validate_at_350ms", "validate", true, 7 * roundTrip},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			n := newTree(b)
+			n.zone(devServers + "api.internal.c1 A 192.0.2.11\n")
+			n.signParent(delegation + n.signZone(1).DS())
+			far := startFar(b, n, c.delay)
+			cli := far.cli
+			if !c.hasProvider {
+				cli.Env = nil
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(roundTrip), "round-trips")
+			far.measure(b, cli, 0, c.delay, "round-trips", c.command, "c1."+dev)
 		})
 	}
 }
 
-func slowProxy(b *testing.B, addr, upstream string, silent bool) {
-	b.Helper()
-	harness.ServeDNS(b, addr, func(w dns.ResponseWriter, query *dns.Msg) {
-		time.Sleep(roundTrip)
-		if w.LocalAddr().Network() == "tcp" {
-			time.Sleep(roundTrip)
-		}
-		if reply, err := dns.Exchange(query, upstream); err == nil && !silent {
-			_ = w.WriteMsg(reply)
-		}
+// BenchmarkValidateSilent shows that a silent server is given up once, and the resolver once more.
+func BenchmarkValidateSilent(b *testing.B) {
+	b.Run("all_servers_and_the_resolver", func(b *testing.B) {
+		far := startFar(b, newTree(b), roundTrip, harness.Server1, harness.Server2, 53)
+		far.measure(b, far.cli, 1, timeOut, "time-outs", "validate", "c1."+dev)
 	})
+	for name, silent := range map[string][]int{"no_server": nil, "one_server": {harness.Server2}} {
+		b.Run("status_of_1000_clusters/"+name, func(b *testing.B) {
+			var records, specs strings.Builder
+			for i := range 1000 {
+				fmt.Fprintf(&records, "api.k%d A 192.0.2.10\n", i)
+				fmt.Fprintf(&specs, "---\n{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: k%d.%s}, "+
+					"spec: {zone: {name: %[2]s}, api: {target: 192.0.2.10, internalName: none}}}\n", i, dev)
+			}
+			n := newTree(b)
+			n.zone(devServers + records.String())
+			far := startFar(b, n, roundTrip, silent...)
+			harness.WriteFile(b, filepath.Join(far.cli.Dir, "fleet.yaml"), specs.String())
+			far.measure(b, far.cli, 0, timeOut, "time-outs", "status", "-f", "fleet.yaml")
+		})
+	}
+}
+
+// BenchmarkValidateWait waits for 30 s on a zone under a signed top-level domain with 13 servers.
+func BenchmarkValidateWait(b *testing.B) {
+	for _, c := range []struct {
+		name, command, delegation string
+	}{
+		{"validate_until_delegated", "validate", ""},
+		{"status_until_live", "status", "dev NS ns1.dns.net.\ndev NS ns2.dns.net.\n"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			const zone = "dev.com"
+			n := newTree(b)
+			var servers, glue string
+			for host := 100; host < 113; host++ {
+				servers += fmt.Sprintf("com. NS t%d.dns.net.\n", host)
+				glue += fmt.Sprintf("t%d.dns.net. A #.%[1]d\n", host)
+			}
+			n.Zones[harness.Root]["."] = strings.Replace(n.Zones[harness.Root]["."], "com NS tld.dns.net.\n", servers+glue, 1)
+			n.Zones[harness.Hosting]["dns.net"] += glue
+			n.Zones[harness.TLD]["com"] = servers + c.delegation
+			n.signAboveParent("")
+			for host := 100; host < 113; host++ {
+				n.Zones[host] = map[string]string{"com": n.Zones[harness.TLD]["com"]}
+			}
+			n.Zones[harness.Server1][zone], n.Zones[harness.Server2][zone] = n.provided, n.provided
+			far := startFar(b, n, roundTrip)
+			harness.WriteFile(b, filepath.Join(far.cli.Dir, "provider", zone+".zone"), n.Expand(n.provided))
+			far.measure(b, far.cli, 3, time.Second, "s", c.command, "c1."+zone, "--wait=30s")
+		})
+	}
 }

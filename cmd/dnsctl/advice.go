@@ -32,6 +32,9 @@ func notes(p *plan.Plan, wait time.Duration) []string {
 		const advice = "if another tool, such as Terraform, is to write it, use --api-managed=false"
 		notes = append(notes, name+" is a load balancer's name; "+advice)
 	}
+	if wait > 0 && p.WaitsForLoadBalancer() {
+		notes = append(notes, "with --wait, the pending names of "+p.Spec.Name+" are written too, once their load balancer exists")
+	}
 	if ttl := delegationTTL(p); wait < ttl {
 		enough := ttl + propagationTime
 		notes = append(notes, fmt.Sprintf("--wait %v waits for the provider and the NS set's TTL before the zone goes", enough))

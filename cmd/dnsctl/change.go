@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -12,8 +13,12 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
-// adoptAll is the value of a bare --adopt.
-const adoptAll = "all"
+const (
+	// adoptAll is the value of a bare --adopt.
+	adoptAll = "all"
+	// leastWait is enough to ask the provider and the servers once.
+	leastWait = 3 * time.Second
+)
 
 // changeRun is plan, precreate, apply or delete: one planner under different settings.
 type changeRun struct {
@@ -29,6 +34,8 @@ type changeRun struct {
 	working       *progress
 	deleteZone    bool
 	dns           *dnsFlags
+	// hasConsent is false if nobody could be asked, and there was nothing to write at the time.
+	hasConsent bool
 }
 
 func (r *changeRun) run(ctx context.Context, args []string) (err error) {
@@ -60,9 +67,40 @@ func (r *changeRun) run(ctx context.Context, args []string) (err error) {
 	}
 	r.apply(ctx, plans)
 	if r.wait > 0 {
-		r.waitUntilServed(ctx, plans, dns)
+		deadline := time.Now().Add(r.wait)
+		r.applyPending(ctx, plans)
+		// A load balancer that never comes must leave time to ask about what was written.
+		r.waitUntilServed(ctx, plans, dns, max(time.Until(deadline), min(r.wait, leastWait)))
 	}
 	return nil
+}
+
+// applyPending waits for the load balancers that were not found, and prints what it then writes.
+func (r *changeRun) applyPending(ctx context.Context, plans []*plan.Plan) {
+	waiting := lists.Filter(plans, (*plan.Plan).WaitsForLoadBalancer)
+	if len(waiting) == 0 || !r.hasConsent {
+		return
+	}
+	before := lists.Map(plans, func(p *plan.Plan) plan.Plan { return *p })
+	r.working.show("waiting: " + waiting[0].Pending[0].Message)
+	plan.ApplyPending(ctx, plans, r.wait)
+	r.working.clear()
+
+	out := r.text()
+	for i, p := range plans {
+		later := *p
+		later.Changes, later.Skipped = p.Changes[len(before[i].Changes):], nil
+		switch {
+		case p.Err != nil && before[i].Err == nil:
+			r.fail(p.Spec.Name, p.Err)
+		case len(p.Conflicts) > len(before[i].Conflicts):
+			printPlan(out, &later)
+		case len(later.Changes) > 0:
+			printPlan(out, &later)
+			out.linef("")
+			printOutcome(out, &later)
+		}
+	}
 }
 
 func (r *changeRun) makePlans(ctx context.Context, args []string) ([]*plan.Plan, error) {
@@ -120,10 +158,14 @@ func (r *changeRun) showWarnings(p *plan.Plan) {
 }
 
 func (r *changeRun) getConsent(ctx context.Context, plans []*plan.Plan) error {
-	if r.yes || r.saved != "" || !slices.ContainsFunc(plans, (*plan.Plan).Writable) {
+	r.hasConsent = r.yes || r.saved != ""
+	canAsk := isTerminal(r.in) && !slices.Contains(r.input.files, "-")
+	writesLater := r.wait > 0 && slices.ContainsFunc(plans, (*plan.Plan).WaitsForLoadBalancer)
+	needsConsent := slices.ContainsFunc(plans, (*plan.Plan).Writable) || writesLater && canAsk
+	if r.hasConsent || !needsConsent {
 		return nil
 	}
-	if !isTerminal(r.in) || slices.Contains(r.input.files, "-") {
+	if !canAsk {
 		return errors.New("nothing was written: there is no terminal to ask on; add --yes to go ahead")
 	}
 	// Nobody should be asked about a plan that went to a file or a pipe.
@@ -136,6 +178,7 @@ func (r *changeRun) getConsent(ctx context.Context, plans []*plan.Plan) error {
 	}
 	r.log.linef("")
 	agreed, err := r.confirm(ctx, "Make these changes?")
+	r.hasConsent = agreed
 	if err == nil && !agreed {
 		return errors.New("nothing was written: the answer was not yes")
 	}

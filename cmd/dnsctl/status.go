@@ -18,11 +18,20 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Ask every authoritative server whether a cluster's names are live",
 		Long: `Report each of a cluster's names as missing, placeholder, wrong, propagating, live or unknown.
+A name is live if a validating resolver that starts with an empty cache gets the spec's answer.
 It exits 0 only when all are live. With a cluster's name and no provider, it needs no credentials.`,
 		Example:     "  dnsctl status -f cluster.yaml --wait 15m\n  dnsctl status c1.example.com",
 		Annotations: map[string]string{jsonKeys: "ok names"},
 	}
-	input := a.askingCommand(cmd, "keep asking this long, until every name is live", a.runStatus)
+	var tlsPort uint16
+	cmd.Flags().Uint16Var(&tlsPort, "tls", 0,
+		"also check that the certificate at this `port` of each API name's addresses is for the name")
+	cmd.Flags().Lookup("tls").NoOptDefVal = "443"
+	run := func(ctx context.Context, clusters []plan.Cluster, opts validate.Options) {
+		opts.TLSPort = tlsPort
+		a.runStatus(ctx, clusters, opts)
+	}
+	input := a.askingCommand(cmd, "keep asking this long, until every name is live", run)
 	input.providerOptional = true
 	return cmd
 }
@@ -49,7 +58,8 @@ func (a *app) concludeOverview(view validate.Overview, jsonKey string) {
 	case view.Err != nil:
 		a.fail(view.Cluster.Spec.Name, view.Err)
 	case unasked != nil:
-		a.fail(view.Cluster.Spec.Name, fmt.Errorf("could not check %s: %s", unasked.Name, unasked.Message))
+		headline, _, _ := strings.Cut(unasked.Message, "\n")
+		a.fail(view.Cluster.Spec.Name, fmt.Errorf("could not check %s: %s", unasked.Name, headline))
 	}
 }
 
@@ -61,20 +71,35 @@ func printOverview(out *stream, view validate.Overview) {
 	nameRows(view.Names).print(out)
 	out.linef("")
 	live := lists.Filter(view.Names, isLive)
-	out.linef("%d of %d live.", len(live), len(view.Names))
+	out.linef("%d of %d %s.", len(live), len(view.Names), stateWord(validate.Name{State: validate.Live, StoreOnly: view.StoreOnly}))
 }
 
-// nameRows gives a fix once for a run of names that share it.
+// stateWord does not call a name live that no server was asked about.
+func stateWord(name validate.Name) string {
+	if isLive(name) && name.StoreOnly {
+		return "stored"
+	}
+	return string(name.State)
+}
+
+// explanation returns the lines under a name's headline: what was expected and seen, and the fix.
+func explanation(name validate.Name) []string {
+	_, details, _ := strings.Cut(name.Message, "\n")
+	return strings.Split(details+"\n"+name.Fix, "\n")
+}
+
+// nameRows gives an explanation once for a run of names that share it.
 func nameRows(names []validate.Name) table {
 	var rows table
 	width := 0
 	for _, name := range names {
-		width = max(width, len(name.State))
+		width = max(width, len(stateWord(name)))
 	}
 	for i, name := range names {
-		details, c := []string{name.Message}, yellow
-		if i+1 == len(names) || names[i+1].Fix != name.Fix {
-			details = append(details, strings.Split(name.Fix, "\n")...)
+		headline, _, _ := strings.Cut(name.Message, "\n")
+		details, c := []string{headline}, yellow
+		if i+1 == len(names) || !slices.Equal(explanation(names[i+1]), explanation(name)) {
+			details = append(details, explanation(name)...)
 		}
 		switch name.State {
 		case validate.Live:
@@ -82,7 +107,7 @@ func nameRows(names []validate.Name) table {
 		case validate.Missing, validate.Wrong:
 			c = red
 		}
-		rows.add(c, fmt.Sprintf("%-*s ", width, name.State), name.Name, name.Type, details...)
+		rows.add(c, fmt.Sprintf("%-*s ", width, stateWord(name)), name.Name, name.Type, details...)
 	}
 	return rows
 }

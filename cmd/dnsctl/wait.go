@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/plan"
@@ -26,8 +27,8 @@ func (a *app) withProgress(opts validate.Options) validate.Options {
 }
 
 // waitUntilServed follows a write, and prints how far it has come.
-func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts validate.Options) {
-	awaited := validate.Await(ctx, plans, a.withProgress(opts), a.wait)
+func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts validate.Options, wait time.Duration) {
+	awaited := validate.Await(ctx, plans, a.withProgress(opts), wait)
 	for _, signal := range awaited.Signals {
 		a.concludeSignal(signal)
 	}
@@ -67,7 +68,13 @@ func (a *app) printUnserved(view validate.Overview) {
 		out.linef("")
 		out.linef("Not served after %v:", a.wait)
 		nameRows(view.Names).print(out)
-	case view.Err == nil:
+	case view.Err != nil:
+	case len(view.Pending) > 0:
+		out.line(yellow, "Incomplete", " "+view.Cluster.Spec.Name+": what was written is in place, but "+view.Pending[0].Name+" "+
+			"is still pending.")
+	case view.StoreOnly:
+		out.line(green, "Stored", " "+view.Cluster.Spec.Name+".")
+	default:
 		out.line(green, "Served", " "+view.Cluster.Spec.Name+".")
 	}
 }

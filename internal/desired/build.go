@@ -40,6 +40,12 @@ func Build(spec cluster.Spec, store dnsprovider.Traits) (State, error) {
 	state.Zone = wishOf(tasks.Zone)
 	state.Sets = slices.Concat(taskSets(tasks.Names), unmanagedNames(spec, tasks.Names), placeholderSets(spec))
 	state.HandoverNames = handoverNames(spec)
+	state.APINames = namesInRoles(spec, cluster.PublicAPI, cluster.InternalAPI)
+	state.NodeNames = namesInRoles(spec, cluster.InternalAPI, cluster.Controller, cluster.Etcd)
+	if spec.API.InternalName == "" || spec.API.InternalName == spec.API.PublicName {
+		state.NodeNames = append(state.NodeNames, state.APINames...)
+	}
+	state.RunsOn = Home{Networks: spec.Zone.Networks, IsInCloud: spec.Cloud.Name == "aws" || spec.Cloud.Name == "gce"}
 	if kops := spec.Kops; kops != nil {
 		state.Controller = kops.Publisher
 		if kops.UnconfirmedBastionName != "" {
@@ -54,6 +60,16 @@ func Build(spec cluster.Spec, store dnsprovider.Traits) (State, error) {
 		}
 	}
 	return state, nil
+}
+
+func namesInRoles(spec cluster.Spec, roles ...cluster.Role) []string {
+	var names []string
+	for _, endpoint := range spec.Endpoints() {
+		if slices.Contains(roles, endpoint.Role) {
+			names = append(names, endpoint.Name)
+		}
+	}
+	return names
 }
 
 func taskSets(tasks []model.DNSName) []Set {

@@ -31,6 +31,9 @@ type State struct {
 	// Unconfirmed names may be the cluster's, as far as the input tells. Their addresses are neither
 	// written nor removed.
 	Unconfirmed []string
+	// APINames are those of the API server. NodeNames are those without which no node can join.
+	APINames, NodeNames []string
+	RunsOn              Home
 	// Controller is the program in the cluster that replaces its placeholders: its name, "none" if it
 	// is switched off, or "" if the cluster is not of a kind that has one.
 	Controller string
@@ -70,7 +73,19 @@ type Set struct {
 	Listed bool
 	// Assumed marks a set whose name and TTL are defaults, and not a user's wishes.
 	Assumed bool
+	// WasFound marks Data that is that of a load balancer which the cloud has just shown.
+	WasFound bool
 }
+
+// Home is the networks that a cluster's nodes are on.
+type Home struct {
+	Networks []dnsprovider.Network
+	// IsInCloud is true where the cluster's cloud can be asked for the one that its installer makes.
+	IsInCloud bool
+}
+
+// IsKnown reports whether the networks are given, or can be looked up.
+func (h Home) IsKnown() bool { return len(h.Networks) > 0 || h.IsInCloud }
 
 // In returns the sets of one mode.
 func (s State) In(mode Mode) []Set {

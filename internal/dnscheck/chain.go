@@ -1,31 +1,124 @@
 package dnscheck
 
 import (
+	"cmp"
 	"context"
-	"time"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
-// Chain is the judgement of the way from the root to a public zone. The checks of a zone and the
-// states of its names both rest on it.
+// Chain is the judgement of the way from the root to a public zone, on which the states of its names
+// rest. It has the verdicts that CheckZone gives.
 type Chain struct {
-	Delegation, DNSSEC Check
+	Zone   string
+	checks []Check
+	// Servers are the zone's, and any copy that resolvers are sent to. If ViaResolver, it is the resolver.
+	Servers     []Server
+	ViaResolver bool
+	// HasVersions is true if the servers' SOA records differ, so that they hold several versions of the zone.
+	HasVersions bool
+	trust       dnssec.Trust
 }
 
-// Chain follows the way from the root to the zone. It asks no recursive resolver.
+// Chain follows the way from the root to the zone. It asks the resolver only if the walk cannot be
+// made, or meets a zone whose servers are all silent.
 func (c *Client) Chain(ctx context.Context, zone Zone) Chain {
-	return c.survey(ctx, zone).chain(time.Now())
+	s := c.survey(ctx, zone, false)
+	chain := Chain{Zone: zone.Name, Servers: c.serversOf(s)}
+	if s.whyResolverAlone == "" {
+		chain.checks, chain.trust = []Check{s.delegation(), s.nameservers(), s.dnssec()}, s.trust
+		chain.HasVersions = slices.ContainsFunc(s.workingAddresses(), func(addr netip.Addr) bool {
+			return !dns.IsDuplicate(s.probes[addr].soa, s.servedSOA())
+		})
+		return chain
+	}
+
+	// Without a provider the zone is not known, and the resolver's answers for the names are all there is.
+	chain.checks = []Check{{Status: Warn, Message: resolverCaveat(s.whyResolverAlone)}}
+	if !zone.FromDNS {
+		checks := c.checkThroughResolver(ctx, zone, s.whyResolverAlone)
+		chain.checks = []Check{checks.Delegation, checks.DNSSEC}
+	}
+	if len(s.workingAddresses()) == 0 {
+		address, err := c.ResolverAddress(ctx)
+		chain.Servers, chain.ViaResolver = []Server{{Name: "the resolver", Address: address, Err: err}}, true
+	}
+	return chain
 }
 
-func (s *survey) chain(now time.Time) Chain {
-	return Chain{Delegation: s.delegation(), DNSSEC: s.dnssec(now)}
+// ZoneOf finds from DNS alone the zone that holds a name. It puts a question that the caller has
+// anyway, so that the answers are there afterwards.
+func (c *Client) ZoneOf(ctx context.Context, name string, qtype uint16) Zone {
+	if c.RecursiveOnly {
+		return Zone{FromDNS: true}
+	}
+	return Zone{Name: c.walker.ZoneOf(ctx, name, c.walker.Paths(ctx, name, qtype)), FromDNS: true}
 }
 
-// WhyBroken says in one line what keeps resolvers from the zone's answers, or returns "".
-func (c Chain) WhyBroken() string {
-	for _, check := range []Check{c.Delegation, c.DNSSEC} {
-		if check.Status == Fail {
-			return check.headline()
+func (c *Client) serversOf(s *survey) []Server {
+	var servers []Server
+	for _, name := range s.Servers {
+		if err := s.hosts[name].Err; err != nil {
+			servers = append(servers, Server{Name: name, Err: fmt.Errorf("does not resolve: %w", err)})
+		}
+		servers = append(servers, c.serversAt(name, s.hosts[name].Addresses)...)
+	}
+	expected := s.expectedAddresses()
+	copies := lists.Filter(s.reachedAddresses(), func(addr netip.Addr) bool { return !slices.Contains(expected, addr) })
+	return append(servers, c.serversAt("a copy", copies)...)
+}
+
+// Obstacle returns the first check that fails, or else the first that is unknown, or nil.
+func (c Chain) Obstacle() *Check { return cmp.Or(c.first(Fail), c.first(Unknown)) }
+
+func (c Chain) first(verdict Verdict) *Check {
+	return lists.Find(c.checks, func(check Check) bool { return check.Status == verdict })
+}
+
+// Warnings has a line for each check that finds the way fragile.
+func (c Chain) Warnings() []string {
+	return lists.Map(lists.Filter(c.checks, func(check Check) bool { return check.Status == Warn }), Check.Headline)
+}
+
+// CheckSignature returns why validating resolvers reject a server's answer for a name in the zone, or nil.
+func (c *Client) CheckSignature(ctx context.Context, chain Chain, server Server, reply *dns.Msg, name string, qtype uint16) *Check {
+	step := dnswalk.Step{Level: chain.Zone, Host: server.Name, Addr: server.Address.Addr(), Outcome: dnswalk.Answers, Reply: reply}
+	return c.checkAnswer(ctx, chain.trust, step, name, qtype)
+}
+
+// checkAnswer takes the trust as far as the step's level.
+func (c *Client) checkAnswer(ctx context.Context, trust dnssec.Trust, step dnswalk.Step, name string, qtype uint16) *Check {
+	err := trust.Verify(step.Reply, name, qtype)
+	if err == nil {
+		return nil
+	}
+	down := func(to string) dnssec.Trust {
+		nodes := c.askNodes(ctx, []dnswalk.Step{step}, to)
+		return trust.Down(lists.Filter(nodes, func(node dnssec.Node) bool { return len(node.Name) > len(step.Level) }))
+	}
+	// The server may have answered from a zone further down, which has keys of its own or none.
+	if zone := c.walker.ZoneOf(ctx, name, []dnswalk.Step{step}); zone != step.Level {
+		deeper := down(zone)
+		if deeper.Break != nil {
+			return new(rejection(name, *deeper.Break))
+		}
+		err = deeper.Verify(step.Reply, name, qtype)
+	}
+	if err == nil {
+		return nil
+	}
+	// Under opt-out, a name that a wildcard answers for may be an unsigned delegation, for all that a resolver knows.
+	if len(dnswalk.Records[*dns.RRSIG](step.Reply.Answer, name)) == 0 {
+		if deepest := down(name); deepest.Break == nil && !deepest.IsSecure() {
+			return nil
 		}
 	}
-	return ""
+	return new(badSignature(name, step.Server(), err))
 }

@@ -24,7 +24,8 @@ type Check struct {
 	Message, Fix string
 }
 
-func (c Check) headline() string {
+// Headline returns the first line of the message.
+func (c Check) Headline() string {
 	headline, _, _ := strings.Cut(c.Message, "\n")
 	return headline
 }

@@ -11,21 +11,15 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 )
 
 const dnsPort = 53
 
-// Why the resolver is all there is to ask.
-const (
-	WhyRecursiveOnly = "--recursive-only was given"
-	WhyNoRoot        = "no root server could be asked"
-)
-
-// Client says where DNS questions go. It remembers the replies, so make a new one to see a change.
-// The zero value uses the Internet's roots and the system's resolver.
-type Client struct {
+// Options say where DNS questions go. The zero value uses the Internet's roots and the system's resolver.
+type Options struct {
 	// Roots maps the root servers' names to their addresses.
 	Roots map[string][]netip.Addr
 	// Port is where the servers that a walk finds listen.
@@ -35,41 +29,67 @@ type Client struct {
 	NameServers []netip.AddrPort
 	// RecursiveOnly sends questions to the resolver alone.
 	RecursiveOnly bool
-
-	walkers memo.Map[string, *dnswalk.Walker]
 }
 
-// Walker gives each zone a budget of queries of its own.
-func (c *Client) Walker(zone string) *dnswalk.Walker {
-	walker, _ := c.walkers.Get(zone, func() (*dnswalk.Walker, error) {
-		return dnswalk.New(c.rootServers(), cmp.Or(c.Port, dnsPort)), nil
-	})
-	return walker
+// Client is one look at DNS. It remembers the replies, so call Again to see a change.
+type Client struct {
+	Options
+	walker   *dnswalk.Walker
+	resolver memo.Map[struct{}, netip.AddrPort]
 }
 
-func (c *Client) rootServers() []dnswalk.Host {
-	if len(c.Roots) == 0 {
-		return dnswalk.RootServers()
+// New returns a first look.
+func New(opts Options) *Client {
+	roots := dnswalk.RootServers()
+	if len(opts.Roots) > 0 {
+		roots = lists.Map(slices.Sorted(maps.Keys(opts.Roots)), func(name string) dnswalk.Host {
+			return dnswalk.Host{Name: name, Glue: opts.Roots[name]}
+		})
 	}
-	var roots []dnswalk.Host
-	for _, name := range slices.Sorted(maps.Keys(c.Roots)) {
-		roots = append(roots, dnswalk.Host{Name: name, Glue: c.Roots[name]})
-	}
-	return roots
+	return &Client{Options: opts, walker: dnswalk.New(roots, cmp.Or(opts.Port, dnsPort))}
 }
 
-// ResolverAddress returns the resolver that was named, or else the system's first.
-func (c *Client) ResolverAddress() (netip.AddrPort, error) {
+// Again returns a later look that costs few queries, as it lets one server speak for those that agreed with it.
+func (c *Client) Again() *Client { return &Client{Options: c.Options, walker: c.walker.Again()} }
+
+// Afresh returns a later look that asks every server.
+func (c *Client) Afresh() *Client { return &Client{Options: c.Options, walker: c.walker.Afresh()} }
+
+// Walker returns what sends this look's questions.
+func (c *Client) Walker() *dnswalk.Walker { return c.walker }
+
+// ResolverAddress returns the resolver that was named, or else the first of the system's that is up.
+func (c *Client) ResolverAddress(ctx context.Context) (netip.AddrPort, error) {
 	if c.Resolver.IsValid() {
 		return c.Resolver, nil
 	}
+	return c.resolver.Get(struct{}{}, func() (netip.AddrPort, error) {
+		candidates := systemResolvers()
+		if len(candidates) == 0 {
+			return netip.AddrPort{}, errors.New("the system's resolver is not known; give --resolver")
+		}
+		// The last is taken whether it is up or not, so a lone one is not put to the test.
+		last := len(candidates) - 1
+		isUp := func(address netip.AddrPort) bool {
+			reply := c.Ask(ctx, dnswalk.Question{Server: address, Type: dns.TypeNS, Recursive: true})[0]
+			return reply.Err == nil && (reply.RecursionAvailable || reply.usable())
+		}
+		return *cmp.Or(lists.Find(candidates[:last], isUp), &candidates[last]), nil
+	})
+}
+
+func systemResolvers() []netip.AddrPort {
 	config, err := dns.ClientConfigFromFile("/etc/resolv.conf")
-	if err == nil && len(config.Servers) > 0 {
-		if addr, err := netip.ParseAddr(config.Servers[0]); err == nil {
-			return netip.AddrPortFrom(addr, dnsPort), nil
+	if err != nil {
+		return nil
+	}
+	var resolvers []netip.AddrPort
+	for _, server := range config.Servers {
+		if addr, err := netip.ParseAddr(server); err == nil {
+			resolvers = append(resolvers, netip.AddrPortFrom(addr, dnsPort))
 		}
 	}
-	return netip.AddrPort{}, errors.New("the system's resolver is not known; give --resolver")
+	return resolvers
 }
 
 // Reply is a server's message, or the reason that there is none.
@@ -79,9 +99,9 @@ type Reply struct {
 }
 
 // Ask sends the questions side by side, and returns a reply for each.
-func Ask(ctx context.Context, walker *dnswalk.Walker, questions ...dnswalk.Question) []Reply {
+func (c *Client) Ask(ctx context.Context, questions ...dnswalk.Question) []Reply {
 	return parallel.Map(questions, func(q dnswalk.Question) Reply {
-		msg, err := walker.Ask(ctx, q)
+		msg, err := c.walker.Ask(ctx, q)
 		return Reply{msg, err}
 	})
 }

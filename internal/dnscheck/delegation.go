@@ -8,11 +8,11 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
-	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
-// matchOfEnd says where a server of the parent sends resolvers.
+// matchOfEnd says where a server of the parent sends resolvers. They move on from a host that gives
+// them nothing, so that is foreign only if there is no other.
 func (s *survey) matchOfEnd(end dnswalk.Step) serverMatch {
 	switch end.Outcome {
 	case dnswalk.Denies:
@@ -23,9 +23,17 @@ func (s *survey) matchOfEnd(end dnswalk.Step) serverMatch {
 		}
 		return s.matchOfAddresses([]netip.Addr{end.Addr})
 	}
-	match := ours
+	match, leadsAnywhere := ours, false
 	for _, host := range end.Hosts {
-		match = max(match, s.matchOfHost(host))
+		own := s.matchOfHost(host)
+		if own == foreign && !s.hostMisleads(host) {
+			leadsAnywhere = leadsAnywhere || s.answersForZone(host)
+			continue
+		}
+		match, leadsAnywhere = max(match, own), true
+	}
+	if !leadsAnywhere {
+		return foreign
 	}
 	return match
 }
@@ -42,14 +50,21 @@ func (s *survey) isDelegated() bool {
 func (s *survey) delegation() Check {
 	broken, certain := s.brokenLevel()
 	wrong := s.endsThatAre(foreign)
+	gamble, isGamble := s.gambleOnTheWay()
 	switch {
 	case len(wrong) > 0:
 		return s.misdirected(wrong)
 	case certain:
-		return s.brokenChain(broken, Fail)
-	case len(s.ends()) == 0 && broken != nil:
-		return s.brokenChain(broken, Unknown)
-	case len(s.ends()) == 0 || len(s.endsThatAre(uncertain)) > 0:
+		return brokenChain(s.Name, broken, Fail)
+	case len(s.ends()) == 0 && s.witness.blamesZone():
+		check := brokenChain(s.Name, broken, Fail)
+		check.Message += "\n" + s.witness.testimony()
+		return check
+	case len(s.ends()) == 0:
+		return brokenChain(s.Name, broken, Unknown)
+	case isGamble:
+		return gamble
+	case len(s.endsThatAre(uncertain)) > 0:
 		const headline = "the parent names other servers, and their addresses could not be compared with this zone's"
 		return Check{
 			Status:  Unknown,
@@ -60,68 +75,22 @@ func (s *survey) delegation() Check {
 	return s.fragility(broken)
 }
 
-// brokenLevel returns the steps at a zone on the way none of whose servers is usable, and whether
-// each of them showed that, rather than staying silent.
-func (s *survey) brokenLevel() (broken []dnswalk.Step, certain bool) {
-	levels := map[string][]dnswalk.Step{}
-	for _, step := range s.steps {
-		levels[step.Level] = append(levels[step.Level], step)
-	}
-	for _, referral := range s.steps {
-		if referral.Outcome != dnswalk.Refers {
-			continue
-		}
-		names := dnswalk.Names(referral.Hosts)
-		tried := lists.Filter(levels[referral.Cut], func(step dnswalk.Step) bool { return slices.Contains(names, step.Host) })
-		if len(tried) == 0 || slices.ContainsFunc(tried, func(step dnswalk.Step) bool { return step.Outcome != dnswalk.Failed }) {
-			continue
-		}
-		broken = tried
-		asked := lists.Filter(tried, func(step dnswalk.Step) bool { return !s.lacksIPv6(step.Addr, step.Err) })
-		if len(asked) > 0 && !slices.ContainsFunc(asked, func(step dnswalk.Step) bool { return dnswalk.Unasked(step.Err) }) {
-			return asked, true
-		}
-	}
-	return broken, false
-}
-
-func failures(steps []dnswalk.Step) []string {
-	lines := make([]string, len(steps))
-	for i, step := range steps {
-		lines[i] = fmt.Sprintf("%s %v", step.Server(), step.Err)
-	}
-	return slices.Compact(lines)
-}
-
-func (s *survey) brokenChain(broken []dnswalk.Step, verdict Verdict) Check {
-	level := broken[0].Level
-	headline := fmt.Sprintf("the chain breaks above %s: no server of %s serves it", s.Name, level)
-	if verdict == Unknown {
-		headline = fmt.Sprintf("no server of %s could be asked", level)
-	}
-	return Check{
-		Status:  verdict,
-		Message: contrast(headline, "a referral to "+s.Name+" from the servers of "+level, failures(broken)...),
-		Fix: fmt.Sprintf("bring up the servers of %s, or mend its NS set in the zone above it", level) +
-			" (for a registered domain, at the registrar)",
-	}
-}
-
 func (s *survey) misdirected(wrong []dnswalk.Step) Check {
 	first, ends := wrong[0], s.ends()
 	parent := dnswalk.Display(first.Parent)
-	check := Check{Status: Fail, Fix: s.delegationFix("in " + parent + ", replace the NS set with")}
+	check := Check{Status: Fail, Fix: s.delegationFix(parent, "replace the NS set with")}
 	var headline string
 	foreignHosts := s.foreignHosts(first)
 	switch {
 	case len(wrong) < len(ends):
 		headline = fmt.Sprintf("the servers of %s disagree about %s", parent, s.Name)
-		check.Fix = "wait for them to catch up, or mend the zone transfer to " + first.Server() + "; " + s.delegationFix("each must have")
+		check.Fix = "wait for them to catch up, or mend the zone transfer to " + first.Server() + "; each must " +
+			"have\n" + s.delegationRecords()
 	case first.Outcome == dnswalk.Denies:
 		headline, check.Fix = s.undelegated(first)
 	case first.Outcome == dnswalk.Serves:
 		headline = fmt.Sprintf("the servers of %s hold another zone called %s, and answer from it", parent, s.Name)
-		check.Fix = s.delegationFix("remove that zone from them, and in " + parent + " set the NS set to")
+		check.Fix = "remove that zone from them, and " + s.delegationFix(parent, "set the NS set to")
 	case len(foreignHosts) < len(first.Hosts):
 		headline = fmt.Sprintf("the NS set in %s is partly old: it also names %s", parent, listOf(dnswalk.Names(foreignHosts)))
 	case slices.ContainsFunc(foreignHosts, s.answersForZone):
@@ -150,25 +119,33 @@ func (s *survey) answersForZone(host dnswalk.Host) bool {
 	return slices.ContainsFunc(s.hostAddresses(host), s.works)
 }
 
+func (s *survey) hostMisleads(host dnswalk.Host) bool {
+	return slices.ContainsFunc(s.hostAddresses(host), s.misleads)
+}
+
 func (s *survey) undelegated(denial dnswalk.Step) (headline, fix string) {
 	parent, path := dnswalk.Display(denial.Parent), dnsname.PathBelow(s.Name, denial.Parent)
 	top := path[len(path)-1]
 	headline = fmt.Sprintf("%s has no delegation for %s", parent, s.Name)
-	fix = s.delegationFix("in " + parent + ", add")
-	switch {
-	case top != s.Name && !strings.Contains(denial.Parent, "."):
-		headline = fmt.Sprintf("the chain breaks above %s: %s has no delegation for %s", s.Name, parent, top)
-		fix = s.delegationFix(fmt.Sprintf("register %s, or set its name servers at the registrar; then, in its zone, add", top))
-	case top != s.Name:
+	fix = s.delegationFix(parent, "add")
+	switch registered := registeredDomain(s.Name); {
+	case registered != s.Name && len(registered) > len(denial.Parent) && denial.Parent != "":
+		headline = fmt.Sprintf("the chain breaks above %s: %s has no delegation for %s", s.Name, parent, registered)
+		fix = fmt.Sprintf("register %s, or set its name servers at its registrar; then, %s", registered,
+			s.delegationFix(registered, "add"))
+	case registered != s.Name && top != s.Name:
 		headline += ", nor for " + top + " above it"
 		fix += fmt.Sprintf("\nif %s is a zone of its own, delegate that from %s instead, and put these in it", top, parent)
 	}
-	if s.aliased {
-		headline += "; it has a CNAME there"
-		fix = s.delegationFix("in " + parent + ", replace the CNAME at " + s.Name + " with")
-	}
-	if s.wildcard {
+	switch {
+	case s.inTheWay.dname != "":
+		headline += "; its DNAME at " + s.inTheWay.dname + " sends the zone's names elsewhere"
+		fix = s.delegationFix(parent, "remove the DNAME at "+s.inTheWay.dname+", and add")
+	case s.inTheWay.wildcard:
 		headline += "; a wildcard there answers for its names, which hides this"
+	case s.inTheWay.cname:
+		headline += "; it has a CNAME there"
+		fix = s.delegationFix(parent, "replace the CNAME at "+s.Name+" with")
 	}
 	return headline, fix
 }
@@ -196,32 +173,12 @@ func (s *survey) seenAt(ends []dnswalk.Step) []string {
 	return order
 }
 
-const unknownServersFix = "name the zone's servers in spec.zone.nameServers, " +
-	"or set spec.zone.private: true if it is not for the Internet"
-
-// delegationFix gives the records that the parent needs, glue included.
-func (z Zone) delegationFix(lead string) string {
-	if len(z.Servers) == 0 {
-		return unknownServersFix
-	}
-	lines := []string{lead}
-	for _, set := range rrset.Delegation(z.Name, z.Servers, z.Addresses) {
-		for _, value := range set.Values {
-			if set.Type == "NS" {
-				value += "."
-			}
-			lines = append(lines, fmt.Sprintf("  %s. %d IN %s %s", set.Name, set.TTL, set.Type, value))
-		}
-	}
-	return strings.Join(lines, "\n") + "\nor let dnsctl do it: apply --delegate=URL, with the URL of the parent's provider"
-}
-
 // fragility looks for what is weak in a delegation that works.
 func (s *survey) fragility(broken []dnswalk.Step) Check {
 	ends := s.ends()
 	parent := dnswalk.Display(ends[0].Parent)
 	var notes, fixes []string
-	if s.assumed {
+	if s.assumed && !s.FromDNS {
 		notes = append(notes, "the provider names no servers, so dnsctl cannot tell whether "+listOf(s.Servers)+" serve this zone")
 		fixes = append(fixes, unknownServersFix)
 	}
@@ -237,7 +194,7 @@ func (s *survey) fragility(broken []dnswalk.Step) Check {
 	for _, end := range ends {
 		if gap := s.gapInNSSet(parent, end); gap != "" {
 			notes = append(notes, gap)
-			fixes = append(fixes, s.delegationFix("in "+parent+", set the NS set to"))
+			fixes = append(fixes, s.delegationFix(parent, "set the NS set to"))
 			break
 		}
 	}
@@ -257,6 +214,13 @@ func (s *survey) gapInNSSet(parent string, end dnswalk.Step) string {
 	if left := s.leftOut(end); len(left) > 0 {
 		return fmt.Sprintf("%s leaves out %s, at %s", parent, listOf(left), end.Server())
 	}
+	if extra := s.foreignHosts(end); len(extra) > 0 && end.Outcome == dnswalk.Delegates {
+		what := "does not serve " + s.Name + "; whoever comes to run it could answer for the zone"
+		if s.answersForZone(extra[0]) {
+			what = "has a copy of " + s.Name + " that is current now"
+		}
+		return fmt.Sprintf("%s also names %s, which %s (at %s)", parent, extra[0].Name, what, end.Server())
+	}
 	if end.Outcome == dnswalk.Serves && s.parentLacksName(end) {
 		return fmt.Sprintf("%s has no NS set for %s, which works only while %s serves both", parent, s.Name, end.Server())
 	}
@@ -265,11 +229,15 @@ func (s *survey) gapInNSSet(parent string, end dnswalk.Step) string {
 
 func (s *survey) failedParentServers(ends, broken []dnswalk.Step) []dnswalk.Step {
 	levels := map[string]bool{}
+	// The root and the registries further up have servers to spare, and are not the user's to mend.
+	for _, step := range s.referrals() {
+		levels[step.Level] = step.Level != "" && !isRegistry(step.Level)
+	}
 	for _, step := range slices.Concat(ends, broken) {
 		levels[step.Level] = true
 	}
 	return lists.Filter(s.steps, func(step dnswalk.Step) bool {
-		return levels[step.Level] && step.Outcome == dnswalk.Failed && !s.lacksIPv6(step.Addr, step.Err)
+		return levels[step.Level] && step.Outcome == dnswalk.Failed && !s.lacksFamily(step.Addr, step.Err)
 	})
 }
 

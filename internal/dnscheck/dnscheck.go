@@ -8,7 +8,6 @@ package dnscheck
 import (
 	"cmp"
 	"context"
-	"time"
 )
 
 // Checks are the verdicts on one zone.
@@ -24,27 +23,20 @@ func SkipAll(reason string) Checks {
 
 // CheckZone asks about a zone, as deeply as the options and the network allow.
 func (c *Client) CheckZone(ctx context.Context, zone Zone) Checks {
-	switch {
-	case zone.Private:
+	if zone.Private {
 		return c.checkPrivate(ctx, zone)
-	case c.RecursiveOnly:
-		return c.checkThroughResolver(ctx, zone, WhyRecursiveOnly)
 	}
-	s := c.survey(ctx, zone)
-	if !s.rootAnswered() {
-		return c.checkThroughResolver(ctx, zone, WhyNoRoot)
+	s := c.survey(ctx, zone, true)
+	if s.whyResolverAlone != "" {
+		return c.checkThroughResolver(ctx, zone, s.whyResolverAlone)
 	}
-	if s.isDelegated() {
+	if s.resolver == nil && s.isDelegated() {
 		s.resolver = c.askResolver(ctx, zone.Name)
 	}
-	chain := s.chain(time.Now())
-	if chain.DNSSEC.Status != Fail && len(s.workingAddresses()) > 0 && c.rejectsForDNSSEC(ctx, s.resolver) {
-		chain.DNSSEC = s.resolver.dnssecFailure()
-	}
 	return Checks{
-		Delegation:  chain.Delegation,
+		Delegation:  s.delegation(),
 		NameServers: s.nameservers(),
-		DNSSEC:      chain.DNSSEC,
+		DNSSEC:      s.dnssecOfWholeZone(),
 		Resolver:    s.resolverCheck(),
 		NegativeTTL: negativeTTL(cmp.Or(s.servedSOA(), zone.SOA)),
 	}

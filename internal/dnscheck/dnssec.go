@@ -1,253 +1,181 @@
 package dnscheck
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/miekg/dns"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 )
 
-// maxVerifications bounds the work that a zone full of keys and signatures can cause.
-const maxVerifications = 32
+// maxWitnesses is how many of a zone's servers are asked for its keys and its DS sets. Only
+// registries have more, and theirs agree.
+const maxWitnesses = 4
 
-// parentsDS returns each different DS set that a server of the parent has, by that server.
-func (s *survey) parentsDS() map[netip.Addr][]*dns.DS {
-	sets, seen := map[netip.Addr][]*dns.DS{}, map[string]bool{}
-	for _, addr := range slices.SortedFunc(maps.Keys(s.ds), netip.Addr.Compare) {
-		reply := s.ds[addr]
-		if !reply.usable() {
-			continue
-		}
-		set := dnswalk.Records[*dns.DS](reply.Answer, s.Name)
-		if len(set) > 0 && !seen[describeDS(set)] {
-			sets[addr] = set
-			seen[describeDS(set)] = true
+// askNodes gets the DS sets and the keys of the root and of each name down to this one. It asks at
+// every label, since a server that has the zones on both sides of a cut gives no referral there.
+func (c *Client) askNodes(ctx context.Context, steps []dnswalk.Step, name string) []dnssec.Node {
+	names := append(dnsname.PathBelow(name, ""), "")
+	slices.Reverse(names)
+	return parallel.Map(names, func(name string) dnssec.Node {
+		isCut := slices.ContainsFunc(steps, func(step dnswalk.Step) bool { return step.Cut == name || step.Parent == name })
+		node := dnssec.Node{Name: name, IsCut: isCut}
+		together(
+			func() { node.Keys = c.askEach(ctx, serversSpanning(steps, name), name, dns.TypeDNSKEY) },
+			func() {
+				if name != "" {
+					node.DS = c.askEach(ctx, serversSpanning(steps, dnsname.Parent(name)), name, dns.TypeDS)
+				}
+			})
+		return node
+	})
+}
+
+func serversSpanning(steps []dnswalk.Step, name string) []netip.Addr {
+	var addresses []netip.Addr
+	for _, step := range steps {
+		if step.Spans(name) {
+			addresses = append(addresses, step.Addr)
 		}
 	}
-	return sets
+	addresses = dnswalk.Union(addresses)
+	return addresses[:min(len(addresses), maxWitnesses)]
+}
+
+func (c *Client) askEach(ctx context.Context, servers []netip.Addr, name string, qtype uint16) []dnssec.Reply {
+	return parallel.Map(servers, func(addr netip.Addr) dnssec.Reply {
+		return c.Ask(ctx, dnswalk.Question{Server: c.walker.At(addr), Name: name, Type: qtype})[0].from(addr)
+	})
+}
+
+// dnssec judges the chain of signatures as far as the zone's keys.
+func (s *survey) dnssec() Check {
+	broken := s.trust.Break
+	isDelegation := func(end dnswalk.Step) bool { return end.Outcome != dnswalk.Denies }
+	isDelegated := slices.ContainsFunc(s.ends(), isDelegation)
+	switch {
+	case broken != nil && errors.Is(broken.Err, dnssec.ErrNoServer), !isDelegated && (broken == nil || broken.Zone == s.Name):
+		return Check{Status: Skip, Message: "the way to the zone has to work first"}
+	case broken != nil && errors.Is(broken.Err, dnssec.ErrNoCut) && broken.Zone == s.Name:
+		check := rejection(s.Name, *broken)
+		check.Fix = s.delegationFix(dnswalk.Display(broken.Parent), "add")
+		return check
+	case broken != nil:
+		return rejection(s.Name, *broken)
+	case len(s.trust.Unusable) > 0:
+		message := "dnsctl and most resolvers cannot use the algorithms of " + describeDS(s.trust.Unusable) + ", so the zone " +
+			"counts as unsigned"
+		return Check{Status: Warn, Message: message, Fix: "sign with a common algorithm such as ECDSAP256SHA256, or remove the DS"}
+	case len(s.trust.Harmless) > 0:
+		harmless := s.trust.Harmless[0]
+		headline := fmt.Sprintf("the DS of %s does no harm only because a zone above it is unsigned: %v", harmless.Zone, harmless.Err)
+		return Check{Status: Warn, Message: contrastKeys(headline, harmless), Fix: dnssecFix(harmless)}
+	}
+	return Check{Status: Pass}
+}
+
+// dnssecOfWholeZone is for a check that knows no names. The SOA stands for the zone's other sets,
+// and the resolver for those with trust anchors of their own.
+func (s *survey) dnssecOfWholeZone() Check {
+	check := s.dnssec()
+	if check.Status != Pass && check.Status != Warn {
+		return check
+	}
+	for _, addr := range s.reachedAddresses() {
+		if err := s.trust.Verify(s.probes[addr].soaReply, s.Name, dns.TypeSOA); err != nil {
+			return badSignature(s.Name, addr.String(), err)
+		}
+	}
+	if s.trust.SawKeys && len(s.workingAddresses()) > 0 && s.resolver.rejectsForDNSSEC() {
+		return s.resolver.dnssecFailure()
+	}
+	return check
+}
+
+func badSignature(name, server string, err error) Check {
+	return Check{
+		Status: Fail,
+		Message: contrast("validating resolvers reject "+name+": "+err.Error(), "a signature by the zone's keys that holds now",
+			"none at "+server),
+		Fix: "sign the zone again, and see that " + server + " loads it",
+	}
+}
+
+// rejection is the finding for a break on the way to a name.
+func rejection(name string, broken dnssec.Break) Check {
+	zone := dnswalk.Display(broken.Zone)
+	if dnswalk.Unasked(broken.Err) || errors.Is(broken.Err, dnssec.ErrNoServer) {
+		return Check{Status: Unknown, Message: fmt.Sprintf("the signatures of %s could not be checked: %v", zone, broken.Err)}
+	}
+	headline := fmt.Sprintf("validating resolvers reject %s: %v", zone, broken.Err)
+	if broken.Zone != name {
+		headline = "the chain breaks above " + name + ": " + headline
+	}
+	check := Check{Status: Fail}
+	parent := dnswalk.Display(broken.Parent)
+	switch {
+	case broken.Server.IsValid():
+		check.Message, check.Fix = contrastKeys(headline, broken), dnssecFix(broken)
+	case !broken.ParentServer.IsValid(), !isParentsFault(broken.Err):
+		check.Message = contrast(headline, "replies about its DS set and its keys", broken.Err.Error())
+		check.Fix = "have the servers of " + zone + " and of the zone above it answer for DS and DNSKEY, over UDP and TCP"
+	default:
+		seen := fmt.Sprintf("%s, and no valid signature for that  (at %s)", describeDS(broken.DS), broken.ParentServer)
+		if errors.Is(broken.Err, dnssec.ErrNoCut) {
+			seen = fmt.Sprintf("a signed denial of its NS set  (at %s)", broken.ParentServer)
+		}
+		check.Message = contrast(headline, "a signed DS set, or a signed proof of a delegation without one", seen)
+		check.Fix = "sign " + parent + " again, with the NS set of " + zone + " in it"
+	}
+	return check
+}
+
+func isParentsFault(err error) bool {
+	return errors.Is(err, dnssec.ErrSignatures) || errors.Is(err, dnssec.ErrNoProof) || errors.Is(err, dnssec.ErrNoCut)
+}
+
+func contrastKeys(headline string, broken dnssec.Break) string {
+	expected := "keys that sign themselves"
+	if broken.Zone != "" {
+		expected = fmt.Sprintf("a key with valid signatures for %s  (at the parent's %s)", describeDS(broken.DS), broken.ParentServer)
+	}
+	seen := "no DNSKEY"
+	if len(broken.Keys) > 0 {
+		seen = "keys with the tags " + listOf(lists.Map(broken.Keys, (*dns.DNSKEY).KeyTag))
+	}
+	return contrast(headline, expected, fmt.Sprintf("%s  (at %s)", seen, broken.Server))
 }
 
 func describeDS(set []*dns.DS) string {
-	var texts []string
-	for _, ds := range set {
-		texts = append(texts, fmt.Sprintf("DS %d %d %d %.16s...", ds.KeyTag, ds.Algorithm, ds.DigestType, strings.ToUpper(ds.Digest)))
+	if len(set) == 0 {
+		return "no DS"
 	}
-	return listOf(lists.SortedSet(texts))
+	return listOf(lists.SortedSet(lists.Map(set, func(ds *dns.DS) string {
+		return fmt.Sprintf("DS %d %d %d %.16s...", ds.KeyTag, ds.Algorithm, ds.DigestType, strings.ToUpper(ds.Digest))
+	})))
 }
 
-func (s *survey) dnssec(now time.Time) Check {
-	for _, above := range s.ancestors {
-		if err := validateKeys(above.name, above.ds, above.keys, above.soa, now); err != nil {
-			check := rejection(above.name, above.ds, above.referrer, above.keys, above.server, err)
-			check.Message = "the chain breaks above " + s.Name + ": " + check.Message
-			return check
-		}
-	}
-	if len(s.ds) == 0 {
-		return Check{Status: Skip, Message: "no delegation was seen"}
-	}
-	if !slices.ContainsFunc(slices.Collect(maps.Values(s.ds)), Reply.usable) {
-		return Check{Status: Unknown, Message: "no server of the parent says whether it has a DS for " + s.Name}
-	}
-	for _, end := range s.ends() {
-		if s.parentLacksName(end) && slices.ContainsFunc(s.ds[end.Addr].Ns, isSignature) {
-			headline := "the signed parent proves that " + s.Name + " does not exist, so validating resolvers reject its answers"
-			return Check{
-				Status:  Fail,
-				Message: contrast(headline, "an NS set in the parent", "a signed denial at "+end.Server()),
-				Fix:     s.delegationFix("in " + dnswalk.Display(end.Parent) + ", add"),
-			}
-		}
-	}
-	check := Check{Status: Pass}
-	sets := s.parentsDS()
-	for _, parent := range slices.SortedFunc(maps.Keys(sets), netip.Addr.Compare) {
-		found := s.checkDS(parent, sets[parent], now)
-		if found.Status == Fail || check.Status == Pass {
-			check = found
-		}
-	}
-	return check
-}
-
-func isSignature(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeRRSIG }
-
-func (s *survey) checkDS(parent netip.Addr, set []*dns.DS, now time.Time) Check {
-	usable := usableDS(set)
-	if len(usable) == 0 {
-		message := "dnsctl and most resolvers cannot use the algorithms of " + describeDS(set) + ", so the zone counts as unsigned"
-		return Check{Status: Warn, Message: message}
-	}
-	check := Check{Status: Skip, Message: "no server of the zone could be asked for its keys"}
-	if len(s.keys) > 0 {
-		check.Status = Unknown
-	}
-	var good, bad []netip.Addr
-	for _, addr := range slices.SortedFunc(maps.Keys(s.keys), netip.Addr.Compare) {
-		keys := s.keys[addr]
-		if !keys.usable() {
-			continue
-		}
-		if err := validateKeys(s.Name, usable, keys.Answer, s.probes[addr].soaReply.Answer, now); err != nil {
-			check = rejection(s.Name, usable, parent, keys.Answer, addr, err)
-			bad = append(bad, addr)
-		} else {
-			good = append(good, addr)
-		}
-	}
+func dnssecFix(broken dnssec.Break) string {
+	fix := placeOfDelegation(broken.Zone, "the parent") + ", remove the DS set of " + broken.Zone
 	switch {
-	case len(good) > 0 && len(bad) > 0:
-		check.Fix = fmt.Sprintf("the DS is right for %s; have %s serve the same signed zone", listOf(good), listOf(bad))
-	case len(good) > 0:
-		return Check{Status: Pass}
-	}
-	return check
-}
-
-func rejection(zone string, set []*dns.DS, parent netip.Addr, keyAnswer []dns.RR, server netip.Addr, err error) Check {
-	return Check{
-		Status: Fail, Fix: dnssecFix(zone, keyAnswer, err),
-		Message: contrast("validating resolvers reject "+zone+": "+err.Error(),
-			fmt.Sprintf("a key with valid signatures for %s  (at the parent's %s)", describeDS(set), parent),
-			fmt.Sprintf("%s  (at %s)", describeKeys(dnswalk.Records[*dns.DNSKEY](keyAnswer, zone)), server)),
-	}
-}
-
-// signedZone is a zone on the way down that has a DS, as one of its servers has it.
-type signedZone struct {
-	name             string
-	referrer, server netip.Addr
-	ds               []*dns.DS
-	keys, soa        []dns.RR
-}
-
-// askAncestors takes one server at each cut on the way, and leaves out what it could not ask.
-func askAncestors(ctx context.Context, walker *dnswalk.Walker, steps []dnswalk.Step) []signedZone {
-	var cuts []signedZone
-	seen := map[string]bool{}
-	for _, referral := range steps {
-		if referral.Outcome != dnswalk.Refers || seen[referral.Cut] {
-			continue
-		}
-		working := lists.Find(steps, func(step dnswalk.Step) bool { return step.Level == referral.Cut && step.Outcome != dnswalk.Failed })
-		if working != nil {
-			cuts = append(cuts, signedZone{name: referral.Cut, referrer: referral.Addr, server: working.Addr})
-			seen[referral.Cut] = true
-		}
-	}
-	asked := parallel.Map(cuts, func(z signedZone) signedZone { return z.withKeys(ctx, walker) })
-	return lists.Filter(asked, func(z signedZone) bool { return len(z.ds) > 0 })
-}
-
-// withKeys adds the DS set, the keys and the SOA, or nothing if one of them could not be had.
-func (z signedZone) withKeys(ctx context.Context, walker *dnswalk.Walker) signedZone {
-	replies := Ask(ctx, walker,
-		dnswalk.Question{Server: walker.At(z.referrer), Name: z.name, Type: dns.TypeDS},
-		dnswalk.Question{Server: walker.At(z.server), Name: z.name, Type: dns.TypeDNSKEY},
-		dnswalk.Question{Server: walker.At(z.server), Name: z.name, Type: dns.TypeSOA})
-	ds, keys, soa := replies[0], replies[1], replies[2]
-	if ds.usable() && keys.usable() && soa.usable() {
-		z.ds = usableDS(dnswalk.Records[*dns.DS](ds.Answer, z.name))
-		z.keys, z.soa = keys.Answer, soa.Answer
-	}
-	return z
-}
-
-// usableDS drops unknown algorithms, and SHA-1 digests where there are better (RFC 4509).
-func usableDS(set []*dns.DS) []*dns.DS {
-	algorithms := []uint8{
-		dns.RSASHA1, dns.RSASHA1NSEC3SHA1, dns.RSASHA256, dns.RSASHA512, dns.ECDSAP256SHA256, dns.ECDSAP384SHA384, dns.ED25519,
-	}
-	for _, digests := range [][]uint8{{dns.SHA256, dns.SHA384}, {dns.SHA1}} {
-		usable := lists.Filter(set, func(ds *dns.DS) bool {
-			return slices.Contains(algorithms, ds.Algorithm) && slices.Contains(digests, ds.DigestType)
-		})
-		if len(usable) > 0 {
-			return usable
-		}
-	}
-	return nil
-}
-
-var (
-	errUnsigned   = errors.New("the parent has a stale DS, and the zone is not signed")
-	errNoMatch    = errors.New("the parent's DS matches none of the zone's keys")
-	errSignatures = errors.New("has no valid signature")
-)
-
-// validateKeys follows the DS to a key that signs the key set, and the key set to the SOA.
-func validateKeys(zone string, set []*dns.DS, keyAnswer, soaAnswer []dns.RR, now time.Time) error {
-	keys := dnswalk.Records[*dns.DNSKEY](keyAnswer, zone)
-	if len(keys) == 0 {
-		return errUnsigned
-	}
-	anchors := lists.Filter(keys, func(key *dns.DNSKEY) bool {
-		return slices.ContainsFunc(set, func(ds *dns.DS) bool {
-			own := key.ToDS(ds.DigestType)
-			return own != nil && own.KeyTag == ds.KeyTag && own.Algorithm == ds.Algorithm && strings.EqualFold(own.Digest, ds.Digest)
-		})
-	})
-	if len(anchors) == 0 {
-		return errNoMatch
-	}
-	return cmp.Or(verify(zone, dns.TypeDNSKEY, keyAnswer, anchors, now), verify(zone, dns.TypeSOA, soaAnswer, keys, now))
-}
-
-func verify(zone string, qtype uint16, answer []dns.RR, keys []*dns.DNSKEY, now time.Time) error {
-	set := lists.Filter(dnswalk.Records[dns.RR](answer, zone), func(rr dns.RR) bool { return rr.Header().Rrtype == qtype })
-	detail, tries := "", 0
-	for _, signature := range dnswalk.Records[*dns.RRSIG](answer, zone) {
-		for _, key := range keys {
-			if signature.TypeCovered != qtype || signature.KeyTag != key.KeyTag() || tries >= maxVerifications {
-				continue
-			}
-			tries++
-			if signature.Verify(key, set) != nil {
-				continue
-			}
-			if signature.ValidityPeriod(now) {
-				return nil
-			}
-			from, to := timestamp(signature.Inception), timestamp(signature.Expiration)
-			detail = fmt.Sprintf(": it is expired or early, and holds from %s to %s", from, to)
-		}
-	}
-	return fmt.Errorf("its %s set %w%s", dns.Type(qtype), errSignatures, detail)
-}
-
-func timestamp(seconds uint32) string {
-	return time.Unix(int64(seconds), 0).UTC().Format(time.RFC3339)
-}
-
-func describeKeys(keys []*dns.DNSKEY) string {
-	if len(keys) == 0 {
-		return "no DNSKEY"
-	}
-	tags := make([]uint16, len(keys))
-	for i, key := range keys {
-		tags[i] = key.KeyTag()
-	}
-	return "keys with the tags " + listOf(tags)
-}
-
-func dnssecFix(zone string, keyAnswer []dns.RR, err error) string {
-	fix := "in the parent, remove the DS set of " + zone
-	if errors.Is(err, errSignatures) {
+	case len(broken.Sound) > 0:
+		return fmt.Sprintf("all holds at %s; have %s serve the same signed zone", listOf(broken.Sound), broken.Server)
+	case broken.Zone == "":
+		return "sign the root again, and see that this machine's clock is right"
+	case errors.Is(broken.Err, dnssec.ErrSignatures):
 		return "sign the zone again, with the key that the DS names; or, " + fix
 	}
 	lead := ", or replace it with"
-	for _, key := range dnswalk.Records[*dns.DNSKEY](keyAnswer, zone) {
+	for _, key := range broken.Keys {
 		if ds := key.ToDS(dns.SHA256); ds != nil && key.Flags&dns.SEP != 0 {
 			fix += lead + "\n  " + strings.ReplaceAll(ds.String(), "\t", " ")
 			lead = ""

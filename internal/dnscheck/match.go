@@ -1,6 +1,7 @@
 package dnscheck
 
 import (
+	"errors"
 	"net/netip"
 	"slices"
 
@@ -51,4 +52,11 @@ func (s *survey) isReplica(addr netip.Addr) bool {
 	return own.soa != nil && slices.ContainsFunc(s.workingAddresses(), func(other netip.Addr) bool {
 		return dns.IsDuplicate(own.soa, s.probes[other].soa) && slices.Equal(own.servers, s.probes[other].servers)
 	})
+}
+
+// misleads reports whether a resolver that is sent to an address would believe it, and get other
+// answers than the provider's.
+func (s *survey) misleads(addr netip.Addr) bool {
+	isOtherZone := s.works(addr) && !slices.Contains(s.expectedAddresses(), addr) && !s.isReplica(addr)
+	return isOtherZone || errors.Is(s.probes[addr].err, errDenies)
 }

@@ -1,14 +1,16 @@
 package dnscheck
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 )
 
@@ -22,7 +24,7 @@ func (s *survey) nameservers() Check {
 	if len(s.Servers) == 0 {
 		return Check{Status: Skip, Message: "the zone's servers are not known"}
 	}
-	flaws := slices.Concat(s.outage(), s.glueFlaws(), s.servedSetFlaws(), s.copyFlaws(), s.serverFlaws())
+	flaws := slices.Concat(s.outage(), s.glueFlaws(), s.servedSetFlaws(), s.copyFlaws(), s.ownAddressFlaws(), s.serverFlaws())
 	if len(flaws) == 0 {
 		return Check{Status: Pass}
 	}
@@ -52,22 +54,19 @@ func (s *survey) outage() []flaw {
 	if len(s.workingAddresses()) > 0 {
 		return nil
 	}
-	asked, silent := false, false
+	var failures []error
 	for _, name := range s.Servers {
 		if err := s.hosts[name].Err; err != nil {
-			asked = true
-			silent = silent || dnswalk.Unasked(err)
+			failures = append(failures, err)
 		}
 	}
 	for _, addr := range s.expectedAddresses() {
-		err := s.probes[addr].err
-		if !s.lacksIPv6(addr, err) {
-			asked = true
-			silent = silent || dnswalk.Unasked(err)
+		if err := s.probes[addr].err; !s.lacksFamily(addr, err) {
+			failures = append(failures, err)
 		}
 	}
 	// Silence may be a firewall on this side. The resolver, which asks from elsewhere, is a second witness.
-	unsure := silent || !asked
+	unsure := len(failures) == 0 || slices.ContainsFunc(failures, dnswalk.Unasked)
 	switch {
 	case !unsure && len(s.expectedAddresses()) == 0:
 		return []flaw{{Fail, "the name servers of " + s.Name + " do not resolve", "", addressFix}}
@@ -76,8 +75,12 @@ func (s *survey) outage() []flaw {
 	case s.resolver.hasZone():
 		headline := "no server of " + s.Name + " answers this machine, though the resolver gets answers"
 		return []flaw{{Warn, headline, "", "let this machine send DNS queries, or use --recursive-only"}}
-	case s.resolver.failed():
-		return []flaw{{Fail, "the servers of " + s.Name + " are silent, to this machine and to the resolver", "", s.serverFix()}}
+	case s.dnssec().Status == Fail:
+		// The resolver fails for that reason too, so it is no witness, and the verdict does not depend on this.
+		return []flaw{{Warn, "the servers of " + s.Name + " are silent; they are down, or a firewall is in the way", "", s.serverFix()}}
+	case s.resolver.blamesZone():
+		headline := "the servers of " + s.Name + " are silent, to this machine and to the resolver"
+		return []flaw{{Fail, headline, s.resolver.testimony(), s.serverFix()}}
 	}
 	return []flaw{{Unknown, "the servers of " + s.Name + " are silent; they are down, or a firewall is in the way", "", s.serverFix()}}
 }
@@ -95,6 +98,9 @@ func (s *survey) serverFlaws() []flaw {
 			seen := name + " is a CNAME"
 			flaws = append(flaws, flaw{Warn, seen + ", which some resolvers do not follow for a name server", seen, addressFix})
 		}
+		if resolution.Views != nil {
+			flaws = append(flaws, flaw{Warn, disagreement(name), describeViews(name, resolution), viewsFix})
+		}
 		for _, addr := range resolution.Addresses {
 			if found, ok := s.addressFlaw(name, addr); ok {
 				flaws = append(flaws, found)
@@ -107,7 +113,7 @@ func (s *survey) serverFlaws() []flaw {
 // addressFlaw returns what is wrong with how a server answers at one of its addresses, if anything is.
 func (s *survey) addressFlaw(name string, addr netip.Addr) (flaw, bool) {
 	result, probed := s.probes[addr]
-	if !probed || s.lacksIPv6(addr, result.err) {
+	if !probed || s.lacksFamily(addr, result.err) {
 		return flaw{}, false
 	}
 	found := flaw{verdict: Warn, seen: fmt.Sprintf("%s (%s) %v", name, addr, result.err), fix: s.serverFix()}
@@ -115,6 +121,8 @@ func (s *survey) addressFlaw(name string, addr netip.Addr) (flaw, bool) {
 	case errors.Is(result.err, errDenies):
 		found.verdict = Fail
 		found.headline = name + " tells resolvers that " + s.Name + " does not exist"
+	case errors.Is(result.err, dnswalk.ErrLimit):
+		found.verdict, found.headline = Unknown, fmt.Sprint(name, " ", result.err)
 	case dnswalk.Unasked(result.err):
 		found.headline = name + " is silent, so lookups may be slow"
 	case result.err != nil:
@@ -160,88 +168,52 @@ func (s *survey) copyFlaws() []flaw {
 			})
 		}
 	}
-	for _, name := range s.Servers {
-		own := s.ownAddresses[name]
-		if s.matchOfAddresses(own) == foreign {
-			flaws = append(flaws, flaw{
-				verdict:  Fail,
-				headline: "the zone as it is served sends resolvers to other addresses for " + name,
-				seen:     fmt.Sprintf("%s for %s, where the provider has %s", listOf(own), name, listOf(s.hosts[name].Addresses)),
-				fix:      "have the servers load the provider's zone",
-			})
-		}
-	}
 	return flaws
 }
 
-// misleads reports whether a resolver that is sent to a foreign address would believe it.
-func (s *survey) misleads(addr netip.Addr) bool {
-	return s.works(addr) || errors.Is(s.probes[addr].err, errDenies)
-}
-
-// glueFlaws checks the way in that each referral offers.
-func (s *survey) glueFlaws() []flaw {
+// ownAddressFlaws checks the addresses that the zone gives the servers inside it. A resolver starts
+// with the parent's glue, and may then go by these.
+func (s *survey) ownAddressFlaws() []flaw {
 	var flaws []flaw
-	for _, end := range s.endsThatAre(ours) {
-		if end.Outcome != dnswalk.Delegates {
-			continue
-		}
-		parent := dnswalk.Display(end.Parent)
-		fix := s.delegationFix("in " + parent + ", set the NS set and its glue to")
-		var found []flaw
-		var entries []netip.Addr
-		for _, host := range end.Hosts {
-			inside := dnsname.Within(host.Name, s.Name)
-			entries = append(entries, host.Glue...)
-			if !inside {
-				entries = append(entries, s.hosts[host.Name].Addresses...)
+	for _, name := range slices.Sorted(maps.Keys(s.ownAddresses)) {
+		for _, own := range s.ownAddresses[name] {
+			if !s.works(own.Server) {
+				continue
 			}
-			if inside && len(host.Glue) == 0 {
-				seen := fmt.Sprintf("no glue for %s at %s", host.Name, end.Server())
-				found = append(found, flaw{Warn, parent + " has no glue for " + host.Name, seen, fix})
-			}
-			for _, addr := range host.Glue {
-				if s.matchOfAddresses([]netip.Addr{addr}) != foreign {
-					continue
+			found := flaw{verdict: Warn, seen: fmt.Sprintf("%s for %s at %s", listOf(own.Addresses), name, own.Server)}
+			switch {
+			case len(own.Addresses) == 0:
+				found.headline = "the zone has no address for its server " + name + ", so resolvers such as BIND fail once they " +
+					"look that up"
+				found.fix = cmp.Or(s.ApexFix, "inside "+s.Name+", give "+name+" the addresses that the parent has as glue")
+			case s.matchOfAddresses(own.Addresses) == foreign:
+				found.headline = "the zone as it is served sends resolvers to other addresses for " + name
+				found.seen += ", where the provider has " + listOf(s.hosts[name].Addresses)
+				found.fix = "have the servers load the provider's zone"
+				if slices.ContainsFunc(own.Addresses, s.misleads) {
+					found.verdict = Fail
 				}
-				actual := listOf(s.hosts[host.Name].Addresses)
-				seen := fmt.Sprintf("glue %s for %s at %s, where its address is %s", addr, host.Name, end.Server(), actual)
-				bad := flaw{Warn, parent + " has bad glue for " + host.Name, seen, fix}
-				if s.misleads(addr) {
-					bad.verdict = Fail
-					bad.headline += ", which leads to another server"
-				}
-				found = append(found, bad)
+			default:
+				continue
 			}
+			flaws = append(flaws, found)
 		}
-		flaws = append(flaws, s.ifNoWayIn(found, entries, end)...)
 	}
 	return flaws
-}
-
-// ifNoWayIn makes a referral's flaws fatal when the zone works and the referral does not lead to it.
-func (s *survey) ifNoWayIn(found []flaw, entries []netip.Addr, end dnswalk.Step) []flaw {
-	if len(s.workingAddresses()) == 0 || slices.ContainsFunc(entries, s.works) {
-		return found
-	}
-	parent := dnswalk.Display(end.Parent)
-	if len(found) == 0 {
-		verdict := Fail
-		if slices.ContainsFunc(entries, func(addr netip.Addr) bool { return dnswalk.Unasked(s.probes[addr].err) }) {
-			verdict = Unknown
-		}
-		fix := s.delegationFix("in " + parent + ", set the NS set to")
-		return []flaw{{verdict, parent + " names only servers that do not answer for the zone", "", fix}}
-	}
-	found[0].verdict = Fail
-	found[0].headline += ", so resolvers cannot reach the zone"
-	return found
 }
 
 // servedSetFlaws checks the NS set inside the zone, which many resolvers prefer to the parent's.
 func (s *survey) servedSetFlaws() []flaw {
 	var flaws []flaw
 	for _, addr := range s.workingAddresses() {
+		if s.probes[addr].lacksNS {
+			flaws = append(flaws, flaw{
+				verdict:  Warn,
+				headline: "the zone has no NS set of its own, so resolvers such as BIND fail once they look that up",
+				seen:     fmt.Sprintf("no NS set at %s", addr),
+				fix:      cmp.Or(s.ApexFix, "inside "+s.Name+", set the NS set to "+listOf(s.Servers)),
+			})
+		}
 		for _, name := range s.probes[addr].servers {
 			if s.assumed || s.matchOfHost(dnswalk.Host{Name: name}) != foreign {
 				continue
@@ -254,7 +226,11 @@ func (s *survey) servedSetFlaws() []flaw {
 					"; if it is that already, these servers hold another copy of the zone",
 			}
 			// A name that leads nowhere costs resolvers time, until they fall back on the parent's set.
-			if !slices.ContainsFunc(s.hosts[name].Addresses, s.misleads) {
+			switch host := (dnswalk.Host{Name: name}); {
+			case s.hostMisleads(host):
+			case s.answersForZone(host):
+				found.verdict = Warn
+			default:
 				found.verdict, found.headline = Warn, "the zone's own NS set names "+name+", which does not serve it"
 			}
 			flaws = append(flaws, found)
@@ -266,6 +242,7 @@ func (s *survey) servedSetFlaws() []flaw {
 // parentLacksName reports whether a server that has both zones holds nothing for the child in the
 // parent. A DS question is the one that it answers from the parent's side.
 func (s *survey) parentLacksName(end dnswalk.Step) bool {
-	r := s.ds[end.Addr]
-	return r.Msg != nil && r.Rcode == dns.RcodeNameError
+	return slices.ContainsFunc(s.nodes[len(s.nodes)-1].DS, func(r dnssec.Reply) bool {
+		return r.Server == end.Addr && r.Err == nil && r.Msg.Rcode == dns.RcodeNameError
+	})
 }

@@ -1,7 +1,9 @@
 package dnscheck
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -10,10 +12,13 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 )
+
+const whyRecursiveOnly = "--recursive-only was given"
 
 // resolverView is what the recursive resolver says of a zone.
 type resolverView struct {
@@ -21,30 +26,71 @@ type resolverView struct {
 	address netip.AddrPort
 	// The NS set may come from the parent's referral; the SOA shows that the zone itself answered.
 	ns, soa Reply
+	// parent is its reply about the name above, which tells a broken zone from a broken resolver.
+	parent Reply
+	// unchecked is its SOA reply with validation off. It is asked for only after a SERVFAIL.
+	unchecked Reply
+	// failedOnce is set if a SERVFAIL did not come again.
+	failedOnce bool
 }
 
 func (c *Client) askResolver(ctx context.Context, zone string) *resolverView {
-	address, err := c.ResolverAddress()
+	address, err := c.ResolverAddress(ctx)
 	if err != nil {
-		return &resolverView{zone: zone, ns: Reply{Err: err}, soa: Reply{Err: err}}
+		return &resolverView{zone: zone, ns: Reply{Err: err}, soa: Reply{Err: err}, parent: Reply{Err: err}}
 	}
-	replies := Ask(ctx, c.Walker(zone),
-		dnswalk.Question{Server: address, Name: zone, Type: dns.TypeNS, Recursive: true},
-		dnswalk.Question{Server: address, Name: zone, Type: dns.TypeSOA, Recursive: true})
-	return &resolverView{zone, address, replies[0], replies[1]}
+	ns := dnswalk.Question{Server: address, Name: zone, Type: dns.TypeNS, Recursive: true}
+	soa, parent := ns, ns
+	soa.Type = dns.TypeSOA
+	parent.Name, parent.Type = dnsname.Parent(zone), dns.TypeSOA
+	replies := c.Ask(ctx, ns, soa, parent)
+	view := &resolverView{zone: zone, address: address, ns: replies[0], soa: replies[1], parent: replies[2]}
+	if !view.ns.isServerFailure() && !view.soa.isServerFailure() {
+		return view
+	}
+
+	unchecked := soa
+	unchecked.Unchecked = true
+	view.unchecked = c.Ask(ctx, unchecked)[0]
+	c.askAgain(ctx, view)
+	view.failedOnce = view.ns.usable() && view.soa.usable()
+	return view
 }
 
-func (v *resolverView) hasZone() bool {
-	return v != nil && v.soa.Failure() == nil && len(dnswalk.Records[*dns.SOA](v.soa.Answer, v.zone)) > 0
+func (c *Client) askAgain(ctx context.Context, view *resolverView) {
+	replies := c.Ask(ctx,
+		dnswalk.Question{Server: view.address, Name: view.zone, Type: dns.TypeNS, Recursive: true, Repeated: true},
+		dnswalk.Question{Server: view.address, Name: view.zone, Type: dns.TypeSOA, Recursive: true, Repeated: true})
+	view.ns, view.soa = replies[0], replies[1]
 }
 
-func (v *resolverView) failed() bool {
-	return v != nil && v.soa.Err == nil && v.soa.Rcode == dns.RcodeServerFailure
+func (r Reply) isServerFailure() bool { return r.Err == nil && r.Rcode == dns.RcodeServerFailure }
+
+func (r Reply) hasSOA(zone string) bool {
+	return r.Msg != nil && r.usable() && len(dnswalk.Records[*dns.SOA](r.Answer, zone)) > 0
+}
+
+func (v *resolverView) hasZone() bool { return v != nil && v.soa.hasSOA(v.zone) }
+
+// blamesZone reports whether the resolver gets nothing for the zone, though it works for the name above.
+// One that is silent is still trying the zone's servers.
+func (v *resolverView) blamesZone() bool {
+	return v != nil && v.parent.usable() && (v.soa.isServerFailure() || errors.Is(v.soa.Err, dnswalk.ErrSilent))
+}
+
+func (v *resolverView) testimony() string {
+	return fmt.Sprintf("the resolver %s %v for %s, though it answers for %s",
+		v.address, v.soa.Failure(), v.zone, dnswalk.Display(dnsname.Parent(v.zone)))
+}
+
+// rejectsForDNSSEC reports whether the resolver keeps failing, and answers once it is told not to validate.
+func (v *resolverView) rejectsForDNSSEC() bool {
+	return v != nil && v.soa.isServerFailure() && v.unchecked.hasSOA(v.zone)
 }
 
 // problem says why the resolver's reply tells nothing of the zone, or returns "".
 func (v *resolverView) problem() string {
-	err := v.ns.Failure()
+	err := cmp.Or(v.ns.Failure(), v.soa.Failure())
 	switch {
 	case !v.address.IsValid():
 		return err.Error()
@@ -66,6 +112,9 @@ func (v *resolverView) seen() string {
 func (v *resolverView) agreement(known []string) Check {
 	if problem := v.problem(); problem != "" {
 		return Check{Status: Warn, Message: problem, Fix: "mend the resolver, or name another with --resolver"}
+	}
+	if v.failedOnce {
+		return Check{Status: Warn, Message: fmt.Sprintf("the resolver %s answered SERVFAIL once, and then as it should", v.address)}
 	}
 	seen := v.servers()
 	if len(seen) > 0 && (len(known) == 0 || isSubset(seen, known)) {
@@ -98,16 +147,28 @@ func (c *Client) checkThroughResolver(ctx context.Context, zone Zone, why string
 	checks := SkipAll(why)
 	checks.NegativeTTL = negativeTTL(zone.SOA)
 	view := c.askResolver(ctx, zone.Name)
-	caveat := "only the resolver was asked, as " + why + "; that proves less than asking every server"
+	// With no word from the servers themselves, a lookup that is only slow gets a second turn.
+	if view.blamesZone() && view.soa.Err != nil {
+		c.askAgain(ctx, view)
+	}
+	caveat := resolverCaveat(why)
 
-	if problem := view.problem(); problem != "" {
+	switch problem := view.problem(); {
+	case view.rejectsForDNSSEC():
+		checks.Delegation, checks.DNSSEC = Check{Status: Warn, Message: caveat}, view.dnssecFailure()
+		return checks
+	case view.blamesZone():
+		headline := "the delegation is lame: the resolver gets no answer from the servers of " + zone.Name
+		checks.Delegation = Check{
+			Status: Fail, Message: contrast(headline, "the zone's SOA", view.testimony()) + "\n" + caveat,
+			Fix: "bring up the zone's servers; or, " + zone.delegationFix("the parent zone", "set the NS set to"),
+		}
+		return checks
+	case problem != "":
 		checks.Delegation = Check{
 			Status:  Unknown,
 			Message: why + ", and " + problem,
 			Fix:     "name a working resolver with --resolver, or set DNS_IGNORE_NS_CHECK=1 to go on without this check",
-		}
-		if c.rejectsForDNSSEC(ctx, view) {
-			checks.Delegation, checks.DNSSEC = Check{Status: Warn, Message: caveat}, view.dnssecFailure()
 		}
 		return checks
 	}
@@ -123,9 +184,13 @@ func (c *Client) checkThroughResolver(ctx context.Context, zone Zone, why string
 	}
 	checks.Delegation = Check{
 		Status: Fail, Message: contrast(headline, listOf(zone.Servers), view.seen()) + "\n" + caveat,
-		Fix: zone.delegationFix("in the parent zone, set the NS set to"),
+		Fix: zone.delegationFix("the parent zone", "set the NS set to"),
 	}
 	return checks
+}
+
+func resolverCaveat(why string) string {
+	return "only the resolver was asked, as " + why + "; that proves less than asking every server"
 }
 
 func (v *resolverView) dnssecFailure() Check {
@@ -137,76 +202,36 @@ func (v *resolverView) dnssecFailure() Check {
 	}
 }
 
-// rejectsForDNSSEC reports whether the resolver fails, and answers once it is told not to validate.
-func (c *Client) rejectsForDNSSEC(ctx context.Context, view *resolverView) bool {
-	if !view.failed() {
-		return false
-	}
-	question := dnswalk.Question{Server: view.address, Name: view.zone, Type: dns.TypeSOA, Recursive: true, Unchecked: true}
-	unchecked := *view
-	unchecked.soa = Ask(ctx, c.Walker(view.zone), question)[0]
-	return unchecked.hasZone()
-}
-
 // sameServers reports whether each server that the resolver names has only the provider's addresses.
 func (c *Client) sameServers(ctx context.Context, view *resolverView, zone Zone) bool {
 	resolve := func(host string) []netip.Addr {
 		if known := zone.Addresses[host]; len(known) > 0 {
 			return known
 		}
-		var addresses []netip.Addr
-		for _, answer := range Ask(ctx, c.Walker(zone.Name),
-			dnswalk.Question{Server: view.address, Name: host, Type: dns.TypeA, Recursive: true},
-			dnswalk.Question{Server: view.address, Name: host, Type: dns.TypeAAAA, Recursive: true}) {
-			if answer.Failure() == nil {
-				addresses = append(addresses, dnswalk.Addresses(answer.Answer, host)...)
-			}
-		}
-		return addresses
+		return c.AskResolverForAddresses(ctx, host)
 	}
 	expected := slices.Concat(parallel.Map(zone.Servers, resolve)...)
 	seen := view.servers()
-	return len(seen) <= MaxProbes && !slices.ContainsFunc(parallel.Map(seen, resolve), func(addresses []netip.Addr) bool {
+	return len(seen) <= maxProbes && !slices.ContainsFunc(parallel.Map(seen, resolve), func(addresses []netip.Addr) bool {
 		return len(addresses) == 0 || !isSubset(addresses, expected)
 	})
 }
 
-// checkPrivate asks only whom the user named. A cloud's private zones are served by its resolvers,
-// which claim no authority.
-func (c *Client) checkPrivate(ctx context.Context, zone Zone) Checks {
-	checks := SkipAll("the zone is private")
-	checks.NegativeTTL = negativeTTL(zone.SOA)
-	if len(c.NameServers) > 0 {
-		checks.NameServers = Check{Status: Pass}
+// AskResolverForAddresses returns what a client of the resolver gets for a host, through any CNAMEs.
+func (c *Client) AskResolverForAddresses(ctx context.Context, host string) []netip.Addr {
+	resolver, err := c.ResolverAddress(ctx)
+	if err != nil {
+		return nil
 	}
-	results := parallel.Map(c.NameServers, func(server netip.AddrPort) Check { return c.checkPrivateServer(ctx, server, zone.Name) })
-	for _, found := range results {
-		if found.Status != Pass && checks.NameServers.Status != Fail {
-			checks.NameServers = found
+	var addresses []netip.Addr
+	for _, reply := range c.Ask(ctx,
+		dnswalk.Question{Server: resolver, Name: host, Type: dns.TypeA, Recursive: true},
+		dnswalk.Question{Server: resolver, Name: host, Type: dns.TypeAAAA, Recursive: true}) {
+		if reply.usable() {
+			addresses = dnswalk.Union(addresses, dnswalk.Addresses(reply.Answer, dnswalk.EndOfChain(reply.Answer, host)))
 		}
 	}
-	if c.Resolver.IsValid() && checks.NameServers.Status != Fail {
-		checks.Resolver = c.askResolver(ctx, zone.Name).agreement(zone.Servers)
-	}
-	return checks
-}
-
-func (c *Client) checkPrivateServer(ctx context.Context, server netip.AddrPort, zone string) Check {
-	soa := Ask(ctx, c.Walker(zone), dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA, Recursive: true})[0]
-	verdict, seen := Fail, "has no such zone"
-	switch {
-	case soa.Err != nil:
-		verdict, seen = Unknown, soa.Err.Error()
-	case !soa.usable():
-		seen = soa.Failure().Error()
-	case len(dnswalk.Records[*dns.SOA](soa.Answer, zone)) > 0:
-		return Check{Status: Pass}
-	}
-	return Check{
-		Status:  verdict,
-		Message: contrast(fmt.Sprintf("%s does not answer for %s", server, zone), "the zone's SOA", fmt.Sprint(server, " ", seen)),
-		Fix:     "have it serve the zone, or attach the zone to its network",
-	}
+	return addresses
 }
 
 // negativeTTL is the lesser of the SOA's TTL and its last field (RFC 2308).

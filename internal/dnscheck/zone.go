@@ -24,6 +24,13 @@ type Zone struct {
 	SerialCounts bool
 	// SerialIsClock is true where each answer has a serial of its own.
 	SerialIsClock bool
+	// HasOwnServers is true for a private zone whose Servers the spec gives, and that can be asked.
+	HasOwnServers bool
+	// FromDNS is true where no provider was asked, so that the delegation is all that is known.
+	FromDNS bool
+	// ApexFix says how to give the zone its NS set and its servers' addresses, on a store that has
+	// a way of its own.
+	ApexFix string
 }
 
 // WithRecords takes the SOA and the servers' addresses from the sets that the zone holds.

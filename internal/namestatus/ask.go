@@ -18,12 +18,52 @@ import (
 
 // answer is one server's reply. set is nil if the name has nothing of that type.
 type answer struct {
-	server
+	dnscheck.Server
+	reply      *dns.Msg
 	set        *dnsprovider.RecordSet
 	nameExists bool
 }
 
 func (a answer) hasSet() bool { return a.set != nil }
+
+func (a answer) refersOn() bool { return errors.Is(a.Err, errRefers) }
+
+// gather asks all that the state of one name depends on.
+func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
+	e := s.askAndDiscount(ctx, q)
+	if s.finder != nil && (!dnsname.Within(q.Name, s.zone) || slices.ContainsFunc(e.answers, answer.refersOn)) {
+		s = s.finder.ServersOf(ctx, q.Name, q.Type)
+		e = s.askAndDiscount(ctx, q)
+	}
+	if s.chain != nil {
+		e.obstacle, e.hasVersions = s.chain.Obstacle(), s.chain.HasVersions
+	}
+	current := e.current()
+	if current == nil || e.obstacle != nil && !opts.IgnoreChain {
+		return e
+	}
+
+	if s.isDelegated() {
+		e.rejection = s.checkSignatures(ctx, e)
+	}
+	wantsCertificate := opts.TLSPort != 0 && q.IsAPI && isReal(current) && rdata.IsAddressOrCNAME(current.Type)
+	if name := e.targetToFollow(current, wantsCertificate); name != "" {
+		e.target = s.follow(ctx, q, name, opts)
+	}
+	if wantsCertificate && !e.isInert() && e.judge(opts.Goal).State == Live {
+		e.certificates, e.wantsCertificate = fetchCertificates(ctx, q.Name, e.addresses(current), opts.TLSPort), true
+	}
+	return e
+}
+
+func (s ServerSet) checkSignatures(ctx context.Context, e evidence) *dnscheck.Check {
+	for _, a := range lists.Filter(e.answers, answer.hasSet) {
+		if rejection := s.client.CheckSignature(ctx, *s.chain, a.Server, a.reply, e.Name, dns.StringToType[a.set.Type]); rejection != nil {
+			return rejection
+		}
+	}
+	return nil
+}
 
 // Lookup returns the set that each server has for a name and type, leaving out those that have none.
 func (s ServerSet) Lookup(ctx context.Context, name, recordType string) []*dnsprovider.RecordSet {
@@ -45,47 +85,49 @@ func (s ServerSet) ask(ctx context.Context, q Query) []answer {
 	if q.Stored != nil {
 		recordType = q.Stored.Type
 	}
-	answers := parallel.Map(s.servers, func(asked server) answer { return s.askOne(ctx, asked, q.Name, recordType) })
-	return lists.Filter(answers, func(a answer) bool { return !a.failedForLackOfIPv6(answers) })
+	// A client asks for an address, and some servers fail only then.
+	if recordType == "CNAME" && s.isDelegated() {
+		recordType = "A"
+	}
+	answers := parallel.Map(s.servers, func(asked dnscheck.Server) answer { return s.askOne(ctx, asked, q.Name, recordType) })
+	reachable := lists.Filter(answers, func(a answer) bool { return !s.client.Walker().LacksFamily(a.Address.Addr(), a.Err) })
+	if len(reachable) == 0 || !s.redundant {
+		return answers
+	}
+	return reachable
 }
 
-func (s ServerSet) askOne(ctx context.Context, asked server, name, recordType string) answer {
-	if asked.err != nil {
-		return answer{server: asked}
+func (s ServerSet) askOne(ctx context.Context, asked dnscheck.Server, name, recordType string) answer {
+	if asked.Err != nil {
+		return answer{Server: asked}
 	}
-	question := dnswalk.Question{Server: asked.address, Name: name, Type: dns.StringToType[recordType], Recursive: s.recursive}
-	reply := dnscheck.Ask(ctx, s.walker, question)[0]
-	asked.err = s.whyUnusable(reply, name)
-	if asked.err != nil {
-		return answer{server: asked}
+	question := dnswalk.Question{Server: asked.Address, Name: name, Type: dns.StringToType[recordType], Recursive: s.recursive}
+	reply := s.client.Ask(ctx, question)[0]
+	asked.Err = whyUnusable(reply, name, s.recursive, s.isDelegated())
+	if asked.Err != nil {
+		return answer{Server: asked}
 	}
-	return answer{server: asked, set: setIn(reply.Answer, name, recordType), nameExists: reply.Rcode == dns.RcodeSuccess}
+	return answer{Server: asked, reply: reply.Msg, set: setIn(reply.Answer, name, recordType), nameExists: reply.Rcode == dns.RcodeSuccess}
 }
+
+var errRefers = errors.New("refers resolvers on")
 
 // whyUnusable is nil for a reply that says what the name holds.
-func (s ServerSet) whyUnusable(reply dnscheck.Reply, name string) error {
+func whyUnusable(reply dnscheck.Reply, name string, recursive, isForResolvers bool) error {
 	switch {
 	case reply.Err != nil:
 		return reply.Err
-	case reply.Authoritative && len(dnswalk.Records[*dns.CNAME](reply.Answer, name)) > 0:
-		// The code is about the end of the chain, which is not this server's business.
+	case !isForResolvers && reply.Authoritative && len(dnswalk.Records[*dns.CNAME](reply.Answer, name)) > 0:
+		// The code is about the end of the chain, which is judged apart. A resolver would drop the reply.
 		return nil
 	case reply.Failure() != nil:
 		return reply.Failure()
-	case reply.Authoritative, s.recursive && reply.RecursionAvailable:
+	case reply.Authoritative, recursive && reply.RecursionAvailable:
 		return nil
+	case len(reply.Answer) == 0 && len(reply.Ns) > 0:
+		return errRefers
 	}
 	return errors.New("answers without authority")
-}
-
-// failedForLackOfIPv6 reports whether the failure is this machine's, and so says nothing of the server.
-func (a answer) failedForLackOfIPv6(all []answer) bool {
-	if !a.address.Addr().Is6() || !dnswalk.Unasked(a.err) {
-		return false
-	}
-	return slices.ContainsFunc(all, func(other answer) bool {
-		return other.err == nil && (other.name == a.name || errors.Is(a.err, dnswalk.ErrNoRoute))
-	})
 }
 
 // setIn returns the name's CNAME, or else its set of this type.
@@ -104,20 +146,25 @@ func setIn(section []dns.RR, name, recordType string) *dnsprovider.RecordSet {
 	return nil
 }
 
-// discountWildcard forgets answers that any name beside the cluster's would get too. With a store
-// there is no need, since it says which names exist.
-func (s ServerSet) discountWildcard(ctx context.Context, e *evidence) {
-	if !slices.ContainsFunc(e.answers, answer.hasSet) || !dnsname.Within(e.Name, e.Cluster) {
-		return
+// askAndDiscount forgets answers that any name beside the cluster's would get too. With a store there
+// is no need, since it says which names exist.
+func (s ServerSet) askAndDiscount(ctx context.Context, q Query) evidence {
+	e := evidence{Query: q, redundant: s.redundant}
+	if q.HasStore || !dnsname.Within(q.Name, q.Cluster) {
+		e.answers = s.ask(ctx, q)
+		return e
 	}
 	// Such a wildcard answers below the cluster's name only while nothing exists there.
-	below := s.ask(ctx, Query{Name: dnscheck.ProbeLabel + e.Cluster, Type: e.Type})
-	beside := s.ask(ctx, Query{Name: dnscheck.ProbeLabel + dnsname.Parent(e.Cluster), Type: e.Type})
+	names := []string{q.Name, dnscheck.ProbeLabel + q.Cluster, dnscheck.ProbeLabel + dnsname.Parent(q.Cluster)}
+	asked := parallel.Map(names, func(name string) []answer { return s.ask(ctx, Query{Name: name, Type: q.Type}) })
+	e.answers = asked[0]
+	below, beside := asked[1], asked[2]
 	for i, a := range e.answers {
-		same := func(other answer) bool { return other.address == a.address && sameData(other.set, a.set) }
+		same := func(other answer) bool { return other.Address == a.Address && sameData(other.set, a.set) }
 		if a.hasSet() && slices.ContainsFunc(below, same) && slices.ContainsFunc(beside, same) {
 			e.answers[i].set = nil
 			e.wildcard = true
 		}
 	}
+	return e
 }

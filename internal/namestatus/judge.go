@@ -1,62 +1,34 @@
 package namestatus
 
 import (
-	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
 
-// evidence is a query and what the servers said to it.
+// evidence is a query and all that was learnt about it.
 type evidence struct {
 	Query
 	answers []answer
+	// redundant is the ServerSet's.
+	redundant bool
+	// hasVersions is set if the servers hold several versions of the zone. Answers that differ are then no load balancing.
+	hasVersions bool
 	// wildcard is set when the answers came from a wildcard above the cluster's name.
 	wildcard bool
-}
-
-// judgeAll returns the states of one cluster's names, each name and type once. brokenChain, if not
-// empty, says why resolvers do not reach the zone.
-func judgeAll(names []evidence, goal Goal, brokenChain string) []Result {
-	results := make([]Result, len(names))
-	hasAddress := map[string]bool{}
-	for i, e := range names {
-		results[i] = e.judge(goal)
-		if results[i].State != Missing && e.isAddressOrCNAME() {
-			hasAddress[e.Name] = true
-		}
-	}
-
-	var reported []Result
-	seen := map[rrset.Key]bool{}
-	for i, e := range names {
-		result := results[i]
-		key := rrset.Key{Name: result.Name, Type: result.Type}
-		if seen[key] || e.isNeedless(result.State, hasAddress[e.Name]) {
-			continue
-		}
-		seen[key] = true
-		why := cmp.Or(e.Unreachable, brokenChain)
-		if why != "" && goal == Resolves && (result.State == Live || result.State == Unasked) {
-			result.State = Missing
-			result.Message = "does not resolve: " + why
-			result.Fix = "dnsctl validate prints the fix"
-		}
-		reported = append(reported, result)
-	}
-	return reported
-}
-
-// isNeedless reports whether the cluster can do without the set: the other family of a name that has
-// an address, or a default name that is not in use.
-func (e evidence) isNeedless(state State, nameHasAddress bool) bool {
-	otherFamily := state == Missing && e.isAddressOrCNAME() && e.Want == nil && nameHasAddress
-	unusedGuess := e.Optional && (state == Missing || state == Unasked)
-	return otherFamily || unusedGuess
+	// obstacle is what is wrong with the way from the root, and rejection with the answers' signatures.
+	obstacle, rejection *dnscheck.Check
+	target              target
+	wantsCertificate    bool
+	certificates        []presented
 }
 
 func (e evidence) judge(goal Goal) Result {
@@ -66,42 +38,80 @@ func (e evidence) judge(goal Goal) Result {
 		result.Type = current.Type
 	}
 	result.State, result.Message, result.Fix = e.state(current, goal)
+	if result.State != Live || current == nil {
+		return result
+	}
+	if e.target.doubt != "" {
+		result.Warnings = append(result.Warnings, e.Name+" may not resolve: "+e.target.doubt)
+	}
+	if e.redundant {
+		for _, a := range lists.Filter(e.answers, answer.hasFailed) {
+			result.Warnings = append(result.Warnings, fmt.Sprint(a.Label(), " ", a.Err, ", so lookups may be slow"))
+		}
+	}
+	if e.wantsCertificate {
+		return judgeCertificates(result, e.certificates)
+	}
 	return result
+}
+
+func (a answer) hasFailed() bool { return a.Err != nil }
+
+func (e evidence) isUnanswered() bool {
+	return len(e.answers) > 0 && len(lists.Filter(e.answers, answer.hasFailed)) == len(e.answers)
+}
+
+// isRefusedByAll reports whether each of the zone's own servers has shown that it gives no answer.
+func (e evidence) isRefusedByAll() bool {
+	return e.redundant && e.isUnanswered() && !slices.ContainsFunc(e.answers, func(a answer) bool { return dnswalk.Unasked(a.Err) })
 }
 
 // state gives the first thing that stands between the name and the goal.
 func (e evidence) state(current *dnsprovider.RecordSet, goal Goal) (state State, message, fix string) {
-	var behind, unasked []string
+	var behind, failures []string
 	for _, a := range e.answers {
-		if a.err != nil {
-			unasked = append(unasked, fmt.Sprint(a.label(), " ", a.err))
+		if a.hasFailed() {
+			failures = append(failures, fmt.Sprint(a.Label(), " ", a.Err))
 		} else if !e.serves(a, current) {
-			behind = append(behind, a.label()+" has "+data(a.set))
+			behind = append(behind, a.Label()+" has "+data(a.set))
 		}
 	}
-	nobodyAnswered := len(unasked) > 0 && len(unasked) == len(e.answers)
+	failed := strings.Join(failures, "; ")
 	mustResolve := goal == Resolves
 
 	switch {
 	case goal == CaughtUp && current == nil && e.Deleted == nil:
 		return Live, "", ""
-	case !e.HasStore && nobodyAnswered:
-		return Unasked, strings.Join(unasked, "; "), ""
-	case mustResolve && current == nil:
+	case !e.HasStore && e.isUnanswered() && !e.isRefusedByAll():
+		return Unasked, failed, ""
+	case mustResolve && current == nil && (e.HasStore || !e.isUnanswered()):
 		return Missing, e.whyMissing(), e.Writer.advice("creates")
 	case mustResolve && isReal(current) && e.Want != nil && !sameData(current, e.Want):
 		return Wrong, fmt.Sprintf("holds %s, and the spec wants %s", rrset.Describe(current), e.Want.Data()), e.Writer.advice("mends")
+	case e.leadsNowhere(current):
+		return e.describeDeadEnd(current)
 	case len(behind) > 0:
 		message = fmt.Sprintf("should be %s, but %s", data(current), strings.Join(behind, "; "))
 		return Propagating, message, "give it time with --wait; if it lasts, see that those servers load the zone"
-	case mustResolve && !isReal(current):
+	case mustResolve && current != nil && !isReal(current):
 		return Placeholder, "still holds the placeholder " + current.Data(), e.Writer.advice("replaces")
-	case len(unasked) > 0:
-		return Unasked, strings.Join(unasked, "; "), ""
+	case e.isRefusedByAll() && (current != nil || !e.HasStore):
+		return Missing, "no server of the zone answers for it: " + failed, "have them load the zone, and answer over UDP and TCP"
+	case e.isUnanswered(), len(failures) > 0 && !e.redundant:
+		return Unasked, failed, ""
 	case mustResolve && e.TargetErr != nil:
 		return Unasked, "its target is not known: " + e.TargetErr.Error(), ""
 	}
 	return Live, data(current), ""
+}
+
+// addresses returns all that a client of a live name may connect to.
+func (e evidence) addresses(current *dnsprovider.RecordSet) []netip.Addr {
+	addresses := dnswalk.Union(e.target.addresses, addressesIn(current))
+	for _, a := range lists.Filter(e.answers, answer.hasSet) {
+		addresses = dnswalk.Union(addresses, addressesIn(a.set))
+	}
+	return addresses
 }
 
 // current is what the name holds: the provider's set, or else the furthest that any server has come.
@@ -127,7 +137,7 @@ func (e evidence) serves(a answer, current *dnsprovider.RecordSet) bool {
 	case current.Alias != nil && current.Type == "AAAA" && a.set == nil:
 		// The load balancer has no IPv6 address.
 		return a.nameExists
-	case current.Alias != nil || current.Policy != "" || !e.HasStore && e.Want == nil && isReal(current):
+	case current.Alias != nil || current.Policy != "" || !e.HasStore && e.Want == nil && isReal(current) && !e.hasVersions:
 		// These answers change from one question to the next.
 		return isReal(a.set) && a.set.Type == current.Type
 	}
@@ -147,12 +157,12 @@ func (e evidence) expected() []string {
 func (e evidence) describeAnswers() []Answer {
 	answers := make([]Answer, len(e.answers))
 	for i, a := range e.answers {
-		answers[i] = Answer{Server: a.name, Values: []string{}}
-		if a.address.IsValid() {
-			answers[i].Address = a.address.String()
+		answers[i] = Answer{Server: a.Name, Values: []string{}}
+		if a.Address.IsValid() {
+			answers[i].Address = a.Address.String()
 		}
-		if a.err != nil {
-			answers[i].Error = a.err.Error()
+		if a.Err != nil {
+			answers[i].Error = a.Err.Error()
 		}
 		if a.set != nil {
 			answers[i].Values = a.set.Values
@@ -164,6 +174,9 @@ func (e evidence) describeAnswers() []Answer {
 func (e evidence) whyMissing() string {
 	if e.wildcard || slices.ContainsFunc(e.answers, answer.hasSet) {
 		return "does not exist; the answer that lookups get is a wildcard's, or an old one"
+	}
+	if !e.HasStore && slices.ContainsFunc(e.answers, func(a answer) bool { return a.nameExists }) {
+		return "has no " + e.Type + " record, or is an alias to a load balancer that is gone"
 	}
 	return "does not exist"
 }

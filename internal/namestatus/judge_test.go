@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
@@ -36,13 +38,28 @@ func seenAs(q Query, sets ...*dnsprovider.RecordSet) evidence {
 	}
 	e := evidence{Query: q}
 	for i, set := range sets {
-		a := answer{server: server{name: []string{"ns1", "ns2"}[i]}, set: set, nameExists: true}
+		a := answer{Server: dnscheck.Server{Name: []string{"ns1", "ns2"}[i]}, set: set, nameExists: true}
 		if set == silent {
-			a.set, a.err = nil, errors.New("does not answer")
+			a.set, a.nameExists, a.Err = nil, false, dnswalk.ErrSilent
 		}
 		e.answers = append(e.answers, a)
 	}
 	return e
+}
+
+// ofTheZone makes the servers the zone's own, of which one is enough.
+func ofTheZone(e evidence) evidence {
+	e.redundant = true
+	return e
+}
+
+func leadingTo(e evidence, t target) evidence {
+	e.target = t
+	return e
+}
+
+func failure(message string) *dnscheck.Check {
+	return &dnscheck.Check{Status: dnscheck.Fail, Message: message}
 }
 
 func stored(set, want *dnsprovider.RecordSet) Query {
@@ -52,6 +69,8 @@ func stored(set, want *dnsprovider.RecordSet) Query {
 func TestTheStateOfAName(t *testing.T) {
 	deleted := Query{HasStore: true, Deleted: old}
 	lookupFailed := Query{HasStore: true, Stored: old, TargetErr: errors.New("denied")}
+	cname, nowhere, unseen := setOf("CNAME", "lb"), target{problem: failure("no such name")}, target{doubt: "no root"}
+	notFound := Query{HasStore: true, Stored: aliasOf("A"), Writer: Writer{Kind: PendingApply, Detail: "is not tagged"}}
 	aliasAAAA := Query{Type: "AAAA", HasStore: true, Stored: aliasOf("AAAA")}
 	tests := []struct {
 		name    string
@@ -70,14 +89,21 @@ func TestTheStateOfAName(t *testing.T) {
 		{"one server behind", seenAs(stored(fresh, fresh), fresh, old), Resolves, Propagating, "but ns2 has 192.0.2.9"},
 		{"behind outranks silent", seenAs(stored(fresh, fresh), silent, nil), Resolves, Propagating, "but ns2 has nothing"},
 		{"a placeholder", seenAs(stored(placeholder, fresh), placeholder), Resolves, Placeholder, "203.0.113.123"},
-		{"one server silent", seenAs(stored(fresh, fresh), fresh, silent), Resolves, Unasked, "ns2 does not answer"},
+		{"one named server silent", seenAs(stored(fresh, fresh), fresh, silent), Resolves, Unasked, "ns2 does not answer"},
+		{"one of the zone's servers silent", ofTheZone(seenAs(stored(fresh, fresh), fresh, silent)), Resolves, Live, "192.0.2.1"},
+		{"all of them silent", ofTheZone(seenAs(stored(fresh, fresh), silent, silent)), Resolves, Unasked, "ns2 does not answer"},
+		{"a CNAME to nothing", leadingTo(seenAs(stored(cname, cname), cname), nowhere), CaughtUp, Wrong, "CNAME to lb, which does not"},
+		{"a CNAME out of sight", leadingTo(seenAs(stored(cname, cname), cname), unseen), Resolves, Live, "lb"},
+		{"an alias to nothing", leadingTo(seenAs(stored(aliasOf("A"), nil), nil), nowhere), Resolves, Wrong, "which is gone"},
+		{"an alias that the cloud lacks", leadingTo(seenAs(notFound), unseen), Resolves, Wrong, "is not tagged"},
+		{"an alias that DNS has, and the cloud lacks", seenAs(notFound), Resolves, Live, "lb.example.net"},
 		{"the target's lookup failed", seenAs(lookupFailed, old), Resolves, Unasked, "its target is not known: denied"},
 		{"an alias's addresses vary", seenAs(stored(aliasOf("A"), aliasOf("A")), fresh, old), Resolves, Live, "lb.example.net"},
 		{"an alias answered by the placeholder", seenAs(stored(aliasOf("A"), nil), placeholder), Resolves, Propagating, "ns1 has"},
 		{"a load balancer without IPv6", seenAs(aliasAAAA, nil), Resolves, Live, "lb.example.net"},
 
 		{"DNS alone, silence", seenAs(Query{}, silent, silent), Resolves, Unasked, "ns1 does not answer; ns2"},
-		{"DNS alone, nothing there", seenAs(Query{}, nil, nil), Resolves, Missing, "does not exist"},
+		{"DNS alone, nothing there", seenAs(Query{}, nil, nil), Resolves, Missing, "has no A record"},
 		{"DNS alone, addresses may differ", seenAs(Query{}, fresh, old), Resolves, Live, "192.0.2.1"},
 		{"DNS alone, real beats placeholder", seenAs(Query{}, placeholder, fresh), Resolves, Propagating, "should be 192.0.2.1"},
 		{"DNS alone, wanted beats real", seenAs(Query{Want: fresh}, old, fresh), Resolves, Propagating, "should be 192.0.2.1"},
@@ -101,31 +127,50 @@ func TestTheRowsOfACluster(t *testing.T) {
 	live := seenAs(stored(fresh, fresh), fresh)
 	noAAAA := seenAs(Query{Type: "AAAA", HasStore: true}, nil)
 	wantsAAAA := seenAs(Query{Type: "AAAA", HasStore: true, Want: setOf("AAAA", "2001:db8::1")}, nil)
-	hidden := seenAs(Query{HasStore: true, Stored: fresh, Unreachable: "a cut hides it"}, silent)
+	hidden := seenAs(Query{HasStore: true, Stored: fresh, Unreachable: failure("a cut hides it")}, silent)
+	deleted := seenAs(Query{HasStore: true, Deleted: old}, nil)
+	inert := seenAs(Query{Type: "AAAA", HasStore: true, Stored: aliasOf("AAAA")}, nil)
+	bogus := live
+	bogus.rejection = failure("unsigned")
+	noNS, unjudged := failure("no NS set"), &dnscheck.Check{Status: dnscheck.Unknown, Message: "no root"}
 	tests := []struct {
-		name        string
-		names       []evidence
-		goal        Goal
-		brokenChain string
-		want        []string
+		name     string
+		names    []evidence
+		goal     Goal
+		obstacle *dnscheck.Check
+		want     []string
 	}{
-		{"one family is enough", []evidence{live, noAAAA}, Resolves, "", []string{"A live: 192.0.2.1"}},
+		{"one family is enough", []evidence{live, noAAAA}, Resolves, nil, []string{"A live: 192.0.2.1"}},
 		{
-			"unless both are wanted", []evidence{live, wantsAAAA}, Resolves, "",
+			"unless both are wanted", []evidence{live, wantsAAAA}, Resolves, nil,
 			[]string{"A live: 192.0.2.1", "AAAA missing: does not exist"},
 		},
-		{"an unused guess is left out", []evidence{seenAs(Query{Optional: true}, nil)}, Resolves, "", nil},
-		{"a guess in use stays", []evidence{seenAs(Query{Optional: true}, old)}, Resolves, "", []string{"A live: 192.0.2.9"}},
-		{"the first row of a set wins", []evidence{live, seenAs(stored(fresh, old), fresh)}, Resolves, "", []string{"A live: 192.0.2.1"}},
-		{"the type is what is there", []evidence{seenAs(stored(setOf("CNAME", "lb"), nil))}, Resolves, "", []string{"CNAME live: lb"}},
-		{"a broken chain", []evidence{live}, Resolves, "no NS set", []string{"A missing: does not resolve: no NS set"}},
-		{"a cut comes first", []evidence{hidden}, Resolves, "no NS set", []string{"A missing: does not resolve: a cut hides it"}},
-		{"catching up needs no chain", []evidence{live}, CaughtUp, "no NS set", []string{"A live: 192.0.2.1"}},
+		{"an unused guess is left out", []evidence{seenAs(Query{Optional: true}, nil)}, Resolves, nil, nil},
+		{"a guess in use stays", []evidence{seenAs(Query{Optional: true}, old)}, Resolves, nil, []string{"A live: 192.0.2.9"}},
+		{"the first row of a set wins", []evidence{live, seenAs(stored(fresh, old), fresh)}, Resolves, nil, []string{"A live: 192.0.2.1"}},
+		{"the type is what is there", []evidence{seenAs(stored(setOf("CNAME", "lb"), nil))}, Resolves, nil, []string{"CNAME live: lb"}},
+		{"a broken chain", []evidence{live}, Resolves, noNS, []string{"A missing: does not resolve: no NS set"}},
+		{"a cut comes first", []evidence{hidden}, Resolves, noNS, []string{"A missing: does not resolve: a cut hides it"}},
+		{"a write is not served behind it", []evidence{live}, CaughtUp, noNS, []string{"A missing: does not resolve: no NS set"}},
+		{"a deletion needs no chain", []evidence{deleted}, CaughtUp, noNS, []string{"A live: nothing"}},
+		{"a chain that could not be judged", []evidence{live}, Resolves, unjudged, []string{"A unknown: no root"}},
+		{"a bad signature", []evidence{bogus}, Resolves, nil, []string{"A missing: does not resolve: unsigned"}},
+		{
+			"an inert alias beside an address", []evidence{live, inert}, Resolves, nil,
+			[]string{"A live: 192.0.2.1", "AAAA live: alias lb.example.net"},
+		},
+		{
+			"an inert alias alone", []evidence{inert}, Resolves, nil,
+			[]string{"AAAA wrong: is an alias to a load balancer that has no IPv6 address, and the name has no A record"},
+		},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			var got []string
-			for _, result := range judgeAll(test.names, test.goal, test.brokenChain) {
+			for i := range test.names {
+				test.names[i].obstacle = test.obstacle
+			}
+			for _, result := range judgeAll(test.names, Options{Goal: test.goal}) {
 				got = append(got, result.Type+" "+string(result.State)+": "+result.Message)
 			}
 			if !slices.Equal(got, test.want) {

@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -29,11 +30,20 @@ type Query struct {
 	Stored   *dnsprovider.RecordSet
 	// Deleted is the set that a write has just taken away or replaced.
 	Deleted *dnsprovider.RecordSet
-	// Unreachable, if not empty, says what in the store keeps resolvers from the name.
-	Unreachable string
+	// StoredAt returns the sets that answer for another name, and whether the store decides that.
+	StoredAt func(name string) (sets []dnsprovider.RecordSet, isHere bool)
+	// Unreachable, if not nil, says what in the store keeps resolvers from the name.
+	Unreachable *dnscheck.Check
+	// IsAPI marks a name of the API server. TargetFound is true if the cloud has just shown Want's load balancer.
+	IsAPI, TargetFound bool
 }
 
 func (q Query) isAddressOrCNAME() bool { return rdata.IsAddressOrCNAME(q.Type) }
+
+// IsMetBy reports whether a set gives the answer that the spec wants.
+func (q Query) IsMetBy(set *dnsprovider.RecordSet) bool {
+	return q.Want != nil && sameData(set, q.Want)
+}
 
 // Pick returns, of the sets at one name, that of the query's type or, for an address, the one that
 // stands in its place.
@@ -55,7 +65,7 @@ type Goal int
 const (
 	// Resolves asks that resolvers get the wanted answer.
 	Resolves Goal = iota
-	// CaughtUp asks only that the servers have what is stored, deletions included.
+	// CaughtUp asks that they get what is stored, be it a placeholder, and not what was deleted.
 	CaughtUp
 )
 
@@ -77,9 +87,12 @@ type Result struct {
 	Name, Type string
 	State      State
 	// Expected is empty where any real address will do.
-	Expected     []string
-	Servers      []Answer
+	Expected []string
+	Servers  []Answer
+	// Message may go on, after its first line, with lines that start "expected" and "seen".
 	Message, Fix string
+	// Warnings say what is fragile about a name, or could not be checked.
+	Warnings []string
 }
 
 // Answer is what one server says of a name, in words.
@@ -89,14 +102,18 @@ type Answer struct {
 	Error           string
 }
 
+// Options apply to all the names of a run.
+type Options struct {
+	Goal Goal
+	// Planned has the names that the run's clusters want. No resolver is asked about those.
+	Planned map[string]bool
+	// IgnoreChain makes a warning of what is wrong with the way from the root.
+	IgnoreChain bool
+	// TLSPort, if not 0, is where the API names' addresses are asked for their certificates.
+	TLSPort uint16
+}
+
 // Check asks every server about each of one cluster's names, and returns the states worth reporting.
-func (s ServerSet) Check(ctx context.Context, queries []Query, goal Goal) []Result {
-	seen := parallel.Map(queries, func(q Query) evidence {
-		found := evidence{Query: q, answers: s.ask(ctx, q)}
-		if !q.HasStore {
-			s.discountWildcard(ctx, &found)
-		}
-		return found
-	})
-	return judgeAll(seen, goal, s.unreachable)
+func (s ServerSet) Check(ctx context.Context, queries []Query, opts Options) []Result {
+	return judgeAll(parallel.Map(queries, func(q Query) evidence { return s.gather(ctx, q, opts) }), opts)
 }

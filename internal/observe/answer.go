@@ -1,8 +1,11 @@
 package observe
 
 import (
+	"slices"
+
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -64,6 +67,19 @@ func wildcardsOver(name, top string) []string {
 		wildcards = append(wildcards, wildcardBeside(node))
 	}
 	return wildcards
+}
+
+// namesBehind returns the names that decide what a zone answers for one: those down to it, and the wildcards over it.
+func namesBehind(name, zone string) []string {
+	return ownerNames(slices.Concat([]string{name}, dnsname.PathBelow(name, zone), wildcardsOver(name, zone)))
+}
+
+// ownerNames drops a wildcard two characters too long to exist, which Route 53 would refuse to seek to.
+func ownerNames(names []string) []string {
+	return lists.Filter(names, func(name string) bool {
+		_, err := dnsname.ParseOwner(name)
+		return err == nil
+	})
 }
 
 func wildcardBeside(name string) string { return "*." + dnsname.Parent(name) }

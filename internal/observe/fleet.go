@@ -47,9 +47,11 @@ type Cluster struct {
 	// Missing says where the zone was looked for, if it does not exist.
 	Missing *ZoneError
 	// Pending says which load balancers and networks do not exist yet.
-	Pending  []finding.Finding
-	Warnings []string
-	Err      error
+	Pending []finding.Finding
+	// MayTurnUp is true if one of them is in a cloud that can be asked, so that waiting may help.
+	MayTurnUp bool
+	Warnings  []string
+	Err       error
 }
 
 // Delegates reports whether the cluster names a parent for its zone.

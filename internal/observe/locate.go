@@ -154,12 +154,14 @@ func (r *reader) findTargets(ctx context.Context, c *Cluster) error {
 			return fmt.Errorf("the load balancer for %s has nothing that a record of type %s could hold", set.Name, set.Type)
 		}
 		sets[i] = pointed
+		sets[i].WasFound = true
 	}
 	return nil
 }
 
 func (c *Cluster) waitFor(name string, reason finding.Reason, missing *cloud.NotFoundError) {
 	pending := finding.Finding{Name: name, Reason: reason, Message: missing.Message, Fix: missing.Fix}
+	c.MayTurnUp = c.MayTurnUp || !missing.Unsupported
 	if !slices.Contains(c.Pending, pending) {
 		c.Pending = append(c.Pending, pending)
 	}

@@ -122,10 +122,16 @@ func (r *reader) readForSetUp(ctx context.Context, g *Group) (err error) {
 	if len(desired.Unattached(g.Zone.Networks, g.Zone.Wish.Networks)) > 0 {
 		g.Zone.Shadowed, g.Zone.ShadowErr = r.shadowedNames(ctx, g)
 	}
-	if server, ok := g.Provider.(dnsprovider.ZoneServer); ok {
-		g.Zone.Serving, err = server.PlanServing(ctx, g.Zone.Name, true)
-	}
+	g.Zone.Serving, err = Serving(ctx, g.Provider, g.Zone.Name)
 	return err
+}
+
+// Serving returns what a DNS server's configuration lacks to serve the zone.
+func Serving(ctx context.Context, provider dnsprovider.Provider, zone string) ([]dnsprovider.ConfigChange, error) {
+	if server, ok := provider.(dnsprovider.ZoneServer); ok {
+		return server.PlanServing(ctx, zone, true)
+	}
+	return nil, nil
 }
 
 // NewZone describes the zone as it is to be created.

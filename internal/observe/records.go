@@ -7,6 +7,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -54,7 +55,33 @@ func readRecords(ctx context.Context, provider dnsprovider.Provider, zone Zone, 
 		}
 		names = append(names, neighbours...)
 	}
-	return fill(ctx, provider, zone.Zone, zone.Records, names)
+	err := fill(ctx, provider, zone.Zone, zone.Records, names)
+	// A private zone may have no server to ask where its CNAMEs lead.
+	if err == nil && scope.Answers && (zone.Private || slices.ContainsFunc(states, isPrivate)) {
+		return readTargets(ctx, provider, zone)
+	}
+	return err
+}
+
+func isPrivate(state desired.State) bool { return state.Zone.Private }
+
+// readTargets follows the CNAMEs and aliases that were read, as far as they stay in the zone.
+func readTargets(ctx context.Context, provider dnsprovider.Provider, zone Zone) error {
+	for range dnswalk.MaxCNAMEs {
+		var names []string
+		for _, sets := range zone.Records {
+			for _, set := range sets {
+				if target := rrset.Target(&set); target != "" {
+					names = append(names, namesBehind(target, zone.Name)...)
+				}
+			}
+		}
+		before := len(zone.Records)
+		if err := fill(ctx, provider, zone.Zone, zone.Records, names); err != nil || len(zone.Records) == before {
+			return err
+		}
+	}
+	return nil
 }
 
 // Inventory returns the cluster's inventory, or one that lists nothing if that is absent or unreadable.
@@ -91,18 +118,14 @@ func namesToRead(zone Zone, state desired.State, scope Scope) []string {
 	for _, name := range openNames(state, scope) {
 		names = append(names, wildcardsOver(name, state.Cluster)...)
 	}
-	// A wildcard two characters too long to exist is a name that Route 53 would refuse to seek to.
-	return lists.Filter(names, func(name string) bool {
-		_, err := dnsname.ParseOwner(name)
-		return err == nil
-	})
+	return ownerNames(names)
 }
 
 // openNames returns those for which a wildcard's answer would do.
 func openNames(state desired.State, scope Scope) []string {
 	var names []string
 	for _, set := range state.Sets {
-		if set.Mode == desired.Placeholder || scope.Answers && set.Data == nil {
+		if set.Mode == desired.Placeholder || scope.Answers {
 			names = append(names, set.Name)
 		}
 	}

@@ -18,6 +18,19 @@ type Finder interface {
 	Network(ctx context.Context, spec cluster.Spec) (dnsprovider.Network, error)
 }
 
+// Forgetter is a Finder that remembers what it saw. A wait has it forget before each look.
+type Forgetter interface {
+	// Forget drops what was seen, failures included, so that the next lookup asks the cloud.
+	Forget()
+}
+
+// Forget has a Finder forget, if it remembers. The finder may be nil.
+func Forget(finder Finder) {
+	if forgetter, ok := finder.(Forgetter); ok {
+		forgetter.Forget()
+	}
+}
+
 // LoadBalancer is reached by its DNSName, or else by its Addresses.
 type LoadBalancer struct {
 	DNSName     string
@@ -29,6 +42,8 @@ type LoadBalancer struct {
 type NotFoundError struct {
 	Message string
 	Fix     string
+	// Unsupported is true if the cloud cannot be asked at all, so that waiting will not help.
+	Unsupported bool
 }
 
 func (e *NotFoundError) Error() string { return e.Message }
@@ -39,14 +54,15 @@ type None struct{}
 // LoadBalancer implements Finder.
 func (None) LoadBalancer(context.Context, cluster.Spec, model.Target) (LoadBalancer, error) {
 	return LoadBalancer{}, &NotFoundError{
-		Message: "dnsctl cannot look up a load balancer on this cloud",
-		Fix:     "give its addresses or host name with --api-target, or leave the name to another tool with --api-managed=false",
+		Message:     "dnsctl cannot look up a load balancer on this cloud",
+		Fix:         "give its addresses or host name with --api-target, or leave the name to another tool with --api-managed=false",
+		Unsupported: true,
 	}
 }
 
 // Network implements Finder.
 func (None) Network(context.Context, cluster.Spec) (dnsprovider.Network, error) {
 	return dnsprovider.Network{}, &NotFoundError{
-		Message: "dnsctl cannot look up a network on this cloud", Fix: "name it in spec.zone.networks",
+		Message: "dnsctl cannot look up a network on this cloud", Fix: "name it in spec.zone.networks", Unsupported: true,
 	}
 }

@@ -55,3 +55,9 @@ func (c clouds) LoadBalancer(ctx context.Context, spec cluster.Spec, target mode
 func (c clouds) Network(ctx context.Context, spec cluster.Spec) (dnsprovider.Network, error) {
 	return c.named(spec.Cloud.Name).Network(ctx, spec)
 }
+
+func (c clouds) Forget() {
+	for _, finder := range c {
+		cloud.Forget(finder)
+	}
+}

@@ -31,6 +31,7 @@ func Example() {
 		log.Panic(err)
 	}
 	plan.Apply(ctx, plans)
+	plan.ApplyPending(ctx, plans, time.Minute)
 	awaited := validate.Await(ctx, plans, dnsOptions, time.Minute)
 
 	for _, change := range plans[0].Changes {

@@ -156,6 +156,13 @@ type Reviewer interface {
 	Review(ctx context.Context, zone Zone, changes []Change) (warnings []string, err error)
 }
 
+// ApexAdviser is a Provider whose zones get their NS sets in a way of the store's own, and not from dnsctl.
+type ApexAdviser interface {
+	// ApexAdvice returns what a user has to run to give the zone these servers, and those inside it
+	// their addresses. It makes no request, and its text is not empty.
+	ApexAdvice(zone string, servers map[string][]netip.Addr) string
+}
+
 // Waiter is a Provider whose writes take a while to reach its servers.
 type Waiter interface {
 	// Wait returns once the store says that the write is being served. It fails if ctx ends first, or

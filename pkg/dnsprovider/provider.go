@@ -12,6 +12,7 @@
 //   - [ZoneServer] keeps a DNS server configured for each zone.
 //   - [Reviewer] warns of, or refuses, a batch that the store would serve wrongly.
 //   - [Waiter] waits for a write to reach the store's servers.
+//   - [ApexAdviser] says how a zone gets its NS set, where dnsctl does not write that.
 //   - [Locator] tells when two providers lead to one store.
 //
 // The package's example is a whole provider. Test yours with providertest.Run, which holds it to

@@ -65,8 +65,8 @@ func (s Signal) Outcome() plan.Outcome {
 	return plan.Failed
 }
 
-// Await follows plan.Apply. It waits for the providers' own signals, then for the zones' servers,
-// and then for the delegations of the clusters that have a Parent. The three steps share the wait,
+// Await follows plan.Apply. It waits for the providers' own signals, then until Served finds every name
+// Live, and then for the delegations of the clusters that have a Parent. The three steps share the wait,
 // and DNS is asked at least once even if none of it is left.
 //
 // A plan that failed, has conflicts or has no zone is not waited for, but counts in the outcome. Of
@@ -79,9 +79,10 @@ func Await(ctx context.Context, plans []*plan.Plan, opts Options, wait time.Dura
 	plans, result.Signals = awaitProviders(ctx, plans, opts, deadline)
 	plans = lists.Filter(plans, func(p *plan.Plan) bool { return !p.ZoneDeleted() })
 	if len(plans) > 0 {
-		look := func() []Overview { return Served(ctx, plans, opts) }
-		result.Overviews = repeat(ctx, opts, deadline, look, firstNotLive)
-		result.Delegations = awaitDelegations(ctx, plans, opts, deadline)
+		w := newWatch(opts, nil, deadline)
+		look := func(s *session) []Overview { return s.served(ctx, plans) }
+		result.Overviews = repeat(ctx, w, look, firstNotLive)
+		result.Delegations = awaitDelegations(ctx, plans, w)
 	}
 	if result.served() != plan.Done {
 		result.Err = context.Cause(ctx)
@@ -117,7 +118,7 @@ func awaitProviders(ctx context.Context, plans []*plan.Plan, opts Options, deadl
 	return next, signals
 }
 
-func awaitDelegations(ctx context.Context, plans []*plan.Plan, opts Options, deadline time.Time) []Report {
+func awaitDelegations(ctx context.Context, plans []*plan.Plan, w *watch) []Report {
 	var delegated []plan.Cluster
 	for _, p := range plans {
 		if p.Parent != nil && !p.Zone.Private && p.Goal() != plan.Remove {
@@ -127,12 +128,12 @@ func awaitDelegations(ctx context.Context, plans []*plan.Plan, opts Options, dea
 	if len(delegated) == 0 {
 		return nil
 	}
-	look := func() []Report {
-		reports := Run(ctx, delegated, opts)
+	look := func(s *session) []Report {
+		reports := s.reports(ctx, delegated)
 		for i, report := range reports {
 			reports[i].Checks = lists.Filter(report.Checks, func(c Check) bool { return c.ID == CheckDelegation })
 		}
 		return reports
 	}
-	return repeat(ctx, opts, deadline, look, firstUnmet)
+	return repeat(ctx, w, look, firstUnmet)
 }

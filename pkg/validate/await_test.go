@@ -86,6 +86,7 @@ func newFixture(t *testing.T) *fixture {
 
 	address := netip.MustParseAddrPort(conn.LocalAddr().String())
 	f.opts = validate.Options{Roots: map[string][]netip.Addr{"root.test": {address.Addr()}}, Port: address.Port(), Resolver: address}
+	f.opts.NameServers = []netip.AddrPort{address}
 	return f
 }
 
@@ -103,6 +104,11 @@ func (f *fixture) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
 	reply := new(dns.Msg).SetRcode(query, dns.RcodeNameError)
 	reply.Authoritative = true
 	question := query.Question[0]
+	if question.Name == "dev.example.com." && question.Qtype == dns.TypeSOA {
+		header := dns.RR_Header{Name: question.Name, Rrtype: dns.TypeSOA, Class: dns.ClassINET, Ttl: 60}
+		reply.Rcode = dns.RcodeSuccess
+		reply.Answer = []dns.RR{&dns.SOA{Hdr: header, Ns: "ns1.dev.example.com.", Mbox: "admin.example.com."}}
+	}
 	if f.loaded.Load() && question.Name == "api.c1.dev.example.com." && question.Qtype == dns.TypeA {
 		header := dns.RR_Header{Name: question.Name, Rrtype: dns.TypeA, Class: dns.ClassINET, Ttl: 60}
 		reply.Rcode = dns.RcodeSuccess
@@ -245,7 +251,6 @@ func TestAwaitLiveAndAwaitChecksLookAgain(t *testing.T) {
 		t.Errorf("once the zone exists, got %+v", reports)
 	}
 
-	f.opts.NameServers = []netip.AddrPort{f.opts.Resolver}
 	if validate.OutcomeOfOverviews(validate.AwaitLive(t.Context(), clusters, f.opts, 0)) != plan.Unmet {
 		t.Error("a name that is not served is live")
 	}

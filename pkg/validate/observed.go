@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
@@ -33,9 +35,22 @@ type observed struct {
 type store struct {
 	*observe.Zone
 	tree observe.Tree
+	// serving returns what the DNS server's configuration lacks to serve the zone. It is read on first use.
+	serving func() ([]dnsprovider.ConfigChange, error)
 }
 
-func newStore(zone *observe.Zone) *store { return &store{zone, observe.TreeOf(zone.Records)} }
+func newStore(ctx context.Context, provider dnsprovider.Provider, zone *observe.Zone) *store {
+	serving := sync.OnceValues(func() ([]dnsprovider.ConfigChange, error) { return observe.Serving(ctx, provider, zone.Name) })
+	return &store{zone, observe.TreeOf(zone.Records), serving}
+}
+
+// answering returns the sets that answer for a CNAME's target, if this zone is the one to say.
+func (s *store) answering(name string) (sets []dnsprovider.RecordSet, isHere bool) {
+	if !dnsname.Within(name, s.Name) || len(observe.Cuts(s.Records, s.Name, name)) > 0 {
+		return nil, false
+	}
+	return s.Records[s.tree.Source(name, s.Name)], true
+}
 
 var answersScope = observe.Scope{Targets: true, Answers: true}
 
@@ -44,7 +59,7 @@ func observeForStatus(ctx context.Context, clusters []plan.Cluster) []*observed 
 	provided := lists.Filter(planned, func(c *planner.Cluster) bool { return c.Provider != nil })
 	stores := map[*planner.Zone]*store{}
 	for _, zone := range planner.Observe(ctx, provided, planner.Options{Scope: answersScope}) {
-		stores[zone] = newStore(&zone.Zone)
+		stores[zone] = newStore(ctx, zone.Provider, &zone.Zone)
 	}
 
 	all := make([]*observed, len(clusters))
@@ -89,7 +104,7 @@ func observeAfterApply(ctx context.Context, plans []*plan.Plan) []*observed {
 		wish, _ := desired.Merge(states) // The plans went ahead, so any disagreement does not matter.
 		zone := observe.Zone{Zone: lead.Zone, Traits: lead.Provider.Traits().Completed(), Wish: wish}
 		zone, err := observe.Reread(ctx, lead.Provider, zone, states, answersScope)
-		held := newStore(&zone)
+		held := newStore(ctx, lead.Provider, &zone)
 		for _, c := range clusters {
 			c.store, c.failure = held, err
 		}

@@ -19,8 +19,11 @@ type Options struct {
 	NameServers []netip.AddrPort
 	// RecursiveOnly sends questions to the resolver alone.
 	RecursiveOnly bool
-	// IgnoreDNS turns every DNS check that fails or is unknown into a warning.
+	// IgnoreDNS turns every DNS check that fails or is unknown into a warning, in Run and in Served.
 	IgnoreDNS bool
+	// TLSPort, if not 0, has Status connect to this port at each API name's addresses. A name is Wrong
+	// if a certificate there is not for it. Who signed the certificate is not checked.
+	TLSPort uint16
 	// Progress, if not nil, is told in one line what Await, AwaitChecks or AwaitLive is waiting for,
 	// and gets "" when a step of the wait is over. It is called on the caller's goroutine.
 	Progress func(message string)
@@ -44,5 +47,7 @@ func ParseRootHints(file io.Reader) (map[string][]netip.Addr, error) {
 
 // newClient starts a fresh look at DNS.
 func (o Options) newClient() *dnscheck.Client {
-	return &dnscheck.Client{Roots: o.Roots, Port: o.Port, Resolver: o.Resolver, NameServers: o.NameServers, RecursiveOnly: o.RecursiveOnly}
+	return dnscheck.New(dnscheck.Options{
+		Roots: o.Roots, Port: o.Port, Resolver: o.Resolver, NameServers: o.NameServers, RecursiveOnly: o.RecursiveOnly,
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/namestatus"
@@ -36,22 +37,25 @@ func (c *observed) queries(ctx context.Context, servers namestatus.ServerSet) ([
 		queries = append(queries, namestatus.Query{Name: key.Name, Type: key.Type})
 	}
 	queries = append(queries, c.queriesWithoutTarget(hasInventory)...)
+	queries = append(queries, otherFamilies(queries)...)
 
 	for i := range queries {
 		query := &queries[i]
 		query.Cluster = c.State.Cluster
 		query.Writer = c.writerOf(*query)
+		query.IsAPI = slices.Contains(c.State.APINames, query.Name)
 		if c.store == nil {
 			continue
 		}
-		source := query.Name
-		// A wildcard will do only where any real address will.
+		query.HasStore, query.Stored = true, query.Pick(c.store.Records[query.Name])
+		// A wildcard will do where any real address will, or where it has just what is wanted.
+		answering := query.Pick(c.store.Records[c.store.tree.Source(query.Name, query.Cluster)])
 		isChange := i < len(c.changes)
-		if !isChange && query.Want == nil && !hasTarget[query.Name] {
-			source = c.store.tree.Source(query.Name, query.Cluster)
+		if !isChange && (query.Want == nil && !hasTarget[query.Name] || query.IsMetBy(answering)) {
+			query.Stored = answering
 		}
-		query.HasStore, query.Stored = true, query.Pick(c.store.Records[source])
-		query.Unreachable = c.whyUnreachable(query.Name)
+		query.StoredAt = c.store.answering
+		query.Unreachable = c.whyUnreachable(query.Name, servers)
 	}
 	return queries, nil
 }
@@ -84,23 +88,36 @@ func (c *observed) listedSets(ctx context.Context, servers namestatus.ServerSet)
 
 // queriesWithTarget lists the sets that the spec gives a target, known or not.
 func (c *observed) queriesWithTarget(listed []rrset.Key, hasInventory bool) []namestatus.Query {
-	var queries, otherFamilies []namestatus.Query
+	var queries []namestatus.Query
 	for _, set := range c.State.Sets {
 		isListed := slices.ContainsFunc(listed, func(key rrset.Key) bool { return key.Name == set.Name })
 		if set.Task == nil || set.Assumed && hasInventory && !isListed {
 			continue
 		}
-		query := namestatus.Query{Name: set.Name, Type: set.Type, Want: set.Data}
+		query := namestatus.Query{Name: set.Name, Type: set.Type, Want: set.Data, TargetFound: set.WasFound}
 		if set.Data == nil && c.pendingAt(set.Name) == nil {
 			query.TargetErr = c.Err
 		}
 		queries = append(queries, query)
-		// A leftover of the other family gets a share of the clients.
-		if other, ok := map[string]string{"A": "AAAA", "AAAA": "A"}[set.Type]; ok {
-			otherFamilies = append(otherFamilies, namestatus.Query{Name: set.Name, Type: other, Optional: true})
+	}
+	return queries
+}
+
+// otherFamilies adds AAAA to A, and A to AAAA. A leftover of the other family gets a share of the clients.
+func otherFamilies(queries []namestatus.Query) []namestatus.Query {
+	isAsked := map[rrset.Key]bool{}
+	for _, query := range queries {
+		isAsked[rrset.Key{Name: query.Name, Type: query.Type}] = true
+	}
+	var others []namestatus.Query
+	for _, query := range queries {
+		other := rrset.Key{Name: query.Name, Type: map[string]string{"A": "AAAA", "AAAA": "A"}[query.Type]}
+		if other.Type != "" && !isAsked[other] {
+			others = append(others, namestatus.Query{Name: other.Name, Type: other.Type, Optional: true})
+			isAsked[other] = true
 		}
 	}
-	return append(queries, otherFamilies...)
+	return others
 }
 
 // queriesWithoutTarget lists the names that only have to exist, and the guesses about a cluster known by name.
@@ -147,13 +164,29 @@ func (c *observed) writerOf(query namestatus.Query) namestatus.Writer {
 	return namestatus.Writer{Kind: namestatus.Controller, Detail: state.Controller}
 }
 
-// whyUnreachable says what in the store keeps resolvers from a record that is there, or returns "".
-func (c *observed) whyUnreachable(name string) string {
+// whyUnreachable says what in the store keeps resolvers from a record that is there, or returns nil.
+func (c *observed) whyUnreachable(name string, servers namestatus.ServerSet) *dnscheck.Check {
 	if cuts := observe.Cuts(c.store.Records, c.Zone.Name, name); len(cuts) > 0 {
-		return fmt.Sprintf("the %s set at %s hides it", cuts[0].Type, cuts[0].Name)
+		message := fmt.Sprintf("the %s set at %s hides it\nseen      %s in %s", cuts[0].Type, cuts[0].Name, rrset.Describe(&cuts[0]),
+			c.Zone.Name)
+		return &dnscheck.Check{Status: dnscheck.Fail, Message: message, Fix: "use the zone that answers for the name, or remove that set"}
 	}
 	if missing := missingNetworks(&c.Cluster); len(missing) > 0 {
-		return "the zone is not attached to " + missing[0].String()
+		message := "the zone is not attached to " + missing[0].String()
+		return &dnscheck.Check{Status: dnscheck.Fail, Message: message, Fix: "dnsctl precreate or apply attaches it"}
 	}
-	return ""
+	// A server's own answers say more than its configuration does.
+	if !servers.IsEmpty() {
+		return nil
+	}
+	serving, err := c.store.serving()
+	switch {
+	case err != nil:
+		return &dnscheck.Check{Status: dnscheck.Unknown, Message: "it is stored, but whether it is served is not known: " + err.Error()}
+	case len(serving) > 0:
+		zone := *c.store.Zone
+		zone.Serving = serving
+		return new(notServing(zone))
+	}
+	return nil
 }

@@ -6,37 +6,73 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/util/poll"
+	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
 // AwaitChecks repeats Run until no check fails or is unknown, the wait has passed, or ctx ends. It
 // returns the last reports. It does not wait for a fault in a spec, which time does not mend.
 func AwaitChecks(ctx context.Context, clusters []plan.Cluster, opts Options, wait time.Duration) []Report {
-	look := func() []Report { return Run(ctx, clusters, opts) }
-	return repeat(ctx, opts, time.Now().Add(wait), look, firstUnmet)
+	look := func(s *session) []Report { return s.reports(ctx, clusters) }
+	return repeat(ctx, newWatch(opts, clusters, time.Now().Add(wait)), look, firstUnmet)
 }
 
 // AwaitLive repeats Status until every name is Live, the wait has passed, or ctx ends. It returns
 // the last overviews.
 func AwaitLive(ctx context.Context, clusters []plan.Cluster, opts Options, wait time.Duration) []Overview {
-	look := func() []Overview { return Status(ctx, clusters, opts) }
-	return repeat(ctx, opts, time.Now().Add(wait), look, firstNotLive)
+	look := func(s *session) []Overview { return s.status(ctx, clusters) }
+	return repeat(ctx, newWatch(opts, clusters, time.Now().Add(wait)), look, firstNotLive)
+}
+
+// watch is the looks of one wait. Each asks the stores and the clouds anew.
+type watch struct {
+	opts     Options
+	clusters []plan.Cluster
+	deadline time.Time
+	// client is that of the latest look.
+	client *dnscheck.Client
+}
+
+func newWatch(opts Options, clusters []plan.Cluster, deadline time.Time) *watch {
+	return &watch{opts: opts, clusters: clusters, deadline: deadline, client: opts.newClient()}
+}
+
+func (w *watch) moveOn() {
+	w.client = w.client.Again()
+	for _, c := range w.clusters {
+		cloud.Forget(c.Cloud)
+	}
 }
 
 // repeat looks until there is nothing to wait for, or the deadline passes. It always looks once, and
 // the deadline does not cut a look short, so the result is a real finding.
-func repeat[T any](ctx context.Context, opts Options, deadline time.Time, look func() T, waitingFor func(T) string) T {
-	ctx, cancel := context.WithDeadline(ctx, deadline)
+func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waitingFor func(T) string) T {
+	waiting, cancel := context.WithDeadline(ctx, w.deadline)
 	defer cancel()
-	defer opts.report("")
+	defer w.opts.report("")
 	var last T
+	isFirst := true
 	// The last finding says more than a time-out.
-	_ = poll.Until(ctx, "", func() (bool, error) {
-		last = look()
+	_ = poll.Patiently.Until(waiting, "", func() (bool, error) {
+		// A look under a context that has ended would put its own failure in the place of the finding.
+		if !isFirst && ctx.Err() != nil {
+			return true, ctx.Err()
+		}
+		if !isFirst {
+			w.moveOn()
+		}
+		isFirst = false
+		last = look(newSession(w.opts, w.client))
+		// To go on waiting, one server's word is enough. To stop, every server is asked.
+		if waitingFor(last) == "" && w.client.Walker().Recalled() {
+			w.client = w.client.Afresh()
+			last = look(newSession(w.opts, w.client))
+		}
 		obstacle := waitingFor(last)
-		if obstacle != "" && ctx.Err() == nil {
-			opts.report("waiting: " + obstacle)
+		if obstacle != "" && waiting.Err() == nil {
+			w.opts.report("waiting: " + obstacle)
 		}
 		return obstacle == "", nil
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
@@ -23,6 +24,7 @@ type session struct {
 	client  *dnscheck.Client
 	checked memo.Map[horizon, dnscheck.Checks]
 	servers memo.Map[horizon, namestatus.ServerSet]
+	finder  namestatus.Finder
 }
 
 // horizon is a zone as its public clusters see it, or as its private ones do. One zone file may have both.
@@ -31,7 +33,9 @@ type horizon struct {
 	private bool
 }
 
-func newSession(opts Options) *session { return &session{opts: opts, client: opts.newClient()} }
+func newSession(opts Options, client *dnscheck.Client) *session {
+	return &session{opts: opts, client: client, finder: namestatus.Finder{Client: client}}
+}
 
 func newPlanned(c plan.Cluster) *planner.Cluster {
 	return planner.New(c.Spec, c.Provider, c.Parent, c.Cloud)
@@ -43,12 +47,13 @@ func (s *session) reports(ctx context.Context, clusters []plan.Cluster) []Report
 		Scope:  observe.Scope{Targets: true, Orphans: true},
 		Policy: diff.Policy{Targets: true, Placeholders: true, Now: time.Now()},
 	})
+	eclipses := observe.NewEclipseFinder(lists.Map(planned, func(c *planner.Cluster) *observe.Cluster { return &c.Cluster }))
 	reports := parallel.Map(planned, func(c *planner.Cluster) Report {
 		dns := s.checkDNS(ctx, c)
 		checks := []Check{
 			checkSpec(c),
 			checkZone(c),
-			checkNetwork(c),
+			checkNetwork(ctx, c, eclipses),
 			s.opts.dnsCheck(CheckDelegation, dns.Delegation),
 			s.opts.dnsCheck(CheckNameServers, dns.NameServers),
 			s.opts.dnsCheck(CheckDNSSEC, dns.DNSSEC),
@@ -75,7 +80,13 @@ func (s *session) checkDNS(ctx context.Context, c *planner.Cluster) dnscheck.Che
 		}
 		return checks
 	}
-	if c.Zone.Private && len(s.opts.NameServers) == 0 && !s.opts.Resolver.IsValid() {
+	hasServerToAsk := len(s.opts.NameServers) > 0 || hasOwnServers(c.In.Zone)
+	if c.Zone.Private && !hasServerToAsk && len(c.In.Zone.Serving) > 0 {
+		checks := dnscheck.SkipAll("the zone is private")
+		checks.NameServers = notServing(c.In.Zone)
+		return checks
+	}
+	if c.Zone.Private && !hasServerToAsk && !s.opts.Resolver.IsValid() {
 		return dnscheck.SkipAll("the zone is private; --nameserver or --resolver says whom to ask about it")
 	}
 	checks, err := s.checked.Get(horizon{&c.In.Zone, c.Zone.Private}, func() (dnscheck.Checks, error) {
@@ -92,28 +103,48 @@ func (s *session) checkDNS(ctx context.Context, c *planner.Cluster) dnscheck.Che
 	return checks
 }
 
-// describeZone returns the zone as its provider has it. Where that names no servers, the specs' stand in.
+// hasOwnServers reports whether the specs say which servers answer for the zone.
+func hasOwnServers(zone observe.Zone) bool {
+	return len(zone.Wish.NameServers) > 0 && !zone.Traits.AssignsNameServers
+}
+
+// describeZone returns the zone as its provider has it. Where that names no servers, the specs' stand
+// in. For a private zone they come first, as its NS set need not say where clients ask.
 func describeZone(ctx context.Context, c *observe.Cluster, observed observe.Zone) (dnscheck.Zone, error) {
 	servers, records, err := observe.Apex(ctx, c.Provider, c.Zone)
 	zone := dnscheck.Zone{
-		Name: c.Zone.Name, Private: c.Zone.Private, Servers: servers,
+		Name: c.Zone.Name, Private: c.Zone.Private, Servers: servers, HasOwnServers: c.Zone.Private && hasOwnServers(observed),
 		SerialCounts: observed.Traits.SerialCounts, SerialIsClock: observed.Traits.SerialIsClock,
 	}
-	if len(servers) == 0 {
-		zone.Servers = slices.Sorted(maps.Keys(observed.Wish.NameServers))
-		zone.Addresses = observed.Wish.NameServers
-		return zone, err
+	zone = zone.WithRecords(slices.Concat(slices.Collect(maps.Values(records))...))
+	wished := observed.Wish.NameServers
+	if len(servers) == 0 || zone.HasOwnServers {
+		zone.Servers = slices.Sorted(maps.Keys(wished))
+		for name, addresses := range wished {
+			if len(addresses) > 0 {
+				zone.Addresses[name] = addresses
+			}
+		}
 	}
-	return zone.WithRecords(slices.Concat(slices.Collect(maps.Values(records))...)), err
+	if adviser, ok := c.Provider.(dnsprovider.ApexAdviser); ok && len(wished) > 0 {
+		zone.ApexFix = adviser.ApexAdvice(zone.Name, wished)
+	}
+	return zone, err
 }
 
-func (s *session) overviews(ctx context.Context, clusters []*observed, goal namestatus.Goal) []Overview {
+func (s *session) overviews(ctx context.Context, clusters []*observed, opts namestatus.Options) []Overview {
+	opts.Planned = map[string]bool{}
+	for _, c := range clusters {
+		for _, name := range c.State.Names() {
+			opts.Planned[name] = true
+		}
+	}
 	return parallel.Map(clusters, func(c *observed) Overview {
 		view := Overview{Cluster: c.given, Zone: c.Zone, Err: c.failure}
 		if c.Spec.Unpublished != "" && c.Zone.Name == "" || c.failure != nil {
 			return view
 		}
-		servers, err := s.serversFor(ctx, c, goal)
+		servers, err := s.serversFor(ctx, c)
 		if err != nil {
 			view.Err = err
 			return view
@@ -123,25 +154,44 @@ func (s *session) overviews(ctx context.Context, clusters []*observed, goal name
 			view.Err = err
 			return view
 		}
-		view.Names = namesOf(c.Spec.Name, servers.Check(ctx, queries, goal))
-		view.Notes = servers.Notes
+		results := servers.Check(ctx, queries, opts)
+		view.StoreOnly = servers.IsEmpty()
+		view.Names = namesOf(c.Spec.Name, results, view.StoreOnly)
+		view.Notes = notesOf(servers, results)
 		return view
 	})
 }
 
-// serversFor returns whom to ask about a cluster's names.
-func (s *session) serversFor(ctx context.Context, c *observed, goal namestatus.Goal) (namestatus.ServerSet, error) {
-	if c.store == nil {
-		return namestatus.DelegatedServers(ctx, s.client, c.State.InventoryName), nil
+func notesOf(servers namestatus.ServerSet, results []namestatus.Result) []string {
+	notes := slices.Clone(servers.Notes)
+	for _, result := range results {
+		for _, warning := range result.Warnings {
+			if !slices.Contains(notes, warning) {
+				notes = append(notes, warning)
+			}
+		}
 	}
-	if servers, ok := namestatus.FixedServers(s.client, c.Zone.Name, c.Zone.Private); ok {
-		return servers, nil
+	return notes
+}
+
+// serversFor returns whom to ask about a cluster's names.
+func (s *session) serversFor(ctx context.Context, c *observed) (namestatus.ServerSet, error) {
+	switch {
+	case c.store == nil:
+		return s.finder.ServersOf(ctx, c.State.InventoryName, "TXT"), nil
+	case len(s.opts.NameServers) > 0:
+		return namestatus.NamedServers(s.client, c.Zone.Name, c.Zone.Private), nil
+	case c.Zone.Private && !hasOwnServers(*c.store.Zone):
+		return namestatus.PrivateServers(ctx, s.client, dnscheck.Zone{Name: c.Zone.Name}), nil
 	}
 	return s.servers.Get(horizon{c.store.Zone, c.Zone.Private}, func() (namestatus.ServerSet, error) {
 		zone, err := describeZone(ctx, &c.Cluster, *c.store.Zone)
-		if err != nil {
+		switch {
+		case err != nil:
 			return namestatus.ServerSet{}, err
+		case zone.Private:
+			return namestatus.PrivateServers(ctx, s.client, zone), nil
 		}
-		return namestatus.ProviderServers(ctx, s.client, zone, goal), nil
+		return namestatus.PublicServers(ctx, s.client, zone), nil
 	})
 }

@@ -31,8 +31,11 @@ type Name struct {
 	// Expected is empty where any real address will do.
 	Expected []string `json:"expected"`
 	Servers  []Answer `json:"servers"`
-	Message  string   `json:"message"`
-	Fix      string   `json:"fix"`
+	// Message may go on, after its first line, with lines that start "expected" and "seen".
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
+	// StoreOnly is the Overview's.
+	StoreOnly bool `json:"storeOnly,omitempty"`
 }
 
 // Answer is what one server says of a name.
@@ -49,24 +52,43 @@ type Overview struct {
 	// Zone has no Name if no provider was asked.
 	Zone  dnsprovider.Zone
 	Names []Name
-	// Notes say where the result proves less than it seems to.
+	// Notes say where the result proves less than it seems to, and what works but is fragile.
 	Notes []string
-	Err   error
+	// StoreOnly is true if there was no server to ask, so that a Live name is one that is stored.
+	StoreOnly bool
+	// Pending has, in a result of Served, the tasks that the plan had to leave undone.
+	Pending []plan.Finding
+	Err     error
 }
 
-// Status asks every authoritative server about each of a cluster's names, and compares the answers
-// with the provider and the spec. A cluster with no Provider is judged from DNS alone.
+// Status judges the way from the root as Run does, asks every authoritative server about each of a
+// cluster's names, and compares the answers with the provider and the spec. It follows CNAMEs to an
+// address, and verifies signatures. A cluster with no Provider is judged from DNS alone.
 func Status(ctx context.Context, clusters []plan.Cluster, opts Options) []Overview {
-	return newSession(opts).overviews(ctx, observeForStatus(ctx, clusters), namestatus.Resolves)
+	return newSession(opts, opts.newClient()).status(ctx, clusters)
 }
 
-// Served is Status for plans that were just applied. It asks only whether the servers have caught
-// up with the provider, deletions included, so each name is Live, Propagating or Unasked.
+func (s *session) status(ctx context.Context, clusters []plan.Cluster) []Overview {
+	return s.overviews(ctx, observeForStatus(ctx, clusters), namestatus.Options{Goal: namestatus.Resolves, TLSPort: s.opts.TLSPort})
+}
+
+// Served is Status for plans that were just applied. A name is Live if resolvers get what the
+// provider has, be it a placeholder, and no longer get what was deleted.
 func Served(ctx context.Context, plans []*plan.Plan, opts Options) []Overview {
-	return newSession(opts).overviews(ctx, observeAfterApply(ctx, plans), namestatus.CaughtUp)
+	return newSession(opts, opts.newClient()).served(ctx, plans)
 }
 
-func namesOf(cluster string, results []namestatus.Result) []Name {
+func (s *session) served(ctx context.Context, plans []*plan.Plan) []Overview {
+	views := s.overviews(ctx, observeAfterApply(ctx, plans), namestatus.Options{Goal: namestatus.CaughtUp, IgnoreChain: s.opts.IgnoreDNS})
+	for i, p := range plans {
+		if p.Outcome() != plan.Done {
+			views[i].Pending = p.Pending
+		}
+	}
+	return views
+}
+
+func namesOf(cluster string, results []namestatus.Result, storeOnly bool) []Name {
 	var names []Name
 	for _, result := range results {
 		answers := make([]Answer, len(result.Servers))
@@ -74,14 +96,15 @@ func namesOf(cluster string, results []namestatus.Result) []Name {
 			answers[i] = Answer(answer)
 		}
 		names = append(names, Name{
-			Cluster:  cluster,
-			Name:     result.Name,
-			Type:     result.Type,
-			State:    State(result.State),
-			Expected: result.Expected,
-			Servers:  answers,
-			Message:  result.Message,
-			Fix:      result.Fix,
+			Cluster:   cluster,
+			Name:      result.Name,
+			Type:      result.Type,
+			State:     State(result.State),
+			Expected:  result.Expected,
+			Servers:   answers,
+			Message:   result.Message,
+			Fix:       result.Fix,
+			StoreOnly: storeOnly,
 		})
 	}
 	return names

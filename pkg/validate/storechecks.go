@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/observe"
@@ -55,37 +54,6 @@ func checkZone(c *planner.Cluster) Check {
 	return Check{ID: CheckZone, Status: Fail, Message: message, Fix: "dnsctl precreate or apply creates it"}
 }
 
-func checkNetwork(c *planner.Cluster) Check {
-	_, hasNetworks := c.Provider.(dnsprovider.NetworkAttacher)
-	missing := missingNetworks(&c.Cluster)
-	pending := lists.Find(c.Pending, func(f finding.Finding) bool { return f.Reason == finding.NoNetwork })
-	switch {
-	case whyNoZone(c) != "":
-		return Check{ID: CheckNetwork, Status: Skip, Message: whyNoZone(c)}
-	case !c.Zone.Private:
-		return Check{ID: CheckNetwork, Status: Skip, Message: "the zone is public"}
-	case !hasNetworks:
-		return Check{ID: CheckNetwork, Status: Skip, Message: "this provider's zones have no networks"}
-	case len(c.Zone.Networks) == 0 && c.Err != nil:
-		return Check{ID: CheckNetwork, Status: Unknown, Message: c.Err.Error()}
-	case len(missing) > 0:
-		message := fmt.Sprintf("the zone does not answer on the cluster's network\nexpected  %s\nseen      %s",
-			listNetworks(missing), listNetworks(c.Zone.Networks))
-		return Check{ID: CheckNetwork, Status: Fail, Message: message, Fix: "dnsctl precreate or apply attaches it, and keeps the others"}
-	case pending != nil:
-		return Check{ID: CheckNetwork, Status: Warn, Message: pending.Message, Fix: pending.Fix}
-	case len(c.State.Zone.Networks) == 0:
-		const message = "the spec names no network, so there is none to check"
-		return Check{ID: CheckNetwork, Status: Warn, Message: message, Fix: "list the cluster's in spec.zone.networks"}
-	}
-	return Check{ID: CheckNetwork, Status: Pass}
-}
-
-// missingNetworks returns those of the cluster's networks to which its zone is not attached.
-func missingNetworks(c *observe.Cluster) []dnsprovider.Network {
-	return desired.Unattached(c.Zone.Networks, c.State.Zone.Networks)
-}
-
 // danglingDelegation returns the failure for an NS set that still leads to a zone which does not exist.
 func danglingDelegation(c *planner.Cluster) (dnscheck.Check, bool) {
 	if c.In == nil || c.In.Zone.Exists() || c.In.Zone.Parent == nil {
@@ -103,15 +71,15 @@ func danglingDelegation(c *planner.Cluster) (dnscheck.Check, bool) {
 	}, true
 }
 
-func listNetworks(networks []dnsprovider.Network) string {
-	if len(networks) == 0 {
-		return "no network"
+// notServing is the failure for a zone that is stored, and that its DNS server is not set up to serve.
+func notServing(zone observe.Zone) dnscheck.Check {
+	lacking := lists.Map(zone.Serving, func(change dnsprovider.ConfigChange) string { return change.Object })
+	return dnscheck.Check{
+		Status: dnscheck.Fail,
+		Message: fmt.Sprintf("the DNS server is not set up to serve %s\nexpected  its block in the Corefile, and its file mounted\n"+
+			"seen      a change still to be made to %s", zone.Name, strings.Join(lacking, " and ")),
+		Fix: "dnsctl apply sets it up again; dnsctl plan shows how",
 	}
-	texts := make([]string, len(networks))
-	for i, network := range networks {
-		texts[i] = network.String()
-	}
-	return strings.Join(texts, ", ")
 }
 
 func checkRecords(c *planner.Cluster) Check {

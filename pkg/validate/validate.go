@@ -19,7 +19,7 @@ const (
 	CheckSpec = "spec"
 	// CheckZone is whether the provider has one zone for the cluster.
 	CheckZone = "zone"
-	// CheckNetwork is whether a private zone answers on the cluster's network.
+	// CheckNetwork is whether the zone, and no other, answers on the cluster's network.
 	CheckNetwork = "network"
 	// CheckDelegation is whether the way from the root leads to the provider's servers.
 	CheckDelegation = "delegation"
@@ -68,7 +68,7 @@ type Report struct {
 
 // Run checks each cluster. It writes nothing.
 func Run(ctx context.Context, clusters []plan.Cluster, opts Options) []Report {
-	return newSession(opts).reports(ctx, clusters)
+	return newSession(opts, opts.newClient()).reports(ctx, clusters)
 }
 
 // dnsCheck gives a verdict on a zone its ID, and softens it if the options ask for that.

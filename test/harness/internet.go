@@ -135,20 +135,26 @@ func ServeDNS(t T, addr string, handler dns.HandlerFunc) {
 	t.Cleanup(func() { _, _ = udp.Close(), tcp.Close() })
 }
 
-// Resolver stands in for a recursive resolver by passing every question to one server, and logs them.
+// Resolver stands in for a recursive resolver by passing every question to a server, and logs them.
 type Resolver struct {
 	mu  sync.Mutex
 	log []string
 }
 
-// StartResolver answers SERVFAIL when upstream does not answer.
-func StartResolver(t T, addr, upstream string) *Resolver {
+// StartResolver passes questions in dev.example.com to the first server, and others to the last.
+// It answers SERVFAIL when it gets no answer.
+func StartResolver(t T, addr string, upstreams ...string) *Resolver {
 	t.Helper()
 	r := &Resolver{}
 	ServeDNS(t, addr, func(w dns.ResponseWriter, query *dns.Msg) {
+		name := query.Question[0].Name
 		r.mu.Lock()
-		r.log = append(r.log, query.Question[0].Name)
+		r.log = append(r.log, name)
 		r.mu.Unlock()
+		upstream := upstreams[len(upstreams)-1]
+		if dns.IsSubDomain("dev.example.com.", name) {
+			upstream = upstreams[0]
+		}
 		reply, _, err := (&dns.Client{Timeout: time.Second}).Exchange(query, upstream)
 		if err != nil || reply.Rcode == dns.RcodeRefused {
 			reply = new(dns.Msg).SetRcode(query, dns.RcodeServerFailure)

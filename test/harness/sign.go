@@ -22,7 +22,7 @@ type Key struct {
 // NewKey makes a key that is both the zone's entry point and its signing key.
 func NewKey(zone string) Key {
 	key := &dns.DNSKEY{
-		Hdr:   dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeDNSKEY, Class: dns.ClassINET, Ttl: 300},
+		Hdr:   dns.RR_Header{Name: dns.Fqdn(zone), Rrtype: dns.TypeDNSKEY, Class: dns.ClassINET, Ttl: 300},
 		Flags: dns.ZONE | dns.SEP, Protocol: 3, Algorithm: dns.ED25519,
 	}
 	private, err := key.Generate(256)

@@ -34,12 +34,15 @@ var (
 	ErrSilent  = errors.New("does not answer")
 	ErrClosed  = errors.New("refuses the connection")
 	ErrNoRoute = errors.New("cannot be reached from here")
-	errBudget  = errors.New("the walk took too many queries")
+	// ErrLimit is wrapped where dnsctl stopped at one of its own bounds.
+	ErrLimit = errors.New("more than dnsctl follows")
+
+	errOtherQuestion = errors.New("replies to another question than it was asked")
 )
 
 // Unasked reports whether an error says nothing of the server, only that it could not be asked.
 func Unasked(err error) bool {
-	return errors.Is(err, ErrSilent) || errors.Is(err, ErrNoRoute) || errors.Is(err, errBudget)
+	return errors.Is(err, ErrSilent) || errors.Is(err, ErrNoRoute) || errors.Is(err, ErrLimit)
 }
 
 // Question is one query to one server.
@@ -51,16 +54,18 @@ type Question struct {
 	TCP bool
 	// Recursive asks for recursion, and Unchecked for no DNSSEC validation.
 	Recursive, Unchecked bool
+	// Repeated tells a second asking from the first, whose reply is remembered.
+	Repeated bool
 }
 
-func exchange(ctx context.Context, q Question) (*dns.Msg, error) {
+func (n *network) exchange(ctx context.Context, q Question) (*dns.Msg, error) {
 	query := new(dns.Msg).SetQuestion(dns.Fqdn(q.Name), q.Type).SetEdns0(udpSize, true)
 	query.RecursionDesired, query.CheckingDisabled = q.Recursive, q.Unchecked
-	reply, err := deliver(ctx, q, query)
+	reply, err := n.deliver(ctx, q, query)
 	if err == nil && reply.Rcode == dns.RcodeFormatError {
 		// A server from before EDNS.
 		query.Extra = nil
-		reply, err = deliver(ctx, q, query)
+		reply, err = n.deliver(ctx, q, query)
 	}
 	if err != nil {
 		slog.Log(ctx, loglevel.Request, fmt.Sprintf("%s %s at %s: %v", q.Name, dns.Type(q.Type), q.Server, err))
@@ -70,53 +75,70 @@ func exchange(ctx context.Context, q Question) (*dns.Msg, error) {
 	return reply, nil
 }
 
-func deliver(ctx context.Context, q Question, query *dns.Msg) (*dns.Msg, error) {
+func (n *network) deliver(ctx context.Context, q Question, query *dns.Msg) (*dns.Msg, error) {
 	if q.TCP {
-		return send(ctx, "tcp", q.Server, query, 1, tcpTimeout)
+		return n.send(ctx, route{"tcp", q.Server}, query)
 	}
-	reply, err := send(ctx, "udp", q.Server, query, udpTries, resendAfter)
+	reply, err := n.send(ctx, route{"udp", q.Server}, query)
 	if err != nil || !reply.Truncated {
 		return reply, err
 	}
-	reply, err = send(ctx, "tcp", q.Server, query, 1, tcpTimeout)
+	reply, err = n.send(ctx, route{"tcp", q.Server}, query)
 	if err != nil {
 		return nil, fmt.Errorf("truncates its answer, and over TCP it %w", err)
 	}
 	return reply, nil
 }
 
-func send(
-	ctx context.Context, network string, server netip.AddrPort, query *dns.Msg, tries int, patience time.Duration,
-) (*dns.Msg, error) {
+// route is one way to a server. A firewall may let one transport through and not the other.
+type route struct {
+	transport string
+	server    netip.AddrPort
+}
+
+func (r route) roundTrip(ctx context.Context, query *dns.Msg) (*dns.Msg, error) {
+	tries, patience := udpTries, resendAfter
+	if r.transport == "tcp" {
+		tries, patience = 1, tcpTimeout
+	}
 	deadline := time.Now().Add(patience)
-	socket, err := (&net.Dialer{Deadline: deadline}).DialContext(ctx, network, server.String())
+	socket, err := (&net.Dialer{Deadline: deadline}).DialContext(ctx, r.transport, r.server.String())
 	if err != nil {
 		return nil, explain(err)
 	}
 	defer socket.Close()
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 
-	conn := &dns.Conn{Conn: socket, UDPSize: dns.MaxMsgSize}
+	conn := &connection{Conn: dns.Conn{Conn: socket, UDPSize: dns.MaxMsgSize}}
 	var reply *dns.Msg
 	// The wait for a reply is the pause. One socket serves all tries, so that a late reply still counts.
 	err = retry.Policy{Tries: tries}.Do(ctx, func() (again bool, err error) {
 		if err := errors.Join(conn.SetDeadline(deadline), conn.WriteMsg(query)); err != nil {
 			return false, err
 		}
-		reply, err = receive(conn, query)
+		reply, err = conn.receive(query)
 		deadline = deadline.Add(patience)
 		return errors.Is(err, os.ErrDeadlineExceeded), err
 	})
-	if err != nil {
-		return nil, explain(err)
+	switch {
+	case err == nil:
+		return reply, nil
+	case conn.gotOtherQuestion:
+		return nil, errOtherQuestion
 	}
-	return reply, nil
+	return nil, explain(err)
+}
+
+type connection struct {
+	dns.Conn
+	// gotOtherQuestion is set by a reply with the query's ID and another question.
+	gotOtherQuestion bool
 }
 
 // receive passes over anything that is not a reply to this query.
-func receive(conn *dns.Conn, query *dns.Msg) (*dns.Msg, error) {
+func (c *connection) receive(query *dns.Msg) (*dns.Msg, error) {
 	for {
-		packet, err := conn.ReadMsgHeader(nil)
+		packet, err := c.ReadMsgHeader(nil)
 		if errors.Is(err, dns.ErrShortRead) {
 			continue
 		}
@@ -127,9 +149,13 @@ func receive(conn *dns.Conn, query *dns.Msg) (*dns.Msg, error) {
 		// A truncated reply may be cut in the middle of a record.
 		err = reply.Unpack(packet)
 		readable := err == nil || reply.Truncated
-		if readable && reply.Response && reply.Id == query.Id && sameQuestion(reply, query) {
+		if !readable || !reply.Response || reply.Id != query.Id {
+			continue
+		}
+		if sameQuestion(reply, query) {
 			return reply, nil
 		}
+		c.gotOtherQuestion = true
 	}
 }
 

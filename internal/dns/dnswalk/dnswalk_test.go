@@ -1,6 +1,7 @@
 package dnswalk_test
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -162,5 +163,80 @@ func TestAServerOnIPv6Alone(t *testing.T) {
 	walker := dnswalk.New([]dnswalk.Host{{Name: "root", Glue: []netip.Addr{root.Addr()}}}, root.Port())
 	if got := walker.Resolve(t.Context(), "host"); fmt.Sprint(got.Addresses) != "[2001:db8::1]" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+// serveRoots makes one handler thirteen root servers, and counts the queries of all.
+func serveRoots(t *testing.T, handler dns.HandlerFunc) (*dnswalk.Walker, *atomic.Int32) {
+	t.Helper()
+	var queries atomic.Int32
+	var roots []dnswalk.Host
+	port := uint16(0)
+	for i := range byte(13) {
+		addr := netip.AddrFrom4([4]byte{127, 1, 0, i + 1})
+		conn, err := net.ListenPacket("udp", netip.AddrPortFrom(addr, port).String())
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = conn.Close() })
+		port = netip.MustParseAddrPort(conn.LocalAddr().String()).Port()
+		roots = append(roots, dnswalk.Host{Name: fmt.Sprint("root", i), Glue: []netip.Addr{addr}})
+		go func() {
+			_ = dns.ActivateAndServe(nil, conn, dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) {
+				queries.Add(1)
+				handler(w, query)
+			}))
+		}()
+	}
+	return dnswalk.New(roots, port), &queries
+}
+
+func TestALaterLookAsksAllOnlyIfOneHasChanged(t *testing.T) {
+	var version atomic.Int32
+	walker, queries := serveRoots(t, func(w dns.ResponseWriter, query *dns.Msg) {
+		_ = w.WriteMsg(answer(query, fmt.Sprint("host. A 192.0.2.", version.Load())))
+	})
+	look := func(wantQueries int32, wantRecalled bool) {
+		t.Helper()
+		for _, step := range walker.Paths(t.Context(), "host", dns.TypeA) {
+			if got := fmt.Sprint(dnswalk.Addresses(step.Reply.Answer, "host")); got != fmt.Sprintf("[192.0.2.%d]", version.Load()) {
+				t.Errorf("%s has %s", step.Host, got)
+			}
+		}
+		if got := queries.Swap(0); got != wantQueries || walker.Recalled() != wantRecalled {
+			t.Errorf("%d queries, recalled %t; want %d, %t", got, walker.Recalled(), wantQueries, wantRecalled)
+		}
+	}
+	look(13, false)
+	walker = walker.Again()
+	look(1, true)
+	version.Add(1)
+	walker = walker.Again()
+	look(13, false)
+	walker = walker.Afresh()
+	look(13, false)
+}
+
+func TestASilentServerIsGivenUpOnceAndMayComeBack(t *testing.T) {
+	var isUp atomic.Bool
+	var dropped atomic.Int32
+	walker, _ := serveRoots(t, func(w dns.ResponseWriter, query *dns.Msg) {
+		if strings.HasPrefix(w.LocalAddr().String(), "127.1.0.1:") && !isUp.Load() {
+			dropped.Add(1)
+			return
+		}
+		_ = w.WriteMsg(answer(query))
+	})
+	for i := range 20 {
+		if first := walker.Paths(t.Context(), fmt.Sprint("host", i), dns.TypeA)[0]; !errors.Is(first.Err, dnswalk.ErrSilent) {
+			t.Fatalf("got %+v", first)
+		}
+	}
+	if dropped.Load() != 3 {
+		t.Errorf("it was sent %d queries, want the three tries of one", dropped.Load())
+	}
+	isUp.Store(true)
+	if first := walker.Again().Paths(t.Context(), "host", dns.TypeA)[0]; first.Err != nil {
+		t.Errorf("once it is back, got %+v", first)
 	}
 }

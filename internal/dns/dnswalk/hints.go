@@ -9,6 +9,8 @@ import (
 	"github.com/miekg/dns"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 const maxHintsBytes = 1 << 20
@@ -54,12 +56,11 @@ func ParseHints(file io.Reader) ([]Host, error) {
 	if err := parser.Err(); err != nil {
 		return nil, err
 	}
-	var hosts []Host
-	for _, host := range hostsOf("", records, records, "") {
-		if len(host.Glue) > 0 {
-			hosts = append(hosts, host)
-		}
+	named, err := HostsOf("", records, records, "")
+	if err != nil {
+		return nil, fmt.Errorf("it %w", err)
 	}
+	hosts := lists.Filter(named, func(host Host) bool { return len(host.Glue) > 0 })
 	if len(hosts) == 0 {
 		return nil, errors.New(`it names no root server with an address; it needs lines such as ". NS a.root." and "a.root. A 192.0.2.1"`)
 	}

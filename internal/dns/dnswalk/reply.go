@@ -9,6 +9,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // Host is a name server, with the addresses that the referring server gave for it.
@@ -68,17 +69,24 @@ func NameServers(section []dns.RR, zone string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-// hostsOf takes glue only for names inside the zone of the server that sent it.
-func hostsOf(zone string, servers, extra []dns.RR, bailiwick string) []Host {
+// HostsOf returns the zone's NS set. It takes glue only for names inside the zone of the server that sent it.
+func HostsOf(zone string, servers, extra []dns.RR, bailiwick string) ([]Host, error) {
+	names := NameServers(servers, zone)
+	if len(names) > MaxServers {
+		return nil, fmt.Errorf("names %d servers for %s, which is %w", len(names), Display(zone), ErrLimit)
+	}
 	var hosts []Host
-	for _, name := range NameServers(servers, zone) {
+	for _, name := range names {
 		host := Host{Name: name}
 		if dnsname.Within(name, bailiwick) {
 			host.Glue = Addresses(extra, name)
 		}
+		if len(host.Glue) > MaxServers {
+			return nil, fmt.Errorf("gives %d addresses for %s, which is %w", len(host.Glue), name, ErrLimit)
+		}
 		hosts = append(hosts, host)
 	}
-	return hosts
+	return hosts, nil
 }
 
 // verdict is what a server of one zone said about a name: a referral, or its own answer.
@@ -91,6 +99,10 @@ type verdict struct {
 
 // judge returns an error for a reply that a resolver would throw away.
 func judge(reply *dns.Msg, level, name string) (verdict, error) {
+	// No root server offers recursion. The network has sent the query to a resolver.
+	if level == "" && reply.RecursionAvailable {
+		return verdict{}, errors.New("offers recursion, so it is a resolver and not the root")
+	}
 	if reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError {
 		return verdict{}, fmt.Errorf("answers %s", dns.RcodeToString[reply.Rcode])
 	}
@@ -99,9 +111,14 @@ func judge(reply *dns.Msg, level, name string) (verdict, error) {
 	}
 	if reply.Rcode == dns.RcodeSuccess && len(reply.Answer) == 0 && soaOf(reply, level, name) == nil {
 		for _, cut := range slices.Backward(dnsname.PathBelow(name, level)) {
-			if hosts := hostsOf(cut, reply.Ns, reply.Extra, level); len(hosts) > 0 {
-				return verdict{reply: reply, cut: cut, hosts: hosts}, nil
+			hosts, err := HostsOf(cut, reply.Ns, reply.Extra, level)
+			if err != nil || len(hosts) > 0 {
+				return verdict{reply: reply, cut: cut, hosts: hosts}, err
 			}
+		}
+		if referred := lists.Find(reply.Ns, isNS); referred != nil && !reply.Authoritative {
+			zone := Display(dnsname.Canonical((*referred).Header().Name))
+			return verdict{}, fmt.Errorf("refers to %s, which leads no closer and so makes a loop", zone)
 		}
 	}
 	// Resolvers believe a denial that lacks the AA flag, unless it comes from another resolver.
@@ -110,6 +127,8 @@ func judge(reply *dns.Msg, level, name string) (verdict, error) {
 	}
 	return verdict{}, errors.New("answers without authority")
 }
+
+func isNS(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeNS }
 
 // soaOf returns the SOA of the zone that a reply about name came from, if that lies within level.
 func soaOf(reply *dns.Msg, level, name string) *dns.SOA {
@@ -120,4 +139,27 @@ func soaOf(reply *dns.Msg, level, name string) *dns.SOA {
 		}
 	}
 	return nil
+}
+
+// DNAMEOver returns the DNAME record of a section that redirects a name, or nil.
+func DNAMEOver(section []dns.RR, name string) *dns.DNAME {
+	for _, rr := range section {
+		owner := dnsname.Canonical(rr.Header().Name)
+		if dname, ok := rr.(*dns.DNAME); ok && owner != name && dnsname.Within(name, owner) {
+			return dname
+		}
+	}
+	return nil
+}
+
+// EndOfChain returns the name to which a section's CNAMEs lead from this one. A loop ends anywhere in it.
+func EndOfChain(section []dns.RR, name string) string {
+	for range section {
+		aliases := Records[*dns.CNAME](section, name)
+		if len(aliases) == 0 {
+			break
+		}
+		name = dnsname.Canonical(aliases[0].Target)
+	}
+	return name
 }

@@ -60,3 +60,14 @@ func Collide(a, b string) bool {
 func Describe(set *dnsprovider.RecordSet) string {
 	return set.Type + " " + set.Data()
 }
+
+// Target returns the name that a CNAME or an alias leads to, or "" for any other set.
+func Target(set *dnsprovider.RecordSet) string {
+	switch {
+	case set.Alias != nil:
+		return set.Alias.Host()
+	case set.Type == "CNAME" && len(set.Values) > 0:
+		return set.Values[0]
+	}
+	return ""
+}

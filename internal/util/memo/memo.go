@@ -23,3 +23,10 @@ func (m *Map[K, V]) Get(key K, lookup func() (V, error)) (V, error) {
 	m.mu.Unlock()
 	return result()
 }
+
+// Clear forgets every result.
+func (m *Map[K, V]) Clear() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.results = nil
+}

@@ -3,28 +3,41 @@ package poll
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
 
-const (
-	firstPause   = 100 * time.Millisecond
-	longestPause = 2 * time.Second
-)
+// Pace is how often a question is repeated. Each pause is twice the one before, up to longest.
+type Pace struct {
+	first, longest time.Duration
+	// asksAtDeadline makes up for long pauses with one last question.
+	asksAtDeadline bool
+}
+
+// Patiently is for questions that take many requests, and for waits of minutes.
+var Patiently = Pace{first: 250 * time.Millisecond, longest: 10 * time.Second, asksAtDeadline: true}
+
+// Until is for a question that takes one request.
+func Until(ctx context.Context, what string, done func() (bool, error)) error {
+	return Pace{first: 100 * time.Millisecond, longest: 2 * time.Second}.Until(ctx, what, done)
+}
 
 // Until asks at once and then ever less often. If ctx ends first, the error wraps its cause and
 // says what was being waited for.
-func Until(ctx context.Context, what string, done func() (bool, error)) error {
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+func (p Pace) Until(ctx context.Context, what string, done func() (bool, error)) error {
+	for pause := p.first; ; pause = min(2*pause, p.longest) {
 		finished, err := done()
 		if finished || err != nil && ctx.Err() == nil {
 			return err
 		}
+		isTooLate := ctx.Err() != nil
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
 		}
-		if ctx.Err() != nil {
+		isLastChance := p.asksAtDeadline && !isTooLate && errors.Is(ctx.Err(), context.DeadlineExceeded)
+		if ctx.Err() != nil && !isLastChance {
 			return fmt.Errorf("waiting for %s: %w", what, context.Cause(ctx))
 		}
 	}

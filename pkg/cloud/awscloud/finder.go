@@ -29,11 +29,17 @@ const (
 )
 
 // Finder uses the standard AWS configuration. It lists each region once and remembers what it
-// saw, so make a new one for each run. The zero value is ready.
+// saw, until Forget. The zero value is ready.
 type Finder struct {
 	config memo.Map[struct{}, aws.Config]
 	listed memo.Map[catalog, []balancer]
 	named  memo.Map[catalog, map[string][]balancer]
+}
+
+// Forget implements cloud.Forgetter.
+func (f *Finder) Forget() {
+	f.listed.Clear()
+	f.named.Clear()
 }
 
 func (f *Finder) configFor(ctx context.Context, region string) (aws.Config, error) {

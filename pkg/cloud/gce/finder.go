@@ -25,8 +25,8 @@ import (
 
 const clusterLabel = "k8s-io-cluster-name"
 
-// Finder uses the default credentials. It lists each region once and remembers what it saw, so
-// make a new one for each run. The zero value is ready.
+// Finder uses the default credentials. It lists each region once and remembers what it saw,
+// until Forget. The zero value is ready.
 type Finder struct {
 	// Endpoint replaces https://compute.googleapis.com/compute/v1/. One that starts with http://
 	// gets no credentials.
@@ -35,6 +35,9 @@ type Finder struct {
 	client memo.Map[struct{}, *http.Client]
 	rules  memo.Map[cluster.Cloud, map[string][]forwardingRule]
 }
+
+// Forget implements cloud.Forgetter.
+func (f *Finder) Forget() { f.rules.Clear() }
 
 type forwardingRule struct {
 	Name    string            `json:"name"`

@@ -3,6 +3,7 @@ package providertest
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -134,6 +135,16 @@ func servesZone(s *session) {
 	created.wait(receipt)
 	s.requireServed(created.Zone.Name, false, "after DeleteZone")
 	s.requireServed(s.Zone.Name, true, "after another zone's DeleteZone")
+}
+
+func advises(s *session) {
+	addresses := []netip.Addr{netip.MustParseAddr("192.0.2.53"), netip.MustParseAddr("2001:db8::53")}
+	advice := need[dnsprovider.ApexAdviser](s).ApexAdvice(s.Zone.Name, map[string][]netip.Addr{"ns1." + s.Zone.Name: addresses})
+	for _, addr := range addresses {
+		if !strings.Contains(advice, addr.String()) {
+			s.Fatalf("the advice lacks %s:\n%s", addr, advice)
+		}
+	}
 }
 
 func reviews(s *session) {

@@ -62,6 +62,7 @@ func Run(t *testing.T, open func(*testing.T) Store) {
 		{"ZoneServer does what it plans, and DeleteZone undoes it", servesZone},
 		{"Reviewer writes nothing and takes any batch", reviews},
 		{"Waiter takes every receipt", waits},
+		{"ApexAdviser names each address", advises},
 		{"Locator tells stores apart", locates},
 	} {
 		t.Run(c.name, func(t *testing.T) {

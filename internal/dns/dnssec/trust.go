@@ -1,0 +1,245 @@
+// Package dnssec decides what a validating resolver makes of the replies on the way to a name. It
+// does no I/O.
+//
+// It starts from the keys that the root itself gives. That finds mistakes and not attacks, and
+// works under a private root.
+package dnssec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+)
+
+// Reply is one server's answer, with authority, or the reason that there is none.
+type Reply struct {
+	Server netip.Addr
+	Msg    *dns.Msg
+	Err    error
+}
+
+// Node is a name on the way down.
+type Node struct {
+	Name string
+	// IsCut is true where the name is known to be a zone's top. Another may be one too, if one
+	// server has the zones on both sides.
+	IsCut bool
+	// DS has the replies of the servers above the name, and Keys those of the servers at it.
+	DS, Keys []Reply
+}
+
+// Trust is how far signatures can be followed from the root.
+type Trust struct {
+	// Zone is the deepest zone whose keys were verified.
+	Zone string
+	// Break is nil unless resolvers reject all below it, or it could not be judged.
+	Break *Break
+	// Harmless are the breaks below an unsigned zone, where resolvers do not look.
+	Harmless []Break
+	// Unusable has the DS set of a zone that counts as unsigned because of its algorithms.
+	Unusable []*dns.DS
+	// SawKeys is true if any zone on the way has keys or a DS set.
+	SawKeys bool
+
+	// keyring has no keys from the first unsigned zone down.
+	keyring
+}
+
+// Break is a zone that the chain of signatures does not reach.
+type Break struct {
+	Zone string
+	// Err is dnswalk.Unasked where the zone could not be judged.
+	Err error
+	// Parent is the zone above, and ParentServer the server of it that gave DS.
+	Parent       string
+	ParentServer netip.Addr
+	DS           []*dns.DS
+	// Server gave Keys. It is not valid if the fault is the parent's.
+	Server netip.Addr
+	Keys   []*dns.DNSKEY
+	// Sound are the zone's servers whose keys do hold.
+	Sound []netip.Addr
+}
+
+// FromRoot follows the nodes, which are the root and then each name down to a zone.
+func FromRoot(nodes []Node, now time.Time) Trust {
+	trust := Trust{keyring: keyring{now: now}}
+	root := nodes[0]
+	hasKeys := func(r Reply) bool { return r.Err == nil && len(keysIn(r, "")) > 0 }
+	if slices.ContainsFunc(root.Keys, hasKeys) || failureOfAll(root.Keys) != nil {
+		trust.SawKeys = true
+		trust.keys, trust.Break = enter(root, Break{}, now)
+	}
+	return trust.Down(nodes[1:])
+}
+
+// Down returns the trust further along the way.
+func (t Trust) Down(nodes []Node) Trust {
+	for _, node := range nodes {
+		switch {
+		case t.Break != nil:
+		case t.IsSecure():
+			t = t.belowSigned(node)
+		default:
+			t = t.belowUnsigned(node)
+		}
+	}
+	return t
+}
+
+// IsSecure reports whether resolvers demand signatures at the end of the way.
+func (t Trust) IsSecure() bool { return t.Break == nil && len(t.keys) > 0 }
+
+// Verify returns why resolvers reject a reply's answer for a name at the end of the way, or nil.
+func (t Trust) Verify(reply *dns.Msg, name string, rrtype uint16) error {
+	if !t.IsSecure() {
+		return nil
+	}
+	return t.verifyAnswer(reply, name, rrtype)
+}
+
+// belowSigned judges every server's word on the DS set, as a resolver may hear any of them.
+func (t Trust) belowSigned(node Node) Trust {
+	at := Break{Zone: node.Name, Parent: t.Zone}
+	if err := failureOfAll(node.DS); err != nil {
+		at.Err = fmt.Errorf("no server of %s says whether it has a DS for it: %w", dnswalk.Display(t.Zone), err)
+		t.Break = &at
+		return t
+	}
+
+	replies := distinct(node.DS, node.Name)
+	if len(replies) == 0 && node.IsCut {
+		at.Err = ErrNoServer
+		t.Break = &at
+	}
+
+	var keys []*dns.DNSKEY
+	isUnsigned := false
+	for _, reply := range replies {
+		at.ParentServer, at.DS = reply.Server, dnswalk.Records[*dns.DS](reply.Msg.Answer, node.Name)
+		proved, err := t.readDS(node, reply.Msg)
+		switch {
+		case err != nil:
+			at.Err = err
+			t.Break = &at
+		case len(usableDS(at.DS)) > 0:
+			keys, t.Break = enter(node, at, t.now)
+		case len(at.DS) > 0:
+			t.Unusable, isUnsigned = at.DS, true
+		case proved == unsignedCut:
+			isUnsigned = true
+		}
+		if t.Break != nil {
+			return t
+		}
+	}
+	switch {
+	case keys != nil:
+		t.Zone, t.keys = node.Name, keys
+	case isUnsigned:
+		t.keys = nil
+	}
+	return t
+}
+
+// readDS verifies a signed zone's reply about a DS set: the set, or the proof that there is none.
+func (t Trust) readDS(node Node, reply *dns.Msg) (absence, error) {
+	if len(dnswalk.Records[*dns.DS](reply.Answer, node.Name)) > 0 {
+		_, err := t.verify(reply.Answer, node.Name, dns.TypeDS)
+		return unproven, err
+	}
+	proved := t.denialsIn(reply).absenceOfDS(node.Name)
+	if len(dnswalk.Records[*dns.CNAME](reply.Answer, node.Name)) > 0 && t.verifyAnswer(reply, node.Name, dns.TypeCNAME) == nil {
+		proved = noCut
+	}
+	switch {
+	case proved == unproven:
+		return proved, fmt.Errorf("%s is signed, and %w", dnswalk.Display(t.Zone), ErrNoProof)
+	case proved == noCut && node.IsCut:
+		return proved, fmt.Errorf("%s is signed, and %w", dnswalk.Display(t.Zone), ErrNoCut)
+	}
+	return proved, nil
+}
+
+// belowUnsigned looks for a DS set that would break the zone as soon as the way to it is signed.
+func (t Trust) belowUnsigned(node Node) Trust {
+	for _, reply := range distinct(node.DS, node.Name) {
+		set := dnswalk.Records[*dns.DS](reply.Msg.Answer, node.Name)
+		if len(usableDS(set)) == 0 {
+			continue
+		}
+		t.SawKeys = true
+		_, broken := enter(node, Break{Zone: node.Name, ParentServer: reply.Server, DS: set}, t.now)
+		if broken != nil && broken.Server.IsValid() {
+			t.Harmless = append(slices.Clip(t.Harmless), *broken)
+			break
+		}
+	}
+	t.SawKeys = t.SawKeys || slices.ContainsFunc(node.Keys, func(r Reply) bool { return r.Err == nil && len(keysIn(r, node.Name)) > 0 })
+	return t
+}
+
+// enter follows the DS set in at to the keys of each of the zone's servers.
+func enter(node Node, at Break, now time.Time) ([]*dns.DNSKEY, *Break) {
+	if len(node.Keys) == 0 {
+		at.Err = ErrNoServer
+		return nil, &at
+	}
+	if err := failureOfAll(node.Keys); err != nil {
+		at.Err = fmt.Errorf("no server gives its keys: %w", err)
+		return nil, &at
+	}
+	var keys []*dns.DNSKEY
+	for _, reply := range lists.Filter(node.Keys, isAnswered) {
+		if err := verifyKeys(node.Name, usableDS(at.DS), reply.Msg.Answer, now); err != nil {
+			at.Err, at.Server, at.Keys = err, reply.Server, keysIn(reply, node.Name)
+			continue
+		}
+		at.Sound = append(at.Sound, reply.Server)
+		if keys == nil {
+			keys = keysIn(reply, node.Name)
+		}
+	}
+	if at.Err != nil {
+		return nil, &at
+	}
+	return keys, nil
+}
+
+// ErrNoServer is the Err of a zone that has no working server to ask for its keys, or for its DS set.
+var ErrNoServer = errors.New("no server could be asked for its keys or its DS set")
+
+func keysIn(reply Reply, zone string) []*dns.DNSKEY {
+	return dnswalk.Records[*dns.DNSKEY](reply.Msg.Answer, zone)
+}
+
+func isAnswered(reply Reply) bool { return reply.Err == nil }
+
+// failureOfAll is nil if any server answered. A server that was silent might have, so it stands for the rest.
+func failureOfAll(replies []Reply) error {
+	if len(replies) == 0 || slices.ContainsFunc(replies, isAnswered) {
+		return nil
+	}
+	silent := lists.Find(replies, func(r Reply) bool { return errors.Is(r.Err, dnswalk.ErrSilent) })
+	refusing := lists.Find(replies, func(r Reply) bool { return !dnswalk.Unasked(r.Err) })
+	worst := cmp.Or(silent, refusing, &replies[0])
+	return fmt.Errorf("%s %w", worst.Server, worst.Err)
+}
+
+// distinct returns the replies about a DS set that are worth verifying. A server that has the zone
+// and not its parent answers from the wrong side of the cut.
+func distinct(replies []Reply, name string) []Reply {
+	fromAbove := lists.Filter(replies, func(r Reply) bool {
+		return r.Err == nil && len(dnswalk.Records[*dns.SOA](r.Msg.Ns, name)) == 0
+	})
+	groups := lists.GroupBy(fromAbove, func(r Reply) string { return fmt.Sprint(r.Msg.Answer, r.Msg.Ns) })
+	return lists.Map(groups, func(group []Reply) Reply { return group[0] })
+}

@@ -1,0 +1,167 @@
+package dnswalk
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/miekg/dns"
+)
+
+const (
+	maxSockets = 512
+	// maxInFlight keeps a fleet's questions from overflowing one server's buffer, and one silent
+	// server from holding every socket.
+	maxInFlight = 32
+	// maxTimeouts in a row show that a server which did answer has stopped. One alone may be a
+	// question that it drops, or a reply too large for the path.
+	maxTimeouts = 8
+	// minPatience is the least time in which a reply is taken to be late.
+	minPatience = 150 * time.Millisecond
+)
+
+// network sends questions, and gives up on a silent server once for all of them.
+type network struct {
+	sockets chan struct{}
+
+	mu    sync.Mutex
+	peers map[route]*peer
+	// wasSilent has the routes that an earlier look gave up on. They get only a short time.
+	wasSilent map[route]error
+	// slowest is the longest round trip to an authoritative server that needed no second try.
+	slowest time.Duration
+	// families has an entry, true for IPv6, once an authoritative server has answered over that version of IP.
+	families map[bool]bool
+}
+
+// peer is what is known of one route. Its cause, once gone has ended, is why it was given up.
+type peer struct {
+	slots    chan struct{}
+	gone     context.Context
+	giveUp   context.CancelCauseFunc
+	answered bool
+	timeouts int
+}
+
+func newNetwork() *network {
+	return &network{
+		sockets: make(chan struct{}, maxSockets), peers: map[route]*peer{}, wasSilent: map[route]error{}, families: map[bool]bool{},
+	}
+}
+
+// again returns the network for a later look, in which each silent server has another chance.
+func (n *network) again() *network {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	next := newNetwork()
+	next.slowest, next.families = n.slowest, maps.Clone(n.families)
+	for r, cause := range n.wasSilent {
+		if n.peers[r] == nil {
+			next.wasSilent[r] = cause
+		}
+	}
+	for r, p := range n.peers {
+		if cause := context.Cause(p.gone); cause != nil {
+			next.wasSilent[r] = cause
+		}
+	}
+	return next
+}
+
+// patience is how long a reply may take on this network before it counts as late.
+func (n *network) patience() time.Duration {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return max(minPatience, n.slowest*3/2)
+}
+
+func (n *network) peerAt(r route) *peer {
+	shortTime := 2 * n.patience()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if p := n.peers[r]; p != nil {
+		return p
+	}
+	p := &peer{slots: make(chan struct{}, maxInFlight)}
+	p.gone, p.giveUp = context.WithCancelCause(context.Background())
+	n.peers[r] = p
+	if cause := n.wasSilent[r]; cause != nil {
+		time.AfterFunc(shortTime, func() { n.giveUpUnlessAnswered(p, cause) })
+	}
+	return p
+}
+
+func (n *network) giveUpUnlessAnswered(p *peer, cause error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !p.answered {
+		p.giveUp(cause)
+	}
+}
+
+func (n *network) send(ctx context.Context, r route, query *dns.Msg) (*dns.Msg, error) {
+	p := n.peerAt(r)
+	p.slots <- struct{}{}
+	defer func() { <-p.slots }()
+	n.sockets <- struct{}{}
+	defer func() { <-n.sockets }()
+	if cause := context.Cause(p.gone); cause != nil {
+		return nil, cause
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(p.gone, cancel)()
+	start := time.Now()
+	reply, err := r.roundTrip(ctx, query)
+	if cause := context.Cause(p.gone); cause != nil && err != nil {
+		return nil, cause
+	}
+	if err != nil {
+		n.noteFailure(p, err)
+		return nil, err
+	}
+	n.noteReply(r, query, time.Since(start))
+	return reply, nil
+}
+
+func (n *network) noteReply(r route, query *dns.Msg, took time.Duration) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.peers[r].answered, n.peers[r].timeouts = true, 0
+	// A resolver is near, and takes as long as its own lookups do. It shows nothing of the network.
+	if query.RecursionDesired {
+		return
+	}
+	n.families[r.server.Addr().Is6()] = true
+	if r.transport == "udp" && took < resendAfter {
+		n.slowest = max(n.slowest, took)
+	}
+}
+
+func (n *network) noteFailure(p *peer, err error) {
+	if !errors.Is(err, ErrSilent) && !errors.Is(err, errOtherQuestion) {
+		return
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	p.timeouts++
+	if !p.answered || p.timeouts >= maxTimeouts {
+		p.giveUp(err)
+	}
+}
+
+// LacksFamily reports whether a failure at an address is this machine's and not the server's: it could
+// not be asked, and no server has answered over that version of IP while some did over the other.
+func (w *Walker) LacksFamily(addr netip.Addr, err error) bool {
+	if !addr.IsValid() || !Unasked(err) || errors.Is(err, ErrLimit) {
+		return false
+	}
+	n := w.network
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return !n.families[addr.Is6()] && n.families[!addr.Is6()]
+}

@@ -1,0 +1,95 @@
+package dnscheck
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+)
+
+// glueFlaws checks the way in that each referral offers.
+func (s *survey) glueFlaws() []flaw {
+	var flaws []flaw
+	for _, end := range s.endsThatAre(ours) {
+		if end.Outcome != dnswalk.Delegates {
+			continue
+		}
+		var found []flaw
+		for _, host := range end.Hosts {
+			found = append(found, s.glueFlawsOf(host, end)...)
+		}
+		flaws = append(flaws, s.ifNoWayIn(found, end)...)
+	}
+	return flaws
+}
+
+func (s *survey) glueFlawsOf(host dnswalk.Host, end dnswalk.Step) []flaw {
+	parent := dnswalk.Display(end.Parent)
+	fix := s.delegationFix(parent, "set the NS set and its glue to")
+	if dnsname.Within(host.Name, s.Name) && len(host.Glue) == 0 {
+		return []flaw{{Warn, parent + " has no glue for " + host.Name, fmt.Sprintf("no glue for %s at %s", host.Name, end.Server()), fix}}
+	}
+	var flaws []flaw
+	for _, addr := range host.Glue {
+		if s.matchOfAddresses([]netip.Addr{addr}) != foreign || s.matchOfHost(host) == foreign {
+			continue
+		}
+		seen := fmt.Sprintf("glue %s for %s at %s, where its address is %s", addr, host.Name, end.Server(),
+			listOf(s.hosts[host.Name].Addresses))
+		bad := flaw{Warn, parent + " has bad glue for " + host.Name, seen, fix}
+		if !dnsname.Within(host.Name, s.Name) {
+			bad.fix = fmt.Sprintf("in %s, set the glue of %s to %s", parent, host.Name, listOf(s.hosts[host.Name].Addresses))
+		}
+		if s.misleads(addr) {
+			bad.verdict = Fail
+			bad.headline += ", which leads to another server"
+		}
+		flaws = append(flaws, bad)
+	}
+	return flaws
+}
+
+// wayIn returns where a resolver that has only this referral looks for a host. It has no reason to
+// look up one that comes with glue, and no means to look up one inside the zone.
+func (s *survey) wayIn(host dnswalk.Host) dnswalk.Resolution {
+	if len(host.Glue) > 0 || dnsname.Within(host.Name, s.Name) {
+		return dnswalk.Resolution{Addresses: host.Glue}
+	}
+	return s.hosts[host.Name]
+}
+
+// ifNoWayIn makes a referral's flaws fatal when the zone works and the referral need not lead to it.
+func (s *survey) ifNoWayIn(found []flaw, end dnswalk.Step) []flaw {
+	isSure := func(host dnswalk.Host) bool { return s.wayIn(host).Always(s.works) }
+	if len(s.workingAddresses()) == 0 || slices.ContainsFunc(end.Hosts, isSure) {
+		return found
+	}
+	isSilent := false
+	for _, host := range end.Hosts {
+		wayIn := s.wayIn(host)
+		if slices.ContainsFunc(wayIn.Addresses, s.works) {
+			return append(found, flaw{Fail, disagreement(host.Name) + noOtherWay, describeViews(host.Name, wayIn), viewsFix})
+		}
+		isSilent = isSilent || dnswalk.Unasked(wayIn.Err)
+		for _, addr := range wayIn.Addresses {
+			// A server that this machine cannot reach at all may be right for others.
+			if s.lacksFamily(addr, s.probes[addr].err) && s.matchOfAddresses([]netip.Addr{addr}) == ours {
+				return found
+			}
+		}
+	}
+	if len(found) > 0 {
+		found[0].verdict = Fail
+		found[0].headline += ", so resolvers cannot reach the zone"
+		return found
+	}
+	verdict := Fail
+	if isSilent {
+		verdict = Unknown
+	}
+	parent := dnswalk.Display(end.Parent)
+	return []flaw{{verdict, parent + " names only servers that do not answer for the zone", "",
+		s.delegationFix(parent, "set the NS set to")}}
+}

@@ -1,0 +1,116 @@
+package dnscheck
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+)
+
+// Hop is one link of a chain of CNAMEs: what a client that wants an address gets at a name.
+type Hop struct {
+	// Next is the CNAME's target, or "".
+	Next      string
+	Addresses []netip.Addr
+	// Problem is a failure or an unknown, and is nil if there is a Next or there are Addresses.
+	Problem *Check
+	// MayBeInternal is true if no server on the Internet has the name, as is so for a company's own.
+	MayBeInternal bool
+}
+
+// HopIn reads the link from a server's answer to a question for an address.
+func HopIn(answer []dns.RR, name string) Hop {
+	if aliases := dnswalk.Records[*dns.CNAME](answer, name); len(aliases) > 0 {
+		return Hop{Next: dnsname.Canonical(aliases[0].Target)}
+	}
+	return Hop{Addresses: dnswalk.Addresses(answer, name)}
+}
+
+// LeadsOn reports whether the name has a CNAME or an address.
+func (h Hop) LeadsOn() bool { return h.Next != "" || len(h.Addresses) > 0 }
+
+// DeadEnd is the hop at a name that has no address, according to a source such as a server.
+func DeadEnd(name string, exists bool, source string) Hop {
+	headline, seen := name+" does not exist", "NXDOMAIN"
+	if exists {
+		headline, seen = name+" has no address", "no A, AAAA or CNAME"
+	}
+	return Hop{Problem: &Check{Status: Fail, Message: contrast(headline, "an address", seen+" at "+source)}}
+}
+
+// Hop asks for a name's address on every path from the root, and verifies the answers.
+//
+// Unlike Chain, it asks the zone that holds the name nothing that a client would not. That zone is
+// often a load balancer's, whose servers answer for addresses and little else.
+func (c *Client) Hop(ctx context.Context, name string) Hop {
+	if c.RecursiveOnly {
+		return Hop{Problem: &Check{Status: Unknown, Message: whyRecursiveOnly}}
+	}
+	w := c.newWay(ctx, c.walker.Paths(ctx, name, dns.TypeA))
+	ends := lists.Filter(w.steps, func(step dnswalk.Step) bool { return step.Outcome == dnswalk.Answers })
+	if problem := w.problem(name, len(ends) > 0); problem != nil {
+		return Hop{Problem: problem, MayBeInternal: len(ends) == 0}
+	}
+
+	var hop, deadEnd Hop
+	trusts := map[string]dnssec.Trust{}
+	for _, end := range ends {
+		end, qtype := c.orIPv6(ctx, end, name)
+		found := HopIn(end.Reply.Answer, name)
+		if !found.LeadsOn() {
+			deadEnd = DeadEnd(name, end.Reply.Rcode == dns.RcodeSuccess, end.Server())
+			continue
+		}
+		if _, known := trusts[end.Level]; !known {
+			trusts[end.Level] = dnssec.FromRoot(c.askNodes(ctx, w.steps, end.Level), time.Now())
+		}
+		if broken := trusts[end.Level].Break; broken != nil {
+			return Hop{Problem: new(rejection(name, *broken))}
+		}
+		if problem := c.checkAnswer(ctx, trusts[end.Level], end, name, qtype); problem != nil {
+			return Hop{Problem: problem}
+		}
+		// Servers that send clients to different places are one service, so one CNAME stands for the rest.
+		hop.Next, hop.Addresses = max(hop.Next, found.Next), dnswalk.Union(hop.Addresses, found.Addresses)
+	}
+	if deadEnd.Problem != nil {
+		deadEnd.MayBeInternal = !hop.LeadsOn()
+		return deadEnd
+	}
+	return hop
+}
+
+// orIPv6 asks a server that has the name, and no A record for it, for AAAA.
+func (c *Client) orIPv6(ctx context.Context, end dnswalk.Step, name string) (dnswalk.Step, uint16) {
+	if end.Reply.Rcode != dns.RcodeSuccess || HopIn(end.Reply.Answer, name).LeadsOn() {
+		return end, dns.TypeA
+	}
+	if reply := c.Ask(ctx, dnswalk.Question{Server: c.walker.At(end.Addr), Name: name, Type: dns.TypeAAAA})[0]; reply.usable() {
+		end.Reply = reply.Msg
+	}
+	return end, dns.TypeAAAA
+}
+
+// problem returns what keeps resolvers from the servers that answer for a name, or nil.
+func (w way) problem(name string, isAnswered bool) *Check {
+	if why := w.whyNoRoot(); why != "" {
+		return &Check{Status: Unknown, Message: why}
+	}
+	broken, certain := w.brokenLevel()
+	gamble, isGamble := w.gambleOnTheWay()
+	switch {
+	case certain:
+		return new(brokenChain(name, broken, Fail))
+	case !isAnswered:
+		return new(brokenChain(name, broken, Unknown))
+	case isGamble:
+		return &gamble
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package dnscheck
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+)
+
+// probe is how one server answers for the zone.
+type probe struct {
+	// soaReply holds soa, and servers is the NS set that it serves.
+	soaReply *dns.Msg
+	soa      *dns.SOA
+	servers  []string
+	// lacksNS is set if it says that the zone has no NS set.
+	lacksNS bool
+	keys    dnssec.Reply
+	// err is nil exactly when it answers with authority.
+	err, tcpErr error
+}
+
+var (
+	errDenies      = errors.New("says with authority that there is no such zone")
+	errNoAuthority = errors.New("answers without authority")
+)
+
+func (c *Client) probeServer(ctx context.Context, addr netip.Addr, zone string, withTCP bool) probe {
+	server := c.walker.At(addr)
+	replies := c.Ask(ctx,
+		dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA},
+		dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA, TCP: withTCP},
+		dnswalk.Question{Server: server, Name: zone, Type: dns.TypeNS},
+		dnswalk.Question{Server: server, Name: zone, Type: dns.TypeDNSKEY})
+	soa, soaOverTCP, ns, keys := replies[0], replies[1], replies[2], replies[3]
+
+	result := probe{soaReply: soa.Msg, keys: keys.from(addr)}
+	result.soa, result.err = authority(soa, zone)
+	_, result.tcpErr = authority(soaOverTCP, zone)
+	if result.err != nil || !ns.usable() {
+		return result
+	}
+	hosts, err := dnswalk.HostsOf(zone, ns.Answer, nil, zone)
+	if err != nil {
+		return probe{err: err}
+	}
+	result.servers, result.lacksNS = dnswalk.Names(hosts), len(hosts) == 0
+	return result
+}
+
+// authority returns the zone's SOA if the reply gives it with authority.
+func authority(r Reply, zone string) (*dns.SOA, error) {
+	if err := r.failureOfAuthority(); err != nil {
+		return nil, err
+	}
+	if soa := dnswalk.Records[*dns.SOA](r.Answer, zone); len(soa) > 0 {
+		return soa[0], nil
+	}
+	return nil, errDenies
+}
+
+func (r Reply) failureOfAuthority() error {
+	if err := r.Failure(); err != nil || r.Authoritative {
+		return err
+	}
+	if len(r.Answer) == 0 && slices.ContainsFunc(r.Ns, func(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeNS }) {
+		return errors.New("only refers resolvers on, which makes a loop")
+	}
+	return errNoAuthority
+}
+
+func (r Reply) from(server netip.Addr) dnssec.Reply {
+	return dnssec.Reply{Server: server, Msg: r.Msg, Err: r.failureOfAuthority()}
+}

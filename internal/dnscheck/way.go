@@ -1,0 +1,153 @@
+package dnscheck
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+)
+
+// way is every path from the root towards a name, a zone's or a CNAME's target.
+type way struct {
+	steps []dnswalk.Step
+	// glueless has the addresses of the hosts that a referral on the way gives no glue for.
+	glueless    map[string]dnswalk.Resolution
+	lacksFamily func(netip.Addr, error) bool
+}
+
+func (c *Client) newWay(ctx context.Context, steps []dnswalk.Step) way {
+	w := way{steps: steps, glueless: map[string]dnswalk.Resolution{}, lacksFamily: c.walker.LacksFamily}
+	wasReached := map[string]bool{}
+	for _, step := range steps {
+		wasReached[step.Host] = wasReached[step.Host] || step.Addr.IsValid()
+	}
+	for _, referral := range w.referrals() {
+		for _, host := range referral.Hosts {
+			if len(host.Glue) == 0 && wasReached[host.Name] {
+				w.glueless[host.Name] = c.walker.Resolve(ctx, host.Name)
+			}
+		}
+	}
+	return w
+}
+
+func (w way) referrals() []dnswalk.Step {
+	return lists.Filter(w.steps, func(step dnswalk.Step) bool { return step.Outcome == dnswalk.Refers })
+}
+
+func isUsable(step dnswalk.Step) bool { return step.Outcome != dnswalk.Failed }
+
+// whyNoRoot returns "" unless the walk could not start.
+func (w way) whyNoRoot() string {
+	stoppedAtLimit := func(step dnswalk.Step) bool { return errors.Is(step.Err, dnswalk.ErrLimit) }
+	if slices.ContainsFunc(w.steps, isUsable) || slices.ContainsFunc(w.steps, stoppedAtLimit) {
+		return ""
+	}
+	why := "no root server could be asked"
+	if replied := lists.Find(w.steps, func(step dnswalk.Step) bool { return !dnswalk.Unasked(step.Err) }); replied != nil {
+		why += fmt.Sprintf(" (%s %v)", replied.Addr, replied.Err)
+	}
+	return why
+}
+
+// stepsAfter returns the steps at the servers that a referral leads to.
+func (w way) stepsAfter(referral dnswalk.Step) []dnswalk.Step {
+	return lists.Filter(w.steps, func(step dnswalk.Step) bool {
+		return step.Level == referral.Cut && slices.ContainsFunc(referral.Hosts, func(host dnswalk.Host) bool {
+			return host.Name == step.Host && (len(host.Glue) == 0 || slices.Contains(host.Glue, step.Addr))
+		})
+	})
+}
+
+// brokenLevel returns the steps at a zone on the way none of whose servers is usable, and whether
+// each of them showed that, rather than staying silent.
+func (w way) brokenLevel() (broken []dnswalk.Step, certain bool) {
+	if !slices.ContainsFunc(w.steps, isUsable) {
+		return w.steps, false
+	}
+	for _, referral := range w.referrals() {
+		tried := w.stepsAfter(referral)
+		if len(tried) == 0 || slices.ContainsFunc(tried, isUsable) {
+			continue
+		}
+		broken = tried
+		asked := lists.Filter(tried, func(step dnswalk.Step) bool { return !w.lacksFamily(step.Addr, step.Err) })
+		if len(asked) > 0 && !slices.ContainsFunc(asked, func(step dnswalk.Step) bool { return dnswalk.Unasked(step.Err) }) {
+			return asked, true
+		}
+	}
+	return broken, false
+}
+
+// gambleOnTheWay finds a referral that leads on only if a resolver learns a server's address from the right place.
+func (w way) gambleOnTheWay() (Check, bool) {
+	for _, referral := range w.referrals() {
+		tried := w.stepsAfter(referral)
+		works := func(addr netip.Addr) bool {
+			return slices.ContainsFunc(tried, func(step dnswalk.Step) bool { return step.Addr == addr && isUsable(step) })
+		}
+		isSure := func(host dnswalk.Host) bool {
+			return slices.ContainsFunc(host.Glue, works) || len(host.Glue) == 0 && w.glueless[host.Name].Always(works)
+		}
+		unsure := lists.Find(referral.Hosts, func(host dnswalk.Host) bool {
+			return slices.ContainsFunc(w.glueless[host.Name].Addresses, works)
+		})
+		if unsure != nil && !slices.ContainsFunc(referral.Hosts, isSure) {
+			expected := "an address of a server of " + referral.Cut + ", from each"
+			message := contrast(disagreement(unsure.Name)+noOtherWay, expected, describeViews(unsure.Name, w.glueless[unsure.Name]))
+			return Check{Status: Fail, Message: message, Fix: viewsFix}, true
+		}
+	}
+	return Check{}, false
+}
+
+const (
+	viewsFix   = "have all servers of the zone that holds that name load the same version of it"
+	noOtherWay = ", and some leave resolvers no way on"
+)
+
+func disagreement(host string) string { return "servers disagree about the address of " + host }
+
+func describeViews(host string, resolution dnswalk.Resolution) string {
+	views := lists.Map(resolution.Views, func(view dnswalk.View) string {
+		return fmt.Sprintf("%s at %s", listOf(view.Addresses), view.Server)
+	})
+	return "for " + host + ", " + strings.Join(views, "; ")
+}
+
+// failures has a line for each of the first few steps.
+func failures(steps []dnswalk.Step) []string {
+	const shown = 8
+	lines := slices.Compact(lists.Map(steps, func(step dnswalk.Step) string { return fmt.Sprintf("%s %v", step.Server(), step.Err) }))
+	if len(lines) > shown {
+		return append(lines[:shown], fmt.Sprintf("and %d more", len(lines)-shown))
+	}
+	return lines
+}
+
+// brokenChain is the finding for a level, on the way to a name, that has no usable server.
+func brokenChain(name string, broken []dnswalk.Step, verdict Verdict) Check {
+	level := dnswalk.Display(broken[0].Level)
+	headline := fmt.Sprintf("the chain breaks above %s: no server of %s serves it", name, level)
+	if verdict == Unknown {
+		headline = fmt.Sprintf("no server of %s could be asked", level)
+	}
+	if limited := lists.Find(broken, func(step dnswalk.Step) bool { return errors.Is(step.Err, dnswalk.ErrLimit) }); limited != nil {
+		headline = fmt.Sprintf("%s, a server of %s, %v", limited.Host, level, limited.Err)
+	}
+	place := placeOfDelegation(broken[0].Level, "the zone above "+level)
+	if dnsname.Parent(broken[0].Level) == "" {
+		place = "in the root"
+	}
+	return Check{
+		Status:  verdict,
+		Message: contrast(headline, "a reply about "+name+" from the servers of "+level, failures(broken)...),
+		Fix:     fmt.Sprintf("bring up the servers of %s, or mend its NS set and glue %s", level, place),
+	}
+}

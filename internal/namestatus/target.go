@@ -1,0 +1,154 @@
+package namestatus
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/dns/elbhost"
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// target is where a CNAME or an alias leads.
+type target struct {
+	addresses []netip.Addr
+	// problem says why clients get no address.
+	problem *dnscheck.Check
+	// doubt says why they may not, where that cannot be seen from here.
+	doubt string
+}
+
+// follow goes from a name's target to an address, as a client's resolver would.
+func (s ServerSet) follow(ctx context.Context, q Query, name string, opts Options) target {
+	chain := []string{q.Name}
+	for {
+		isLoop := slices.Contains(chain, name)
+		chain = append(chain, name)
+		switch {
+		case isLoop:
+			return endless("the CNAMEs make a loop", chain)
+		case len(chain)-1 > dnswalk.MaxCNAMEs:
+			return endless(fmt.Sprintf("the chain has more than the %d CNAMEs that resolvers follow", dnswalk.MaxCNAMEs), chain)
+		}
+		hop := s.hop(ctx, q, name)
+		if hop.Problem != nil {
+			return s.secondOpinion(ctx, name, hop, opts)
+		}
+		if hop.Next == "" {
+			return target{addresses: hop.Addresses}
+		}
+		name = hop.Next
+	}
+}
+
+func endless(headline string, chain []string) target {
+	return target{problem: &dnscheck.Check{Status: dnscheck.Fail, Message: headline + "\nseen      " + strings.Join(chain, " -> ")}}
+}
+
+// hop asks whoever a client would hear from: the servers that were named, the store of a private
+// zone, or the tree from the root.
+func (s ServerSet) hop(ctx context.Context, q Query, name string) dnscheck.Hop {
+	if s.IsEmpty() && q.StoredAt != nil {
+		if sets, isHere := q.StoredAt(name); isHere {
+			return storedHop(name, sets)
+		}
+	}
+	if !s.isDelegated() {
+		for _, server := range s.servers {
+			if hop, answered := s.hopAt(ctx, server, name, s.recursive); answered {
+				return hop
+			}
+		}
+	}
+	// A load balancer's name is public even if its addresses are not. Any other may be the company's own.
+	if s.private && !isLoadBalancer(name) {
+		problem := &dnscheck.Check{Status: dnscheck.Unknown, Message: "the zone is private, and that name is outside it"}
+		return dnscheck.Hop{Problem: problem}
+	}
+	return s.client.Hop(ctx, name)
+}
+
+func isLoadBalancer(name string) bool { return elbhost.Region(name) != "" }
+
+// hopAt reports whether the server could say what the name holds.
+func (s ServerSet) hopAt(ctx context.Context, server dnscheck.Server, name string, recursive bool) (dnscheck.Hop, bool) {
+	if server.Err != nil {
+		return dnscheck.Hop{}, false
+	}
+	exists := false
+	for _, qtype := range []uint16{dns.TypeA, dns.TypeAAAA} {
+		reply := s.client.Ask(ctx, dnswalk.Question{Server: server.Address, Name: name, Type: qtype, Recursive: recursive})[0]
+		if whyUnusable(reply, name, recursive, false) != nil {
+			return dnscheck.Hop{}, false
+		}
+		if hop := dnscheck.HopIn(reply.Answer, name); hop.LeadsOn() {
+			return hop, true
+		}
+		exists = reply.Rcode == dns.RcodeSuccess
+	}
+	return dnscheck.DeadEnd(name, exists, server.Label()), true
+}
+
+func storedHop(name string, sets []dnsprovider.RecordSet) dnscheck.Hop {
+	var hop dnscheck.Hop
+	for _, set := range sets {
+		hop.Next = max(hop.Next, rrset.Target(&set))
+		hop.Addresses = dnswalk.Union(hop.Addresses, addressesIn(&set))
+	}
+	if !hop.LeadsOn() {
+		return dnscheck.DeadEnd(name, len(sets) > 0, "the provider")
+	}
+	return hop
+}
+
+// secondOpinion asks the user's resolver about a name that the Internet does not have, or that could
+// not be asked about. It may be the company's own.
+func (s ServerSet) secondOpinion(ctx context.Context, name string, hop dnscheck.Hop, opts Options) target {
+	isUnknown := hop.Problem.Status == dnscheck.Unknown
+	// The resolver would remember that such a name is missing, long after it is made.
+	isComing := isLoadBalancer(name) || s.zone != "" && dnsname.Within(name, s.zone) || opts.Planned[name]
+	unasked := target{doubt: fmt.Sprintf("%s could not be asked about: %s", name, hop.Problem.Headline())}
+	switch {
+	case isUnknown && isComing:
+		return unasked
+	case !isUnknown && (isComing || !hop.MayBeInternal):
+		return target{problem: hop.Problem}
+	}
+
+	addresses := s.client.AskResolverForAddresses(ctx, name)
+	switch {
+	case len(addresses) > 0 && s.private:
+		return target{addresses: addresses}
+	case len(addresses) > 0:
+		return target{addresses: addresses, doubt: fmt.Sprintf("only this machine's resolver knows %s: %s", name, hop.Problem.Headline())}
+	case !isUnknown:
+		return target{problem: hop.Problem}
+	case s.private && !s.client.Resolver.IsValid():
+		// The system's resolver need not be on the zone's network.
+		return unasked
+	}
+	address, err := s.client.ResolverAddress(ctx)
+	denial, answered := s.hopAt(ctx, dnscheck.Server{Name: "the resolver", Address: address, Err: err}, name, true)
+	if answered && denial.Problem != nil {
+		return target{problem: denial.Problem}
+	}
+	return unasked
+}
+
+func addressesIn(set *dnsprovider.RecordSet) []netip.Addr {
+	var addresses []netip.Addr
+	for _, value := range set.Values {
+		if addr, err := netip.ParseAddr(value); err == nil && (set.Type == "A" || set.Type == "AAAA") {
+			addresses = append(addresses, addr)
+		}
+	}
+	return addresses
+}

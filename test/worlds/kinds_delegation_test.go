@@ -1,0 +1,62 @@
+//go:build e2e
+
+package worlds
+
+import "slices"
+
+// delegationKinds change the parent's NS set and its glue.
+var delegationKinds = []*kind{
+	{name: "missing-glue-for-one", onServer: dropGlue},
+	{name: "missing-glue", onZone: onBoth(dropGlue)},
+	{name: "wrong-glue-for-one", onServer: glueToStranger},
+	{name: "wrong-glue", onZone: onBoth(glueToStranger)},
+	{name: "glue-to-old-copy-for-one", onServer: glueToOldCopy},
+	{name: "glue-to-old-copy", onZone: onBoth(glueToOldCopy)},
+	{name: "partial-delegation", onServer: func(_ *tree, z *zone, server int) bool {
+		// A server whose glue is at fault must stay, or that fault would be gone.
+		isIntact := z.serversIn != nil || z.delegation[server] == z.servers[server]
+		z.delegation = slices.Delete(z.delegation, server, server+1)
+		return z.dependsOnDelegation() && isIntact
+	}},
+	{name: "partly-wrong-delegation", onZone: func(_ *tree, z *zone) bool {
+		z.delegation = append(z.delegation, z.oldServer())
+		z.oldCopyAnswers = z.name == clusterZone
+		return z.dependsOnDelegation()
+	}},
+	{name: "wrong-delegation", onZone: func(_ *tree, z *zone) bool {
+		z.oldCopyAnswers = true
+		return redelegate(z, z.oldServer())
+	}},
+	{name: "delegation-to-empty-zone", onZone: func(_ *tree, z *zone) bool {
+		return z.name == clusterZone && redelegate(z, z.oldServer())
+	}},
+	{name: "delegation-to-stranger", onZone: func(_ *tree, z *zone) bool {
+		return redelegate(z, nameServer{z.below("stranger.dns"), strangerHost})
+	}},
+	{name: "no-delegation", onZone: func(_ *tree, z *zone) bool { return redelegate(z) }},
+	{name: "wildcard-for-delegation", onZone: func(t *tree, z *zone) bool { return redelegate(z) && addWildcard(t, z.parent) }},
+	{name: "dname-for-delegation", onZone: func(_ *tree, z *zone) bool {
+		z.dnameAtCut = true
+		return redelegate(z)
+	}},
+}
+
+func dropGlue(_ *tree, z *zone, server int) bool       { return setGlue(z, server, noHost) }
+func glueToStranger(_ *tree, z *zone, server int) bool { return setGlue(z, server, strangerHost) }
+func glueToOldCopy(_ *tree, z *zone, server int) bool  { return setGlue(z, server, z.oldHost) }
+
+func setGlue(z *zone, server int, h host) bool {
+	isIntact := z.delegation[server] == z.servers[server]
+	z.delegation[server].host = h
+	return z.dependsOnDelegation() && isIntact
+}
+
+// redelegate replaces the whole NS set, unless that would undo another fault.
+func redelegate(z *zone, servers ...nameServer) bool {
+	isIntact := slices.Equal(z.delegation, z.servers)
+	z.delegation = servers
+	if !z.isDelegated() {
+		z.ds = nil
+	}
+	return z.dependsOnDelegation() && isIntact
+}
