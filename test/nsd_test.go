@@ -39,7 +39,13 @@ func TestE2EDelegationsOnNSD(t *testing.T) {
 			n.zone("@ NS ns.host.example.com.\n")
 			n.parent("dev NS ns.host\nhost NS old.dns.net.\nns.host A #.31\n")
 			n.Zones[21]["host.example.com"] = "@ NS old.dns.net.\nns A #.11\n"
-		}, none, []string{"nameservers fail: bad glue", "nameservers fail: set the glue of ns.host.example.com to 127.0."}},
+		}, all, []string{"nameservers warn: bad glue", "nameservers warn: set the glue of ns.host.example.com to 127.0."}},
+		{"and so for the parent", func(n *tree) {
+			n.SingleParent()
+			n.Zones[harness.Parent1]["example.com"] = "@ NS ns.host.com.\n" + delegation
+			n.Zones[harness.TLD]["com"] = "@ NS tld.dns.net.\nexample NS ns.host\nhost NS old.dns.net.\nns.host A #.31\n"
+			n.Zones[21]["host.com"] = "@ NS old.dns.net.\nns A #.4\n"
+		}, all, []string{"delegation warn: ns.host.com"}},
 	}
 	for _, s := range append(scenarios(), onNSDAlone...) {
 		t.Run(s.name, func(t *testing.T) {

@@ -211,7 +211,7 @@ func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
 			printPlan(out, p)
 		case p.Err != nil:
 		case len(p.Conflicts) > 0 && slices.ContainsFunc(p.Changes, func(c plan.Change) bool { return c.Applied && c.IsRecord() }):
-			out.linef("The records of %s are in place, but its zone's delegation changed meanwhile, and is not:", p.Spec.Name)
+			out.linef("The records of %s are in place, but its delegation is not:", p.Spec.Name)
 			planRows(&plan.Plan{Conflicts: p.Conflicts}).print(out)
 		case len(p.Conflicts) > 0 || !slices.Equal(shown[i], outline(p)):
 			out.linef("The records of %s changed meanwhile, so dnsctl planned again.", p.Spec.Name)

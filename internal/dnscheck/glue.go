@@ -51,10 +51,10 @@ func (s *survey) glueFlawsOf(host dnswalk.Host, end dnswalk.Step) []flaw {
 	return flaws
 }
 
-// wayIn returns where a resolver that has only this referral looks for a host. It has no reason to
-// look up one that comes with glue, and no means to look up one inside the zone.
+// wayIn returns where a resolver that has only this referral looks for a host: at its glue, and if that
+// fails, at what its name resolves to. It has no means to look up a name inside the zone.
 func (s *survey) wayIn(host dnswalk.Host) dnswalk.Resolution {
-	if len(host.Glue) > 0 || dnsname.Within(host.Name, s.Name) {
+	if dnsname.Within(host.Name, s.Name) || slices.ContainsFunc(host.Glue, s.works) {
 		return dnswalk.Resolution{Addresses: host.Glue}
 	}
 	return s.hosts[host.Name]

@@ -60,7 +60,8 @@ func (w way) whyNoRoot() string {
 func (w way) stepsAfter(referral dnswalk.Step) []dnswalk.Step {
 	return lists.Filter(w.steps, func(step dnswalk.Step) bool {
 		return step.Level == referral.Cut && slices.ContainsFunc(referral.Hosts, func(host dnswalk.Host) bool {
-			return host.Name == step.Host && (len(host.Glue) == 0 || slices.Contains(host.Glue, step.Addr))
+			mayBeLookedUp := len(host.Glue) == 0 || !dnsname.Within(host.Name, referral.Cut)
+			return host.Name == step.Host && (mayBeLookedUp || slices.Contains(host.Glue, step.Addr))
 		})
 	})
 }

@@ -3,6 +3,7 @@ package dnswalk
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -187,11 +188,21 @@ func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
 	t.mu.Unlock()
 	for _, host := range hosts {
 		for _, addr := range host.Glue {
-			t.once(visit{level, host.Name, addr}, func() { t.record(t.visit(ctx, Step{Level: level, Host: host.Name, Addr: addr})) })
+			t.once(visit{level, host.Name, addr}, func() { t.visitAt(ctx, Step{Level: level, Host: host.Name, Addr: addr}) })
 		}
 		if len(host.Glue) == 0 {
 			t.once(visit{level: level, host: host.Name}, func() { t.visitGlueless(ctx, level, host.Name) })
 		}
+	}
+}
+
+// visitAt looks a host up if its glue is dead, as resolvers do in the end, unless it is inside its own zone.
+func (t *tracer) visitAt(ctx context.Context, step Step) {
+	step = t.visit(ctx, step)
+	t.record(step)
+	isDead := step.Outcome == Failed && !errors.Is(step.Err, ErrNoRoute)
+	if isDead && !dnsname.Within(step.Host, step.Level) && dnsname.Parent(step.Level) != "" {
+		t.once(visit{level: step.Level, host: step.Host}, func() { t.visitGlueless(ctx, step.Level, step.Host) })
 	}
 }
 
