@@ -117,6 +117,16 @@ func TestAWaitAsksTheCloudAgain(t *testing.T) {
 	waiting.Exits(0)
 }
 
+func deniesLaterListings() func(fakeaws.Call) fakeaws.Fault {
+	var listings atomic.Int32
+	return func(call fakeaws.Call) fakeaws.Fault {
+		if strings.HasSuffix(call.Action, "DescribeLoadBalancers") && listings.Add(1) > 1 {
+			return fakeaws.Deny
+		}
+		return fakeaws.None
+	}
+}
+
 func TestApplyWaitsForTheLoadBalancerAndThenWrites(t *testing.T) {
 	t.Parallel()
 	a := newAccount(t, fakeaws.Zone{}, "")
@@ -127,6 +137,9 @@ func TestApplyWaitsForTheLoadBalancerAndThenWrites(t *testing.T) {
 	if !strings.Contains(out, "is still pending") || strings.Contains(out, "Served") {
 		t.Errorf("with no load balancer in time:\n%s", out)
 	}
+	a.Intercept(deniesLaterListings())
+	requireText(t, a.cli.Exits(1, a.with("apply", "--yes", "--wait=1s")...).Stderr, "DescribeLoadBalancers was denied")
+	a.Intercept(nil)
 	// Without consent, and for a saved plan, there is nothing to wait for.
 	a.cli.Exits(3, a.with("apply", "--wait=1h")...)
 	a.cli.Exits(0, "plan", "-f", "cluster.yaml", "--out=plan.json")

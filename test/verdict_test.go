@@ -67,6 +67,8 @@ func TestACNAMEIsFollowedToAnAddress(t *testing.T) {
 		"six." + dev:         {0, `"live"`},
 		"typo." + dev:        {3, "typo.dev.example.com does not exist"},
 		"typo.dns.net":       {3, "typo.dns.net does not exist"},
+		"held." + dev:        {3, "to a placeholder"},
+		"split.example.com":  {3, "gone.dns.net does not exist"},
 		"text." + dev:        {3, "text.dev.example.com has no address"},
 		"c9.dns.net":         {0, `"live"`},
 		"c10.dns.net":        {3, "more than the 11 CNAMEs"},
@@ -78,7 +80,9 @@ func TestACNAMEIsFollowedToAnAddress(t *testing.T) {
 		t.Run(target, func(t *testing.T) {
 			t.Parallel()
 			n, dir := newTree(t), t.TempDir()
-			n.zone(devServers + "there A 192.0.2.7\nsix AAAA 2001:db8::7\ntext TXT x\n")
+			n.zone(devServers + "there A 192.0.2.7\nsix AAAA 2001:db8::7\ntext TXT x\nheld A 203.0.113.123\n")
+			n.Zones[harness.Parent1]["example.com"] += "split CNAME ns1.dns.net.\n"
+			n.Zones[harness.Parent2]["example.com"] += "split CNAME gone.dns.net.\n"
 			n.provided = strings.Replace(n.provided, "A 192.0.2.10", "CNAME "+target+".", 1)
 			n.serve(n.provided)
 			n.Zones[harness.Hosting]["dns.net"] += long + "back CNAME api.c1." + dev + ".\nlame NS old\ndark NS down\n"
@@ -93,7 +97,12 @@ func TestACNAMEIsFollowedToAnAddress(t *testing.T) {
 			requireText(t, text, c.want)
 			_, text = states(cli, c.code, append(flags, "--nameserver", n.Addr(harness.Server1))...)
 			requireText(t, text, c.want)
-			cli.Exits(c.code, append(flags, "apply", "--yes", "--adopt", "--wait=1ms")...)
+			// A write is served once resolvers get an address, even a placeholder.
+			if target != "held."+dev {
+				cli.Exits(c.code, append(flags, "apply", "--yes", "--adopt", "--wait=1ms")...)
+			}
+			// The record is not dnsctl's, and so no concern of a removal.
+			cli.Exits(0, append(flags, "delete", "--yes", "--wait=1m")...)
 			if slices.ContainsFunc(resolver.Asked(), func(name string) bool { return strings.HasSuffix(name, dev+".") }) {
 				t.Errorf("the resolver was asked about %v", resolver.Asked())
 			}
@@ -179,6 +188,9 @@ func TestCertificates(t *testing.T) {
 		cli.Exits(0, flags...)
 		requireText(t, cli.Exits(c.code, append(flags, "--tls="+port)...).Stdout, c.want)
 	}
+	writeSpec(t, dir, "publicName: none", "placeholders: [k8s.example.com]")
+	requireText(t, cli.Exits(1, append(flags, "--tls")...).Stderr, "no certificate was checked")
+	requireText(t, cli.Exits(1, append(flags, "--tls=0")...).Stderr, "--tls must be a port")
 }
 
 func TestTheRegistrarIsNamed(t *testing.T) {
@@ -303,5 +315,77 @@ func TestBadRepliesEndInAFindingThatNamesTheCause(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestWhatResolversAcceptIsNoFailure(t *testing.T) {
+	t.Parallel()
+	t.Run("a second provider", func(t *testing.T) {
+		for address, code := range map[string]int{"192.0.2.10": 0, "198.51.100.1": 3} {
+			n, dir := newTree(t), t.TempDir()
+			n.parent(delegation + "dev NS old.dns.net.\n")
+			n.Zones[21][dev] = "@ NS old.dns.net.\napi.c1 A " + address + "\n"
+			writeSpec(t, dir, "target: 192.0.2.10", "")
+			_, text := states(n.cli(t, dir), code, append(n.Start(t, dir), "-f", "c1.yaml")...)
+			requireText(t, text, "it also names old.dns.net")
+		}
+	})
+	t.Run("a name that is delegated to a load balancer", func(t *testing.T) {
+		n, dir := newTree(t), t.TempDir()
+		n.zone(devServers + "lb.c1 NS down.dns.net.\n")
+		flags := append(n.Start(t, dir), "-f", "c1.yaml")
+		harness.ServeDNS(t, n.Addr(40), func(w dns.ResponseWriter, query *dns.Msg) {
+			reply := new(dns.Msg).SetRcode(query, dns.RcodeRefused)
+			if question := query.Question[0]; question.Qtype == dns.TypeA && strings.HasPrefix(question.Name, "lb.") {
+				reply.Rcode, reply.Authoritative, reply.Answer = dns.RcodeSuccess, true,
+					[]dns.RR{got(dns.NewRR(question.Name + " A 192.0.2.9"))}
+			}
+			_ = w.WriteMsg(reply)
+		})
+		writeSpec(t, dir, "publicName: lb.c1."+dev, "")
+		states(harness.CLI{T: t, Dir: dir}, 0, flags...)
+	})
+}
+
+func TestAWildcardsAnswerNeedsItsProof(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.zone(devServers + "*.apps.c1 60 A 192.0.2.4\n")
+	n.signParent(delegation + n.signZone(1).DS())
+	n.move(harness.Server2, 60)
+	flags := append(n.Start(t, dir), "-f", "c1.yaml")
+	var dropsProofs atomic.Bool
+	n.proxy(t, harness.Server2, 60, func(_, reply *dns.Msg) {
+		if dropsProofs.Load() {
+			reply.Ns = nil
+		}
+	})
+	writeSpec(t, dir, "target: 192.0.2.10", "records: [{name: '*.apps.c1."+dev+"', target: 192.0.2.4}]")
+	states(n.cli(t, dir), 0, flags...)
+	dropsProofs.Store(true)
+	_, text := states(n.cli(t, dir), 3, flags...)
+	requireText(t, text, "the proof that a wildcard may answer")
+}
+
+func TestAWaitSeesWhicheverServerComesUp(t *testing.T) {
+	t.Parallel()
+	for _, first := range []int{harness.Server1, harness.Server2} {
+		n, dir := newTree(t), t.TempDir()
+		n.move(harness.Server1, 60)
+		delete(n.Zones, harness.Server2)
+		flags := append(n.Start(t, dir), "status", "-f", "c1.yaml", "--wait=5m")
+		var isUp atomic.Bool
+		for _, host := range []int{harness.Server1, harness.Server2} {
+			n.proxy(t, host, 60, func(query, reply *dns.Msg) {
+				if host != first || !isUp.Load() {
+					*reply = *new(dns.Msg).SetRcode(query, dns.RcodeRefused)
+				}
+			})
+		}
+		writeSpec(t, dir, "target: 192.0.2.10", "")
+		waiting := n.cli(t, dir).Background(flags...)
+		waiting.Says("waiting: ")
+		isUp.Store(true)
+		waiting.Exits(0)
 	}
 }

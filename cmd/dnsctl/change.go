@@ -68,18 +68,22 @@ func (r *changeRun) run(ctx context.Context, args []string) (err error) {
 	r.apply(ctx, plans)
 	if r.wait > 0 {
 		deadline := time.Now().Add(r.wait)
-		r.applyPending(ctx, plans)
+		waited := r.applyPending(ctx, plans)
+		if waited && ctx.Err() != nil {
+			return fmt.Errorf("waiting for a load balancer: %w", context.Cause(ctx))
+		}
 		// A load balancer that never comes must leave time to ask about what was written.
 		r.waitUntilServed(ctx, plans, dns, max(time.Until(deadline), min(r.wait, leastWait)))
 	}
 	return nil
 }
 
-// applyPending waits for the load balancers that were not found, and prints what it then writes.
-func (r *changeRun) applyPending(ctx context.Context, plans []*plan.Plan) {
+// applyPending waits for the load balancers that were not found, and prints what it then writes. It
+// reports whether there were any.
+func (r *changeRun) applyPending(ctx context.Context, plans []*plan.Plan) bool {
 	waiting := lists.Filter(plans, (*plan.Plan).WaitsForLoadBalancer)
 	if len(waiting) == 0 || !r.hasConsent {
-		return
+		return false
 	}
 	before := lists.Map(plans, func(p *plan.Plan) plan.Plan { return *p })
 	r.working.show("waiting: " + waiting[0].Pending[0].Message)
@@ -101,6 +105,7 @@ func (r *changeRun) applyPending(ctx context.Context, plans []*plan.Plan) {
 			printOutcome(out, &later)
 		}
 	}
+	return true
 }
 
 func (r *changeRun) makePlans(ctx context.Context, args []string) ([]*plan.Plan, error) {

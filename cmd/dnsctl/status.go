@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,6 +29,10 @@ It exits 0 only when all are live. With a cluster's name and no provider, it nee
 		"also check that the certificate at this `port` of each API name's addresses is for the name")
 	cmd.Flags().Lookup("tls").NoOptDefVal = "443"
 	run := func(ctx context.Context, clusters []plan.Cluster, opts validate.Options) {
+		if tlsPort == 0 && cmd.Flags().Changed("tls") {
+			a.fail("", errors.New("--tls must be a port from 1 to 65535"))
+			return
+		}
 		opts.TLSPort = tlsPort
 		a.runStatus(ctx, clusters, opts)
 	}
@@ -85,7 +90,12 @@ func stateWord(name validate.Name) string {
 // explanation returns the lines under a name's headline: what was expected and seen, and the fix.
 func explanation(name validate.Name) []string {
 	_, details, _ := strings.Cut(name.Message, "\n")
-	return strings.Split(details+"\n"+name.Fix, "\n")
+	lines, label := strings.Split(details, "\n"), "fix       "
+	for line := range strings.Lines(name.Fix) {
+		lines = append(lines, label+strings.TrimSuffix(line, "\n"))
+		label = strings.Repeat(" ", len(label))
+	}
+	return lines
 }
 
 // nameRows gives an explanation once for a run of names that share it.
@@ -97,6 +107,9 @@ func nameRows(names []validate.Name) table {
 	}
 	for i, name := range names {
 		headline, _, _ := strings.Cut(name.Message, "\n")
+		if i > 0 && names[i-1].Message == name.Message && headline != name.Message {
+			headline = "the same"
+		}
 		details, c := []string{headline}, yellow
 		if i+1 == len(names) || !slices.Equal(explanation(names[i+1]), explanation(name)) {
 			details = append(details, explanation(name)...)

@@ -34,7 +34,7 @@ func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts vali
 	}
 	for _, view := range awaited.Overviews {
 		view.Names = lists.Filter(view.Names, func(name validate.Name) bool { return !isLive(name) })
-		a.printUnserved(view)
+		a.printUnserved(view, awaited.Err != nil)
 		a.concludeOverview(view, "unserved")
 	}
 	for _, report := range awaited.Delegations {
@@ -61,9 +61,13 @@ func (a *app) concludeSignal(signal validate.Signal) {
 }
 
 // printUnserved takes an overview that holds only the names which are not live.
-func (a *app) printUnserved(view validate.Overview) {
+func (a *app) printUnserved(view validate.Overview, wasStopped bool) {
 	out := a.text()
 	switch {
+	case len(view.Names) > 0 && wasStopped:
+		out.linef("")
+		out.linef("Not served when the run was stopped:")
+		nameRows(view.Names).print(out)
 	case len(view.Names) > 0:
 		out.linef("")
 		out.linef("Not served after %v:", a.wait)

@@ -22,6 +22,8 @@ type Chain struct {
 	// Servers are the zone's, and any copy that resolvers are sent to. If ViaResolver, it is the resolver.
 	Servers     []Server
 	ViaResolver bool
+	// Rivals are servers of another zone of this name, if they are all that is wrong with the way.
+	Rivals []Server
 	// HasVersions is true if the servers' SOA records differ, so that they hold several versions of the zone.
 	HasVersions bool
 	trust       dnssec.Trust
@@ -34,6 +36,9 @@ func (c *Client) Chain(ctx context.Context, zone Zone) Chain {
 	chain := Chain{Zone: zone.Name, Servers: c.serversOf(s)}
 	if s.whyResolverAlone == "" {
 		chain.checks, chain.trust = []Check{s.delegation(), s.nameservers(), s.dnssec()}, s.trust
+		if chain.Obstacle() != nil {
+			chain.Rivals = c.rivalsOf(*s)
+		}
 		chain.HasVersions = slices.ContainsFunc(s.workingAddresses(), func(addr netip.Addr) bool {
 			return !dns.IsDuplicate(s.probes[addr].soa, s.servedSOA())
 		})
@@ -74,6 +79,19 @@ func (c *Client) serversOf(s *survey) []Server {
 	copies := lists.Filter(s.reachedAddresses(), func(addr netip.Addr) bool { return !slices.Contains(expected, addr) })
 	return append(servers, c.serversAt("a copy", copies)...)
 }
+
+func (c *Client) rivalsOf(s survey) []Server {
+	trusted := s.reachedAddresses()
+	s.trustsRivals = true
+	if (Chain{checks: []Check{s.delegation(), s.nameservers(), s.dnssec()}}).Obstacle() != nil {
+		return nil
+	}
+	return c.serversAt("another server", lists.Filter(s.reachedAddresses(),
+		func(addr netip.Addr) bool { return !slices.Contains(trusted, addr) }))
+}
+
+// IsSigned reports whether resolvers demand signatures of the zone.
+func (c Chain) IsSigned() bool { return c.trust.IsSecure() }
 
 // Obstacle returns the first check that fails, or else the first that is unknown, or nil.
 func (c Chain) Obstacle() *Check { return cmp.Or(c.first(Fail), c.first(Unknown)) }

@@ -82,7 +82,8 @@ func (s *survey) misdirected(wrong []dnswalk.Step) Check {
 	var headline string
 	foreignHosts := s.foreignHosts(first)
 	switch {
-	case len(wrong) < len(ends):
+	// A server further up that has the zone itself is not one of the parent's.
+	case slices.ContainsFunc(ends, func(end dnswalk.Step) bool { return end.Level == first.Level && s.matchOfEnd(end) != foreign }):
 		headline = fmt.Sprintf("the servers of %s disagree about %s", parent, s.Name)
 		check.Fix = "wait for them to catch up, or mend the zone transfer to " + first.Server() + "; each must " +
 			"have\n" + s.delegationRecords()
@@ -93,6 +94,7 @@ func (s *survey) misdirected(wrong []dnswalk.Step) Check {
 		check.Fix = "remove that zone from them, and " + s.delegationFix(parent, "set the NS set to")
 	case len(foreignHosts) < len(first.Hosts):
 		headline = fmt.Sprintf("the NS set in %s is partly old: it also names %s", parent, listOf(dnswalk.Names(foreignHosts)))
+		check.Fix += "\nif those are a second provider's that has the same records, add them to the zone's own NS set instead"
 	case slices.ContainsFunc(foreignHosts, s.answersForZone):
 		headline = fmt.Sprintf("%s points at another zone called %s", parent, s.Name)
 	case !slices.ContainsFunc(foreignHosts, s.hasAddress):

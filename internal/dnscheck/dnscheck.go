@@ -33,11 +33,15 @@ func (c *Client) CheckZone(ctx context.Context, zone Zone) Checks {
 	if s.resolver == nil && s.isDelegated() {
 		s.resolver = c.askResolver(ctx, zone.Name)
 	}
-	return Checks{
+	checks := Checks{
 		Delegation:  s.delegation(),
 		NameServers: s.nameservers(),
 		DNSSEC:      s.dnssecOfWholeZone(),
 		Resolver:    s.resolverCheck(),
 		NegativeTTL: negativeTTL(cmp.Or(s.servedSOA(), zone.SOA)),
 	}
+	if checks.Resolver.Status == Warn && (checks.NameServers.Status == Fail || checks.DNSSEC.Status == Fail) {
+		checks.Resolver = Check{Status: Skip, Message: "the way to the zone has to work first"}
+	}
+	return checks
 }

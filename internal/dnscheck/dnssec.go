@@ -71,6 +71,9 @@ func (s *survey) dnssec() Check {
 		return check
 	case broken != nil:
 		return rejection(s.Name, *broken)
+	case s.trust.Unchecked != "":
+		return Check{Status: Warn, Message: "the signatures of " + s.trust.Unchecked + " were not checked, as it has an Ed448 " +
+			"key or a short RSA key"}
 	case len(s.trust.Unusable) > 0:
 		message := "dnsctl and most resolvers cannot use the algorithms of " + describeDS(s.trust.Unusable) + ", so the zone " +
 			"counts as unsigned"
@@ -106,7 +109,7 @@ func badSignature(name, server string, err error) Check {
 		Status: Fail,
 		Message: contrast("validating resolvers reject "+name+": "+err.Error(), "a signature by the zone's keys that holds now",
 			"none at "+server),
-		Fix: "sign the zone again, and see that " + server + " loads it",
+		Fix: "sign the zone again, and see that " + server + " loads it, and that all its servers have the same keys",
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 
 // Hop is one link of a chain of CNAMEs: what a client that wants an address gets at a name.
 type Hop struct {
-	// Next is the CNAME's target, or "".
-	Next      string
+	// Next has the CNAME's target. It has several if servers differ.
+	Next      []string
 	Addresses []netip.Addr
 	// Problem is a failure or an unknown, and is nil if there is a Next or there are Addresses.
 	Problem *Check
@@ -27,13 +27,13 @@ type Hop struct {
 // HopIn reads the link from a server's answer to a question for an address.
 func HopIn(answer []dns.RR, name string) Hop {
 	if aliases := dnswalk.Records[*dns.CNAME](answer, name); len(aliases) > 0 {
-		return Hop{Next: dnsname.Canonical(aliases[0].Target)}
+		return Hop{Next: []string{dnsname.Canonical(aliases[0].Target)}}
 	}
 	return Hop{Addresses: dnswalk.Addresses(answer, name)}
 }
 
 // LeadsOn reports whether the name has a CNAME or an address.
-func (h Hop) LeadsOn() bool { return h.Next != "" || len(h.Addresses) > 0 }
+func (h Hop) LeadsOn() bool { return len(h.Next) > 0 || len(h.Addresses) > 0 }
 
 // DeadEnd is the hop at a name that has no address, according to a source such as a server.
 func DeadEnd(name string, exists bool, source string) Hop {
@@ -46,7 +46,7 @@ func DeadEnd(name string, exists bool, source string) Hop {
 
 // Hop asks for a name's address on every path from the root, and verifies the answers.
 //
-// Unlike Chain, it asks the zone that holds the name nothing that a client would not. That zone is
+// Unlike Chain, it does not go by the SOA and the NS set of the zone that holds the name. That zone is
 // often a load balancer's, whose servers answer for addresses and little else.
 func (c *Client) Hop(ctx context.Context, name string) Hop {
 	if c.RecursiveOnly {
@@ -76,8 +76,8 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 		if problem := c.checkAnswer(ctx, trusts[end.Level], end, name, qtype); problem != nil {
 			return Hop{Problem: problem}
 		}
-		// Servers that send clients to different places are one service, so one CNAME stands for the rest.
-		hop.Next, hop.Addresses = max(hop.Next, found.Next), dnswalk.Union(hop.Addresses, found.Addresses)
+		hop.Next = lists.SortedSet(append(hop.Next, found.Next...))
+		hop.Addresses = dnswalk.Union(hop.Addresses, found.Addresses)
 	}
 	if deadEnd.Problem != nil {
 		deadEnd.MayBeInternal = !hop.LeadsOn()

@@ -49,6 +49,9 @@ func (s *survey) matchOfHost(host dnswalk.Host) serverMatch {
 // isReplica reports whether a server has the same version of the zone as one of the provider's.
 func (s *survey) isReplica(addr netip.Addr) bool {
 	own := s.probes[addr]
+	if s.trustsRivals {
+		return own.soa != nil
+	}
 	return own.soa != nil && slices.ContainsFunc(s.workingAddresses(), func(other netip.Addr) bool {
 		return dns.IsDuplicate(own.soa, s.probes[other].soa) && slices.Equal(own.servers, s.probes[other].servers)
 	})

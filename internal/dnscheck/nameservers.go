@@ -10,6 +10,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 )
@@ -68,6 +69,10 @@ func (s *survey) outage() []flaw {
 	// Silence may be a firewall on this side. The resolver, which asks from elsewhere, is a second witness.
 	unsure := len(failures) == 0 || slices.ContainsFunc(failures, dnswalk.Unasked)
 	switch {
+	case !unsure && len(s.expectedAddresses()) == 0 && dnsname.Within(s.Servers[0], s.Name) && len(s.ends()) > 0:
+		parent := dnswalk.Display(s.ends()[0].Parent)
+		return []flaw{{Fail, parent + " has no glue for " + listOf(s.Servers), "",
+			s.delegationFix(parent, "set the NS set and its glue to")}}
 	case !unsure && len(s.expectedAddresses()) == 0:
 		return []flaw{{Fail, "the name servers of " + s.Name + " do not resolve", "", addressFix}}
 	case !unsure:
@@ -90,7 +95,8 @@ func (s *survey) serverFlaws() []flaw {
 	var flaws []flaw
 	for _, name := range s.Servers {
 		resolution := s.hosts[name]
-		if resolution.Err != nil {
+		// For a server inside the zone, the cause is the glue, which has a flaw of its own.
+		if resolution.Err != nil && (!dnsname.Within(name, s.Name) || len(s.workingAddresses()) > 0 || !s.assumed) {
 			headline := name + " does not resolve"
 			flaws = append(flaws, flaw{Warn, headline, fmt.Sprintf("%s: %v", headline, resolution.Err), addressFix})
 		}
@@ -177,7 +183,8 @@ func (s *survey) ownAddressFlaws() []flaw {
 	var flaws []flaw
 	for _, name := range slices.Sorted(maps.Keys(s.ownAddresses)) {
 		for _, own := range s.ownAddresses[name] {
-			if !s.works(own.Server) {
+			// The delegation's check tells of a host that is not the zone's.
+			if !s.works(own.Server) || s.matchOfHost(dnswalk.Host{Name: name}) == foreign {
 				continue
 			}
 			found := flaw{verdict: Warn, seen: fmt.Sprintf("%s for %s at %s", listOf(own.Addresses), name, own.Server)}

@@ -109,7 +109,8 @@ func (c *Client) checkPrivateServers(ctx context.Context, servers []Server, zone
 			return privateResult{Check: Check{Status: Pass}}
 		}
 		verdict, err := Fail, cmp.Or(soa.Failure(), errNoSuchZone)
-		if soa.Err != nil {
+		// An address that the user typed may be a slip, where one of the spec's is the zone's server.
+		if dnswalk.Unasked(soa.Err) || soa.Err != nil && len(c.NameServers) > 0 {
 			verdict = Unknown
 		}
 		headline := fmt.Sprintf("%s does not answer for %s", server.Label(), zone)

@@ -117,7 +117,8 @@ func (v *resolverView) agreement(known []string) Check {
 		return Check{Status: Warn, Message: fmt.Sprintf("the resolver %s answered SERVFAIL once, and then as it should", v.address)}
 	}
 	seen := v.servers()
-	if len(seen) > 0 && (len(known) == 0 || isSubset(seen, known)) {
+	// A zone that has no NS set of its own has been reported as such.
+	if len(seen) > 0 && (len(known) == 0 || isSubset(seen, known)) || len(seen) == 0 && v.hasZone() {
 		return Check{Status: Pass}
 	}
 	return Check{

@@ -24,6 +24,8 @@ type survey struct {
 	way
 	// whyResolverAlone is set, and nothing else is, where the walk from the root cannot be made.
 	whyResolverAlone string
+	// trustsRivals takes any server that answers for the zone for one that has the provider's records.
+	trustsRivals bool
 	// assumed is set when the provider names no servers, so that those of the delegation stand in.
 	assumed bool
 	hosts   map[string]dnswalk.Resolution

@@ -30,15 +30,22 @@ func (a answer) refersOn() bool { return errors.Is(a.Err, errRefers) }
 
 // gather asks all that the state of one name depends on.
 func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
-	e := s.askAndDiscount(ctx, q)
+	e, isElsewhere := s.askAndDiscount(ctx, q), false
 	if s.finder != nil && (!dnsname.Within(q.Name, s.zone) || slices.ContainsFunc(e.answers, answer.refersOn)) {
 		s = s.finder.ServersOf(ctx, q.Name, q.Type)
-		e = s.askAndDiscount(ctx, q)
+		e, isElsewhere = s.askAndDiscount(ctx, q), true
 	}
 	if s.chain != nil {
 		e.obstacle, e.hasVersions = s.chain.Obstacle(), s.chain.HasVersions
 	}
 	current := e.current()
+	// A name may be delegated to a load balancer, which answers for its address and fails as a zone's server.
+	if isElsewhere && e.obstacle != nil && current != nil && q.isAddressOrCNAME() && s.client.Hop(ctx, q.Name).Problem == nil {
+		e.obstacle = nil
+	}
+	if e.obstacle != nil && current != nil {
+		s.allowForRivals(ctx, &e, current)
+	}
 	if current == nil || e.obstacle != nil && !opts.IgnoreChain {
 		return e
 	}
@@ -48,7 +55,7 @@ func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
 	}
 	wantsCertificate := opts.TLSPort != 0 && q.IsAPI && isReal(current) && rdata.IsAddressOrCNAME(current.Type)
 	if name := e.targetToFollow(current, wantsCertificate); name != "" {
-		e.target = s.follow(ctx, q, name, opts)
+		e.target = (&follower{ServerSet: s, query: q, opts: opts}).follow(ctx, []string{q.Name}, e.withOtherTargets(name))
 	}
 	if wantsCertificate && !e.isInert() && e.judge(opts.Goal).State == Live {
 		e.certificates, e.wantsCertificate = fetchCertificates(ctx, q.Name, e.addresses(current), opts.TLSPort), true
@@ -56,9 +63,28 @@ func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
 	return e
 }
 
+// allowForRivals drops an obstacle that is only that resolvers are sent to other servers as well,
+// if those give the same answer, as a second DNS provider does.
+func (s ServerSet) allowForRivals(ctx context.Context, e *evidence, current *dnsprovider.RecordSet) {
+	s.servers = s.chain.Rivals
+	answers := s.ask(ctx, e.Query)
+	differs := func(a answer) bool { return a.hasFailed() || !sameData(a.set, current) }
+	if len(answers) > 0 && !slices.ContainsFunc(answers, differs) {
+		e.warnings = append(e.warnings, e.obstacle.Headline()+"; the answers there are the same now, but dnsctl does not write to it")
+		e.answers, e.obstacle = append(e.answers, answers...), nil
+	}
+}
+
 func (s ServerSet) checkSignatures(ctx context.Context, e evidence) *dnscheck.Check {
-	for _, a := range lists.Filter(e.answers, answer.hasSet) {
-		if rejection := s.client.CheckSignature(ctx, *s.chain, a.Server, a.reply, e.Name, dns.StringToType[a.set.Type]); rejection != nil {
+	name, answers := e.Name, e.answers
+	// No client asks for a wildcard's own name, and the answer for any other needs a proof as well.
+	if dnsname.IsWildcard(name) && s.chain.IsSigned() {
+		expanded := e.Query
+		expanded.Name = dnscheck.ProbeLabel + dnsname.Parent(name)
+		name, answers = expanded.Name, s.ask(ctx, expanded)
+	}
+	for _, a := range lists.Filter(answers, answer.hasSet) {
+		if rejection := s.client.CheckSignature(ctx, *s.chain, a.Server, a.reply, name, dns.StringToType[a.set.Type]); rejection != nil {
 			return rejection
 		}
 	}
@@ -149,7 +175,7 @@ func setIn(section []dns.RR, name, recordType string) *dnsprovider.RecordSet {
 // askAndDiscount forgets answers that any name beside the cluster's would get too. With a store there
 // is no need, since it says which names exist.
 func (s ServerSet) askAndDiscount(ctx context.Context, q Query) evidence {
-	e := evidence{Query: q, redundant: s.redundant}
+	e := evidence{Query: q, redundant: s.redundant, serversWereReported: s.isDelegated() && len(s.Notes) > 0}
 	if q.HasStore || !dnsname.Within(q.Name, q.Cluster) {
 		e.answers = s.ask(ctx, q)
 		return e

@@ -3,12 +3,15 @@ package namestatus
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
 
 // This file judges a CNAME or an alias by where it leads.
@@ -28,6 +31,24 @@ func (e evidence) targetToFollow(current *dnsprovider.RecordSet, wantsAddresses 
 		return current.Alias.Host()
 	}
 	return ""
+}
+
+// withOtherTargets adds where the CNAMEs of other servers lead.
+func (e evidence) withOtherTargets(name string) []string {
+	names := []string{name}
+	for _, a := range e.answers {
+		if a.hasSet() && a.set.Type == "CNAME" && !e.HasStore {
+			names = append(names, rrset.Target(a.set))
+		}
+	}
+	return lists.SortedSet(names)
+}
+
+// endsAtPlaceholder reports whether the name leads to one that is only held open.
+func (e evidence) endsAtPlaceholder() bool {
+	return slices.ContainsFunc(e.target.addresses, func(addr netip.Addr) bool {
+		return addr.String() == precreate.Value(rdata.AddressType(addr))
+	})
 }
 
 // needsAddress is false for a name such as _acme-challenge, whose CNAME leads to a text (RFC 8552).

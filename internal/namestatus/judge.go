@@ -22,6 +22,9 @@ type evidence struct {
 	redundant bool
 	// hasVersions is set if the servers hold several versions of the zone. Answers that differ are then no load balancing.
 	hasVersions bool
+	// serversWereReported is set if the ServerSet's notes already tell of servers that fail.
+	serversWereReported bool
+	warnings            []string
 	// wildcard is set when the answers came from a wildcard above the cluster's name.
 	wildcard bool
 	// obstacle is what is wrong with the way from the root, and rejection with the answers' signatures.
@@ -41,10 +44,15 @@ func (e evidence) judge(goal Goal) Result {
 	if result.State != Live || current == nil {
 		return result
 	}
+	result.Warnings = slices.Clone(e.warnings)
+	if e.IsStray && result.Type == e.Type {
+		result.Warnings = append(result.Warnings,
+			fmt.Sprintf("%s also has %s, which the spec does not give", e.Name, rrset.Describe(current)))
+	}
 	if e.target.doubt != "" {
 		result.Warnings = append(result.Warnings, e.Name+" may not resolve: "+e.target.doubt)
 	}
-	if e.redundant {
+	if e.redundant && !e.serversWereReported {
 		for _, a := range lists.Filter(e.answers, answer.hasFailed) {
 			result.Warnings = append(result.Warnings, fmt.Sprint(a.Label(), " ", a.Err, ", so lookups may be slow"))
 		}
@@ -92,9 +100,11 @@ func (e evidence) state(current *dnsprovider.RecordSet, goal Goal) (state State,
 		return e.describeDeadEnd(current)
 	case len(behind) > 0:
 		message = fmt.Sprintf("should be %s, but %s", data(current), strings.Join(behind, "; "))
-		return Propagating, message, "give it time with --wait; if it lasts, see that those servers load the zone"
+		return Propagating, message, "give it time; if it lasts, see that those servers load the zone"
 	case mustResolve && current != nil && !isReal(current):
 		return Placeholder, "still holds the placeholder " + current.Data(), e.Writer.advice("replaces")
+	case mustResolve && e.endsAtPlaceholder():
+		return Placeholder, "leads through " + rrset.Target(current) + " to a placeholder", "give that name its real address"
 	case e.isRefusedByAll() && (current != nil || !e.HasStore):
 		return Missing, "no server of the zone answers for it: " + failed, "have them load the zone, and answer over UDP and TCP"
 	case e.isUnanswered(), len(failures) > 0 && !e.redundant:

@@ -20,6 +20,8 @@ type Query struct {
 	Cluster, Name, Type string
 	// Optional marks a guess, which is not reported if it is not there.
 	Optional bool
+	// IsStray marks the other family of a name to which the spec gives a target.
+	IsStray bool
 	// Want is nil where the spec gives no target, or where its lookup failed or is pending.
 	Want *dnsprovider.RecordSet
 	// TargetErr says why the lookup of the target failed.

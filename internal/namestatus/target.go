@@ -1,6 +1,7 @@
 package namestatus
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -14,6 +15,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/elbhost"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -26,27 +28,49 @@ type target struct {
 	doubt string
 }
 
-// follow goes from a name's target to an address, as a client's resolver would.
-func (s ServerSet) follow(ctx context.Context, q Query, name string, opts Options) target {
-	chain := []string{q.Name}
-	for {
-		isLoop := slices.Contains(chain, name)
-		chain = append(chain, name)
-		switch {
-		case isLoop:
-			return endless("the CNAMEs make a loop", chain)
-		case len(chain)-1 > dnswalk.MaxCNAMEs:
-			return endless(fmt.Sprintf("the chain has more than the %d CNAMEs that resolvers follow", dnswalk.MaxCNAMEs), chain)
+// maxHops bounds the names that are visited behind one, where servers send clients different ways.
+const maxHops = 64
+
+// follower goes from a name's targets to their addresses, as clients' resolvers would.
+type follower struct {
+	ServerSet
+	query Query
+	opts  Options
+	hops  int
+}
+
+// follow takes the chain so far, and the names to which its last may lead. The first problem ends it.
+func (f *follower) follow(ctx context.Context, chain, next []string) target {
+	var all target
+	for _, name := range next {
+		found := f.followOne(ctx, slices.Concat(chain, []string{name}))
+		if found.problem != nil {
+			return found
 		}
-		hop := s.hop(ctx, q, name)
-		if hop.Problem != nil {
-			return s.secondOpinion(ctx, name, hop, opts)
-		}
-		if hop.Next == "" {
-			return target{addresses: hop.Addresses}
-		}
-		name = hop.Next
+		all.addresses, all.doubt = dnswalk.Union(all.addresses, found.addresses), cmp.Or(all.doubt, found.doubt)
 	}
+	return all
+}
+
+func (f *follower) followOne(ctx context.Context, chain []string) target {
+	links := len(chain) - 1
+	name := chain[links]
+	f.hops++
+	switch {
+	case slices.Contains(chain[:links], name):
+		return endless("the CNAMEs make a loop", chain)
+	case links > dnswalk.MaxCNAMEs:
+		return endless(fmt.Sprintf("the chain has more than the %d CNAMEs that resolvers follow", dnswalk.MaxCNAMEs), chain)
+	case f.hops > maxHops:
+		return target{doubt: fmt.Sprintf("it leads to over %d names, which is %v", maxHops, dnswalk.ErrLimit)}
+	}
+	hop := f.hop(ctx, f.query, name)
+	if hop.Problem != nil {
+		return f.secondOpinion(ctx, name, hop, f.opts)
+	}
+	found := f.follow(ctx, chain, hop.Next)
+	found.addresses = dnswalk.Union(found.addresses, hop.Addresses)
+	return found
 }
 
 func endless(headline string, chain []string) target {
@@ -100,7 +124,9 @@ func (s ServerSet) hopAt(ctx context.Context, server dnscheck.Server, name strin
 func storedHop(name string, sets []dnsprovider.RecordSet) dnscheck.Hop {
 	var hop dnscheck.Hop
 	for _, set := range sets {
-		hop.Next = max(hop.Next, rrset.Target(&set))
+		if next := rrset.Target(&set); next != "" {
+			hop.Next = lists.SortedSet(append(hop.Next, next))
+		}
 		hop.Addresses = dnswalk.Union(hop.Addresses, addressesIn(&set))
 	}
 	if !hop.LeadsOn() {

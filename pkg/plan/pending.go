@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -25,38 +26,57 @@ func (p *Plan) pendingNames() []string {
 
 // ApplyPending follows Apply. It waits for the load balancers that were not found, and writes their
 // names as they turn up. It adds those changes to the plans, and makes no other: if a cluster has
-// come to need one meanwhile, that is a conflict. What has not turned up in time stays pending.
+// come to need one meanwhile, that is a conflict. What has not turned up in time stays pending,
+// and is an Err if it could not be looked for.
 func ApplyPending(ctx context.Context, plans []*Plan, wait time.Duration) {
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
+	// A lookup or a read that fails is made again in the next turn. Only the last turn's failure counts.
+	var failures map[*Plan]error
 	// Running out of time is no error here; Pending says what is left.
 	_ = poll.Patiently.Until(waiting, "", func() (bool, error) {
 		unfinished := lists.Filter(plans, (*Plan).WaitsForLoadBalancer)
 		for _, p := range unfinished {
 			cloud.Forget(p.Cloud)
 		}
-		ready := lists.Filter(unfinished, func(p *Plan) bool { return p.hasNewLoadBalancer(ctx) })
+		failures = map[*Plan]error{}
+		var ready []*Plan
+		for _, p := range unfinished {
+			isReady, err := p.hasNewLoadBalancer(ctx)
+			failures[p] = err
+			if isReady {
+				ready = append(ready, p)
+			}
+		}
 		if len(ready) > 0 {
-			applyWhatTurnedUp(ctx, ready)
+			applyWhatTurnedUp(ctx, ready, failures)
 		}
 		return !slices.ContainsFunc(plans, (*Plan).WaitsForLoadBalancer), nil
 	})
+	for p, err := range failures {
+		if p.WaitsForLoadBalancer() && ctx.Err() == nil {
+			p.Err = err
+		}
+	}
 }
 
-// hasNewLoadBalancer asks only the cloud. A lookup that fails is made again in the next turn.
-func (p *Plan) hasNewLoadBalancer(ctx context.Context) bool {
+// hasNewLoadBalancer asks only the cloud.
+func (p *Plan) hasNewLoadBalancer(ctx context.Context) (bool, error) {
 	pending := p.pendingNames()
-	return slices.ContainsFunc(p.planned.State.In(desired.Keep), func(set desired.Set) bool {
+	for _, set := range p.planned.State.In(desired.Keep) {
 		if !slices.Contains(pending, set.Name) {
-			return false
+			continue
 		}
 		_, err := p.Cloud.LoadBalancer(ctx, p.Spec, set.Task.Target)
-		return err == nil
-	})
+		if _, isMissing := errors.AsType[*cloud.NotFoundError](err); !isMissing {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // applyWhatTurnedUp plans the clusters' zones again, whole, since a name may pass between two of their clusters.
-func applyWhatTurnedUp(ctx context.Context, ready []*Plan) {
+func applyWhatTurnedUp(ctx context.Context, ready []*Plan, failures map[*Plan]error) {
 	var earlier []*Plan
 	for _, inOneZone := range lists.GroupBy(ready, func(p *Plan) *zoneRun { return p.in }) {
 		earlier = append(earlier, inOneZone[0].in.plans...)
@@ -76,6 +96,9 @@ func applyWhatTurnedUp(ctx context.Context, ready []*Plan) {
 	// agreed has, for each batch that has a cluster which is ready, the names that were shown as pending.
 	agreed := map[batchID][]string{}
 	for i, p := range later {
+		if isReady[earlier[i]] && p.Err != nil {
+			failures[earlier[i]], isReady[earlier[i]] = p.Err, false
+		}
 		if isReady[earlier[i]] {
 			id := batchID{p.in, p.batch}
 			agreed[id] = append(agreed[id], earlier[i].pendingNames()...)

@@ -27,6 +27,8 @@ type observed struct {
 	store *store
 	// changes are the record changes that were just applied, if any.
 	changes []plan.Change
+	// isRemoved is set if those are a removal's.
+	isRemoved bool
 	// failure says why there is nothing to report.
 	failure error
 }
@@ -115,6 +117,7 @@ func observeAfterApply(ctx context.Context, plans []*plan.Plan) []*observed {
 func afterApply(p *plan.Plan) *observed {
 	c := &observed{Cluster: observe.Cluster{Spec: p.Spec, Provider: p.Provider, Zone: p.Zone}, given: p.Cluster}
 	c.changes = lists.Filter(p.Changes, func(change plan.Change) bool { return change.IsRecord() && !change.Inventory })
+	c.isRemoved = p.Goal() == plan.Remove
 	var traits dnsprovider.Traits
 	switch {
 	case p.Provider == nil || p.Spec.Unpublished != "" && p.Zone.Name == "":

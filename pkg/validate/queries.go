@@ -38,6 +38,10 @@ func (c *observed) queries(ctx context.Context, servers namestatus.ServerSet) ([
 	}
 	queries = append(queries, c.queriesWithoutTarget(hasInventory)...)
 	queries = append(queries, otherFamilies(queries)...)
+	// What a removal leaves at the cluster's names is not its business.
+	if c.isRemoved {
+		queries = queries[:len(c.changes)]
+	}
 
 	for i := range queries {
 		query := &queries[i]
@@ -113,7 +117,7 @@ func otherFamilies(queries []namestatus.Query) []namestatus.Query {
 	for _, query := range queries {
 		other := rrset.Key{Name: query.Name, Type: map[string]string{"A": "AAAA", "AAAA": "A"}[query.Type]}
 		if other.Type != "" && !isAsked[other] {
-			others = append(others, namestatus.Query{Name: other.Name, Type: other.Type, Optional: true})
+			others = append(others, namestatus.Query{Name: other.Name, Type: other.Type, Optional: true, IsStray: query.Want != nil})
 			isAsked[other] = true
 		}
 	}

@@ -39,8 +39,12 @@ func newWatch(opts Options, clusters []plan.Cluster, deadline time.Time) *watch 
 	return &watch{opts: opts, clusters: clusters, deadline: deadline, client: opts.newClient()}
 }
 
-func (w *watch) moveOn() {
+// moveOn starts the next look. The last one takes nothing over, as it is what the user is told.
+func (w *watch) moveOn(isLast bool) {
 	w.client = w.client.Again()
+	if isLast {
+		w.client = w.opts.newClient()
+	}
 	for _, c := range w.clusters {
 		cloud.Forget(c.Cloud)
 	}
@@ -53,22 +57,24 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waiting
 	defer cancel()
 	defer w.opts.report("")
 	var last T
-	isFirst := true
+	looks := 0
+	lookAgain := func() {
+		// A look that ctx cut short says less than the one before.
+		if found := look(newSession(w.opts, w.client)); ctx.Err() == nil || looks == 0 {
+			last = found
+		}
+		looks++
+	}
 	// The last finding says more than a time-out.
 	_ = poll.Patiently.Until(waiting, "", func() (bool, error) {
-		// A look under a context that has ended would put its own failure in the place of the finding.
-		if !isFirst && ctx.Err() != nil {
-			return true, ctx.Err()
+		if looks > 0 {
+			w.moveOn(waiting.Err() != nil)
 		}
-		if !isFirst {
-			w.moveOn()
-		}
-		isFirst = false
-		last = look(newSession(w.opts, w.client))
+		lookAgain()
 		// To go on waiting, one server's word is enough. To stop, every server is asked.
-		if waitingFor(last) == "" && w.client.Walker().Recalled() {
+		if (waitingFor(last) == "" || waiting.Err() != nil) && w.client.Walker().Recalled() {
 			w.client = w.client.Afresh()
-			last = look(newSession(w.opts, w.client))
+			lookAgain()
 		}
 		obstacle := waitingFor(last)
 		if obstacle != "" && waiting.Err() == nil {

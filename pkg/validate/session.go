@@ -2,10 +2,12 @@ package validate
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/diff"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/namestatus"
@@ -158,8 +160,25 @@ func (s *session) overviews(ctx context.Context, clusters []*observed, opts name
 		view.StoreOnly = servers.IsEmpty()
 		view.Names = namesOf(c.Spec.Name, results, view.StoreOnly)
 		view.Notes = notesOf(servers, results)
+		if opts.TLSPort != 0 {
+			view.allowForUnknownAPINames(c.State)
+		}
 		return view
 	})
+}
+
+// allowForUnknownAPINames keeps certificates that were not looked at from passing for checked ones.
+// A cluster that is known by name alone may have API names of its own choosing.
+func (o *Overview) allowForUnknownAPINames(state desired.State) {
+	unseen := lists.Filter(state.APINames, func(api string) bool {
+		return !slices.ContainsFunc(o.Names, func(name Name) bool { return name.Name == api })
+	})
+	switch {
+	case len(unseen) == len(state.APINames):
+		o.Err = errors.New("no API name of it is known, so no certificate was checked; give a spec that has one")
+	case len(unseen) > 0:
+		o.Notes = append(o.Notes, unseen[0]+" is not in use; if the API has another name, its certificate is checked only with the spec")
+	}
 }
 
 func notesOf(servers namestatus.ServerSet, results []namestatus.Result) []string {

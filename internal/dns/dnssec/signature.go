@@ -1,6 +1,7 @@
 package dnssec
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -89,6 +90,7 @@ func (k keyring) verifyAnswer(reply *dns.Msg, name string, rrtype uint16) error 
 func usableDS(set []*dns.DS) []*dns.DS {
 	algorithms := []uint8{
 		dns.RSASHA1, dns.RSASHA1NSEC3SHA1, dns.RSASHA256, dns.RSASHA512, dns.ECDSAP256SHA256, dns.ECDSAP384SHA384, dns.ED25519,
+		dns.ED448,
 	}
 	for _, digests := range [][]uint8{{dns.SHA256, dns.SHA384}, {dns.SHA1}} {
 		usable := lists.Filter(set, func(ds *dns.DS) bool {
@@ -117,8 +119,22 @@ func verifyKeys(zone string, set []*dns.DS, answer []dns.RR, now time.Time) erro
 	if len(entries) == 0 {
 		return ErrNoMatch
 	}
+	if !slices.ContainsFunc(entries, canVerifyWith) {
+		return nil
+	}
 	_, err := keyring{entries, now}.verify(answer, zone, dns.TypeDNSKEY)
 	return err
+}
+
+// canVerifyWith is false for keys that resolvers use and Go does not: Ed448, and RSA below 1024 bits.
+func canVerifyWith(key *dns.DNSKEY) bool {
+	const smallestRSA = 1024 / 8
+	if !slices.Contains([]uint8{dns.RSASHA1, dns.RSASHA1NSEC3SHA1, dns.RSASHA256, dns.RSASHA512}, key.Algorithm) {
+		return key.Algorithm != dns.ED448
+	}
+	// The modulus follows the exponent and its length (RFC 3110). A key that is malformed just fails.
+	wire, err := base64.StdEncoding.DecodeString(key.PublicKey)
+	return err != nil || len(wire) == 0 || len(wire)-1-int(wire[0]) >= smallestRSA
 }
 
 // names reports whether a DS record is that of a key.

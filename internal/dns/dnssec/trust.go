@@ -46,6 +46,8 @@ type Trust struct {
 	Harmless []Break
 	// Unusable has the DS set of a zone that counts as unsigned because of its algorithms.
 	Unusable []*dns.DS
+	// Unchecked is a zone whose DS set matches, but whose keys dnsctl cannot use. Nothing from there down is verified.
+	Unchecked string
 	// SawKeys is true if any zone on the way has keys or a DS set.
 	SawKeys bool
 
@@ -142,6 +144,8 @@ func (t Trust) belowSigned(node Node) Trust {
 		}
 	}
 	switch {
+	case slices.ContainsFunc(keys, func(key *dns.DNSKEY) bool { return !canVerifyWith(key) }):
+		t.Unchecked, t.keys = node.Name, nil
 	case keys != nil:
 		t.Zone, t.keys = node.Name, keys
 	case isUnsigned:
@@ -204,14 +208,24 @@ func enter(node Node, at Break, now time.Time) ([]*dns.DNSKEY, *Break) {
 			continue
 		}
 		at.Sound = append(at.Sound, reply.Server)
-		if keys == nil {
-			keys = keysIn(reply, node.Name)
-		}
+		keys = shared(keys, keysIn(reply, node.Name))
 	}
 	if at.Err != nil {
 		return nil, &at
 	}
 	return keys, nil
+}
+
+// shared keeps the keys that a resolver has whichever server it asked. If that is none, the keys of
+// one server will do to fail the others' answers.
+func shared(keys, others []*dns.DNSKEY) []*dns.DNSKEY {
+	common := lists.Filter(keys, func(key *dns.DNSKEY) bool {
+		return slices.ContainsFunc(others, func(other *dns.DNSKEY) bool { return dns.IsDuplicate(key, other) })
+	})
+	if len(common) == 0 {
+		return others
+	}
+	return common
 }
 
 // ErrNoServer is the Err of a zone that has no working server to ask for its keys, or for its DS set.

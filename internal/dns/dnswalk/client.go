@@ -37,12 +37,13 @@ var (
 	// ErrLimit is wrapped where dnsctl stopped at one of its own bounds.
 	ErrLimit = errors.New("more than dnsctl follows")
 
+	errStopped       = errors.New("had not answered when the run was stopped")
 	errOtherQuestion = errors.New("replies to another question than it was asked")
 )
 
 // Unasked reports whether an error says nothing of the server, only that it could not be asked.
 func Unasked(err error) bool {
-	return errors.Is(err, ErrSilent) || errors.Is(err, ErrNoRoute) || errors.Is(err, ErrLimit)
+	return errors.Is(err, ErrSilent) || errors.Is(err, ErrNoRoute) || errors.Is(err, ErrLimit) || errors.Is(err, errStopped)
 }
 
 // Question is one query to one server.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"sync"
@@ -11,18 +12,21 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/util/memo"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // This file keeps a wait cheap. Servers that gave the same reply in the last look are represented
-// by one of them, and the others are asked again only if that one's reply has changed.
+// by one of them in turn, and the others are asked again only if that one's reply has changed.
 
 type history struct {
 	// earlier has the last look's replies, and is not written to.
 	earlier map[Question]*dns.Msg
+	// agreeing has, for each of those questions, the servers that gave the same reply.
+	agreeing map[Question][]netip.AddrPort
+	// turn counts the looks, so that those servers take turns.
+	turn int
 	// earlierHosts has the addresses of the top-level domains' servers. Nobody waits for those to change.
 	earlierHosts map[string]Resolution
-	witnesses    memo.Map[agreement, witness]
 	recalled     atomic.Bool
 
 	mu        sync.Mutex
@@ -36,12 +40,6 @@ type agreement struct {
 	reply    [sha256.Size]byte
 }
 
-// witness is the server that was asked again for all those of an agreement.
-type witness struct {
-	server netip.AddrPort
-	reply  *dns.Msg
-}
-
 // Again returns a later look, which may take one server's word for the others'. Recalled says
 // afterwards whether it did.
 func (w *Walker) Again() *Walker {
@@ -51,7 +49,25 @@ func (w *Walker) Again() *Walker {
 	// Questions that are still in flight must not write to what the next look reads.
 	next.earlier, w.kept = w.kept, nil
 	next.earlierHosts, w.keptHosts = w.keptHosts, nil
+	next.agreeing, next.turn = groupByReply(next.earlier), w.turn+1
 	return next
+}
+
+func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {
+	groups := lists.GroupBy(slices.Collect(maps.Keys(replies)), func(q Question) agreement {
+		agreed := agreement{q, fingerprint(replies[q])}
+		agreed.question.Server = netip.AddrPort{}
+		return agreed
+	})
+	agreeing := map[Question][]netip.AddrPort{}
+	for _, group := range groups {
+		servers := lists.Map(group, func(q Question) netip.AddrPort { return q.Server })
+		slices.SortFunc(servers, netip.AddrPort.Compare)
+		for _, q := range group {
+			agreeing[q] = servers
+		}
+	}
+	return agreeing
 }
 
 // Afresh returns a later look that asks every server. It remembers only which were silent.
@@ -81,22 +97,15 @@ func (w *Walker) keepHost(host string, resolution Resolution) {
 }
 
 func (w *Walker) askOrRecall(ctx context.Context, q Question) (*dns.Msg, error) {
-	old := w.earlier[q]
-	if old == nil {
+	servers := w.agreeing[q]
+	if len(servers) == 0 || servers[w.turn%len(servers)] == q.Server {
 		return w.network.exchange(ctx, q)
 	}
-	agreed := agreement{q, fingerprint(old)}
-	agreed.question.Server = netip.AddrPort{}
-	asked, err := w.witnesses.Get(agreed, func() (witness, error) {
-		reply, err := w.network.exchange(ctx, q)
-		return witness{q.Server, reply}, err
-	})
-	switch {
-	case asked.server == q.Server:
-		return asked.reply, err
-	case err == nil && fingerprint(asked.reply) == agreed.reply:
+	witness := q
+	witness.Server = servers[w.turn%len(servers)]
+	if reply, err := w.Ask(ctx, witness); err == nil && fingerprint(reply) == fingerprint(w.earlier[q]) {
 		w.recalled.Store(true)
-		return old, nil
+		return w.earlier[q], nil
 	}
 	return w.network.exchange(ctx, q)
 }

@@ -64,7 +64,8 @@ func (n *network) again() *network {
 		}
 	}
 	for r, p := range n.peers {
-		if cause := context.Cause(p.gone); cause != nil {
+		hasComeBack := p.answered && p.timeouts == 0
+		if cause := context.Cause(p.gone); cause != nil && !hasComeBack {
 			next.wasSilent[r] = cause
 		}
 	}
@@ -102,8 +103,31 @@ func (n *network) giveUpUnlessAnswered(p *peer, cause error) {
 	}
 }
 
+// send returns as soon as the server is given up. The query stays open, so that a late reply still
+// shows the next look that the server is back.
 func (n *network) send(ctx context.Context, r route, query *dns.Msg) (*dns.Msg, error) {
+	type result struct {
+		reply *dns.Msg
+		err   error
+	}
 	p := n.peerAt(r)
+	if cause := context.Cause(p.gone); cause != nil {
+		return nil, cause
+	}
+	done := make(chan result, 1)
+	go func() {
+		reply, err := n.sendInTurn(ctx, r, p, query.Copy())
+		done <- result{reply, err}
+	}()
+	select {
+	case got := <-done:
+		return got.reply, got.err
+	case <-p.gone.Done():
+		return nil, context.Cause(p.gone)
+	}
+}
+
+func (n *network) sendInTurn(ctx context.Context, r route, p *peer, query *dns.Msg) (*dns.Msg, error) {
 	p.slots <- struct{}{}
 	defer func() { <-p.slots }()
 	n.sockets <- struct{}{}
@@ -112,20 +136,17 @@ func (n *network) send(ctx context.Context, r route, query *dns.Msg) (*dns.Msg, 
 		return nil, cause
 	}
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(p.gone, cancel)()
 	start := time.Now()
 	reply, err := r.roundTrip(ctx, query)
-	if cause := context.Cause(p.gone); cause != nil && err != nil {
-		return nil, cause
-	}
-	if err != nil {
+	switch {
+	case err == nil:
+		n.noteReply(r, query, time.Since(start))
+	case ctx.Err() != nil:
+		return nil, errStopped
+	default:
 		n.noteFailure(p, err)
-		return nil, err
 	}
-	n.noteReply(r, query, time.Since(start))
-	return reply, nil
+	return reply, err
 }
 
 func (n *network) noteReply(r route, query *dns.Msg, took time.Duration) {
