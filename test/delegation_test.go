@@ -165,6 +165,8 @@ func scenarios() []scenario {
 			n.parent(delegation + "dev NS old.dns.net.\n")
 			n.Zones[21][dev] = n.provided
 		}, all, []string{"delegation warn: has a copy of dev.example.com that is current now"}},
+		{"a hidden primary", func(n *tree) { n.zone("@ NS down.dns.net.\n") }, all,
+			[]string{"delegation warn: inside dev.example.com, set the NS set to ns1.dns.net", "nameservers warn: down.dns.net is lame"}},
 		{"a server inside the zone has no address there", func(n *tree) {
 			n.zone(inZone)
 			n.parent(inZoneNS + "ns1.dev A #.11\nns2.dev A #.12\n")

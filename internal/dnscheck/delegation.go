@@ -196,7 +196,7 @@ func (s *survey) fragility(broken []dnswalk.Step) Check {
 	for _, end := range ends {
 		if gap := s.gapInNSSet(parent, end); gap != "" {
 			notes = append(notes, gap)
-			fixes = append(fixes, s.delegationFix(parent, "set the NS set to"))
+			fixes = append(fixes, s.gapFix(parent, end))
 			break
 		}
 	}
@@ -204,6 +204,14 @@ func (s *survey) fragility(broken []dnswalk.Step) Check {
 		return Check{Status: Pass}
 	}
 	return Check{Status: Warn, Message: strings.Join(notes, "\n"), Fix: strings.Join(fixes, "\n")}
+}
+
+// gapFix must not send resolvers to a hidden primary in the place of the servers that work.
+func (s *survey) gapFix(parent string, end dnswalk.Step) string {
+	if len(s.workingAddresses()) == 0 && len(s.reachedAddresses()) > 0 {
+		return "inside " + s.Name + ", set the NS set to " + listOf(dnswalk.Names(end.Hosts))
+	}
+	return s.delegationFix(parent, "set the NS set to")
 }
 
 // servesACopy reports whether a server of the parent answers for the zone without being one of the provider's.

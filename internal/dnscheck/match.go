@@ -8,6 +8,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 )
 
 // serverMatch says whether a server is one of the provider's.
@@ -51,6 +52,10 @@ func (s *survey) isReplica(addr netip.Addr) bool {
 	own := s.probes[addr]
 	if s.trustsRivals {
 		return own.soa != nil
+	}
+	// A hidden primary cannot be asked, and the provider's own SOA stands in.
+	if own.soa != nil && s.SOA != nil && len(s.workingAddresses()) == 0 {
+		return rdata.Value(own.soa) == rdata.Value(s.SOA) && slices.Equal(own.servers, s.Servers)
 	}
 	return own.soa != nil && slices.ContainsFunc(s.workingAddresses(), func(other netip.Addr) bool {
 		return dns.IsDuplicate(own.soa, s.probes[other].soa) && slices.Equal(own.servers, s.probes[other].servers)

@@ -52,7 +52,7 @@ const addressFix = "give each server's name an A or AAAA record of its own, in t
 
 // outage is the flaw of a zone none of whose servers works. serverFlaws gives the details.
 func (s *survey) outage() []flaw {
-	if len(s.workingAddresses()) > 0 {
+	if len(s.reachedAddresses()) > 0 {
 		return nil
 	}
 	var failures []error

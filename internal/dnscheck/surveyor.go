@@ -191,7 +191,7 @@ func (s surveyor) askWitness(ctx context.Context) {
 	switch {
 	case len(s.ends()) == 0 && !certain && broken[0].Level != "" && !errors.Is(broken[0].Err, dnswalk.ErrLimit):
 		s.witness = s.client.askResolver(ctx, broken[0].Level)
-	case len(s.workingAddresses()) == 0 && s.isDelegated() && s.outage()[0].verdict == Unknown:
+	case len(s.reachedAddresses()) == 0 && s.isDelegated() && s.outage()[0].verdict == Unknown:
 		s.resolver = s.client.askResolver(ctx, s.Name)
 	}
 }

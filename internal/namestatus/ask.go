@@ -176,7 +176,7 @@ func setIn(section []dns.RR, name, recordType string) *dnsprovider.RecordSet {
 // is no need, since it says which names exist.
 func (s ServerSet) askAndDiscount(ctx context.Context, q Query) evidence {
 	e := evidence{Query: q, redundant: s.redundant, serversWereReported: s.isDelegated() && len(s.Notes) > 0}
-	if q.HasStore || !dnsname.Within(q.Name, q.Cluster) {
+	if q.HasStore || !dnsname.Within(q.Name, q.Cluster) || !dnsname.Within(q.Cluster, s.zone) {
 		e.answers = s.ask(ctx, q)
 		return e
 	}

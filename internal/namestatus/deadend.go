@@ -68,7 +68,7 @@ func (e evidence) describeDeadEnd(current *dnsprovider.RecordSet) (state State, 
 		why, fix = problem.Message, problem.Fix
 	}
 	if current.Alias == nil {
-		message = fmt.Sprintf("is a CNAME to %s, which does not resolve: %s", rrset.Target(current), why)
+		message = fmt.Sprintf("is a CNAME to %s, which does not resolve: %s", cmp.Or(e.target.via, rrset.Target(current)), why)
 		return Wrong, message, cmp.Or(fix, "mend the target in the spec and run dnsctl apply, or give the target an address")
 	}
 	message = fmt.Sprintf("is an alias to %s, which is gone or has no address yet: %s", current.Alias.Host(), why)

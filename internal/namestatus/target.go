@@ -24,6 +24,8 @@ type target struct {
 	addresses []netip.Addr
 	// problem says why clients get no address.
 	problem *dnscheck.Check
+	// via is the name's own target behind which that lies.
+	via string
 	// doubt says why they may not, where that cannot be seen from here.
 	doubt string
 }
@@ -45,6 +47,7 @@ func (f *follower) follow(ctx context.Context, chain, next []string) target {
 	for _, name := range next {
 		found := f.followOne(ctx, slices.Concat(chain, []string{name}))
 		if found.problem != nil {
+			found.via = name
 			return found
 		}
 		all.addresses, all.doubt = dnswalk.Union(all.addresses, found.addresses), cmp.Or(all.doubt, found.doubt)

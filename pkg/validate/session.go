@@ -3,6 +3,7 @@ package validate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -96,10 +97,11 @@ func (s *session) checkDNS(ctx context.Context, c *planner.Cluster) dnscheck.Che
 		if err != nil {
 			return dnscheck.Checks{}, err
 		}
-		return s.client.CheckZone(ctx, zone), nil
+		checks := s.client.CheckZone(ctx, zone)
+		return checks, context.Cause(ctx)
 	})
 	if err != nil {
-		checks = dnscheck.SkipAll("the zone's servers are not known")
+		checks = dnscheck.SkipAll("the zone's servers were not asked")
 		checks.Delegation = dnscheck.Check{Status: dnscheck.Unknown, Message: err.Error()}
 	}
 	return checks
@@ -157,6 +159,11 @@ func (s *session) overviews(ctx context.Context, clusters []*observed, opts name
 			return view
 		}
 		results := servers.Check(ctx, queries, opts)
+		// Questions that were cut short say nothing of the servers.
+		if ctx.Err() != nil {
+			view.Err = fmt.Errorf("stopped before its servers had answered: %w", context.Cause(ctx))
+			return view
+		}
 		view.StoreOnly = servers.IsEmpty()
 		view.Names = namesOf(c.Spec.Name, results, view.StoreOnly)
 		view.Notes = notesOf(servers, results)
