@@ -34,6 +34,8 @@ func TestAKilledWriteLeavesTheOldFileOrTheNew(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 12 {
 		harness.WriteFile(t, path, old)
+		// What the last run left must not pass for this one's copy.
+		_ = os.Remove(filepath.Join(cli.Dir, ".dnsctl.pending"))
 		before, _ := os.ReadDir(cli.Dir)
 		run := cli.Background(applyToFile...)
 		// The write has begun once a new file appears, or the zone file changes.
@@ -67,7 +69,7 @@ func failsToWrite(t *testing.T, cli harness.CLI, cause string) {
 	path := filepath.Join(cli.Dir, "example.com.zone")
 	harness.WriteFile(t, path, largeZone())
 	stderr := cli.Exits(1, applyToFile...).Stderr
-	left, _ := filepath.Glob(filepath.Join(cli.Dir, ".example.com*"))
+	left, _ := filepath.Glob(filepath.Join(cli.Dir, ".dnsctl.pending"))
 	if !strings.Contains(stderr, cause) || harness.ReadFile(t, path) != largeZone() || len(left) > 0 {
 		t.Errorf("the file changed, or %v is left, or the cause is not in: %s", left, stderr)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -117,10 +118,18 @@ func typeOf(rr dns.RR) string {
 	return dns.Type(rr.Header().Rrtype).String()
 }
 
+// expanding matches the directives that stand for records.
+var expanding = regexp.MustCompile(`(?im)^\$(?:INCLUDE|GENERATE)[ \t]`)
+
 // ReadOnly says why the file must not be edited, or returns "".
 func (z *Zone) ReadOnly() string {
 	if slices.ContainsFunc(z.records, func(r record) bool { return r.Header().Rrtype == dns.TypeRRSIG }) {
 		return z.source.Path + " is signed, and an edit would break its signatures; point dnsctl at the unsigned file"
+	}
+	block, _ := z.text.Find(blockLabel)
+	if directive := expanding.FindString(z.text.Content[block.BodyStart:block.BodyEnd]); directive != "" {
+		return fmt.Sprintf("dnsctl's block in %s has %s, which a rewrite would replace by its records; move it above the block",
+			z.source.Path, strings.ToUpper(strings.TrimSpace(directive)))
 	}
 	if _, _, ok := z.serialSpan(); !ok {
 		return "the SOA serial is not written out in " + z.source.Path + ", so dnsctl cannot raise it; move the SOA record there"

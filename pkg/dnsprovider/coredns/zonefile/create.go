@@ -30,7 +30,7 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 		return dnsprovider.Zone{}, err
 	}
 	var found []dnsprovider.Zone
-	err := p.locked(ctx, func() (err error) {
+	err := p.locked(ctx, []string{corefileName, zone.Name + ".zone"}, func() (err error) {
 		query := dnsprovider.ZoneQuery{Name: zone.Name}
 		found, err = p.Zones(ctx, query)
 		if err != nil || len(found) > 0 {

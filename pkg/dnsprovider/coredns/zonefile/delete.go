@@ -26,7 +26,7 @@ func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnspr
 	if _, err := os.Stat(p.dir); errors.Is(err, fs.ErrNotExist) {
 		return dnsprovider.Receipt{}, nil
 	}
-	return dnsprovider.Receipt{}, p.locked(ctx, func() error {
+	return dnsprovider.Receipt{}, p.locked(ctx, []string{corefileName, zone.ID}, func() error {
 		parsed, _, err := p.read(zone)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):

@@ -82,7 +82,7 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 				if err != nil {
 					return nil, err
 				}
-				zone.NameServers, zone.ReadOnly = parsed.NameServers(), parsed.ReadOnly()
+				zone.NameServers, zone.ReadOnly = parsed.NameServers(), cmp.Or(parsed.ReadOnly(), whyNotReplaced(p.path(zone.ID)))
 				parsed.ReadMark(&zone)
 			}
 			zones = append(zones, zone)
@@ -96,6 +96,10 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 // zoneNames returns the zones that a file's name can stand for, likeliest first.
 func zoneNames(file string) []string {
 	file = strings.ToLower(file)
+	// BIND keeps its journals and its signed copy beside a zone's file.
+	if slices.Contains([]string{".jnl", ".jbk", ".signed"}, filepath.Ext(file)) {
+		return nil
+	}
 	var names []string
 	for _, stem := range []string{strings.TrimSuffix(file, ".zone"), strings.TrimPrefix(file, "db."), strings.TrimSuffix(file, ".db")} {
 		if name, err := dnsname.Parse(stem); stem != file && err == nil {
@@ -133,7 +137,7 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if len(changes) == 0 {
 		return dnsprovider.Receipt{}, nil
 	}
-	return dnsprovider.Receipt{}, p.locked(ctx, func() error {
+	return dnsprovider.Receipt{}, p.locked(ctx, []string{zone.ID}, func() error {
 		parsed, before, err := p.read(zone)
 		if err != nil {
 			return err
@@ -154,10 +158,10 @@ func (p *Provider) read(zone dnsprovider.Zone) (*zonetext.Zone, string, error) {
 	if !slices.Contains(zoneNames(zone.ID), zone.Name) {
 		return nil, "", fmt.Errorf("%q is not the name of a zone file for %s", zone.ID, zone.Name)
 	}
-	content, err := os.ReadFile(p.path(zone.ID))
+	content, err := readFile(p.path(zone.ID))
 	if err != nil {
 		return nil, "", err
 	}
-	parsed, err := zonetext.Parse(string(content), zonetext.Source{Origin: zone.Name, Path: p.path(zone.ID), Includes: true})
-	return parsed, string(content), err
+	parsed, err := zonetext.Parse(content, zonetext.Source{Origin: zone.Name, Path: p.path(zone.ID), Includes: true})
+	return parsed, content, err
 }

@@ -79,7 +79,7 @@ func TestAnEditorsSaveIsNotOverwritten(t *testing.T) {
 
 func TestWaitingForTheLockCanBeCancelled(t *testing.T) {
 	provider, zone := create(t)
-	must(t, provider.locked(t.Context(), func() error {
+	must(t, provider.locked(t.Context(), nil, func() error {
 		ctx, cancel := context.WithTimeout(t.Context(), lockPoll)
 		defer cancel()
 		if _, err := provider.Apply(ctx, zone, addAPI); !errors.Is(err, context.DeadlineExceeded) {
@@ -104,5 +104,69 @@ func TestOptionsCannotReachOutsideTheBlock(t *testing.T) {
 		if _, err := New(Options{Dir: ".", Plugins: []string{plugin}}); err == nil {
 			t.Errorf("the plugin %q was accepted", plugin)
 		}
+	}
+}
+
+func TestWhatAnEditWouldBreakIsReadOnly(t *testing.T) {
+	insert := func(line string) func(string) error {
+		return func(path string) error {
+			content, err := readFile(path)
+			content = strings.Replace(content, "; dnsctl:end", line+"\n; dnsctl:end", 1)
+			return errors.Join(err, os.WriteFile(path, []byte(content), 0o600))
+		}
+	}
+	for want, prepare := range map[string]func(path string) error{
+		"RFC 2136":  func(path string) error { return os.WriteFile(path+".jnl", nil, 0o600) },
+		"hard link": func(path string) error { return os.Link(path, filepath.Join(t.TempDir(), "other")) },
+		"$GENERATE": insert("$generate 1-2 h$ A 192.0.2.$"),
+		"$INCLUDE":  insert("$INCLUDE " + os.DevNull),
+	} {
+		provider, zone := create(t)
+		_, err := provider.Apply(t.Context(), zone, addAPI)
+		must(t, errors.Join(err, prepare(provider.path(zone.ID))))
+		zones, err := provider.Zones(t.Context(), dnsprovider.ZoneQuery{ID: zone.ID})
+		must(t, err)
+		_, err = provider.Apply(t.Context(), zone, []dnsprovider.Change{{Old: addAPI[0].New}})
+		if !strings.Contains(zones[0].ReadOnly, want) || err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: the zone is read-only for %q, and a write gives %v", want, zones[0].ReadOnly, err)
+		}
+	}
+}
+
+func TestBINDsOtherFilesAreNoZones(t *testing.T) {
+	dir := t.TempDir()
+	for _, suffix := range []string{"", ".jnl", ".jbk", ".signed", ".signed.jnl"} {
+		must(t, os.WriteFile(filepath.Join(dir, "db.example.com"+suffix), nil, 0o600))
+	}
+	if zones, err := open(t, Options{Dir: dir}).Zones(t.Context(), dnsprovider.ZoneQuery{}); err != nil || len(zones) != 1 {
+		t.Errorf("got %+v, %v", zones, err)
+	}
+}
+
+func TestAFileThatTwoDirectoriesLinkToHasOneLock(t *testing.T) {
+	home, zone := create(t)
+	var linked []*Provider
+	for range 2 {
+		dir := t.TempDir()
+		must(t, os.Symlink(home.path(zone.ID), filepath.Join(dir, zone.ID)))
+		linked = append(linked, open(t, Options{Dir: dir}))
+	}
+	must(t, linked[0].locked(t.Context(), []string{zone.ID}, func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), lockPoll)
+		defer cancel()
+		if _, err := linked[1].Apply(ctx, zone, addAPI); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("Apply under the other directory's lock = %v", err)
+		}
+		return nil
+	}))
+}
+
+func TestWhatAKilledRunLeftIsRemoved(t *testing.T) {
+	provider, zone := create(t)
+	must(t, os.WriteFile(provider.path(pendingName), []byte("half"), 0o400))
+	_, err := provider.Apply(t.Context(), zone, addAPI)
+	must(t, err)
+	if _, err := os.Stat(provider.path(pendingName)); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("it is still there: %v", err)
 	}
 }
