@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -124,6 +125,8 @@ func (k kopsCluster) loadBalancer(cloud Cloud, groups []instanceGroup) *LoadBala
 	if cloud.Name == "aws" {
 		balancer.Class = given.get("class").oneOf(loadBalancerClasses()...)
 	}
+	// No kops runs a Kubernetes that is newer than itself.
+	balancer.HasInternalTwin = cloud.Name == "gce" && k.kubernetesMinor() >= 29
 	return balancer
 }
 
@@ -231,15 +234,41 @@ func (k kopsCluster) kubernetesMinor() int {
 	return current
 }
 
+// serviceRange follows kops, whose default up to 1.27 was the first eighth of nonMasqueradeCIDR. Only
+// below Kubernetes 1.23 is it certain that a cluster has such a kops.
+func (k kopsCluster) serviceRange(ipv6 bool) string {
+	const current = "100.64.0.0/13"
+	given := k.networking("serviceClusterIPRange")
+	whole, err := netip.ParsePrefix(k.networking("nonMasqueradeCIDR").text())
+	switch {
+	case given.text() != "":
+		return given.text()
+	case ipv6:
+		return "fd00:5e4f:ce::/108"
+	case err != nil || whole.Bits() > 29:
+		return current
+	}
+	older := netip.PrefixFrom(whole.Masked().Addr(), max(whole.Bits()+3, 12))
+	// Only the start of the range decides the DNS address.
+	differs := older.Addr() != netip.MustParsePrefix(current).Addr()
+	switch minor := k.kubernetesMinor(); {
+	case minor < 23:
+		return older.String()
+	case minor <= 27 && differs && k.common("kubelet.clusterDNS").text() == "":
+		given.warn("not given, so dnsctl assumes %s for the kubelet's DNS address; kops up to 1.27 took %s", current, older)
+	}
+	return current
+}
+
 func (k kopsCluster) kubelet(ipv6 bool) Kubelet {
-	services, localDNS := "100.64.0.0/13", "169.254.20.10"
+	localDNS := "169.254.20.10"
 	if ipv6 {
-		services, localDNS = "fd00:5e4f:ce::/108", "fd00:90de:d95::1"
+		localDNS = "fd00:90de:d95::1"
 	}
 	kubelet := Kubelet{
 		ClusterDomain: cmp.Or(k.common("kubelet.clusterDomain").text(), k.common("clusterDNSDomain").text(), "cluster.local"),
 		ClusterDNS:    k.common("kubelet.clusterDNS").text(),
-		ServiceCIDR:   cmp.Or(k.networking("serviceClusterIPRange").text(), services),
+		ServiceCIDR:   k.serviceRange(ipv6),
 	}
 	if nodeLocal := k.common("kubeDNS.nodeLocalDNS"); nodeLocal.get("enabled").boolean(false) {
 		kubelet.ClusterDNS = cmp.Or(kubelet.ClusterDNS, nodeLocal.get("localIP").text(), localDNS)

@@ -96,6 +96,9 @@ type LoadBalancer struct {
 	// Internal is true for one that has private addresses only.
 	Internal          bool
 	UseForInternalAPI bool
+	// HasInternalTwin is true where kops makes an internal load balancer after the public one, as it
+	// does on GCE from 1.29 on.
+	HasInternalTwin bool
 }
 
 // EtcdMember is the name of one etcd member. A Legacy one always gets a placeholder.

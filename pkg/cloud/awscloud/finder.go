@@ -71,6 +71,15 @@ func (f *Finder) LoadBalancer(ctx context.Context, spec cluster.Spec, target mod
 		tags += " and " + clusterTag + "=" + spec.Name
 		candidates = slices.DeleteFunc(candidates, func(b balancer) bool { return !b.network || b.tags[clusterTag] != spec.Name })
 	}
+	// kops up to 1.25 made the bastion a Classic one, and a manifest does not say which kops that was.
+	if len(candidates) == 0 && target.LoadBalancer == "bastion" && !where.classic {
+		target.Class = "Classic"
+		found, err := f.LoadBalancer(ctx, spec, target)
+		if _, isMissing := errors.AsType[*cloud.NotFoundError](err); !isMissing {
+			return found, err
+		}
+		target.Class = "Network or Classic"
+	}
 	if len(candidates) == 0 {
 		return cloud.LoadBalancer{}, &cloud.NotFoundError{
 			Message: fmt.Sprintf("no %s load balancer in %s is tagged %s", target.Class, spec.Cloud.Region, tags),

@@ -70,7 +70,7 @@ func (f *Finder) LoadBalancer(ctx context.Context, spec cluster.Spec, target mod
 	if target.Internal {
 		kind = "internal"
 		// A public load balancer that has no internal twin serves the internal name too.
-		if len(found) == 0 && !spec.Kops.LoadBalancer.Internal {
+		if len(found) == 0 && !spec.Kops.LoadBalancer.Internal && !spec.Kops.LoadBalancer.HasInternalTwin {
 			found = addresses[false]
 		}
 	}
