@@ -142,6 +142,7 @@ func fill(aws *fakeaws.Server, zone *fakeaws.Zone, zones, sets int) {
 func injectFault(aws *fakeaws.Server, name, action, every string) {
 	fault := map[string]fakeaws.Fault{
 		"throttle": fakeaws.Throttle, "deny": fakeaws.Deny, "crash": fakeaws.Crash, "drop": fakeaws.DropRequest, "lose": fakeaws.LoseReply,
+		"empty": fakeaws.EmptyReply, "html": fakeaws.ProxyPage, "cut": fakeaws.CutReply, "concurrent": fakeaws.Concurrent,
 	}[name]
 	decide := faultEvery(fault, action, every)
 	aws.Intercept(func(call fakeaws.Call) fakeaws.Fault { return decide(call.Action) })

@@ -39,6 +39,9 @@ func (r *reader) read(ctx context.Context, g *Group) error {
 	if err := readRecords(ctx, g.Provider, g.Zone, States(readers), r.Scope); err != nil {
 		return err
 	}
+	if r.Targets {
+		g.fitAliasesInside(readers)
+	}
 	if r.Teardown {
 		return r.readForTeardown(ctx, g)
 	}

@@ -112,6 +112,11 @@ func namesToRead(zone Zone, state desired.State, scope Scope) []string {
 	for _, name := range names {
 		names = append(names, dnsname.PathBelow(dnsname.Parent(name), zone.Name)...)
 	}
+	for _, set := range state.Sets {
+		if isAliasInside(zone, set) {
+			names = append(names, set.Data.Alias.Host())
+		}
+	}
 	if zone.Traits.HoldsDNAME {
 		names = append(names, zone.Name)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -182,5 +183,32 @@ func TestATeardownWaitsOutTheTTL(t *testing.T) {
 	signalled, deleted := times["route53:GetChange"], times["route53:DeleteHostedZone"]
 	if p := plans[0]; !p.ZoneDeleted() || len(p.Warnings) > 0 || signalled.IsZero() || deleted.Sub(signalled) < time.Second {
 		t.Errorf("deleted %v after the signal: %v, %q", deleted.Sub(signalled), p.Err, p.Warnings)
+	}
+}
+
+// picky calls any batch with one name in it a conflict.
+type picky struct{ dnsprovider.Provider }
+
+func (p picky) Apply(ctx context.Context, zone dnsprovider.Zone, changes []dnsprovider.Change) (dnsprovider.Receipt, error) {
+	if slices.ContainsFunc(changes, func(change dnsprovider.Change) bool { return change.Set().Name == "api.bad.z.test" }) {
+		return dnsprovider.Receipt{}, dnsprovider.ErrConflict
+	}
+	return p.Provider.Apply(ctx, zone, changes)
+}
+
+func TestAConflictThatNoReadExplainsStopsOnlyItsOwnCluster(t *testing.T) {
+	provider := picky{newWorld(t).provider}
+	var clusters []plan.Cluster
+	for _, name := range []string{"bad.z.test", "good.z.test"} {
+		spec, err := cluster.New(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		clusters = append(clusters, plan.Cluster{Spec: spec, Provider: provider})
+	}
+	plans := plan.Make(t.Context(), clusters, plan.Options{})
+	plan.Apply(t.Context(), plans)
+	if plans[0].Err == nil || plans[1].Outcome() != plan.Done {
+		t.Errorf("the bad cluster has %v, and the good one %v", plans[0].Err, plans[1].Err)
 	}
 }

@@ -41,6 +41,13 @@ func (z *zoneRun) recoverFailedWrites(ctx context.Context, failed []*write, show
 			unwritten = append(unwritten, w)
 		}
 	}
+	// A store may call a bad batch a conflict. If nothing has changed, one cluster must not go on stopping the others.
+	if !slices.ContainsFunc(unwritten, func(w *write) bool { return isUncertain(w.failure) || w.hasMoved(now.Records) }) {
+		for _, w := range unwritten {
+			w.goesAlone = w.goesAlone || w.wasRefused
+			w.wasRefused = true
+		}
+	}
 	z.replan(now, plansOf(unwritten))
 	for _, w := range unwritten {
 		w.rejectUnapproved(shown)
@@ -87,6 +94,11 @@ func (z *zoneRun) replan(now observe.Zone, plans []*Plan) {
 	for _, p := range plans {
 		p.takeRecords()
 	}
+}
+
+// hasMoved reports whether any set that the write changes is no longer as it was read.
+func (w *write) hasMoved(now rrset.ByName) bool {
+	return slices.ContainsFunc(w.recordChanges(), func(change Change) bool { return !now.Get(change.key()).Equal(change.Before) })
 }
 
 // giveUp ends a write with its failure.

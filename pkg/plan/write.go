@@ -25,6 +25,8 @@ type write struct {
 	doubt error
 	// hadCompany is set if the last request held unrelated clusters too, and goesAlone once it must not.
 	hadCompany, goesAlone bool
+	// wasRefused is set after one refusal that a new read did not explain. That may still have been a race.
+	wasRefused bool
 }
 
 // batch is the writes that must land together: one cluster's, or those between which a name passes.

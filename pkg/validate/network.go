@@ -71,7 +71,7 @@ func checkAttachment(c *planner.Cluster) Check {
 	case len(missing) > 0:
 		message := fmt.Sprintf("the zone does not answer on the cluster's network\nexpected  %s\nseen      %s",
 			listNetworks(missing), listNetworks(c.Zone.Networks))
-		return Check{ID: CheckNetwork, Status: Fail, Message: message, Fix: "dnsctl precreate or apply attaches it, and keeps the others"}
+		return Check{ID: CheckNetwork, Status: Fail, Message: message, Fix: attachFix(c)}
 	case pending != nil:
 		return Check{ID: CheckNetwork, Status: Warn, Message: pending.Message, Fix: pending.Fix}
 	case len(c.State.Zone.Networks) == 0:
@@ -79,6 +79,15 @@ func checkAttachment(c *planner.Cluster) Check {
 		return Check{ID: CheckNetwork, Status: Warn, Message: message, Fix: "list the cluster's in spec.zone.networks"}
 	}
 	return Check{ID: CheckNetwork, Status: Pass}
+}
+
+func attachFix(c *planner.Cluster) string {
+	const fix = "dnsctl precreate or apply attaches it, and keeps the others"
+	if c.Provider.Traits().Name != "route53" {
+		return fix
+	}
+	return fix + "\nRoute 53 does not show a VPC that has the zone through a Profile; if this one does, " +
+		"put a VPC that is attached directly in spec.zone.networks instead"
 }
 
 // missingNetworks returns those of the cluster's networks to which its zone is not attached.

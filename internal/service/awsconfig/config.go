@@ -5,11 +5,13 @@ package awsconfig
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -88,6 +90,8 @@ func newRetryer() aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxAttempts = maxAttempts
 		o.RateLimiter = ratelimit.None
+		// Route 53 documents this refusal of a VPC authorization as one to repeat, and the SDK does not repeat it.
+		o.Retryables = append(o.Retryables, retry.RetryableErrorCode{Codes: map[string]struct{}{"ConcurrentModification": {}}})
 		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, err error) (time.Duration, error) {
 			ceiling := min(firstDelay<<min(max(attempt-1, 0), maxAttempts), longestDelay)
 			slog.Debug(fmt.Sprintf("attempt %d failed, trying again: %v", attempt, err))
@@ -110,7 +114,30 @@ func (c bufferedClient) Do(req *http.Request) (*http.Response, error) {
 		}
 		req.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	return c.HTTPClient.Do(req)
+	reply, err := c.HTTPClient.Do(req)
+	if err != nil || reply.StatusCode != http.StatusOK {
+		return reply, err
+	}
+	if err := readWhole(reply); err != nil {
+		return nil, err
+	}
+	return reply, nil
+}
+
+// replyEnd is how every successful reply of the XML services that dnsctl calls ends.
+var replyEnd = regexp.MustCompile(`Response(?:>|[^<>]*/>)\s*$`)
+
+// readWhole turns a reply that is cut off, empty or a proxy's page into a failure of the connection,
+// which is tried again. The SDK would take it for an answer that lists nothing.
+func readWhole(reply *http.Response) error {
+	const tail = 256
+	body, err := io.ReadAll(reply.Body)
+	err = errors.Join(err, reply.Body.Close())
+	reply.Body = io.NopCloser(bytes.NewReader(body))
+	if err == nil && !replyEnd.Match(body[max(len(body)-tail, 0):]) {
+		return errors.New("the reply is not AWS's, or is incomplete; a proxy may be in the way")
+	}
+	return err
 }
 
 // labelledCredentials keeps a failure to get credentials from passing for a failure of the call

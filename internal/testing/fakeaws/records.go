@@ -182,7 +182,7 @@ func (z *Zone) change(req request) (any, *failure) {
 	}
 	values, chars := 0, 0
 	// The batch is tried on a copy, so that a refusal changes nothing.
-	draft := &Zone{Name: z.Name, sets: slices.Clone(z.sets)}
+	draft := &Zone{ID: z.ID, Name: z.Name, server: z.server, sets: slices.Clone(z.sets)}
 	for _, change := range input.Changes {
 		set := change.Set.stored()
 		values += max(len(set.Records), 1)
@@ -194,7 +194,7 @@ func (z *Zone) change(req request) (any, *failure) {
 		case values > 1000 || chars > 32000:
 			refusal = invalidBatch("Number of records limit of 1000, or character limit of 32000, exceeded.")
 		case change.Action == "CREATE":
-			refusal = cmp.Or(draft.checkSet(set), draft.create(set))
+			refusal = cmp.Or(draft.checkSet(set), draft.checkAlias(set), draft.create(set))
 		case change.Action == "DELETE":
 			refusal = draft.delete(set)
 		default:
@@ -265,6 +265,27 @@ func (z *Zone) checkSet(set Set) *failure {
 		if problem := checkValue(set.Type, record.Value); problem != "" || slices.Contains(set.Records[:i], record) {
 			return invalidBatch("Invalid Resource Record: %s encountered with '%s'", cmp.Or(problem, "Duplicate"), record.Value)
 		}
+	}
+	return nil
+}
+
+// checkAlias knows the zone's own sets, and the load balancers of the fake.
+func (z *Zone) checkAlias(set Set) *failure {
+	alias := set.AliasTarget
+	if alias == nil {
+		return nil
+	}
+	opening := fmt.Sprintf("Tried to create an alias that targets %s, type %s in zone %s", alias.DNSName, set.Type, alias.ZoneID)
+	isInOtherZone := func(b LoadBalancer) bool {
+		return storedName(b.DNSName) == strings.TrimPrefix(alias.DNSName, "dualstack.") && b.AliasZoneID != alias.ZoneID
+	}
+	_, isThere := slices.BinarySearchFunc(z.sets, Set{Name: alias.DNSName, Type: set.Type}, compareSets)
+	switch {
+	case slices.ContainsFunc(z.server.balancers, isInOtherZone):
+		return invalidBatch("[%s, but the alias target name does not lie within the target zone, %[1]s, but that target was not "+
+			"found]", opening)
+	case alias.ZoneID == z.ID && !isThere:
+		return invalidBatch("[%s, but that target was not found]", opening)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -32,6 +33,10 @@ const (
 	Crash       // HTTP 500, with no effect
 	DropRequest // the connection closes, with no effect
 	LoseReply   // the request takes effect, and then the connection closes
+	CutReply    // the request takes effect, and the connection closes in the middle of the reply
+	EmptyReply  // HTTP 200 with no body, and no effect
+	ProxyPage   // HTTP 200 with a page of HTML, and no effect
+	Concurrent  // ConcurrentModification
 )
 
 // Call is one request.
@@ -153,7 +158,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	fault := s.admit(req.Call)
 	var reply any
 	refusal := refusalFor(fault, req.Call)
-	if refusal == nil && fault != DropRequest {
+	if refusal == nil && !slices.Contains([]Fault{DropRequest, EmptyReply, ProxyPage}, fault) {
 		s.locked(func() { reply, refusal = handle(req) })
 	}
 	if refusal != nil && refusal.code == "Throttling" {
@@ -162,6 +167,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case fault == DropRequest || fault == LoseReply:
 		panic(http.ErrAbortHandler)
+	case fault == EmptyReply:
+	case fault == ProxyPage:
+		_, _ = io.WriteString(w, "<html><body>Please sign in</body></html>")
+	case fault == CutReply:
+		w.Header().Set("Content-Length", "1000")
+		_, _ = io.WriteString(w, "<"+operation+"Response>")
 	case refusal != nil:
 		writeFailure(w, service, refusal)
 	default:
@@ -191,6 +202,8 @@ func refusalFor(fault Fault, call Call) *failure {
 		return badRequest("Throttling", "Rate exceeded")
 	case Busy:
 		return badRequest("PriorRequestNotComplete", "The request was rejected because Route 53 was still processing a prior request.")
+	case Concurrent:
+		return badRequest("ConcurrentModification", "Another request changed the object at the same time.")
 	case Crash:
 		return &failure{http.StatusInternalServerError, "InternalFailure", "An internal error occurred."}
 	case Deny:

@@ -11,6 +11,7 @@ import (
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -62,25 +63,36 @@ func (p *Provider) Below(ctx context.Context, zone dnsprovider.Zone, name string
 }
 
 // position is a name's place in a listing, which sorts by reversed labels. The documented order is
-// by ASCII with the dots left in. Servers that imitate Route 53 compare label by label, and *
-// is stored as \052, which sorts elsewhere. A name that was missed would pass for a free one, so
-// it counts as read only if both orders put it on the page.
+// by ASCII with the dots left in. Servers that imitate Route 53 compare label by label. A character
+// such as * is stored as \052, which sorts elsewhere. A name that was missed would pass for a free
+// one, so it counts as read only if each of these orders puts it on the page.
 type position struct {
-	name, dotted, labelled string
+	name string
+	// dotted has the characters as they are, and the other two as they are stored.
+	dotted, escaped, labelled string
 }
 
-func positionOf(name string) position {
-	labels := strings.Split(name, ".")
+func positionOf(name string) position { return positionOfStored(strings.ReplaceAll(name, "*", `\052`)) }
+
+// positionOfStored takes a name as Route 53 spells it. An escaped dot in it ends no label.
+func positionOfStored(stored string) position {
+	labels := strings.Split(dnsname.Canonical(stored), ".")
 	slices.Reverse(labels)
+	escaped := strings.Join(labels, ".") + "."
 	return position{
-		name:     name,
-		dotted:   strings.Join(labels, ".") + ".",
-		labelled: strings.ReplaceAll(strings.Join(labels, "\x00"), "*", `\052`),
+		name: decodeName(&stored), dotted: rdata.Route53.Unescape(escaped), escaped: escaped, labelled: strings.Join(labels, "\x00"),
 	}
 }
 
 func (p position) before(other position) bool {
-	return p.dotted < other.dotted && p.labelled < other.labelled
+	return p.dotted < other.dotted && p.escaped < other.escaped && p.labelled < other.labelled
+}
+
+// stored returns the name as Route 53 spells it.
+func (p position) stored() string {
+	labels := strings.Split(p.labelled, "\x00")
+	slices.Reverse(labels)
+	return strings.Join(labels, ".") + "."
 }
 
 // page is a part of the listing, from first up to but not including next.
@@ -99,7 +111,7 @@ func (p *Provider) listFrom(ctx context.Context, zone dnsprovider.Zone, first po
 	listed := page{first: first, sets: map[string][]dnsprovider.RecordSet{}}
 	input := &r53.ListResourceRecordSetsInput{
 		HostedZoneId:    &zone.ID,
-		StartRecordName: aws.String(first.name + "."),
+		StartRecordName: aws.String(first.stored()),
 		MaxItems:        aws.Int32(pageSize),
 	}
 	for {
@@ -107,7 +119,7 @@ func (p *Provider) listFrom(ctx context.Context, zone dnsprovider.Zone, first po
 		if err != nil {
 			return page{}, awsconfig.Explain("route53:ListResourceRecordSets", err)
 		}
-		// The SDK takes any 200 for an answer, such as a proxy's page; a real one echoes MaxItems.
+		// The SDK takes any well-formed reply for a listing; a real one echoes MaxItems.
 		if reply.MaxItems == nil && len(reply.ResourceRecordSets) == 0 {
 			return page{}, fmt.Errorf("route53:ListResourceRecordSets got an answer that is not a listing of %s", zone.Name)
 		}
@@ -118,7 +130,7 @@ func (p *Provider) listFrom(ctx context.Context, zone dnsprovider.Zone, first po
 		if !reply.IsTruncated {
 			return listed, nil
 		}
-		if next := positionOf(decodeName(reply.NextRecordName)); next != first {
+		if next := positionOfStored(aws.ToString(reply.NextRecordName)); next != first {
 			listed.next = &next
 			return listed, nil
 		}

@@ -224,3 +224,21 @@ func TestCheckKnowsTheQuotas(t *testing.T) {
 		}
 	}
 }
+
+func TestAPageThatEndsAtAnEscapedName(t *testing.T) {
+	_, stored := start(t)
+	for i := range 299 {
+		stored.Put(fakeaws.NewSet(fmt.Sprintf("0%03d.example.com", i), 60, "A", "192.0.2.1"))
+	}
+	// As it is stored, ~ sorts before the letters, and as a character after them.
+	for _, name := range []string{`\176a`, `\176b`, "api"} {
+		stored.Put(fakeaws.NewSet(name+".example.com", 60, "A", "192.0.2.1"))
+	}
+	provider := open(t, route53.Options{})
+	if sets, err := provider.Get(t.Context(), zone, []string{"0000.example.com", "api.example.com"}); err != nil || len(sets) != 2 {
+		t.Errorf("Get: %v, %v", sets, err)
+	}
+	if sets, err := provider.Below(t.Context(), zone, zone.Name, 1000); err != nil || len(sets) != 2+299+3 {
+		t.Errorf("Below: %d sets, %v", len(sets), err)
+	}
+}

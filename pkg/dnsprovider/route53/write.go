@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -81,8 +82,27 @@ func encodeBatch(changes []dnsprovider.Change) ([]types.Change, error) {
 			creations = append(creations, creation)
 		}
 	}
+	sortTargetsFirst(creations)
 	// Deletions go first, so that a CNAME can give way to addresses in one batch.
 	return append(deletions, creations...), nil
+}
+
+// sortTargetsFirst puts each alias after the set of the batch that it leads to, as Route 53 demands.
+func sortTargetsFirst(creations []types.Change) {
+	targets := map[string]string{}
+	for _, creation := range creations {
+		if set := creation.ResourceRecordSet; set.AliasTarget != nil {
+			targets[aws.ToString(set.Name)] = aws.ToString(set.AliasTarget.DNSName)
+		}
+	}
+	depth := func(creation types.Change) (links int) {
+		// A loop is for Route 53 to refuse.
+		for name := aws.ToString(creation.ResourceRecordSet.Name); targets[name] != "" && links <= len(targets); links++ {
+			name = targets[name]
+		}
+		return links
+	}
+	slices.SortStableFunc(creations, func(a, b types.Change) int { return depth(a) - depth(b) })
 }
 
 type batchSize struct{ values, chars int }
@@ -119,7 +139,8 @@ func (r refusalRetryer) IsErrorRetryable(err error) bool {
 	return !r.sent.MayHaveApplied() && r.Retryer.IsErrorRetryable(err)
 }
 
-var staleBatch = regexp.MustCompile(`already exists|not found|do not match|conflicts with|RRSets? exists?`)
+// staleBatch must not match the refusal of an alias, which ends "but that target was not found".
+var staleBatch = regexp.MustCompile(`already exists|it was not found|do not match|conflicts with|RRSets? exists?`)
 
 func explainWrite(err error) error {
 	if refusal, ok := errors.AsType[*types.InvalidChangeBatch](err); ok {
