@@ -94,7 +94,7 @@ func changesOf(batch []*Cluster) []dnsprovider.Change {
 }
 
 // review asks a provider on which a batch's effect depends on more than the sets that it changes.
-// It is the one read that has to follow the decisions.
+// This read has to follow the decisions.
 func (z *Zone) review(ctx context.Context, batch []*Cluster) error {
 	reviewer, ok := batch[0].Provider.(dnsprovider.Reviewer)
 	if !ok {

@@ -97,6 +97,10 @@ func checkRecords(c *planner.Cluster) Check {
 		messages = append(messages, conflict.Name+": "+conflict.Message)
 		fixes = append(fixes, conflict.Fix)
 	}
+	for _, cutoff := range c.Cutoffs {
+		verdict = Warn
+		messages = append(messages, cutoff.String())
+	}
 	if c.Err != nil && verdict != Fail {
 		messages = append(messages, c.Err.Error())
 		verdict = Unknown
