@@ -13,6 +13,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 )
 
 // flaw is one thing that is wrong with the zone's servers.
@@ -80,7 +81,7 @@ func (s *survey) outage() []flaw {
 	case s.resolver.hasZone():
 		headline := "no server of " + s.Name + " answers this machine, though the resolver gets answers"
 		return []flaw{{Warn, headline, "", "let this machine send DNS queries, or use --recursive-only"}}
-	case s.dnssec().Status == Fail:
+	case s.delegation().Status == Fail, s.dnssec().Status == Fail:
 		// The resolver fails for that reason too, so it is no witness, and the verdict does not depend on this.
 		return []flaw{{Warn, "the servers of " + s.Name + " are silent; they are down, or a firewall is in the way", "", s.serverFix()}}
 	case s.resolver.blamesZone():
@@ -151,7 +152,8 @@ func (s *survey) copyFlaws() []flaw {
 	}
 	for _, addr := range working {
 		result := s.probes[addr]
-		if len(result.servers) > 0 && !knowsItsServers(addr) && slices.ContainsFunc(working, knowsItsServers) {
+		hasOtherSOA := s.SOA != nil && !s.SerialIsClock && rdata.Value(s.SOA) != rdata.Value(result.soa)
+		if len(result.servers) > 0 && !knowsItsServers(addr) && (hasOtherSOA || slices.ContainsFunc(working, knowsItsServers)) {
 			flaws = append(flaws, flaw{
 				verdict:  Fail,
 				headline: fmt.Sprintf("%s answers from another zone called %s", addr, s.Name),

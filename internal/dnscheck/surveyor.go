@@ -102,6 +102,10 @@ func (s surveyor) followDelegation(ctx context.Context) {
 		}
 	}
 	s.probe(ctx, addresses)
+	// Resolvers go by the zone's own NS set too, so the servers that only it names are asked about the names.
+	if s.assumed {
+		s.Servers = lists.SortedSet(slices.Concat(s.Servers, served))
+	}
 }
 
 // assumeWhatIsServed completes the addresses of servers that no provider vouches for. Whatever a

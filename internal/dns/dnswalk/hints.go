@@ -60,7 +60,7 @@ func ParseHints(file io.Reader) ([]Host, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it %w", err)
 	}
-	hosts := lists.Filter(named, func(host Host) bool { return len(host.Glue) > 0 })
+	hosts := lists.Filter(named, hasGlue)
 	if len(hosts) == 0 {
 		return nil, errors.New(`it names no root server with an address; it needs lines such as ". NS a.root." and "a.root. A 192.0.2.1"`)
 	}

@@ -74,7 +74,7 @@ func (w *walk) resolve(ctx context.Context, host string, waiting []string) Resol
 	servers := []netip.Addr{home.server}
 	// A host that is only on the way to another is looked up as a resolver would, at one server.
 	if len(waiting) == 1 {
-		servers = Union(servers, w.addressesOfAll(ctx, home.hosts, waiting))
+		servers = Union(servers, w.addressesOfAll(ctx, slices.Concat(home.hosts, w.ownHosts(ctx, home)), waiting))
 	}
 	resolution := combine(w.views(ctx, servers, home.zone, host))
 
@@ -92,6 +92,18 @@ func (w *walk) resolve(ctx context.Context, host string, waiting []string) Resol
 	}
 	return Resolution{Err: fmt.Errorf("%s has no address for it", Display(home.zone))}
 }
+
+// ownHosts returns the servers that a zone lists for itself with their addresses, which resolvers use as well.
+func (w *walk) ownHosts(ctx context.Context, at home) []Host {
+	said, err := w.ask(ctx, at.server, at.zone, at.zone, dns.TypeNS)
+	if err != nil {
+		return nil
+	}
+	hosts, _ := HostsOf(at.zone, said.reply.Answer, said.reply.Extra, at.zone) // The parent's list will do if this is too long.
+	return lists.Filter(hosts, hasGlue)
+}
+
+func hasGlue(host Host) bool { return len(host.Glue) > 0 }
 
 func (w *walk) addressesOfAll(ctx context.Context, hosts []Host, waiting []string) []netip.Addr {
 	addresses := Union(parallel.Map(hosts, func(host Host) []netip.Addr { return w.addressesOf(ctx, host, waiting).Addresses })...)
@@ -165,7 +177,11 @@ func (w *walk) findHome(ctx context.Context, name string, waiting []string) (hom
 		// now saves a round trip, as the replies are remembered.
 		if len(waiting) == 1 && dnsname.Parent(level) != "" {
 			glue := Union(lists.Map(hosts, func(host Host) []netip.Addr { return host.Glue })...)
-			go w.views(ctx, glue[:min(len(glue), MaxServers)], level, name)
+			glue = glue[:min(len(glue), MaxServers)]
+			go w.views(ctx, glue, level, name)
+			if first := lists.Find(hosts, hasGlue); first != nil {
+				go w.ownHosts(ctx, home{zone: level, server: first.Glue[0]})
+			}
 		}
 		got, err := firstSuccess(hosts, w.network.patience, func(host Host) (answered, error) {
 			resolution := w.addressesOf(ctx, host, waiting)
