@@ -246,6 +246,8 @@ func (s *survey) failedParentServers(ends, broken []dnswalk.Step) []dnswalk.Step
 	for _, step := range slices.Concat(ends, broken) {
 		levels[step.Level] = true
 	}
+	// One server may have the parent and the zone above it.
+	levels[ends[0].Parent] = true
 	return lists.Filter(s.steps, func(step dnswalk.Step) bool {
 		return levels[step.Level] && step.Outcome == dnswalk.Failed && !s.lacksFamily(step.Addr, step.Err)
 	})

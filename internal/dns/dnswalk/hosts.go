@@ -74,7 +74,10 @@ func (w *walk) resolve(ctx context.Context, host string, waiting []string) Resol
 	servers := []netip.Addr{home.server}
 	// A host that is only on the way to another is looked up as a resolver would, at one server.
 	if len(waiting) == 1 {
-		servers = Union(servers, w.addressesOfAll(ctx, slices.Concat(home.hosts, w.ownHosts(ctx, home)), waiting))
+		// That server may have answered from a zone further down, which has other servers too.
+		own := home
+		own.zone = w.zoneAt(ctx, Step{Level: home.zone, Addr: home.server}, host, home.reply)
+		servers = Union(servers, w.addressesOfAll(ctx, slices.Concat(home.hosts, w.ownHosts(ctx, own)), waiting))
 	}
 	resolution := combine(w.views(ctx, servers, home.zone, host))
 
