@@ -220,9 +220,9 @@ func (n *tree) proxy(t *testing.T, host, behind int, change func(query, reply *d
 	})
 }
 
-// move serves a host's zones at another, to make room for a proxy.
-func (n *tree) move(from, to int) {
-	n.Zones[to] = n.Zones[from]
+// move serves a host's zones at host 60, to make room for a proxy.
+func (n *tree) move(from int) {
+	n.Zones[60] = n.Zones[from]
 	delete(n.Zones, from)
 }
 
@@ -230,7 +230,7 @@ func TestCompactDenialIsNoWildcard(t *testing.T) {
 	t.Parallel()
 	n, dir := newTree(t), t.TempDir()
 	n.SingleParent()
-	n.move(harness.Parent1, 60)
+	n.move(harness.Parent1)
 	flags := n.Start(t, dir)
 	n.proxy(t, harness.Parent1, 60, func(_, reply *dns.Msg) { reply.Rcode = dns.RcodeSuccess })
 	checks, _ := validate(n.cli(t, dir), flags...)
@@ -242,7 +242,7 @@ func TestCompactDenialIsNoWildcard(t *testing.T) {
 func TestANetworkThatSendsAllDNSToItsResolver(t *testing.T) {
 	t.Parallel()
 	n, dir := newTree(t), t.TempDir()
-	n.move(harness.Root, 60)
+	n.move(harness.Root)
 	flags := append(n.Start(t, dir), "--resolver", n.Addr(53))
 	n.resolver(t)
 	// BIND answers a query without recursion from its cache, which here has a referral.
@@ -304,7 +304,7 @@ func TestBadRepliesEndInAFindingThatNamesTheCause(t *testing.T) {
 			t.Parallel()
 			n, dir := newTree(t), t.TempDir()
 			n.signParent(delegation)
-			n.move(harness.Parent1, 60)
+			n.move(harness.Parent1)
 			delete(n.Zones, harness.Parent2)
 			flags, cli := n.Start(t, dir), n.cli(t, dir)
 			n.proxy(t, harness.Parent1, 60, change)
@@ -352,7 +352,7 @@ func TestAWildcardsAnswerNeedsItsProof(t *testing.T) {
 	n, dir := newTree(t), t.TempDir()
 	n.zone(devServers + "*.apps.c1 60 A 192.0.2.4\n")
 	n.signParent(delegation + n.signZone(1).DS())
-	n.move(harness.Server2, 60)
+	n.move(harness.Server2)
 	flags := append(n.Start(t, dir), "-f", "c1.yaml")
 	var dropsProofs atomic.Bool
 	n.proxy(t, harness.Server2, 60, func(_, reply *dns.Msg) {
@@ -371,7 +371,7 @@ func TestAWaitSeesWhicheverServerComesUp(t *testing.T) {
 	t.Parallel()
 	for _, first := range []int{harness.Server1, harness.Server2} {
 		n, dir := newTree(t), t.TempDir()
-		n.move(harness.Server1, 60)
+		n.move(harness.Server1)
 		delete(n.Zones, harness.Server2)
 		flags := append(n.Start(t, dir), "status", "-f", "c1.yaml", "--wait=5m")
 		var isUp atomic.Bool
