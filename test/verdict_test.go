@@ -294,6 +294,11 @@ func TestBadRepliesEndInAFindingThatNamesTheCause(t *testing.T) {
 		},
 		"replies to another question": func(_, reply *dns.Msg) { reply.Question[0].Name = "other." },
 		"names 200 servers":           func(_, reply *dns.Msg) { reply.Ns = many(dev + ". NS n%d.dns.net.") },
+		"nor proves that there is none": func(query, reply *dns.Msg) {
+			if query.Question[0].Qtype == dns.TypeDS {
+				reply.Ns = nil
+			}
+		},
 		"it has 200 keys": func(query, reply *dns.Msg) {
 			if query.Question[0].Qtype == dns.TypeDNSKEY {
 				reply.Answer = many("example.com. DNSKEY 256 3 15 %04d" + strings.Repeat("A", 39) + "=")
