@@ -73,10 +73,12 @@ func TestE2EDelegationsOnNSD(t *testing.T) {
 				return
 			}
 			query := new(dns.Msg).SetQuestion("api.c1."+dev+".", dns.TypeA)
-			reply, _, err := (&dns.Client{Timeout: time.Minute}).Exchange(query, n.Addr(53))
-			if err != nil {
-				t.Fatal(err)
-			}
+			// Unbound drops a reply that took it two seconds, so this asks again, as any client does.
+			var reply *dns.Msg
+			harness.Eventually(t, func() (err error) {
+				reply, _, err = (&dns.Client{Timeout: 3 * time.Second}).Exchange(query, n.Addr(53))
+				return err
+			})
 			resolves := slices.ContainsFunc(reply.Answer, func(rr dns.RR) bool { return strings.HasSuffix(rr.String(), "192.0.2.10") })
 			if resolves != (s.reach == all) {
 				t.Errorf("Unbound answers\n%s", reply)

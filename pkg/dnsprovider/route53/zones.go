@@ -2,7 +2,6 @@ package route53
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,9 +43,6 @@ func (p *Provider) listZones(ctx context.Context, name string) ([]types.HostedZo
 		page, err := p.client.ListHostedZonesByName(ctx, input)
 		if err != nil {
 			return nil, awsconfig.Explain("route53:ListHostedZonesByName", err)
-		}
-		if page.MaxItems == nil && len(page.HostedZones) == 0 {
-			return nil, errors.New("route53:ListHostedZonesByName got an answer that is not a listing of zones")
 		}
 		for _, zone := range page.HostedZones {
 			if matches(zone.Name) {
