@@ -322,7 +322,7 @@ func TestEtcdIsToldWhichKeysMakeItsNSSet(t *testing.T) {
 	s.cli.Exits(0, append(flags, "apply", "--yes", "--wait=1m")...)
 
 	out := s.cli.Exits(0, append(flags, "validate")...).Stdout
-	requireText(t, out, "warn  nameservers: the zone has no NS set of its own")
+	mentions(t, out, "warn  nameservers: the zone has no NS set of its own")
 	for _, command := range regexp.MustCompile(`etcdctl put (\S+) '(.*)'`).FindAllStringSubmatch(out, -1) {
 		s.put(map[string]string{strings.TrimPrefix(command[1], s.root): command[2]})
 	}

@@ -73,7 +73,7 @@ func TestAnAliasToADeletedLoadBalancerIsWrong(t *testing.T) {
 			})
 		}
 		got, text := states(a.cli, 3, a.flags...)
-		requireText(t, got+text, "api A wrong, api AAAA wrong", "alias to api1.elb.eu-west-1.amazonaws.com, which is gone")
+		mentions(t, got+text, "api A wrong, api AAAA wrong", "alias to api1.elb.eu-west-1.amazonaws.com, which is gone")
 	})
 	t.Run("private", func(t *testing.T) {
 		a := newAccount(t, fakeaws.Zone{VPCs: []fakeaws.VPC{{ID: "vpc-1", Region: "eu-west-1"}}},
@@ -85,7 +85,7 @@ func TestAnAliasToADeletedLoadBalancerIsWrong(t *testing.T) {
 		// DNS shows it, and so does the cloud where there is no root to ask.
 		for _, flags := range [][]string{a.flags, {"-f", "cluster.yaml"}} {
 			got, text := states(a.cli, 3, flags...)
-			requireText(t, got+text, "api A wrong", "which is gone")
+			mentions(t, got+text, "api A wrong", "which is gone")
 		}
 	})
 }
@@ -138,7 +138,7 @@ func TestApplyWaitsForTheLoadBalancerAndThenWrites(t *testing.T) {
 		t.Errorf("with no load balancer in time:\n%s", out)
 	}
 	a.Intercept(deniesLaterListings())
-	requireText(t, a.cli.Exits(1, a.with("apply", "--yes", "--wait=1s")...).Stderr, "DescribeLoadBalancers was denied")
+	mentions(t, a.cli.Exits(1, a.with("apply", "--yes", "--wait=1s")...).Stderr, "DescribeLoadBalancers was denied")
 	a.Intercept(nil)
 	// Without consent, and for a saved plan, there is nothing to wait for.
 	a.cli.Exits(3, a.with("apply", "--wait=1h")...)

@@ -22,15 +22,6 @@ func writeSpec(t harness.T, dir, api, rest string) {
 	harness.WriteFile(t, filepath.Join(dir, "c1.yaml"), fmt.Sprintf(spec, dev, api, rest))
 }
 
-func requireText(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("no %q in\n%s", want, text)
-		}
-	}
-}
-
 func TestEveryFormOfStatusJudgesTheChain(t *testing.T) {
 	t.Parallel()
 	for want, change := range map[string]func(*tree){
@@ -43,12 +34,12 @@ func TestEveryFormOfStatusJudgesTheChain(t *testing.T) {
 		flags, cli := n.Start(t, dir), n.cli(t, dir)
 		writeSpec(t, dir, "target: 192.0.2.10", "")
 		_, text := states(cli, 3, append(flags, "-f", "c1.yaml")...)
-		requireText(t, text, `"missing"`, want, `\nexpected  `)
+		mentions(t, text, `"missing"`, want, `\nexpected  `)
 		if got, _ := states(harness.CLI{T: t, Dir: dir}, 3, append(flags, "c1."+dev)...); !strings.Contains(got, "api A missing") {
 			t.Errorf("%s, by name: %s", want, got)
 		}
 		waited := cli.Exits(3, append(flags, "apply", "-f", "c1.yaml", "--yes", "--wait=1ms")...).Stdout
-		requireText(t, waited, "Not served", want)
+		mentions(t, waited, "Not served", want)
 	}
 }
 
@@ -94,9 +85,9 @@ func TestACNAMEIsFollowedToAnAddress(t *testing.T) {
 			flags = append(flags, "-f", "c1.yaml", "--resolver", n.Addr(53))
 
 			_, text := states(cli, c.code, flags...)
-			requireText(t, text, c.want)
+			mentions(t, text, c.want)
 			_, text = states(cli, c.code, append(flags, "--nameserver", n.Addr(harness.Server1))...)
-			requireText(t, text, c.want)
+			mentions(t, text, c.want)
 			// A write is served once resolvers get an address, even a placeholder.
 			if target != "held."+dev {
 				cli.Exits(c.code, append(flags, "apply", "--yes", "--adopt", "--wait=1ms")...)
@@ -137,7 +128,7 @@ func TestAPrivateZoneIsAskedAtTheSpecsServers(t *testing.T) {
 		servers := fmt.Sprintf("{a.dns.net: [%s.%d], b.dns.net: [%[1]s.%[3]d]}", n.Prefix, hosts[0], hosts[1])
 		writeSpec(t, dir, "target: 192.0.2.10", "zone: {private: true, nameServers: "+servers+"}")
 		_, text := states(cli, c.status, flags...)
-		requireText(t, text, c.want)
+		mentions(t, text, c.want)
 		cli.Exits(c.validate, append(flags, "validate")...)
 	}
 }
@@ -150,12 +141,12 @@ func TestAPrivateZoneWithNoServerIsJudgedByWhatIsStored(t *testing.T) {
 	private := "zone: {private: true}"
 
 	writeSpec(t, dir, "publicName: sound.c1."+dev, private)
-	requireText(t, cli.Exits(0, "status", "-f", "c1.yaml").Stdout, "stored  sound.c1", "1 of 1 stored.")
-	requireText(t, cli.Exits(0, "apply", "-f", "c1.yaml", "--yes", "--wait=1m").Stdout, "Stored c1.")
+	mentions(t, cli.Exits(0, "status", "-f", "c1.yaml").Stdout, "stored  sound.c1", "1 of 1 stored.")
+	mentions(t, cli.Exits(0, "apply", "-f", "c1.yaml", "--yes", "--wait=1m").Stdout, "Stored c1.")
 	writeSpec(t, dir, "publicName: typo.c1."+dev, private)
-	requireText(t, cli.Exits(3, "status", "-f", "c1.yaml").Stdout, "wrong", "nothing.c1.dev.example.com does not exist")
+	mentions(t, cli.Exits(3, "status", "-f", "c1.yaml").Stdout, "wrong", "nothing.c1.dev.example.com does not exist")
 	writeSpec(t, dir, "publicName: far.c1."+dev, private)
-	requireText(t, cli.Exits(0, "status", "-f", "c1.yaml").Stderr, "lb.corp.internal could not be asked about")
+	mentions(t, cli.Exits(0, "status", "-f", "c1.yaml").Stderr, "lb.corp.internal could not be asked about")
 
 	// A conflict keeps the planner from placing this name, and the wildcard above the cluster is not its answer.
 	writeSpec(t, dir, "publicName: x.c1."+dev, private+", owner: a")
@@ -186,11 +177,11 @@ func TestCertificates(t *testing.T) {
 	} {
 		writeSpec(t, dir, "publicName: "+name, "")
 		cli.Exits(0, flags...)
-		requireText(t, cli.Exits(c.code, append(flags, "--tls="+port)...).Stdout, c.want)
+		mentions(t, cli.Exits(c.code, append(flags, "--tls="+port)...).Stdout, c.want)
 	}
 	writeSpec(t, dir, "publicName: none", "placeholders: [k8s.example.com]")
-	requireText(t, cli.Exits(1, append(flags, "--tls")...).Stderr, "no certificate was checked")
-	requireText(t, cli.Exits(1, append(flags, "--tls=0")...).Stderr, "--tls must be a port")
+	mentions(t, cli.Exits(1, append(flags, "--tls")...).Stderr, "no certificate was checked")
+	mentions(t, cli.Exits(1, append(flags, "--tls=0")...).Stderr, "--tls must be a port")
 }
 
 func TestTheRegistrarIsNamed(t *testing.T) {
@@ -206,7 +197,7 @@ func TestTheRegistrarIsNamed(t *testing.T) {
 	} {
 		harness.WriteFile(t, filepath.Join(dir, zone, zone+".zone"), n.Expand(devServers))
 		cli := harness.CLI{T: t, Dir: dir, Env: []string{"DNSCTL_PROVIDER=coredns+file://" + zone}}
-		requireText(t, cli.Exits(3, append(flags, "validate", "c1."+zone)...).Stdout, want)
+		mentions(t, cli.Exits(3, append(flags, "validate", "c1."+zone)...).Stdout, want)
 	}
 }
 
@@ -332,7 +323,7 @@ func TestWhatResolversAcceptIsNoFailure(t *testing.T) {
 			n.Zones[21][dev] = "@ NS old.dns.net.\napi.c1 A " + address + "\n"
 			writeSpec(t, dir, "target: 192.0.2.10", "")
 			_, text := states(n.cli(t, dir), code, append(n.Start(t, dir), "-f", "c1.yaml")...)
-			requireText(t, text, "it also names old.dns.net")
+			mentions(t, text, "it also names old.dns.net")
 		}
 	})
 	t.Run("a name that is delegated to a load balancer", func(t *testing.T) {
@@ -369,7 +360,7 @@ func TestAWildcardsAnswerNeedsItsProof(t *testing.T) {
 	states(n.cli(t, dir), 0, flags...)
 	dropsProofs.Store(true)
 	_, text := states(n.cli(t, dir), 3, flags...)
-	requireText(t, text, "the proof that a wildcard may answer")
+	mentions(t, text, "the proof that a wildcard may answer")
 }
 
 func TestAWaitSeesWhicheverServerComesUp(t *testing.T) {

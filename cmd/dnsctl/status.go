@@ -90,12 +90,7 @@ func stateWord(name validate.Name) string {
 // explanation returns the lines under a name's headline: what was expected and seen, and the fix.
 func explanation(name validate.Name) []string {
 	_, details, _ := strings.Cut(name.Message, "\n")
-	lines, label := strings.Split(details, "\n"), "fix       "
-	for line := range strings.Lines(name.Fix) {
-		lines = append(lines, label+strings.TrimSuffix(line, "\n"))
-		label = strings.Repeat(" ", len(label))
-	}
-	return lines
+	return append(strings.Split(details, "\n"), fixLines(name.Fix)...)
 }
 
 // nameRows gives an explanation once for a run of names that share it.

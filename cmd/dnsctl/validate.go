@@ -85,9 +85,18 @@ func printDetails(out *stream, indent, details, fix string) {
 	for line := range strings.Lines(details) {
 		out.line(plain, indent, strings.TrimSuffix(line, "\n"))
 	}
+	for _, line := range fixLines(fix) {
+		out.line(plain, indent, line)
+	}
+}
+
+// fixLines labels the first line of a fix and aligns the others under it.
+func fixLines(fix string) []string {
+	var lines []string
 	label := "fix       "
 	for line := range strings.Lines(fix) {
-		out.line(plain, indent+label, strings.TrimSuffix(line, "\n"))
+		lines = append(lines, label+strings.TrimSuffix(line, "\n"))
 		label = strings.Repeat(" ", len(label))
 	}
+	return lines
 }

@@ -35,7 +35,7 @@ func (c *Client) Chain(ctx context.Context, zone Zone) Chain {
 	s := c.survey(ctx, zone, false)
 	chain := Chain{Zone: zone.Name, Servers: c.serversOf(s)}
 	if s.whyResolverAlone == "" {
-		chain.checks, chain.trust = []Check{s.delegation(), s.nameservers(), s.dnssec()}, s.trust
+		chain.checks, chain.trust = s.chainChecks(), s.trust
 		if chain.Obstacle() != nil {
 			chain.Rivals = c.rivalsOf(*s)
 		}
@@ -80,10 +80,15 @@ func (c *Client) serversOf(s *survey) []Server {
 	return append(servers, c.serversAt("a copy", copies)...)
 }
 
+// chainChecks are the checks that decide whether a resolver reaches the zone.
+func (s *survey) chainChecks() []Check {
+	return []Check{s.delegation(), s.nameservers(), s.dnssec()}
+}
+
 func (c *Client) rivalsOf(s survey) []Server {
 	trusted := s.reachedAddresses()
 	s.trustsRivals = true
-	if (Chain{checks: []Check{s.delegation(), s.nameservers(), s.dnssec()}}).Obstacle() != nil {
+	if (Chain{checks: s.chainChecks()}).Obstacle() != nil {
 		return nil
 	}
 	return c.serversAt("another server", lists.Filter(s.reachedAddresses(),

@@ -26,6 +26,9 @@ type answer struct {
 
 func (a answer) hasSet() bool { return a.set != nil }
 
+// isEmpty reports whether the name exists without a set of the type that was asked for.
+func (a answer) isEmpty() bool { return a.nameExists && a.set == nil }
+
 func (a answer) refersOn() bool { return errors.Is(a.Err, errRefers) }
 
 // gather asks all that the state of one name depends on.

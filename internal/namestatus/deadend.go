@@ -25,7 +25,7 @@ func (e evidence) targetToFollow(current *dnsprovider.RecordSet, wantsAddresses 
 	if current.Alias == nil || !rdata.IsAddressOrCNAME(current.Type) {
 		return ""
 	}
-	isEmpty := current.Type == "A" && slices.ContainsFunc(e.answers, func(a answer) bool { return a.nameExists && a.set == nil })
+	isEmpty := current.Type == "A" && slices.ContainsFunc(e.answers, answer.isEmpty)
 	isUnseen := len(e.answers) == 0 && (!e.TargetFound || wantsAddresses)
 	if isEmpty || isUnseen {
 		return current.Alias.Host()

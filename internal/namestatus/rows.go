@@ -41,8 +41,7 @@ func judgeAll(names []evidence, opts Options) []Result {
 
 // isInert reports whether the set is an AAAA alias to a load balancer that has no IPv6 address.
 func (e evidence) isInert() bool {
-	isEmpty := func(a answer) bool { return a.nameExists && a.set == nil }
-	return e.Stored != nil && e.Stored.Alias != nil && e.Stored.Type == "AAAA" && slices.ContainsFunc(e.answers, isEmpty)
+	return e.Stored != nil && e.Stored.Alias != nil && e.Stored.Type == "AAAA" && slices.ContainsFunc(e.answers, answer.isEmpty)
 }
 
 // besideOtherFamily judges an inert alias, which is live only if the name has an A record that is.

@@ -41,9 +41,10 @@ func newWatch(opts Options, clusters []plan.Cluster, deadline time.Time) *watch 
 
 // moveOn starts the next look. The last one takes nothing over, as it is what the user is told.
 func (w *watch) moveOn(isLast bool) {
-	w.client = w.client.Again()
 	if isLast {
 		w.client = w.opts.newClient()
+	} else {
+		w.client = w.client.Again()
 	}
 	for _, c := range w.clusters {
 		cloud.Forget(c.Cloud)
