@@ -129,7 +129,11 @@ func (h *history) nextCommand() fleetCommand {
 		if !h.oneIn(4) {
 			h.otherWriterLeaves()
 		}
-		return h.teardownOf(pick(h, fleetNames, fleetNames, h.someClusters()))
+		clusters := pick(h, fleetNames, fleetNames, h.someClusters())
+		if h.mustRememberParent() && h.oneIn(3) {
+			return fleetCommand{goal: plan.Remove, deleteZone: true, wishes: h.wishesOf(clusters)}
+		}
+		return h.teardownOf(clusters)
 	}
 	return h.nextApply()
 }
@@ -181,6 +185,12 @@ func (h *history) prepareTeardownRace() (teardown, moveIn fleetCommand) {
 	return h.teardownOf(leaving), moveIn
 }
 
+// mustRememberParent reports whether the zone has been given a parent that a run cannot find by itself,
+// whether at its creation or later.
+func (h *history) mustRememberParent() bool {
+	return h.parentStore != h.store && h.now.zone != nil && (h.createdWithParent || h.now.isDelegated())
+}
+
 // end deletes every cluster, and then the zone.
 func (h *history) end() {
 	h.runUndisturbed(fleetCommand{goal: plan.Remove, wishes: h.wishesOf(fleetNames)})
@@ -189,8 +199,7 @@ func (h *history) end() {
 		h.failf("delete leaves nothing", "%v is left after every cluster was deleted", left)
 	}
 	h.otherWriterLeaves()
-	if h.createdWithParent && h.parentStore != h.store {
-		// The zone has to remember that its parent is elsewhere, since this run cannot see the NS set.
+	if h.mustRememberParent() {
 		h.runUndisturbed(fleetCommand{goal: plan.Remove, deleteZone: true, wishes: h.wishesOf(fleetNames)})
 	}
 	h.runUndisturbed(h.teardownOf(fleetNames))

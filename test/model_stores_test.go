@@ -120,6 +120,7 @@ type gatedZones struct {
 		dnsprovider.Browser
 		dnsprovider.ZoneCreator
 		dnsprovider.ZoneDeleter
+		dnsprovider.ParentMarker
 	}
 }
 
@@ -142,6 +143,11 @@ func (g gatedZones) Contents(ctx context.Context, zone dnsprovider.Zone, limit i
 
 func (g gatedZones) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnsprovider.Receipt, error) {
 	return gatedWrite(g.gate, "DeleteZone "+zone.Name, func() (dnsprovider.Receipt, error) { return g.inner.DeleteZone(ctx, zone) })
+}
+
+func (g gatedZones) MarkForeignParent(ctx context.Context, zone dnsprovider.Zone) error {
+	_, err := gatedWrite(g.gate, "MarkForeignParent "+zone.Name, func() (any, error) { return nil, g.inner.MarkForeignParent(ctx, zone) })
+	return err
 }
 
 type gatedReviews struct {

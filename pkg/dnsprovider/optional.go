@@ -91,6 +91,24 @@ type ZoneDeleter interface {
 	DeleteZone(ctx context.Context, zone Zone) (Receipt, error)
 }
 
+// ParentMarker is a Provider that can set Zone.ForeignParent after a zone was created. Without it, a
+// zone that is delegated later can be deleted by a run that does not know of its NS set.
+type ParentMarker interface {
+	// MarkForeignParent makes Zones give ForeignParent for a zone that is Marked. It goes by what the
+	// store holds, and leaves a zone that is not Marked there as it is. It changes no record.
+	//
+	// It is safe to repeat. If the mark may have been set, the error wraps ErrUncertain.
+	//
+	// For example, after one call or two, a zone that was
+	//
+	//	Zone{ID: "Z2", Name: "dev.example.com", Marked: true}
+	//
+	// is
+	//
+	//	Zone{ID: "Z2", Name: "dev.example.com", Marked: true, ForeignParent: true}
+	MarkForeignParent(ctx context.Context, zone Zone) error
+}
+
 // NetworkAttacher is a Provider whose private zones answer only on the networks attached to them.
 type NetworkAttacher interface {
 	// AttachNetwork adds the network to a private zone and keeps the others, even those that the Zone

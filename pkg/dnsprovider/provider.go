@@ -197,7 +197,7 @@ type Zone struct {
 	Private bool
 	// Marked is true for a zone that dnsctl created.
 	Marked bool
-	// ForeignParent is true for a zone that dnsctl created to be delegated from another provider.
+	// ForeignParent is true for a zone that dnsctl created, and that is delegated from another provider.
 	ForeignParent bool
 	// Unusable, if not empty, says why records in this zone are never answered from.
 	Unusable string

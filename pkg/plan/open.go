@@ -44,9 +44,10 @@ func Open(ctx context.Context, r io.Reader, connect func(c *Cluster, delegated b
 		if p.Provider == nil || saved.Parent != nil && p.Parent == nil {
 			return nil, fmt.Errorf("connect left %s without its Provider or Parent", p.Spec.Name)
 		}
-		p.Err = zones.check(ctx, p.Provider, saved.Zone)
+		zone, err := zones.find(ctx, p.Provider, saved.Zone)
+		p.Zone.Marked, p.Zone.ForeignParent, p.Err = zone.Marked, zone.ForeignParent, err
 		if p.Err == nil && saved.Parent != nil {
-			p.Err = zones.check(ctx, p.Parent, saved.Parent)
+			_, p.Err = zones.find(ctx, p.Parent, saved.Parent)
 			parents[p] = saved.Parent
 		}
 		bound = append(bound, p)
@@ -69,21 +70,25 @@ type savedZoneQuestion struct {
 	id       string
 }
 
-// check makes sure that the provider has the very zone that the plan was made for.
-func (s *savedZones) check(ctx context.Context, provider dnsprovider.Provider, saved *savedZone) error {
+// find returns the very zone that the plan was made for, or the zero Zone if that is still to be created.
+func (s *savedZones) find(ctx context.Context, provider dnsprovider.Provider, saved *savedZone) (dnsprovider.Zone, error) {
+	var none dnsprovider.Zone
 	if name := provider.Traits().Name; name != saved.Provider {
-		return fmt.Errorf("the plan was made for %s, not for %s", saved.Provider, name)
+		return none, fmt.Errorf("the plan was made for %s, not for %s", saved.Provider, name)
 	}
 	if saved.ID == "" {
-		return nil
+		return none, nil
 	}
 	found, err := s.found.Get(savedZoneQuestion{provider, saved.ID}, func() ([]dnsprovider.Zone, error) {
 		return provider.Zones(ctx, dnsprovider.ZoneQuery{ID: saved.ID})
 	})
-	if err == nil && (len(found) != 1 || found[0].Name != saved.Name) {
-		return fmt.Errorf("the plan was made for the zone %s (%s), which this provider does not have", saved.Name, saved.ID)
+	if err != nil {
+		return none, err
 	}
-	return err
+	if len(found) != 1 || found[0].Name != saved.Name {
+		return none, fmt.Errorf("the plan was made for the zone %s (%s), which this provider does not have", saved.Name, saved.ID)
+	}
+	return found[0], nil
 }
 
 // restoreWishes merges what the zone's clusters want of it. Earlier releases saved each one's own wish.

@@ -51,6 +51,7 @@ func (z *zoneRun) callProvider(ctx context.Context, p *Plan, step Change) (dnspr
 		created, err := creator.CreateZone(ctx, z.newZone)
 		if err == nil {
 			z.zone.ID, z.zone.Networks = created.ID, created.Networks
+			z.zone.Marked, z.zone.ForeignParent = created.Marked, created.ForeignParent
 		}
 		return dnsprovider.Receipt{}, err
 	case step.Action == AttachNetwork && attaches:

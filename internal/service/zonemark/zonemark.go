@@ -27,6 +27,16 @@ func Read(zone *dnsprovider.Zone, text string) {
 	zone.ForeignParent = zone.Marked && strings.Contains(text, foreign)
 }
 
+// WithForeignParent returns a comment or description that also says that the zone's parent is at
+// another provider. What a user has added to it stays. The text of someone else's zone does not change.
+func WithForeignParent(text string) string {
+	rest, isMarked := strings.CutPrefix(text, created)
+	if !isMarked || strings.Contains(rest, foreign) {
+		return text
+	}
+	return created + " " + foreign + rest
+}
+
 // WithoutRequired drops the SOA and NS sets that every cloud zone is created with.
 func WithoutRequired(zone dnsprovider.Zone, sets []dnsprovider.RecordSet) []dnsprovider.RecordSet {
 	return slices.DeleteFunc(sets, func(set dnsprovider.RecordSet) bool {

@@ -85,6 +85,8 @@ func (s *Server) routeRoute53(req *request) (string, handler) {
 		return "CreateHostedZone", s.createZone
 	case "GET hostedzone/ID":
 		return "GetHostedZone", s.inZone((*Zone).describe)
+	case "POST hostedzone/ID":
+		return "UpdateHostedZoneComment", s.inZone((*Zone).setComment)
 	case "DELETE hostedzone/ID":
 		return "DeleteHostedZone", s.inZone((*Zone).remove)
 	case "GET hostedzone/ID/rrset":
@@ -193,6 +195,15 @@ func (z *Zone) describe(request) (any, *failure) {
 		reply.NameServers = z.NameServers
 	}
 	return reply, nil
+}
+
+func (z *Zone) setComment(req request) (any, *failure) {
+	var input struct{ Comment string }
+	if err := xml.Unmarshal(req.body, &input); err != nil || len(input.Comment) > 256 {
+		return nil, badRequest("InvalidInput", "Comment must have length less than or equal to 256")
+	}
+	z.Comment = input.Comment
+	return struct{ HostedZone zoneXML }{z.xml()}, nil
 }
 
 func (s *Server) createZone(req request) (any, *failure) {

@@ -196,8 +196,18 @@ func (z *Zone) Marked() bool {
 
 // ReadMark sets what the comment on the file's first line says of the zone.
 func (z *Zone) ReadMark(zone *dnsprovider.Zone) {
+	zonemark.Read(zone, z.firstComment())
+}
+
+func (z *Zone) firstComment() string {
 	firstLine, _, _ := strings.Cut(z.text.Content, "\n")
-	zonemark.Read(zone, strings.TrimPrefix(firstLine, "; "))
+	return strings.TrimPrefix(firstLine, "; ")
+}
+
+// WithForeignParent returns the file's text with that mark. No record changes, so the serial stays.
+func (z *Zone) WithForeignParent() string {
+	comment := z.firstComment()
+	return strings.Replace(z.text.Content, comment, zonemark.WithForeignParent(comment), 1)
 }
 
 // Contents returns every set but the SOA, the zone's own NS set and its servers' addresses.

@@ -58,6 +58,7 @@ func Run(t *testing.T, open func(*testing.T) Store) {
 		{"ZoneDeleter deletes a zone only when it is empty", deletesOnlyEmptyZone},
 		{"ZoneDeleter leaves a zone that is not marked", keepsUnmarkedZone},
 		{"ZoneDeleter loses no racing write", losesNoRacingWrite},
+		{"ParentMarker marks only a zone that dnsctl created", marksForeignParent},
 		{"NetworkAttacher adds a network and keeps the others", attachesNetwork},
 		{"ZoneServer does what it plans, and DeleteZone undoes it", servesZone},
 		{"Reviewer writes nothing and takes any batch", reviews},

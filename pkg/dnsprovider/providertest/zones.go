@@ -106,6 +106,26 @@ func createsOneZoneInRace(s *session) {
 	}
 }
 
+func marksForeignParent(s *session) {
+	marker := need[dnsprovider.ParentMarker](s)
+	if before := s.reread(); !before.Marked {
+		s.must("MarkForeignParent of someone else's zone", marker.MarkForeignParent(s.Context(), before))
+		if after := s.reread(); after.Marked || after.ForeignParent {
+			s.Fatalf("someone else's zone has become %+v", after)
+		}
+	}
+
+	s = s.markedZone()
+	s.apply(create(s.set("api", "A", "192.0.2.1")))
+	for range 2 {
+		s.must("MarkForeignParent", marker.MarkForeignParent(s.Context(), s.Zone))
+		if zone := s.reread(); !zone.Marked || !zone.ForeignParent {
+			s.Fatalf("the zone is %+v, want Marked and ForeignParent", zone)
+		}
+	}
+	s.record(nil, true)
+}
+
 func (s *session) contents(limit int) []dnsprovider.RecordSet {
 	s.Helper()
 	sets, err := need[dnsprovider.ZoneDeleter](s).Contents(s.Context(), s.Zone, limit)

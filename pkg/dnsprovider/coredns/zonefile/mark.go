@@ -1,0 +1,22 @@
+package zonefile
+
+import (
+	"context"
+
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// MarkForeignParent implements dnsprovider.ParentMarker. The mark is in the file's first line.
+func (p *Provider) MarkForeignParent(ctx context.Context, zone dnsprovider.Zone) error {
+	return p.locked(ctx, []string{zone.ID}, func() error {
+		parsed, before, err := p.read(zone)
+		if err != nil {
+			return err
+		}
+		marked := parsed.WithForeignParent()
+		if marked == before {
+			return nil
+		}
+		return replace(p.path(zone.ID), before, marked)
+	})
+}
