@@ -39,10 +39,10 @@ func newWatch(opts Options, clusters []plan.Cluster, deadline time.Time) *watch 
 	return &watch{opts: opts, clusters: clusters, deadline: deadline, client: opts.newClient()}
 }
 
-// moveOn starts the next look. The last one takes nothing over, as it is what the user is told.
+// moveOn starts the next look. The last one asks every server, as it is what the user is told.
 func (w *watch) moveOn(isLast bool) {
 	if isLast {
-		w.client = w.opts.newClient()
+		w.client = w.client.Afresh()
 	} else {
 		w.client = w.client.Again()
 	}
