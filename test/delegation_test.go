@@ -96,6 +96,16 @@ func (n *tree) signZone(months int) harness.Key {
 	return key
 }
 
+// signServersNames gives the zone's servers names in a signed zone, host.com.
+func (n *tree) signServersNames(months int) harness.Key {
+	n.zone("@ NS ns1.host.com.\n@ NS ns2.host.com.\n")
+	n.parent("dev NS ns1.host.com.\ndev NS ns2.host.com.\n")
+	n.Zones[harness.TLD]["com"] += "host NS old.dns.net.\n"
+	key := harness.NewKey("host.com")
+	n.Zones[21]["host.com"] = key.Sign(n.Expand("@ NS old.dns.net.\nns1 A #.11\nns2 A #.12\n"), time.Now().AddDate(0, months, 0))
+	return key
+}
+
 func (n *tree) cli(t harness.T, dir string) harness.CLI {
 	harness.WriteFile(t, filepath.Join(dir, "provider", dev+".zone"), n.Expand(n.provided))
 	return harness.CLI{T: t, Dir: dir, Env: []string{"DNSCTL_PROVIDER=coredns+file://provider"}}
@@ -157,6 +167,12 @@ func scenarios() []scenario {
 		{"a stale DS beside a good one", func(n *tree) {
 			n.signParent(delegation + harness.NewKey(dev).DS() + n.signZone(1).DS())
 		}, all, nil},
+		{"the servers' names are in a signed zone", func(n *tree) { n.signAboveParent(n.signServersNames(1).DS()) }, all,
+			[]string{"dnssec pass: "}},
+		{"whose signatures have expired", func(n *tree) { n.signAboveParent(n.signServersNames(-1).DS()) }, all,
+			[]string{"dnssec warn: some resolvers cannot use a name server", "dnssec warn: reject host.com", "dnssec warn: expired"}},
+		{"whose DS is stale", func(n *tree) { n.signServersNames(1); n.signAboveParent(harness.NewKey("host.com").DS()) }, all,
+			[]string{"dnssec warn: some resolvers cannot use a name server", "dnssec warn: remove the DS set of host.com"}},
 		{"a leftover DS in an unsigned parent", func(n *tree) { n.parent(delegation + harness.NewKey(dev).DS()) }, all,
 			[]string{"dnssec warn: does no harm only because a zone above it is unsigned"}},
 		{"a lame extra in the parent's NS set", func(n *tree) { n.parent(delegation + "dev NS lame.dns.net.\n") }, all,

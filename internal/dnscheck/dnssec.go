@@ -71,6 +71,9 @@ func (s *survey) dnssec() Check {
 		return check
 	case broken != nil:
 		return rejection(s.Name, *broken)
+	case s.rejectedHost != nil:
+		// Unbound does not validate the addresses of name servers that it looks up, and other resolvers do.
+		return Check{Status: Warn, Message: "some resolvers cannot use a name server: " + s.rejectedHost.Message, Fix: s.rejectedHost.Fix}
 	case s.trust.Unchecked != "":
 		return Check{Status: Warn, Message: "the signatures of " + s.trust.Unchecked + " were not checked, as it has an Ed448 " +
 			"key or a short RSA key"}

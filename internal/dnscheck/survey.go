@@ -36,6 +36,8 @@ type survey struct {
 	// nodes are the root, and each name down to the zone.
 	nodes []dnssec.Node
 	trust dnssec.Trust
+	// rejectedHost is why validating resolvers reject the address of one of the servers, or nil.
+	rejectedHost *Check
 	// resolver is nil if it was not asked, which would have made it remember a wrong answer.
 	resolver *resolverView
 	// witness is what the resolver says of a zone above whose servers are all silent, or nil.

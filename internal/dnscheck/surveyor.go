@@ -88,6 +88,7 @@ func (s surveyor) followDelegation(ctx context.Context) {
 	addresses = dnswalk.Union(addresses, s.addressesOf(delegated), s.expectedAddresses())
 	together(
 		func() { s.askOwnAddresses(ctx, slices.Concat(s.Servers, delegated), addresses) },
+		func() { s.rejectedHost = s.findRejectedHost(ctx, glue) },
 		func() { s.probe(ctx, addresses) })
 	if s.assumed {
 		s.assumeWhatIsServed(glue)

@@ -25,6 +25,8 @@ type Resolution struct {
 	Views []View
 	// Aliased is true if the name is a CNAME, which some resolvers do not follow for a name server.
 	Aliased bool
+	// Path is the one path from the root that was taken to the addresses.
+	Path []Step
 	// Err is not nil exactly when there are no addresses.
 	Err error
 }
@@ -86,6 +88,7 @@ func (w *walk) resolve(ctx context.Context, host string, waiting []string) Resol
 	case len(resolution.Addresses) > MaxServers:
 		return Resolution{Err: fmt.Errorf("it has %d addresses, which is %w", len(resolution.Addresses), ErrLimit)}
 	case len(resolution.Addresses) > 0:
+		resolution.Path = home.path
 		return resolution
 	case len(aliases) > 0:
 		// The rest of the chain may be outside that server's authority, so it is looked up afresh.
@@ -170,10 +173,12 @@ type home struct {
 	hosts  []Host
 	server netip.Addr
 	reply  *dns.Msg
+	path   []Step
 }
 
 // findHome follows referrals from the root until a server answers for itself.
 func (w *walk) findHome(ctx context.Context, name string, waiting []string) (home, error) {
+	var path []Step
 	// Each referral is at least a label longer than the last, so this ends.
 	for level, hosts := "", w.roots; ; {
 		// Below a top-level domain, the next zone is nearly always the last. Asking all of its servers
@@ -196,21 +201,25 @@ func (w *walk) findHome(ctx context.Context, name string, waiting []string) (hom
 				if err != nil {
 					return answered{}, fmt.Errorf("%s (%s) %w", host.Name, addr, err)
 				}
-				return answered{said, addr}, nil
+				return answered{said, host.Name, addr}, nil
 			})
 		})
 		if err != nil {
 			return home{}, levelError(level, err)
 		}
+		step := Step{Level: level, Host: got.host, Addr: got.server, Outcome: Answers, Reply: got.reply}
 		if got.hosts == nil {
-			return home{zone: level, hosts: hosts, server: got.server, reply: got.reply}, nil
+			return home{zone: level, hosts: hosts, server: got.server, reply: got.reply, path: append(path, step)}, nil
 		}
+		step.Outcome, step.Cut, step.Hosts = Refers, got.cut, got.hosts
+		path = append(path, step)
 		level, hosts = got.cut, got.hosts
 	}
 }
 
 type answered struct {
 	verdict
+	host   string
 	server netip.Addr
 }
 
