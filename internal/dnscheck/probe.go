@@ -68,7 +68,7 @@ func (r Reply) failureOfAuthority() error {
 	if err := r.Failure(); err != nil || r.Authoritative {
 		return err
 	}
-	if len(r.Answer) == 0 && slices.ContainsFunc(r.Ns, func(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeNS }) {
+	if len(r.Answer) == 0 && slices.ContainsFunc(r.Ns, dnswalk.IsNS) {
 		return errors.New("only refers resolvers on, which makes a loop")
 	}
 	return errNoAuthority

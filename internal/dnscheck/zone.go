@@ -7,6 +7,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -37,15 +38,12 @@ type Zone struct {
 func (z Zone) WithRecords(sets []dnsprovider.RecordSet) Zone {
 	z.Addresses = map[string][]netip.Addr{}
 	for _, set := range sets {
-		for _, value := range set.Values {
-			addr, err := netip.ParseAddr(value)
-			switch {
-			case set.Type == "SOA":
-				rr, _ := dns.NewRR(fmt.Sprintf(". %d SOA %s", set.TTL, value)) // An unreadable SOA counts as none.
-				z.SOA, _ = rr.(*dns.SOA)
-			case err == nil && set.Type != "TXT" && slices.Contains(z.Servers, set.Name):
-				z.Addresses[set.Name] = append(z.Addresses[set.Name], addr)
-			}
+		if set.Type == "SOA" && len(set.Values) > 0 {
+			rr, _ := dns.NewRR(fmt.Sprintf(". %d SOA %s", set.TTL, set.Values[0])) // An unreadable SOA counts as none.
+			z.SOA, _ = rr.(*dns.SOA)
+		}
+		if addresses := rrset.Addresses(&set); len(addresses) > 0 && slices.Contains(z.Servers, set.Name) {
+			z.Addresses[set.Name] = append(z.Addresses[set.Name], addresses...)
 		}
 	}
 	return z

@@ -10,9 +10,9 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 )
@@ -61,9 +61,7 @@ func fetchCertificate(ctx context.Context, name string, address netip.AddrPort) 
 
 // lacksIPv6 reports whether the failure is this machine's.
 func (p presented) lacksIPv6() bool {
-	hasNoRoute := errors.Is(p.err, syscall.ENETUNREACH) || errors.Is(p.err, syscall.EADDRNOTAVAIL) ||
-		errors.Is(p.err, syscall.EAFNOSUPPORT)
-	return p.address.Addr().Is6() && hasNoRoute
+	return p.address.Addr().Is6() && dnswalk.HasNoRoute(p.err)
 }
 
 // judgeCertificates returns the result of a live name, once its servers have shown their certificates.

@@ -117,9 +117,9 @@ func (e evidence) state(current *dnsprovider.RecordSet, goal Goal) (state State,
 
 // addresses returns all that a client of a live name may connect to.
 func (e evidence) addresses(current *dnsprovider.RecordSet) []netip.Addr {
-	addresses := dnswalk.Union(e.target.addresses, addressesIn(current))
+	addresses := dnswalk.Union(e.target.addresses, rrset.Addresses(current))
 	for _, a := range lists.Filter(e.answers, answer.hasSet) {
-		addresses = dnswalk.Union(addresses, addressesIn(a.set))
+		addresses = dnswalk.Union(addresses, rrset.Addresses(a.set))
 	}
 	return addresses
 }

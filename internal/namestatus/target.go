@@ -130,7 +130,7 @@ func storedHop(name string, sets []dnsprovider.RecordSet) dnscheck.Hop {
 		if next := rrset.Target(&set); next != "" {
 			hop.Next = lists.SortedSet(append(hop.Next, next))
 		}
-		hop.Addresses = dnswalk.Union(hop.Addresses, addressesIn(&set))
+		hop.Addresses = dnswalk.Union(hop.Addresses, rrset.Addresses(&set))
 	}
 	if !hop.LeadsOn() {
 		return dnscheck.DeadEnd(name, len(sets) > 0, "the provider")
@@ -170,14 +170,4 @@ func (s ServerSet) secondOpinion(ctx context.Context, name string, hop dnscheck.
 		return target{problem: denial.Problem}
 	}
 	return unasked
-}
-
-func addressesIn(set *dnsprovider.RecordSet) []netip.Addr {
-	var addresses []netip.Addr
-	for _, value := range set.Values {
-		if addr, err := netip.ParseAddr(value); err == nil && (set.Type == "A" || set.Type == "AAAA") {
-			addresses = append(addresses, addr)
-		}
-	}
-	return addresses
 }

@@ -175,10 +175,8 @@ func Addresses(records rrset.ByName) map[string][]netip.Addr {
 	addresses := map[string][]netip.Addr{}
 	for name, sets := range records {
 		for _, set := range sets {
-			for _, value := range set.Values {
-				if addr, err := netip.ParseAddr(value); err == nil && (set.Type == "A" || set.Type == "AAAA") {
-					addresses[name] = append(addresses[name], addr)
-				}
+			if found := rrset.Addresses(&set); len(found) > 0 {
+				addresses[name] = append(addresses[name], found...)
 			}
 		}
 	}

@@ -173,9 +173,13 @@ func explain(err error) error {
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return ErrClosed
-	case errors.Is(err, syscall.ENETUNREACH), errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, syscall.EAFNOSUPPORT),
-		errors.Is(err, syscall.EPERM), errors.Is(err, syscall.EACCES):
+	case HasNoRoute(err), errors.Is(err, syscall.EPERM), errors.Is(err, syscall.EACCES):
 		return ErrNoRoute
 	}
 	return ErrSilent
+}
+
+// HasNoRoute reports whether a socket failed because this machine has no way to such an address.
+func HasNoRoute(err error) bool {
+	return errors.Is(err, syscall.ENETUNREACH) || errors.Is(err, syscall.EADDRNOTAVAIL) || errors.Is(err, syscall.EAFNOSUPPORT)
 }

@@ -116,7 +116,7 @@ func judge(reply *dns.Msg, level, name string) (verdict, error) {
 				return verdict{reply: reply, cut: cut, hosts: hosts}, err
 			}
 		}
-		if referred := lists.Find(reply.Ns, isNS); referred != nil && !reply.Authoritative {
+		if referred := lists.Find(reply.Ns, IsNS); referred != nil && !reply.Authoritative {
 			zone := Display(dnsname.Canonical((*referred).Header().Name))
 			return verdict{}, fmt.Errorf("refers to %s, which leads no closer and so makes a loop", zone)
 		}
@@ -128,7 +128,8 @@ func judge(reply *dns.Msg, level, name string) (verdict, error) {
 	return verdict{}, errors.New("answers without authority")
 }
 
-func isNS(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeNS }
+// IsNS reports whether a record is of type NS.
+func IsNS(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeNS }
 
 // soaOf returns the SOA of the zone that a reply about name came from, if that lies within level.
 func soaOf(reply *dns.Msg, level, name string) *dns.SOA {

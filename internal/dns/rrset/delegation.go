@@ -11,6 +11,17 @@ import (
 
 const delegationTTL = 300
 
+// Addresses returns those of an A or AAAA set, and none for any other.
+func Addresses(set *dnsprovider.RecordSet) []netip.Addr {
+	var addresses []netip.Addr
+	for _, value := range set.Values {
+		if addr, err := netip.ParseAddr(value); err == nil && (set.Type == "A" || set.Type == "AAAA") {
+			addresses = append(addresses, addr)
+		}
+	}
+	return addresses
+}
+
 // Delegation returns what a parent must hold for a zone: the NS set, and then glue for each of the
 // servers that lies inside the zone.
 func Delegation(zone string, servers []string, addresses map[string][]netip.Addr) []dnsprovider.RecordSet {
