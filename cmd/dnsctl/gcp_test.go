@@ -23,6 +23,7 @@ import (
 //	gcp fault FAULT ID EVERY                as for aws
 //	gcp before ID COMMAND...
 //	gcp heal
+//	gcp nosuffix                            refuses listings by has_suffix
 //	gcp dump ZONE | networks ZONE | zones NAME | calls
 func gcpCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if output := gcpRun(ts.Value("gcp").(*fakegcp.Server), args[0], args[1:]); output != nil {
@@ -59,7 +60,8 @@ func gcpRun(gcp *fakegcp.Server, verb string, args []string) (output []string) {
 	case "fault":
 		fault := map[string]fakegcp.Fault{
 			"throttle": fakegcp.Throttle, "deny": fakegcp.Deny, "crash": fakegcp.Crash, "drop": fakegcp.DropRequest,
-			"lose": fakegcp.LoseReply,
+			"lose": fakegcp.LoseReply, "cut": fakegcp.CutReply, "html": fakegcp.ProxyPage, "empty": fakegcp.EmptyReply,
+			"disabled": fakegcp.Disabled, "expired": fakegcp.Expired,
 		}[args[0]]
 		gcp.Intercept(faultEvery(fault, args[1], args[2]))
 	case "before":
@@ -70,6 +72,8 @@ func gcpRun(gcp *fakegcp.Server, verb string, args []string) (output []string) {
 			}
 			return fakegcp.None
 		})
+	case "nosuffix":
+		gcp.RefuseSuffixFilter()
 	case "heal":
 		gcp.Intercept(nil)
 	case "dump":

@@ -115,7 +115,7 @@ func (c bufferedClient) Do(req *http.Request) (*http.Response, error) {
 		req.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	reply, err := c.HTTPClient.Do(req)
-	if err != nil || reply.StatusCode != http.StatusOK {
+	if err != nil || reply.StatusCode >= http.StatusMultipleChoices {
 		return reply, err
 	}
 	if err := readWhole(reply); err != nil {

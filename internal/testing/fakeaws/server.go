@@ -37,6 +37,7 @@ const (
 	EmptyReply  // HTTP 200 with no body, and no effect
 	ProxyPage   // HTTP 200 with a page of HTML, and no effect
 	Concurrent  // ConcurrentModification
+	NoContent   // HTTP 204, and no effect
 )
 
 // Call is one request.
@@ -158,7 +159,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	fault := s.admit(req.Call)
 	var reply any
 	refusal := refusalFor(fault, req.Call)
-	if refusal == nil && !slices.Contains([]Fault{DropRequest, EmptyReply, ProxyPage}, fault) {
+	if refusal == nil && !slices.Contains([]Fault{DropRequest, EmptyReply, NoContent, ProxyPage}, fault) {
 		s.locked(func() { reply, refusal = handle(req) })
 	}
 	if refusal != nil && refusal.code == "Throttling" {
@@ -168,6 +169,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case fault == DropRequest || fault == LoseReply:
 		panic(http.ErrAbortHandler)
 	case fault == EmptyReply:
+	case fault == NoContent:
+		w.WriteHeader(http.StatusNoContent)
 	case fault == ProxyPage:
 		_, _ = io.WriteString(w, "<html><body>Please sign in</body></html>")
 	case fault == CutReply:

@@ -13,6 +13,13 @@ type ForwardingRule struct {
 	Labels  map[string]string `json:"labels,omitempty"`
 }
 
+// RuleList is a page of rules.
+type RuleList struct {
+	Kind  string           `json:"kind"`
+	Items []ForwardingRule `json:"items,omitempty"`
+	Next  string           `json:"nextPageToken,omitempty"`
+}
+
 // AddForwardingRule creates a regional rule.
 func (s *Server) AddForwardingRule(project, region string, rule ForwardingRule) {
 	s.locked(func() { s.rules[project+"/"+region] = append(s.rules[project+"/"+region], rule) })
@@ -29,13 +36,13 @@ func (s *Server) computeRoutes() []Route {
 	return []Route{
 		{"compute.forwardingRules.list", "GET", rules, []string{"pageToken"}, func(r *http.Request) (any, *failure) {
 			items, next := paged(s, r, s.rules[r.PathValue("project")+"/"+r.PathValue("region")])
-			return map[string]any{"items": items, "nextPageToken": next}, nil
+			return RuleList{"compute#forwardingRuleList", items, next}, nil
 		}},
 		{"compute.networks.get", "GET", project + "/global/networks/{network}", nil, func(r *http.Request) (any, *failure) {
 			if !slices.Contains(s.networks, r.PathValue("project")+"/"+r.PathValue("network")) {
 				return nil, notFound(r.URL.Path)
 			}
-			return map[string]any{"name": r.PathValue("network")}, nil
+			return map[string]any{"kind": "compute#network", "name": r.PathValue("network")}, nil
 		}},
 	}
 }

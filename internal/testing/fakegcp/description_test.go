@@ -98,5 +98,5 @@ func TestTheFakeMatchesGooglesDescription(t *testing.T) {
 
 	compute := describe(t, "compute/v1/compute-api.json")
 	compute.checkRoutes(t, "compute/v1/", new(Server).computeRoutes())
-	compute.checkType(t, "ForwardingRule", reflect.TypeFor[ForwardingRule](), schema{Ref: "ForwardingRule"})
+	compute.checkType(t, "ForwardingRuleList", reflect.TypeFor[RuleList](), schema{Ref: "ForwardingRuleList"})
 }

@@ -30,7 +30,8 @@ type Routing struct {
 
 // SetList is a page of sets.
 type SetList struct {
-	Sets []Set  `json:"rrsets"`
+	Kind string `json:"kind"`
+	Sets []Set  `json:"rrsets,omitempty"`
 	Next string `json:"nextPageToken,omitempty"`
 }
 
@@ -100,7 +101,7 @@ func (z *Zone) list(r *http.Request) (any, *failure) {
 	name, recordType, filter := r.FormValue("name"), r.FormValue("type"), r.FormValue("filter")
 	suffix := suffixFilter.FindStringSubmatch(filter)
 	switch {
-	case filter != "" && (suffix == nil || name != "" || recordType != ""):
+	case filter != "" && (suffix == nil || z.server.noSuffix || name != "" || recordType != ""):
 		return nil, invalid("Invalid value for 'parameters.filter'")
 	case name == "" && recordType != "", name != "" && !strings.HasSuffix(name, "."):
 		return nil, invalid("Invalid value for 'parameters.name'")
@@ -111,7 +112,7 @@ func (z *Zone) list(r *http.Request) (any, *failure) {
 		hasSuffix := suffix == nil || strings.HasSuffix(set.Name, suffix[1])
 		return hasName && hasType && hasSuffix
 	})
-	var list SetList
+	list := SetList{Kind: "dns#resourceRecordSetsListResponse"}
 	list.Sets, list.Next = paged(z.server, r, matching)
 	return list, nil
 }
@@ -119,6 +120,9 @@ func (z *Zone) list(r *http.Request) (any, *failure) {
 func (z *Zone) change(r *http.Request) (any, *failure) {
 	var change Change
 	if refusal := decode(r, &change); refusal != nil {
+		return nil, refusal
+	}
+	if refusal := z.server.authorize(r, change.permissions()...); refusal != nil {
 		return nil, refusal
 	}
 	size := 0

@@ -1,28 +1,19 @@
 // Package fakegcp is a strict stand-in for Cloud DNS, and for the two Compute Engine calls that
-// dnsctl makes. The real client talks to it over HTTP. It counts requests and injects faults.
+// dnsctl makes. The real client talks to it over HTTP. It counts requests, enforces
+// permissions and injects faults.
 package fakegcp
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
-)
-
-// Fault is what happens to a request in place of its normal course.
-type Fault int
-
-// The faults.
-const (
-	None Fault = iota
-	Throttle
-	Deny
-	Crash       // HTTP 503, with no effect
-	DropRequest // the connection closes, with no effect
-	LoseReply   // the request takes effect, and then the connection closes
 )
 
 // Route is one method of the API.
@@ -48,6 +39,10 @@ type Server struct {
 	newServers []string
 	rules      map[string][]ForwardingRule
 	networks   []string
+	quota      quota
+	noSuffix   bool
+	// grants is nil while everything is allowed.
+	grants map[grant]bool
 }
 
 // Start listens on loopback until Close.
@@ -60,6 +55,14 @@ func Start() *Server {
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL
 	return s
+}
+
+// RoundTrip serves a request without a socket, for a test whose clock is not the real one. It cannot
+// break a connection.
+func (s *Server) RoundTrip(r *http.Request) (*http.Response, error) {
+	recorder := httptest.NewRecorder()
+	s.http.Config.Handler.ServeHTTP(recorder, r.Clone(r.Context()))
+	return recorder.Result(), nil
 }
 
 // Close stops the server.
@@ -76,6 +79,7 @@ func (s *Server) Routes() []Route {
 		{"dns.managedZones.get", "GET", zone, nil, s.inZone((*Zone).get)},
 		{"dns.managedZones.patch", "PATCH", zone, nil, s.inZone((*Zone).patch)},
 		{"dns.managedZones.delete", "DELETE", zone, nil, s.inZone((*Zone).remove)},
+		{"dns.managedZoneOperations.get", "GET", zone + "/operations/{operation}", nil, s.inZone((*Zone).getOperation)},
 		{"dns.resourceRecordSets.list", "GET", zone + "/rrsets", listParameters, s.inZone((*Zone).list)},
 		{"dns.changes.create", "POST", zone + "/changes", nil, s.inZone((*Zone).change)},
 		{"dns.changes.get", "GET", zone + "/changes/{changeId}", nil, s.inZone((*Zone).getChange)},
@@ -88,7 +92,10 @@ func (s *Server) Intercept(decide func(id string) Fault) { s.locked(func() { s.i
 // SetPageSize sets the server's choice of page size.
 func (s *Server) SetPageSize(size int) { s.locked(func() { s.pageSize = size }) }
 
-// StayPending makes each later change answer pending to this many polls.
+// RefuseSuffixFilter makes a listing by has_suffix fail as a bad request.
+func (s *Server) RefuseSuffixFilter() { s.locked(func() { s.noSuffix = true }) }
+
+// StayPending makes each later change or patch answer pending to this many polls.
 func (s *Server) StayPending(polls int) { s.locked(func() { s.pendingFor = polls }) }
 
 // AssignNameServers sets the servers of the zones that are created from now on.
@@ -111,6 +118,15 @@ type failure struct {
 	reason, message string
 }
 
+// json puts a reason in capitals where Google's front end has it, and another where the API itself does.
+func (f *failure) json() []byte {
+	reason := fmt.Sprintf(`"errors": [{"reason": %q, "message": %q}]`, f.reason, f.message)
+	if f.reason == strings.ToUpper(f.reason) {
+		reason = fmt.Sprintf(`"details": [{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": %q}]`, f.reason)
+	}
+	return fmt.Appendf(nil, `{"error": {"code": %d, "message": %q, %s}}`, f.status, f.message, reason)
+}
+
 func invalid(format string, args ...any) *failure {
 	return &failure{http.StatusBadRequest, "invalid", fmt.Sprintf(format, args...)}
 }
@@ -120,32 +136,21 @@ func notFound(what string) *failure {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, route Route) {
-	var intercept func(string) Fault
-	s.locked(func() { s.calls, intercept = append(s.calls, route.ID), s.intercept })
-	fault := None
-	if intercept != nil {
-		fault = intercept(route.ID)
+	fault := s.admit(route.ID)
+	if forgery, isForged := forgeries[fault]; isForged {
+		w.WriteHeader(forgery.status)
+		_, _ = io.WriteString(w, forgery.body)
+		return
 	}
-	refusal := map[Fault]*failure{
-		Throttle: {http.StatusTooManyRequests, "rateLimitExceeded", "Rate limit exceeded."},
-		Deny:     {http.StatusForbidden, "forbidden", "Forbidden"},
-		Crash:    {http.StatusServiceUnavailable, "backendError", "The service is unavailable."},
-	}[fault]
-	for name := range r.URL.Query() {
-		if name != "alt" && name != "prettyPrint" && !slices.Contains(route.Parameters, name) {
-			refusal = invalid("Unknown parameter %s", name)
-		}
-	}
-	if r.Header.Get("Authorization") != "" {
-		refusal = invalid("Credentials were sent over plain HTTP")
-	}
-
+	refusal := cmp.Or(checkRequest(r, route), refusals[fault])
 	status, body := http.StatusOK, []byte(nil)
 	if refusal == nil && fault != DropRequest {
 		// The reply is encoded under the lock too, since it points into the store.
 		s.locked(func() {
 			var reply any
-			reply, refusal = route.handle(r)
+			if refusal = s.authorize(r, route.permission()); refusal == nil {
+				reply, refusal = route.handle(r)
+			}
 			body, _ = json.Marshal(reply) // The replies are plain data.
 		})
 	}
@@ -153,13 +158,41 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, route Route) {
 		panic(http.ErrAbortHandler)
 	}
 	if refusal != nil {
-		status = refusal.status
-		body = fmt.Appendf(nil, `{"error": {"code": %d, "message": %q, "errors": [{"reason": %q, "message": %[2]q}]}}`,
-			refusal.status, refusal.message, refusal.reason)
+		status, body = refusal.status, refusal.json()
 	}
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
+	if fault == CutReply {
+		body = body[:len(body)/2]
+	}
 	_, _ = w.Write(body) // A client that has gone away is no concern of the fake's.
+}
+
+// admit counts a request, and says what is to happen to it.
+func (s *Server) admit(id string) Fault {
+	var intercept func(string) Fault
+	isInQuota := false
+	s.locked(func() { s.calls, intercept, isInQuota = append(s.calls, id), s.intercept, s.quota.take() })
+	switch {
+	case !isInQuota:
+		return Throttle
+	case intercept != nil:
+		return intercept(id)
+	}
+	return None
+}
+
+func checkRequest(r *http.Request, route Route) *failure {
+	for name := range r.URL.Query() {
+		if name != "alt" && name != "prettyPrint" && !slices.Contains(route.Parameters, name) {
+			return invalid("Unknown parameter %s", name)
+		}
+	}
+	if r.Header.Get("Authorization") != "" {
+		return invalid("Credentials were sent over plain HTTP")
+	}
+	return nil
 }
 
 func decode(r *http.Request, into any) *failure {

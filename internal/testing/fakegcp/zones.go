@@ -42,13 +42,9 @@ type Cluster struct {
 
 // ZoneList is a page of zones.
 type ZoneList struct {
-	Zones []ManagedZone `json:"managedZones"`
+	Kind  string        `json:"kind"`
+	Zones []ManagedZone `json:"managedZones,omitempty"`
 	Next  string        `json:"nextPageToken,omitempty"`
-}
-
-// Operation is the reply to a patch.
-type Operation struct {
-	Status string `json:"status"`
 }
 
 // Zone is a zone of the fake.
@@ -58,6 +54,7 @@ type Zone struct {
 	server  *Server
 	sets    []Set
 	polls   []int
+	patches []*patch
 }
 
 // AddZone creates a zone with its SOA and NS sets.
@@ -116,7 +113,7 @@ func (s *Server) inZone(handle func(*Zone, *http.Request) (any, *failure)) func(
 }
 
 func (s *Server) listZones(r *http.Request) (any, *failure) {
-	var list ZoneList
+	list := ZoneList{Kind: "dns#managedZonesListResponse"}
 	for _, zone := range s.zones {
 		if name := r.FormValue("dnsName"); zone.project == r.PathValue("project") && (name == "" || name == zone.managed.DNSName) {
 			list.Zones = append(list.Zones, zone.managed)
@@ -148,7 +145,7 @@ func (s *Server) createZone(r *http.Request) (any, *failure) {
 	if refusal := decode(r, &managed); refusal != nil {
 		return nil, refusal
 	}
-	if refusal := managed.check(); refusal != nil {
+	if refusal := cmp.Or(managed.check(), s.authorizeNetworks(managed.Private)); refusal != nil {
 		return nil, refusal
 	}
 	if s.find(r.PathValue("project"), managed.Name) != nil {
@@ -159,21 +156,9 @@ func (s *Server) createZone(r *http.Request) (any, *failure) {
 	return s.addZone(r.PathValue("project"), managed).managed, nil
 }
 
-func (z *Zone) get(*http.Request) (any, *failure) { return z.managed, nil }
-
-// patch replaces a field whole, as the real one does with a list.
-func (z *Zone) patch(r *http.Request) (any, *failure) {
-	var patch ManagedZone
-	if refusal := decode(r, &patch); refusal != nil {
-		return nil, refusal
-	}
-	patched := z.managed
-	patched.Private, patched.Description = cmp.Or(patch.Private, patched.Private), cmp.Or(patch.Description, patched.Description, "-")
-	if refusal := patched.check(); refusal != nil {
-		return nil, refusal
-	}
-	z.managed = patched
-	return Operation{"pending"}, nil
+func (z *Zone) get(*http.Request) (any, *failure) {
+	z.advancePatches()
+	return z.managed, nil
 }
 
 func (z *Zone) remove(*http.Request) (any, *failure) {

@@ -4,10 +4,12 @@
 package gce
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -92,7 +94,7 @@ func (f *Finder) listRules(ctx context.Context, where cluster.Cloud) (map[string
 			Items []forwardingRule `json:"items"`
 			Next  string           `json:"nextPageToken"`
 		}
-		if err := f.get(ctx, "compute.forwardingRules.list", path+query, &page); err != nil {
+		if err := f.get(ctx, "compute.forwardingRules.list", path+query, &page, "items"); err != nil {
 			return nil, err
 		}
 		for _, rule := range page.Items {
@@ -108,7 +110,7 @@ func (f *Finder) listRules(ctx context.Context, where cluster.Cloud) (map[string
 // Network implements cloud.Finder. kops names the network that it makes after the cluster.
 func (f *Finder) Network(ctx context.Context, spec cluster.Spec) (dnsprovider.Network, error) {
 	path := fmt.Sprintf("projects/%s/global/networks/%s", url.PathEscape(spec.Cloud.Project), gceName(spec))
-	err := f.get(ctx, "compute.networks.get", path, &struct{}{})
+	err := f.get(ctx, "compute.networks.get", path, &struct{}{}, "name")
 	if gcpclient.Status(err) == http.StatusNotFound {
 		err = &cloud.NotFoundError{
 			Message: "there is no network " + path, Fix: "run again once it exists, or name it in networkID or spec.zone.networks",
@@ -117,7 +119,8 @@ func (f *Finder) Network(ctx context.Context, spec cluster.Spec) (dnsprovider.Ne
 	return dnsprovider.Network{ID: path}, err
 }
 
-func (f *Finder) get(ctx context.Context, permission, path string, into any) error {
+// get reads a resource or a listing, of which field is the heart.
+func (f *Finder) get(ctx context.Context, permission, path string, into any, field string) error {
 	endpoint := strings.TrimSuffix(cmp.Or(f.Endpoint, "https://compute.googleapis.com/compute/v1"), "/") + "/"
 	client, err := f.client.Get(struct{}{}, func() (*http.Client, error) { return gcpclient.New(ctx, endpoint) })
 	if err != nil {
@@ -136,7 +139,24 @@ func (f *Finder) get(ctx context.Context, permission, path string, into any) err
 		if err := googleapi.CheckResponse(response); err != nil {
 			return struct{}{}, err
 		}
-		return struct{}{}, json.NewDecoder(response.Body).Decode(into)
+		return struct{}{}, decode(response.Body, into, field)
 	})
 	return err
+}
+
+// decode fails a reply that has neither the field nor a kind, since it would pass for an empty
+// listing. A real one that is empty leaves the field out.
+func decode(reply io.Reader, into any, field string) error {
+	body, err := io.ReadAll(reply)
+	if err != nil {
+		return err
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(body, &fields); err != nil {
+		return err
+	}
+	if fields[field] == nil && !bytes.HasPrefix(fields["kind"], []byte(`"compute#`)) {
+		return gcpclient.ErrNotGoogles
+	}
+	return json.Unmarshal(body, into)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"sync/atomic"
 
 	dns "google.golang.org/api/dns/v1"
 	"google.golang.org/api/option"
@@ -26,6 +27,8 @@ type Options struct {
 type Provider struct {
 	service *dns.Service
 	project string
+	// refusesSuffix is set once the service has refused to list by has_suffix.
+	refusesSuffix atomic.Bool
 }
 
 var projectID = regexp.MustCompile(`^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$`)
@@ -45,7 +48,7 @@ func New(ctx context.Context, opts Options) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{service, project}, nil
+	return &Provider{service: service, project: project}, nil
 }
 
 // Traits implements dnsprovider.Provider.

@@ -60,7 +60,7 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 	}
 	ctx, sent := delivery.Track(ctx)
 	created, err := gcpclient.Call(ctx, "dns.managedZones.create", gcpclient.Transient, func() (*dns.ManagedZone, error) {
-		return p.service.ManagedZones.Create(p.project, wanted).Context(ctx).Do()
+		return requireZone(p.service.ManagedZones.Create(p.project, wanted).Context(ctx).Do())
 	})
 	if err == nil {
 		return decodeZone(created), nil
@@ -108,16 +108,16 @@ func (p *Provider) AttachNetwork(ctx context.Context, zone dnsprovider.Zone, net
 		if slices.Contains(decodeZone(managed).Networks, network) {
 			return true, nil
 		}
-		refused := failure != nil && !gcpclient.Transient(failure)
+		// A patch that is still throttled has waited out the quota's minute already.
+		refused := failure != nil && (!gcpclient.Transient(failure) || gcpclient.Throttled(failure))
 		if refused || patches == maxPatches {
 			return false, cmp.Or(failure, fmt.Errorf("%s does not stay attached to %s", network.ID, zone.ID))
 		}
 		patches++
 		config := cmp.Or(managed.PrivateVisibilityConfig, &dns.ManagedZonePrivateVisibilityConfig{})
 		config.Networks = append(config.Networks, encoded)
-		_, failure = gcpclient.Call(ctx, "dns.managedZones.update", gcpclient.Throttled, func() (*dns.Operation, error) {
-			return p.service.ManagedZones.Patch(p.project, zone.ID, &dns.ManagedZone{PrivateVisibilityConfig: config}).Context(ctx).Do()
-		})
+		// After a failure the list may be stale, so the next try starts with the read.
+		failure = p.patchZone(ctx, managed.Name, dns.ManagedZone{PrivateVisibilityConfig: config}, gcpclient.Throttled)
 		return false, nil
 	})
 	return sent.Mark(err)

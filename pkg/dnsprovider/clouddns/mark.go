@@ -24,10 +24,6 @@ func (p *Provider) MarkForeignParent(ctx context.Context, zone dnsprovider.Zone)
 		return nil
 	}
 
-	patch := &dns.ManagedZone{Name: managed.Name, Description: marked}
 	ctx, sent := delivery.Track(ctx)
-	_, err = gcpclient.Call(ctx, "dns.managedZones.update", gcpclient.Transient, func() (*dns.Operation, error) {
-		return p.service.ManagedZones.Patch(p.project, zone.ID, patch).Context(ctx).Do()
-	})
-	return sent.Mark(err)
+	return sent.Mark(p.patchZone(ctx, managed.Name, dns.ManagedZone{Description: marked}, gcpclient.Transient))
 }

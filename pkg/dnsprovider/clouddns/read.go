@@ -2,6 +2,7 @@ package clouddns
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -20,6 +21,8 @@ import (
 // branchesPerPage sets how many pages a listing may take before reading branch by branch is
 // cheaper: one for every few branches that it saves.
 const branchesPerPage = 4
+
+var errNoSuffixFilter = errors.New("the service refuses the filter has_suffix")
 
 // Get implements dnsprovider.Provider. Listings have no order to seek in, so it lists the smallest
 // domain around the names. If that is large, it reads each branch under it in the same way.
@@ -40,11 +43,11 @@ func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []strin
 	}
 
 	complete := true
-	sets, err := p.list(ctx, p.listingBelow(zone, domain), isAmong(names), func(pages, _ int) bool {
+	sets, err := p.listBelow(ctx, zone, domain, isAmong(names), func(pages, _ int) bool {
 		complete = (pages+1)*branchesPerPage <= len(branches)
 		return complete
 	})
-	if complete && gcpclient.Status(err) != http.StatusBadRequest {
+	if complete && !errors.Is(err, errNoSuffixFilter) {
 		return sets, err
 	}
 	sets = nil
@@ -68,19 +71,36 @@ func isAmong(sorted []string) func(string) bool {
 // Below implements dnsprovider.Browser.
 func (p *Provider) Below(ctx context.Context, zone dnsprovider.Zone, name string, limit int) ([]dnsprovider.RecordSet, error) {
 	// The filter goes by text, so it also lets through xa.example.com for a.example.com.
-	return p.list(ctx, p.listingBelow(zone, name),
-		func(held string) bool { return dnsname.Within(held, name) }, func(_, found int) bool { return found < limit })
+	isBelow := func(held string) bool { return dnsname.Within(held, name) }
+	needsMore := func(_, found int) bool { return found < limit }
+	sets, err := p.listBelow(ctx, zone, name, isBelow, needsMore)
+	if errors.Is(err, errNoSuffixFilter) {
+		return p.list(ctx, p.listing(zone), isBelow, needsMore)
+	}
+	return sets, err
 }
 
 func (p *Provider) listing(zone dnsprovider.Zone) *dns.ResourceRecordSetsListCall {
 	return p.service.ResourceRecordSets.List(p.project, zone.ID)
 }
 
-func (p *Provider) listingBelow(zone dnsprovider.Zone, domain string) *dns.ResourceRecordSetsListCall {
+// listBelow lists one domain of a zone. If the service refuses the filter for that, the error is
+// errNoSuffixFilter, and the filter is not tried again.
+func (p *Provider) listBelow(
+	ctx context.Context, zone dnsprovider.Zone, domain string, keep func(name string) bool, goOn func(pages, found int) bool,
+) ([]dnsprovider.RecordSet, error) {
 	if domain == zone.Name {
-		return p.listing(zone)
+		return p.list(ctx, p.listing(zone), keep, goOn)
 	}
-	return p.listing(zone).Filter(fmt.Sprintf("name=has_suffix(%q)", domain+"."))
+	if p.refusesSuffix.Load() {
+		return nil, errNoSuffixFilter
+	}
+	sets, err := p.list(ctx, p.listing(zone).Filter(fmt.Sprintf("name=has_suffix(%q)", domain+".")), keep, goOn)
+	if gcpclient.Status(err) == http.StatusBadRequest {
+		p.refusesSuffix.Store(true)
+		return nil, errNoSuffixFilter
+	}
+	return sets, err
 }
 
 // list asks goOn before each further page.
@@ -89,8 +109,7 @@ func (p *Provider) list(
 ) ([]dnsprovider.RecordSet, error) {
 	var sets []dnsprovider.RecordSet
 	for pages := 1; ; pages++ {
-		page, err := gcpclient.Call(ctx, "dns.resourceRecordSets.list", gcpclient.Transient,
-			func() (*dns.ResourceRecordSetsListResponse, error) { return call.Context(ctx).Do() })
+		page, err := readPage(ctx, call)
 		if err != nil {
 			return nil, err
 		}
@@ -104,6 +123,17 @@ func (p *Provider) list(
 		}
 		call.PageToken(page.NextPageToken)
 	}
+}
+
+func readPage(ctx context.Context, call *dns.ResourceRecordSetsListCall) (*dns.ResourceRecordSetsListResponse, error) {
+	return gcpclient.Call(ctx, "dns.resourceRecordSets.list", gcpclient.Transient, func() (*dns.ResourceRecordSetsListResponse, error) {
+		page, err := call.Context(ctx).Do()
+		// The client takes any JSON object for a listing, and then every name would look free.
+		if err == nil && page.Kind != "dns#resourceRecordSetsListResponse" && page.Rrsets == nil {
+			return nil, gcpclient.ErrNotGoogles
+		}
+		return page, err
+	})
 }
 
 func decodeSet(stored *dns.ResourceRecordSet) dnsprovider.RecordSet {

@@ -30,8 +30,14 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 	}
 	var zones []dnsprovider.Zone
 	for {
-		page, err := gcpclient.Call(ctx, "dns.managedZones.list", gcpclient.Transient,
-			func() (*dns.ManagedZonesListResponse, error) { return list.Do() })
+		page, err := gcpclient.Call(ctx, "dns.managedZones.list", gcpclient.Transient, func() (*dns.ManagedZonesListResponse, error) {
+			page, err := list.Do()
+			// The client takes any JSON object for a listing.
+			if err == nil && page.Kind != "dns#managedZonesListResponse" && page.ManagedZones == nil {
+				return nil, gcpclient.ErrNotGoogles
+			}
+			return page, err
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -50,10 +56,18 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 // managedZone returns nil for a zone that does not exist.
 func (p *Provider) managedZone(ctx context.Context, id string) (*dns.ManagedZone, error) {
 	managed, err := gcpclient.Call(ctx, "dns.managedZones.get", gcpclient.Transient, func() (*dns.ManagedZone, error) {
-		return p.service.ManagedZones.Get(p.project, id).Context(ctx).Do()
+		return requireZone(p.service.ManagedZones.Get(p.project, id).Context(ctx).Do())
 	})
 	if gcpclient.Status(err) == http.StatusNotFound {
 		return nil, nil
+	}
+	return managed, err
+}
+
+// requireZone fails a reply that has no zone in it.
+func requireZone(managed *dns.ManagedZone, err error) (*dns.ManagedZone, error) {
+	if err == nil && (managed.Name == "" || managed.DnsName == "") {
+		return nil, gcpclient.ErrNotGoogles
 	}
 	return managed, err
 }
