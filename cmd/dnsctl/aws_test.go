@@ -21,7 +21,7 @@ const region = "eu-west-1"
 //	aws vpc ID [CLUSTER]
 //	aws nlb|classic NAME_TAG CLUSTER [REVISION]
 //	aws rmlb NAME_TAG
-//	aws role ARN ACCOUNT
+//	aws role ARN ACCOUNT [MFA_DEVICE CODE...]
 //	aws put ZONE NAME TTL TYPE VALUE...
 //	aws weighted ZONE NAME ID VALUE
 //	aws alias ZONE NAME TYPE TARGET
@@ -64,7 +64,11 @@ func awsRun(aws *fakeaws.Server, account, verb string, args []string) *string {
 	case "rmlb":
 		aws.DeleteLoadBalancer(newBalancer(false, "", []string{args[0], ""}).Name)
 	case "role":
-		aws.AddRole(args[0], fakeaws.Role{Account: args[1]})
+		role := fakeaws.Role{Account: args[1]}
+		if len(args) > 2 {
+			role.MFADevice, role.MFACodes = args[2], args[3:]
+		}
+		aws.AddRole(args[0], role)
 	case "put":
 		zone().Put(fakeaws.NewSet(args[1], int64(number(2)), args[3], args[4:]...))
 	case "weighted":

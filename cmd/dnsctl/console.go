@@ -39,18 +39,23 @@ func isTerminal(file any) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// confirm asks a question whose default answer is no.
-func (c console) confirm(ctx context.Context, question string) (bool, error) {
-	c.log.print(question + " [y/N] ")
+// ask returns the line that is typed in answer, which is empty if the input ends.
+func (c console) ask(ctx context.Context, question string) (string, error) {
+	c.log.print(question)
 	answer, err := cancellable(ctx, func() (string, error) { return bufio.NewReader(c.in).ReadString('\n') })
 	if err != nil {
 		c.log.print("\n")
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return false, err
+		return "", err
 	}
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes", nil
+	return strings.TrimSpace(answer), nil
+}
+
+// confirm asks a question whose default answer is no.
+func (c console) confirm(ctx context.Context, question string) (bool, error) {
+	answer, err := c.ask(ctx, question+" [y/N] ")
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
 }
 
 // stream is an output that remembers its first failure.

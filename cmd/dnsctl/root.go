@@ -108,7 +108,7 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		ctx, cancel := context.WithTimeoutCause(cmd.Context(), a.timeout, timedOut)
 		defer cancel()
 		a.document = map[string]any{}
-		err := work(ctx, args)
+		err := work(a.withMFAPrompt(ctx), args)
 		if cause := context.Cause(ctx); cause != nil && (err != nil || a.exitCode() != exitOK) && !errors.Is(err, cause) {
 			if err != nil {
 				a.fail("", err)

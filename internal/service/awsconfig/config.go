@@ -45,7 +45,9 @@ type Options struct {
 
 // Load reads the configuration. It makes no request: credentials are fetched on first use.
 func Load(ctx context.Context, opts Options) (aws.Config, error) {
+	var cfg aws.Config
 	cfg, err := config.LoadDefaultConfig(ctx,
+		config.WithAssumeRoleCredentialOptions(adjustProfileRole(&cfg, mfaSessionsOf(ctx))),
 		config.WithSharedConfigProfile(opts.Profile),
 		config.WithRegion(opts.Region),
 		config.WithDefaultRegion(opts.DefaultRegion),

@@ -12,6 +12,9 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
+var errNobodyToAsk = errors.New("there is no terminal to ask on; run this on one, or get a session first with " +
+	`'eval "$(aws configure export-credentials --profile NAME --format env)"' and then name no profile`)
+
 // credentialsError has no Unwrap, so that its cause is not retried or explained as the call's own.
 type credentialsError struct {
 	label string

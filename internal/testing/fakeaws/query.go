@@ -2,6 +2,7 @@ package fakeaws
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -27,6 +28,9 @@ type VPC struct {
 // Role is what AssumeRole gives: the credentials of an account.
 type Role struct {
 	Account, ExternalID string
+	// MFADevice, if not empty, must come with one of the MFACodes. Each of those is taken once.
+	MFADevice string
+	MFACodes  []string
 }
 
 // AddLoadBalancer creates a load balancer.
@@ -178,6 +182,14 @@ func (s *Server) assumeRole(req request) (any, *failure) {
 	role, exists := s.roles[req.Form.Get("RoleArn")]
 	if !exists || role.ExternalID != req.Form.Get("ExternalId") {
 		return nil, refusalFor(Deny, req.Call)
+	}
+	if role.MFADevice != "" {
+		at := slices.Index(role.MFACodes, req.Form.Get("TokenCode"))
+		if at < 0 || role.MFADevice != req.Form.Get("SerialNumber") {
+			return nil, &failure{http.StatusForbidden, "AccessDenied", "MultiFactorAuthentication failed: the code is not valid."}
+		}
+		role.MFACodes = role.MFACodes[at+1:]
+		s.roles[req.Form.Get("RoleArn")] = role
 	}
 	type credentialsXML struct {
 		AccessKeyID                   string `xml:"AccessKeyId"`
