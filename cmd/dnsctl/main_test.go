@@ -45,6 +45,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exitsCommand, "aws": awsCommand, "gcp": gcpCommand, "json": jsonCommand,
+			"allow": allowCommand, "unused": unusedCommand,
 		},
 	})
 }

@@ -35,9 +35,6 @@ func (c *catalogue) ask(ctx context.Context, provider dnsprovider.Provider, quer
 	zones, err := c.answers.Get(zoneQuestion{provider, query}, func() ([]dnsprovider.Zone, error) {
 		return provider.Zones(ctx, query)
 	})
-	if _, denied := errors.AsType[*dnsprovider.DeniedError](err); denied && query.ID == "" {
-		err = fmt.Errorf("%w; give the zone's id (--dns-zone ID), which needs no right to list zones", err)
-	}
 	return slices.Clone(zones), err
 }
 
@@ -72,7 +69,8 @@ func (c *catalogue) holding(ctx context.Context, provider dnsprovider.Provider, 
 
 // publicZoneHolding returns the provider's longest public zone that holds a name.
 func (c *catalogue) publicZoneHolding(ctx context.Context, provider dnsprovider.Provider, name string) (dnsprovider.Zone, error) {
-	return zoneChoice{catalogue: c, provider: provider, cluster: name}.choose(ctx)
+	choice := zoneChoice{catalogue: c, provider: provider, cluster: name}
+	return choice.choose(ctx)
 }
 
 // Detail reads a zone again by its ID. The error wraps ErrZoneDeleted if it is gone.

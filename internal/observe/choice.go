@@ -41,29 +41,40 @@ type zoneChoice struct {
 	inventoryName string
 	// networks is asked only if it is needed to break a tie.
 	networks func() ([]dnsprovider.Network, error)
+	// mayBeNamed is true for a cluster's own zone, which the user can give by its ID. A parent is always looked for.
+	mayBeNamed bool
+	// found is filled by choose.
+	found search
 }
 
-func (c zoneChoice) anyVisibility() bool { return c.inventoryName != "" }
+// search is what came of looking for a cluster's inventory.
+type search struct {
+	hasInventory bool
+	closed       []closedZone
+}
 
-func (c zoneChoice) choose(ctx context.Context) (dnsprovider.Zone, error) {
+func (c *zoneChoice) anyVisibility() bool { return c.inventoryName != "" }
+
+func (c *zoneChoice) choose(ctx context.Context) (dnsprovider.Zone, error) {
 	if c.wish.ID != "" {
 		return c.byID(ctx)
 	}
 	names, err := c.candidateNames(ctx)
 	if err != nil {
-		return dnsprovider.Zone{}, err
+		return dnsprovider.Zone{}, c.failedListing(err)
 	}
 	var suitable, unsuitable []dnsprovider.Zone
 	for _, name := range names {
 		zones, err := c.ask(ctx, c.provider, dnsprovider.ZoneQuery{Name: name})
 		if err != nil {
-			return dnsprovider.Zone{}, err
+			return dnsprovider.Zone{}, c.failedListing(err)
 		}
 		inUse, err := c.withInventory(ctx, zones)
 		if err != nil {
 			return dnsprovider.Zone{}, err
 		}
 		if len(inUse) > 0 {
+			c.found.hasInventory = true
 			return c.single(ctx, inUse)
 		}
 		if len(suitable) == 0 {
@@ -83,8 +94,16 @@ func (c zoneChoice) choose(ctx context.Context) (dnsprovider.Zone, error) {
 	return c.single(ctx, suitable)
 }
 
+// failedListing adds the way round a denial, if there is one.
+func (c *zoneChoice) failedListing(err error) error {
+	if IsDenial(err) && c.mayBeNamed {
+		return fmt.Errorf("%w; give the zone's id (--dns-zone ID), which needs no right to list zones", err)
+	}
+	return err
+}
+
 // candidateNames returns the names that the zone could have, longest first.
-func (c zoneChoice) candidateNames(ctx context.Context) ([]string, error) {
+func (c *zoneChoice) candidateNames(ctx context.Context) ([]string, error) {
 	traits := c.provider.Traits()
 	switch {
 	case c.wish.Name != "":
@@ -100,11 +119,11 @@ func (c zoneChoice) candidateNames(ctx context.Context) ([]string, error) {
 	}
 }
 
-func (c zoneChoice) suits(zone dnsprovider.Zone) bool {
+func (c *zoneChoice) suits(zone dnsprovider.Zone) bool {
 	return !c.provider.Traits().Visibility || zone.Private == c.wish.Private
 }
 
-func (c zoneChoice) byID(ctx context.Context) (dnsprovider.Zone, error) {
+func (c *zoneChoice) byID(ctx context.Context) (dnsprovider.Zone, error) {
 	zones, err := c.ask(ctx, c.provider, dnsprovider.ZoneQuery{ID: c.wish.ID})
 	switch {
 	case err != nil:
@@ -127,18 +146,20 @@ func (c zoneChoice) byID(ctx context.Context) (dnsprovider.Zone, error) {
 	return zones[0], nil
 }
 
-// withInventory keeps the zones that dnsctl has written this cluster to.
-func (c zoneChoice) withInventory(ctx context.Context, zones []dnsprovider.Zone) ([]dnsprovider.Zone, error) {
+// withInventory keeps the zones that dnsctl has written this cluster to, and notes those that it may not read.
+func (c *zoneChoice) withInventory(ctx context.Context, zones []dnsprovider.Zone) ([]dnsprovider.Zone, error) {
 	var inUse []dnsprovider.Zone
 	for _, zone := range zones {
 		if c.inventoryName == "" || zone.Unusable != "" {
 			continue
 		}
 		sets, err := c.provider.Get(ctx, zone, []string{c.inventoryName})
-		if err != nil {
+		switch {
+		case IsDenial(err):
+			c.found.closed = append(c.found.closed, closedZone{zone, err})
+		case err != nil:
 			return nil, err
-		}
-		if len(sets) > 0 {
+		case len(sets) > 0:
 			inUse = append(inUse, zone)
 		}
 	}
@@ -146,7 +167,7 @@ func (c zoneChoice) withInventory(ctx context.Context, zones []dnsprovider.Zone)
 }
 
 // single returns the only candidate, or the only one on the cluster's network.
-func (c zoneChoice) single(ctx context.Context, candidates []dnsprovider.Zone) (dnsprovider.Zone, error) {
+func (c *zoneChoice) single(ctx context.Context, candidates []dnsprovider.Zone) (dnsprovider.Zone, error) {
 	usable := lists.Filter(candidates, func(zone dnsprovider.Zone) bool { return zone.Unusable == "" })
 	if len(usable) == 0 {
 		return dnsprovider.Zone{}, &ZoneError{
@@ -179,25 +200,32 @@ func (c zoneChoice) single(ctx context.Context, candidates []dnsprovider.Zone) (
 	}
 }
 
-func (c zoneChoice) onNetwork(ctx context.Context, candidates []dnsprovider.Zone) ([]dnsprovider.Zone, error) {
+func (c *zoneChoice) onNetwork(ctx context.Context, candidates []dnsprovider.Zone) ([]dnsprovider.Zone, error) {
 	networks, err := c.networks()
 	if err != nil || len(networks) == 0 {
 		return nil, err
 	}
 	var attached []dnsprovider.Zone
+	var denial error
 	for _, candidate := range candidates {
 		zone, err := c.detail(ctx, c.provider, candidate)
-		if err != nil {
+		switch {
+		case IsDenial(err):
+			denial = err
+		case err != nil:
 			return nil, err
-		}
-		if len(desired.Unattached(zone.Networks, networks)) < len(networks) {
+		case len(desired.Unattached(zone.Networks, networks)) < len(networks):
 			attached = append(attached, zone)
 		}
+	}
+	// A network has at most one zone of a name, so one that is on it rules out those that may not be read.
+	if len(attached) == 0 {
+		return nil, denial
 	}
 	return attached, nil
 }
 
-func (c zoneChoice) missing(unsuitable []dnsprovider.Zone) error {
+func (c *zoneChoice) missing(unsuitable []dnsprovider.Zone) error {
 	kind := "zone"
 	if c.provider.Traits().Visibility && !c.anyVisibility() {
 		kind = Visibility(c.wish.Private) + " zone"

@@ -46,6 +46,8 @@ type Cluster struct {
 	Zone dnsprovider.Zone
 	// Missing says where the zone was looked for, if it does not exist.
 	Missing *ZoneError
+	// ChoiceWarnings say why Zone may not be the one that the user means.
+	ChoiceWarnings []string
 	// Pending says which load balancers and networks do not exist yet.
 	Pending []finding.Finding
 	// MayTurnUp is true if one of them is in a cloud that can be asked, so that waiting may help.

@@ -19,7 +19,9 @@ import (
 func (r *reader) locate(ctx context.Context, c *Cluster) error {
 	wish := c.State.Zone
 	networks := sync.OnceValues(func() ([]dnsprovider.Network, error) { return r.findNetworks(ctx, c) })
-	choice := zoneChoice{catalogue: &r.catalogue, provider: c.Provider, cluster: c.State.Cluster, wish: wish, networks: networks}
+	choice := zoneChoice{
+		catalogue: &r.catalogue, provider: c.Provider, cluster: c.State.Cluster, wish: wish, networks: networks, mayBeNamed: true,
+	}
 	if c.State.Partial {
 		choice.inventoryName = c.State.InventoryName
 	}
@@ -32,6 +34,10 @@ func (r *reader) locate(ctx context.Context, c *Cluster) error {
 		return err
 	case !c.Provider.Traits().Visibility:
 		zone.Private = wish.Private
+	}
+	c.ChoiceWarnings, err = r.reviewChoice(ctx, c, &choice, zone)
+	if err != nil {
+		return err
 	}
 	c.Zone = zone
 
@@ -46,6 +52,15 @@ func (r *reader) locate(ctx context.Context, c *Cluster) error {
 	}
 	c.State.Zone.Networks, err = networks()
 	return err
+}
+
+// reviewChoice says why the zone may not be the one that the user means.
+func (r *reader) reviewChoice(ctx context.Context, c *Cluster, choice *zoneChoice, zone dnsprovider.Zone) ([]string, error) {
+	switch {
+	case c.State.Partial:
+		return judgeClosedZones(c.State.Cluster, zone, choice.found, r.Removal)
+	}
+	return nil, nil
 }
 
 // findNetworks returns the networks on which the zone must answer, as far as they exist yet.

@@ -100,6 +100,10 @@ func planParentsPart(zone observe.Zone) Teardown {
 	switch {
 	case zone.ForeignParent && !parent.Foreign:
 		return keepZone(zone, "it was delegated from another provider, whose NS set has to go first", nameParentProvider)
+	case observe.IsDenial(parent.Err) && !parent.Named:
+		// Nobody asked for the parent, so the clusters' records need not wait for the right to read it.
+		return keepZone(zone, "dnsctl could not look for its NS set in a parent: "+parent.Err.Error(),
+			"allow that, and run this again with --dns-zone "+zone.ID)
 	case parent.Err != nil && !hasNoParentHere:
 		return Teardown{Err: parent.Err}
 	}

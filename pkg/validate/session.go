@@ -166,7 +166,7 @@ func (s *session) overviews(ctx context.Context, clusters []*observed, opts name
 		}
 		view.StoreOnly = servers.IsEmpty()
 		view.Names = namesOf(c.Spec.Name, results, view.StoreOnly)
-		view.Notes = notesOf(servers, results)
+		view.Notes = slices.Concat(c.ChoiceWarnings, notesOf(servers, results))
 		if opts.TLSPort != 0 {
 			view.allowForUnknownAPINames(c.State)
 		}

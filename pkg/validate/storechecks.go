@@ -41,6 +41,8 @@ func checkSpec(c *planner.Cluster) Check {
 func checkZone(c *planner.Cluster) Check {
 	zoneErr, established := errors.AsType[*observe.ZoneError](c.Err)
 	switch {
+	case c.Zone.ID != "" && len(c.ChoiceWarnings) > 0:
+		return Check{ID: CheckZone, Status: Warn, Message: strings.Join(c.ChoiceWarnings, "\n")}
 	case c.Zone.ID != "":
 		return Check{ID: CheckZone, Status: Pass}
 	case c.Spec.Unpublished != "" || planner.IsSpecError(c.Err):

@@ -167,13 +167,15 @@ func invalidBatch(format string, args ...any) *failure {
 	return badRequest("InvalidChangeBatch", format, args...)
 }
 
+type batchXML struct {
+	Changes []struct {
+		Action string
+		Set    Set `xml:"ResourceRecordSet"`
+	} `xml:"ChangeBatch>Changes>Change"`
+}
+
 func (z *Zone) change(req request) (any, *failure) {
-	var input struct {
-		Changes []struct {
-			Action string
-			Set    Set `xml:"ResourceRecordSet"`
-		} `xml:"ChangeBatch>Changes>Change"`
-	}
+	var input batchXML
 	if err := xml.Unmarshal(req.body, &input); err != nil || len(input.Changes) == 0 {
 		return nil, badRequest("InvalidInput", "the batch is empty or is not XML")
 	}

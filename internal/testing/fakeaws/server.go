@@ -1,5 +1,6 @@
 // Package fakeaws is a strict stand-in for Route 53, and for the little of ELB, EC2 and STS that
-// dnsctl calls. The real SDK talks to it over HTTP. It counts requests and injects faults.
+// dnsctl calls. The real SDK talks to it over HTTP. It counts requests, enforces IAM policies and
+// injects faults.
 //
 // An access key stands for an account.
 package fakeaws
@@ -70,11 +71,12 @@ type Server struct {
 	balancers   []LoadBalancer
 	vpcs        []VPC
 	roles       map[string]Role
+	identities  map[string]*identity
 }
 
 // Start listens on loopback until Close.
 func Start() *Server {
-	s := &Server{roles: map[string]Role{}}
+	s := &Server{roles: map[string]Role{}, identities: map[string]*identity{}}
 	s.http = httptest.NewServer(s)
 	s.URL = s.http.URL
 	return s
@@ -160,7 +162,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var reply any
 	refusal := refusalFor(fault, req.Call)
 	if refusal == nil && !slices.Contains([]Fault{DropRequest, EmptyReply, NoContent, ProxyPage}, fault) {
-		s.locked(func() { reply, refusal = handle(req) })
+		s.locked(func() {
+			if refusal = s.authorize(req); refusal == nil {
+				reply, refusal = handle(req)
+			}
+		})
 	}
 	if refusal != nil && refusal.code == "Throttling" {
 		s.locked(func() { s.throttled++ })
