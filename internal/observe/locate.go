@@ -59,6 +59,8 @@ func (r *reader) reviewChoice(ctx context.Context, c *Cluster, choice *zoneChoic
 	switch {
 	case c.State.Partial:
 		return judgeClosedZones(c.State.Cluster, zone, choice.found, r.Removal)
+	case c.picksAsKopsOnGCE() && !r.Removal && (c.Missing == nil || c.State.Zone.Create):
+		return choice.compareWithKops(ctx, zone)
 	}
 	return nil, nil
 }
