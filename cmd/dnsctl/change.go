@@ -94,6 +94,7 @@ func (r *changeRun) applyPending(ctx context.Context, plans []*plan.Plan) bool {
 	for i, p := range plans {
 		later := *p
 		later.Changes, later.Skipped = p.Changes[len(before[i].Changes):], nil
+		r.showWarnings(p)
 		switch {
 		case p.Err != nil && before[i].Err == nil:
 			r.fail(p.Spec.Name, p.Err)
@@ -244,6 +245,7 @@ func (r *changeRun) conclude(plans []*plan.Plan) {
 		addTo(&r.results, "conflicts", advised(p.Conflicts)...)
 		addTo(&r.results, "pending", advised(p.Pending)...)
 		addTo(&r.results, "skipped", p.Skipped...)
+		addTo(&r.results, "effects", p.Effects...)
 		r.isParted = r.isParted || p.IsParted()
 	}
 	if outcome := plan.OutcomeOf(plans); outcome != plan.ChangesPlanned || r.detailedExitCode {

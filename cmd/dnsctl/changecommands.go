@@ -14,7 +14,7 @@ func (a *app) changeCommand(cmd *cobra.Command, goal plan.Goal) *changeRun {
 	if cmd.Name() != "plan" {
 		r.dns = a.addDNSFlags(cmd, "then wait this long, until the zone's servers answer with the result")
 	}
-	cmd.Annotations = map[string]string{jsonKeys: "changes conflicts pending skipped"}
+	cmd.Annotations = map[string]string{jsonKeys: "changes conflicts pending skipped effects"}
 	cmd.RunE = a.action(r.run)
 	return r
 }

@@ -69,6 +69,10 @@ func (c *zoneChoice) choose(ctx context.Context) (dnsprovider.Zone, error) {
 		if err != nil {
 			return dnsprovider.Zone{}, c.failedListing(err)
 		}
+		if c.anyVisibility() && len(names) == 1 && len(zones) == 1 {
+			// It is the one with or without an inventory, so the read for that is saved.
+			return c.single(ctx, zones)
+		}
 		inUse, err := c.withInventory(ctx, zones)
 		if err != nil {
 			return dnsprovider.Zone{}, err

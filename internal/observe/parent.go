@@ -124,7 +124,7 @@ func Delegation(ctx context.Context, provider, parentProvider dnsprovider.Provid
 	return zone, fill(ctx, provider, zone.Zone, zone.Records, hidden)
 }
 
-// ParentRecords returns what a parent holds at and under its child's name, and at the names between.
+// ParentRecords returns what a parent holds at and under its child's name, and where a cut could hide that.
 func ParentRecords(ctx context.Context, provider dnsprovider.Provider, parent dnsprovider.Zone, child string) (rrset.ByName, error) {
 	browser, ok := provider.(dnsprovider.Browser)
 	if !ok {
@@ -138,8 +138,12 @@ func ParentRecords(ctx context.Context, provider dnsprovider.Provider, parent dn
 	if err != nil {
 		return nil, err
 	}
+	above := dnsname.PathBelow(dnsname.Parent(child), parent.Name)
+	if provider.Traits().Completed().HoldsDNAME {
+		above = append(above, parent.Name)
+	}
 	records := rrset.Index(sets)
-	return records, fill(ctx, provider, parent, records, dnsname.PathBelow(dnsname.Parent(child), parent.Name))
+	return records, fill(ctx, provider, parent, records, above)
 }
 
 // servers returns the zone's own name servers, or those of the specs where it has none to tell.

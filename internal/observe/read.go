@@ -36,7 +36,7 @@ func (r *reader) read(ctx context.Context, g *Group) error {
 			return err
 		}
 	}
-	if err := readRecords(ctx, g.Provider, g.Zone, States(readers), r.Scope); err != nil {
+	if err := readRecords(ctx, g.Provider, &g.Zone, States(readers), r.Scope); err != nil {
 		return err
 	}
 	if r.Targets {

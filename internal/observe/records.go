@@ -26,17 +26,19 @@ func Records(ctx context.Context, provider dnsprovider.Provider, zone dnsprovide
 // Reread returns the zone with these clusters' records as they are now.
 func Reread(ctx context.Context, provider dnsprovider.Provider, zone Zone, states []desired.State, scope Scope) (Zone, error) {
 	zone.Records = rrset.ByName{}
-	return zone, readRecords(ctx, provider, zone, states, scope)
+	err := readRecords(ctx, provider, &zone, states, scope)
+	return zone, err
 }
 
 // readRecords fills zone.Records with the clusters' own names, and then with any others that turn
 // out to matter: those that their inventories list, and those that turn a wildcard off.
-func readRecords(ctx context.Context, provider dnsprovider.Provider, zone Zone, states []desired.State, scope Scope) error {
+func readRecords(ctx context.Context, provider dnsprovider.Provider, zone *Zone, states []desired.State, scope Scope) error {
+	reader := &glimpsing{Provider: provider}
 	var names []string
 	for _, state := range states {
-		names = append(names, namesToRead(zone, state, scope)...)
+		names = append(names, namesToRead(*zone, state, scope)...)
 	}
-	if err := fill(ctx, provider, zone.Zone, zone.Records, names); err != nil {
+	if err := fill(ctx, reader, zone.Zone, zone.Records, names); err != nil {
 		return err
 	}
 
@@ -49,16 +51,17 @@ func readRecords(ctx context.Context, provider dnsprovider.Provider, zone Zone, 
 		}
 	}
 	if !scope.Removal {
-		neighbours, err := findNeighbours(ctx, provider, zone, states, scope)
+		neighbours, err := findNeighbours(ctx, provider, *zone, states, scope)
 		if err != nil {
 			return err
 		}
 		names = append(names, neighbours...)
 	}
-	err := fill(ctx, provider, zone.Zone, zone.Records, names)
+	err := fill(ctx, reader, zone.Zone, zone.Records, names)
+	zone.Glimpses = reader.glimpses
 	// A private zone may have no server to ask where its CNAMEs lead.
 	if err == nil && scope.Answers && (zone.Private || slices.ContainsFunc(states, isPrivate)) {
-		return readTargets(ctx, provider, zone)
+		return readTargets(ctx, provider, *zone)
 	}
 	return err
 }

@@ -2,98 +2,157 @@ package observe
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-// Cutoff is a name that comes into existence under a wildcard, which then no longer answers for it
-// or for anything below it (RFC 4592).
-type Cutoff struct {
+// Shift is a name that comes into existence beside a wildcard, or goes out of it. The wildcard then
+// stops answering for that name and all below it, or starts to (RFC 4592).
+type Shift struct {
 	Wildcard, Name string
+	Appears        bool
 }
 
-// String is the warning.
-func (c Cutoff) String() string {
-	return fmt.Sprintf("the wildcard %s stops answering for %s and for the names below it, once a record is there or below; "+
-		"those that are in use need records of their own", c.Wildcard, c.Name)
-}
+// Shifts returns, by name, those that these changes to a zone cause. A wildcard that itself comes or
+// goes has none, since that is one of the changes.
+//
+// It reads nothing unless a name gets its first record or loses its last. Then it asks once for the
+// wildcards that it has not seen, and looks under a name only if there is a wildcard beside it.
+func Shifts(ctx context.Context, provider dnsprovider.Provider, zone Zone, changes []dnsprovider.Change) (map[string]Shift, error) {
+	t := newTurnover(zone, changes)
 
-// NewName is a name that a cluster's changes give its first record.
-type NewName struct {
-	Cluster, Name string
-}
-
-// Cutoffs returns those that each new name causes. It reads nothing for a name whose parent and
-// wildcard are known, and otherwise asks once for all the wildcards.
-func Cutoffs(ctx context.Context, provider dnsprovider.Provider, zone Zone, names []NewName) (map[NewName]Cutoff, error) {
-	tree := TreeOf(zone.Records)
-	tree.Add(zone.Name)
-	var wildcards []string
-	for _, created := range names {
-		for _, node := range tree.absent(created.Name) {
-			wildcards = append(wildcards, wildcardBeside(node))
-		}
-	}
+	wildcards := lists.SortedSet(lists.Map(t.turning(), wildcardBeside))
+	unseen := lists.Filter(wildcards, func(name string) bool { return !zone.Glimpses.cover(name) })
 	records := maps.Clone(zone.Records)
-	if err := fill(ctx, provider, zone.Zone, records, ownerNames(wildcards)); err != nil {
+	if err := fill(ctx, provider, zone.Zone, records, ownerNames(unseen)); err != nil {
 		return nil, err
 	}
-	tree = TreeOf(records)
-	tree.Add(zone.Name)
+	t.seeRecords(records)
 
-	cutoffs := map[NewName]Cutoff{}
-	var doubtful []string
-	for _, created := range names {
-		absent := tree.absent(created.Name)
-		if len(absent) == 0 || len(records[wildcardBeside(absent[len(absent)-1])]) == 0 {
-			continue
-		}
-		top := absent[len(absent)-1]
-		cutoffs[created] = Cutoff{wildcardBeside(top), top}
-		// Outside the cluster's name, records that were not read may already make the name exist.
-		if !dnsname.Within(top, created.Cluster) {
-			doubtful = append(doubtful, top)
-		}
+	isBesideWildcard := func(name string) bool {
+		wildcard := wildcardBeside(name)
+		return t.staying[wildcard] && len(Cuts(records, zone.Name, wildcard)) == 0
 	}
-	exists, err := haveDescendants(ctx, provider, zone.Zone, lists.SortedSet(doubtful))
-	maps.DeleteFunc(cutoffs, func(_ NewName, cutoff Cutoff) bool { return exists[cutoff.Name] })
-	return cutoffs, err
+	// A record that was not read may keep such a name in existence throughout.
+	doubtful := lists.Filter(t.turning(), func(name string) bool { return isBesideWildcard(name) && !zone.Glimpses.coverAllUnder(name) })
+	below, err := sampleBelow(ctx, provider, zone.Zone, doubtful, len(changes)+1)
+	if err != nil {
+		return nil, err
+	}
+	t.seeRecords(below)
+
+	shifts := map[string]Shift{}
+	for _, name := range lists.Filter(t.turning(), isBesideWildcard) {
+		shifts[name] = Shift{Wildcard: wildcardBeside(name), Name: name, Appears: t.gained[name]}
+	}
+	return shifts, nil
 }
 
-// absent returns the name and its ancestors, nearest first, as far as they are not known to exist.
-func (t Tree) absent(name string) []string {
-	path := dnsname.PathBelow(name, "")
-	if end := slices.IndexFunc(path, func(node string) bool { return t[node] }); end >= 0 {
-		return path[:end]
+// ShiftsByDelegation returns those that a zone's first delegation causes among the parent's own
+// wildcards under it. The zone has their equals, but may have more names beside them. changes are
+// the zone's own.
+func ShiftsByDelegation(ctx context.Context, provider dnsprovider.Provider, zone Zone, changes []dnsprovider.Change) ([]Shift, error) {
+	inParent := TreeOf(zone.Parent.Records)
+	isHidden := func(name string) bool {
+		return dnsname.IsWildcard(name) && dnsname.Within(name, zone.Name) && len(zone.Parent.Records[name]) > 0
 	}
-	return path
+	wildcards := lists.Filter(slices.Sorted(maps.Keys(inParent)), isHidden)
+	below, err := sampleBelow(ctx, provider, zone.Zone, lists.Map(wildcards, dnsname.Parent), everySet)
+	if err != nil {
+		return nil, err
+	}
+	t := newTurnover(zone, changes)
+	t.seeRecords(below)
+	inChild := maps.Clone(t.steady)
+	maps.Copy(inChild, t.gained)
+
+	var shifts []Shift
+	for _, name := range slices.Sorted(maps.Keys(inChild)) {
+		if !inParent[name] && isHidden(wildcardBeside(name)) {
+			shifts = append(shifts, Shift{Wildcard: wildcardBeside(name), Name: name, Appears: true})
+		}
+	}
+	return shifts, nil
 }
 
-// haveDescendants returns a tree in which each of the names is, if anything is at or below it. For
-// many names, one reading of all that they share costs less.
-func haveDescendants(ctx context.Context, provider dnsprovider.Provider, zone dnsprovider.Zone, names []string) (Tree, error) {
+// turnover is which names of a zone exist before some changes, and which after.
+type turnover struct {
+	// emptied are the names that lose their last record, and staying those that are known to keep one.
+	emptied, staying map[string]bool
+	// The trees are those of the names that get their first record, that are emptied, and that are staying.
+	gained, lost, steady Tree
+}
+
+func newTurnover(zone Zone, changes []dnsprovider.Change) *turnover {
+	t := &turnover{emptied: map[string]bool{}, staying: map[string]bool{}, gained: Tree{}, lost: Tree{}, steady: Tree{}}
+	for _, atName := range lists.GroupBy(changes, func(change dnsprovider.Change) string { return change.Set().Name }) {
+		name := atName[0].Set().Name
+		deletions := lists.Filter(atName, func(change dnsprovider.Change) bool { return change.New == nil })
+		switch before := len(zone.Records[name]); {
+		case before == 0:
+			t.gained.Add(name)
+		case len(deletions) == len(atName) && len(deletions) == before:
+			t.emptied[name] = true
+			t.lost.Add(name)
+		}
+	}
+
+	t.steady.Add(zone.Name)
+	t.seeRecords(zone.Records)
+	for _, glimpse := range zone.Glimpses {
+		for _, name := range glimpse.Names {
+			t.see(name)
+		}
+	}
+	return t
+}
+
+// see notes that a name has a record before the changes.
+func (t *turnover) see(name string) {
+	if !t.emptied[name] {
+		t.staying[name] = true
+		t.steady.Add(name)
+	}
+}
+
+func (t *turnover) seeRecords(records rrset.ByName) {
+	for name, sets := range records {
+		if len(sets) > 0 {
+			t.see(name)
+		}
+	}
+}
+
+// turning returns the names that exist only before or only after, as far as is known.
+func (t *turnover) turning() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(t.gained)), maps.Keys(t.lost))
+	return lists.Filter(lists.SortedSet(names), func(name string) bool { return t.gained[name] != t.lost[name] && !t.steady[name] })
+}
+
+// sampleBelow returns at least limit of the sets at and under each name, or else all. For many
+// names, one reading of all that they share costs less.
+func sampleBelow(ctx context.Context, provider dnsprovider.Provider, zone dnsprovider.Zone, names []string, limit int) (rrset.ByName,
+	error) {
 	const few = 8
-	tree, limit := Tree{}, 1
 	browser, ok := provider.(dnsprovider.Browser)
 	if !ok {
-		return tree, nil
+		return nil, nil
 	}
 	if len(names) > few {
 		names, limit = []string{dnsname.CommonAncestor(names)}, everySet
 	}
+	var sample []dnsprovider.RecordSet
 	for _, name := range names {
 		sets, err := browser.Below(ctx, zone, name, limit)
 		if err != nil {
 			return nil, err
 		}
-		for _, set := range sets {
-			tree.Add(set.Name)
-		}
+		sample = append(sample, sets...)
 	}
-	return tree, nil
+	return rrset.Index(sample), nil
 }

@@ -17,7 +17,8 @@ type Zone struct {
 	// Wish is what the zone's clusters want of it together.
 	Wish desired.ZoneWish
 	// Records has an entry for each name that was read.
-	Records rrset.ByName
+	Records  rrset.ByName
+	Glimpses Glimpses
 
 	// Serving is what a DNS server's configuration lacks to serve the zone, or in a teardown what it
 	// loses with the zone.

@@ -43,8 +43,8 @@ type Cluster struct {
 	Skipped []finding.Finding
 	// Reviewed is what its provider had to say of its records.
 	Reviewed []string
-	// Cutoffs are what its new names take away from wildcards.
-	Cutoffs []observe.Cutoff
+	// Effects are what its changes do to the answers for other names.
+	Effects []finding.Effect
 }
 
 // New returns a cluster to plan. The provider may be nil for one that publishes nothing.
@@ -99,9 +99,9 @@ func Plan(ctx context.Context, clusters []*Cluster, opts Options) []*Zone {
 	lost := lists.Filter(clusters, func(c *Cluster) bool { return c.Err != nil && c.In == nil && c.Parent != nil })
 	parallel.Each(zones, observe.ParallelZones, func(z *Zone) {
 		z.planRecords(ctx)
-		z.warnOfCutoffs(ctx)
 		z.planTeardown(lost)
 	})
+	findEffects(ctx, zones)
 	return zones
 }
 

@@ -18,6 +18,10 @@ func (z *Zone) sound() []*Cluster {
 	return lists.Filter(z.Members, func(c *Cluster) bool { return c.Err == nil })
 }
 
+func (z *Zone) unblocked() []*Cluster {
+	return lists.Filter(z.Members, func(c *Cluster) bool { return !c.IsBlocked() })
+}
+
 // MayReplaceDelegation reports whether the run may put the zone's NS set in the place of another.
 func (z *Zone) MayReplaceDelegation() bool {
 	return z.opts.Policy.Targets && slices.Contains(z.opts.Policy.Adopt, z.Zone.Name)
@@ -89,7 +93,7 @@ func rejectHiddenByNewCuts(zones []*Zone) {
 // planTeardown follows the records, since it has to know which of them go. lost are the run's
 // clusters that name a parent, and failed before their zones were known.
 func (z *Zone) planTeardown(lost []*Cluster) {
-	leaving := lists.Filter(z.Members, func(c *Cluster) bool { return !c.IsBlocked() })
+	leaving := z.unblocked()
 	if !z.opts.Scope.Teardown || len(leaving) == 0 {
 		return
 	}

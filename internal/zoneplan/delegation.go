@@ -78,8 +78,11 @@ func checkServers(zone observe.Zone) error {
 func (d *Delegation) findObstacles(zone observe.Zone, wanted []dnsprovider.RecordSet) {
 	parent := zone.Parent
 	for _, cut := range CutsAboveDelegation(zone) {
-		d.conflict(zone, &cut, finding.Hidden,
-			"cuts off "+zone.Name+", so a delegation there would be hidden", "name the provider of "+cut.Name+" with --delegate=URL")
+		fix := "name the provider of " + cut.Name + " with --delegate=URL"
+		if cut.Type == "DNAME" {
+			fix = "remove it, or use another name for the zone"
+		}
+		d.conflict(zone, &cut, finding.Hidden, "cuts off "+zone.Name+", so a delegation there would be hidden", fix)
 	}
 	changesNS := len(d.Changes) > 0 && d.Changes[0].New.Type == "NS"
 	isNew := parent.NS(zone.Name) == nil

@@ -30,6 +30,8 @@ var caughtBy = map[string]string{
 	"Below goes by the end of the text":         "Browser",
 	"Below takes the limit for a page size":     "Browser",
 	"Below returns too few":                     "Browser",
+	"Scan covers names that it did not see":     "Scanner",
+	"Scan sees names that have no set":          "Scanner",
 	"CheckZone creates the zone":                "ZoneCreator creates",
 	"CreateZone forgets the mark":               "ZoneCreator creates",
 	"CreateZone marks a zone that exists":       "ZoneCreator leaves",

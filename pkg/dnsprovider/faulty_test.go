@@ -91,6 +91,21 @@ func (f *faulty) Below(ctx context.Context, zone dnsprovider.Zone, top string, l
 	return sets, err
 }
 
+// Scan has a glimpse of the whole zone.
+func (f *faulty) Scan(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, []dnsprovider.Glimpse, error) {
+	all, listErr := f.list(ctx, zone, func(string) bool { return true })
+	seen := lists.Map(all, func(set dnsprovider.RecordSet) string { return set.Name })
+	switch {
+	case f.has("Scan covers names that it did not see"):
+		seen = nil
+	case f.has("Scan sees names that have no set"):
+		seen = append(seen, names...)
+	}
+	always := func(string) bool { return true }
+	sets, err := f.Get(ctx, zone, names)
+	return sets, []dnsprovider.Glimpse{{Names: seen, Covers: always, CoversAllUnder: always}}, errors.Join(listErr, err)
+}
+
 func (f *faulty) CheckZone(ctx context.Context, zone dnsprovider.NewZone) (err error) {
 	if f.has("CheckZone creates the zone") {
 		_, err = f.CreateZone(ctx, zone)

@@ -63,6 +63,29 @@ type Browser interface {
 	Below(ctx context.Context, zone Zone, name string, limit int) ([]RecordSet, error)
 }
 
+// Scanner is a Provider whose reads pass over other names than those asked for. It only saves
+// requests: dnsctl need not ask again whether those names exist.
+type Scanner interface {
+	// Scan returns what Get does, with the same requests, and a Glimpse of each part of the zone that it read.
+	//
+	// For example, if the zone holds
+	//
+	//	api.c1.dev  60 A  192.0.2.1
+	//	www         60 A  192.0.2.2
+	//
+	// then Scan of dev returns no set, and perhaps a Glimpse that has both names and CoversAllUnder dev.
+	Scan(ctx context.Context, zone Zone, names []string) ([]RecordSet, []Glimpse, error)
+}
+
+// Glimpse is what a read showed of which names have records.
+type Glimpse struct {
+	// Names each have a set.
+	Names []string
+	// Covers reports whether this name is sure to be among Names if it has a set, and CoversAllUnder
+	// whether that holds for all the names under it too. Neither is nil or makes a request.
+	Covers, CoversAllUnder func(name string) bool
+}
+
 // ZoneDeleter is a Provider that can delete the zones that it created.
 type ZoneDeleter interface {
 	// Contents returns the zone's sets without those that it was created with: its SOA, its NS set and

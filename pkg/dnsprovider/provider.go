@@ -7,6 +7,7 @@
 // interfaces that suit the store; dnsctl finds them by type assertion.
 //
 //   - [Browser] lets a zone be the parent in a delegation.
+//   - [Scanner] saves requests, where a read passes over other names.
 //   - [ZoneCreator] and [ZoneDeleter] create and delete zones.
 //   - [NetworkAttacher] attaches private zones to networks.
 //   - [ZoneServer] keeps a DNS server configured for each zone.

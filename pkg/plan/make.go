@@ -88,8 +88,8 @@ func newPlan(c Cluster, planned *planner.Cluster, opts Options) *Plan {
 	c.Spec, c.Cloud = planned.Spec, planned.Cloud
 	p := &Plan{Cluster: c, Zone: planned.Zone, opts: opts, planned: planned}
 	p.Pending = p.findings(planned.Pending...)
-	p.Warnings = slices.Concat(planned.ChoiceWarnings, planned.Warnings, planned.Reviewed,
-		lists.Map(planned.Cutoffs, observe.Cutoff.String))
+	p.Warnings = slices.Concat(planned.ChoiceWarnings, planned.Warnings, planned.Reviewed)
+	p.warnOf(p.effects(planned.Effects))
 	if opts.Goal == Remove && planned.Missing != nil && c.Spec.Unpublished == "" {
 		p.Warnings = append(p.Warnings, p.whereItLooked(planned.Missing))
 	}

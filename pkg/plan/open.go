@@ -52,11 +52,15 @@ func Open(ctx context.Context, r io.Reader, connect func(c *Cluster, delegated b
 		}
 		bound = append(bound, p)
 	}
-	parallel.Each(assignZoneRuns(bound), observe.ParallelZones, func(z *zoneRun) {
+	runs := assignZoneRuns(bound)
+	parallel.Each(runs, observe.ParallelZones, func(z *zoneRun) {
 		z.restoreWishes(parents)
 		z.reopen(ctx)
-		z.reportUnwrittenShares()
 	})
+	checkSavedEffects(ctx, runs, file.Effects)
+	for _, z := range runs {
+		z.reportUnwrittenShares()
+	}
 	return plans, nil
 }
 

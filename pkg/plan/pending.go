@@ -135,6 +135,7 @@ func (p *Plan) rejectAllBut(names []string, earlier *Plan) {
 func (p *Plan) absorb(later *Plan) {
 	p.Changes = append(p.Changes, lists.Filter(later.Changes, func(c Change) bool { return c.Applied })...)
 	p.receipts = append(p.receipts, later.receipts...)
+	p.warnOf(later.Effects)
 	p.Conflicts, p.Err = later.Conflicts, later.Err
 	if later.Err == nil && len(later.Conflicts) == 0 {
 		p.Pending, p.Skipped, p.planned = later.Pending, later.Skipped, later.planned

@@ -84,6 +84,8 @@ type Plan struct {
 	// Skipped are names that dnsctl leaves as they are, each with the reason.
 	Skipped  []Finding
 	Warnings []string
+	// Effects are the warnings about other names' answers, as data.
+	Effects []Effect
 	// Err says why the plan could not be made or applied.
 	Err error
 

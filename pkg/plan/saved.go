@@ -24,6 +24,8 @@ type savedFile struct {
 	Conflicts []savedFinding `json:"conflicts"`
 	Pending   []savedFinding `json:"pending"`
 	Skipped   []savedFinding `json:"skipped"`
+	// Effects is nil in a plan of a release that did not look for any.
+	Effects []Effect `json:"effects"`
 }
 
 type savedCluster struct {
@@ -63,7 +65,7 @@ type savedFinding struct {
 
 // Save writes plans that Make made to Converge, for Open.
 func Save(w io.Writer, plans []*Plan) error {
-	file := savedFile{savedVersion, []savedCluster{}, []savedChange{}, []savedFinding{}, []savedFinding{}, []savedFinding{}}
+	file := savedFile{savedVersion, []savedCluster{}, []savedChange{}, []savedFinding{}, []savedFinding{}, []savedFinding{}, []Effect{}}
 	for i, p := range plans {
 		if p.Goal() != Converge {
 			return errors.New("only a plan to converge can be saved")
@@ -79,6 +81,7 @@ func Save(w io.Writer, plans []*Plan) error {
 		file.Conflicts = append(file.Conflicts, lists.Map(p.Conflicts, indexed)...)
 		file.Pending = append(file.Pending, lists.Map(p.Pending, indexed)...)
 		file.Skipped = append(file.Skipped, lists.Map(p.Skipped, indexed)...)
+		file.Effects = append(file.Effects, p.Effects...)
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

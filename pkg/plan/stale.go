@@ -46,7 +46,11 @@ func (z *zoneRun) checkSaved(now rrset.ByName, plans []*Plan) {
 			p.checkSavedRecords(now, edited)
 		}
 	}
+	z.stopPartners(plans)
+}
 
+// stopPartners makes each plan stale that is in a batch with one that cannot be applied.
+func (z *zoneRun) stopPartners(plans []*Plan) {
 	isApplying := slices.ContainsFunc(plans, func(p *Plan) bool { return p.applied })
 	stopped := map[string]*Plan{}
 	for _, p := range z.plans {

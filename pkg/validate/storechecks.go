@@ -99,9 +99,9 @@ func checkRecords(c *planner.Cluster) Check {
 		messages = append(messages, conflict.Name+": "+conflict.Message)
 		fixes = append(fixes, conflict.Fix)
 	}
-	for _, cutoff := range c.Cutoffs {
+	for _, effect := range c.Effects {
 		verdict = Warn
-		messages = append(messages, cutoff.String())
+		messages = append(messages, effect.String())
 	}
 	if c.Err != nil && verdict != Fail {
 		messages = append(messages, c.Err.Error())

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -44,6 +45,30 @@ func browses(s *session) {
 	for _, set := range s.model {
 		if !slices.ContainsFunc(all, func(listed dnsprovider.RecordSet) bool { return listed.Equal(&set) }) {
 			s.Fatalf("Below of the zone's name lacks %s %s", set.Name, set.Type)
+		}
+	}
+}
+
+func scans(s *session) {
+	scanner := need[dnsprovider.Scanner](s)
+	for _, name := range []string{"*", "dev", "*.dev", "api.c1.dev", "dev-b", "www"} {
+		s.apply(create(s.set(name, "A", "192.0.2.1")))
+	}
+	asked := []string{s.name("c1.dev"), s.name("dev")}
+	sets, glimpses, err := scanner.Scan(s.Context(), s.Zone, asked)
+	s.must("Scan", err)
+	s.same("Scan", sets, s.get(asked...))
+	for _, glimpse := range glimpses {
+		for _, name := range s.names {
+			isCovered := glimpse.Covers(name) || slices.ContainsFunc(dnsname.PathBelow(name, ""), glimpse.CoversAllUnder)
+			if isCovered && !slices.Contains(glimpse.Names, name) {
+				s.Fatalf("a glimpse covers %s, and has only %v", name, glimpse.Names)
+			}
+		}
+		for _, name := range glimpse.Names {
+			if len(s.get(name)) == 0 {
+				s.Fatalf("a glimpse has %s, which has no set", name)
+			}
 		}
 	}
 }

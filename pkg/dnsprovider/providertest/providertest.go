@@ -52,6 +52,7 @@ func Run(t *testing.T, open func(*testing.T) Store) {
 		{"sets below an NS cut are read and deleted", reachesBelowCut},
 
 		{"Browser lists a name and all under it", browses},
+		{"Scanner reads as Get does, and its glimpses miss no name that they cover", scans},
 		{"ZoneCreator creates a marked zone once", createsZone},
 		{"ZoneCreator leaves a zone that exists", keepsExistingZone},
 		{"ZoneCreator makes one zone in a race", createsOneZoneInRace},

@@ -20,9 +20,16 @@ import (
 // pageSize is the most sets that Route 53 lists at once.
 const pageSize = 300
 
-// Get implements dnsprovider.Provider. It seeks to the first name that it has not read and takes
-// every wanted name that the page covers, so its cost follows the names and not the zone.
+// Get implements dnsprovider.Provider.
 func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
+	sets, _, err := p.Scan(ctx, zone, names)
+	return sets, err
+}
+
+// Scan implements dnsprovider.Scanner. It seeks to the first name that it has not read and takes
+// every wanted name that the page covers, so its cost follows the names and not the zone.
+func (p *Provider) Scan(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, []dnsprovider.Glimpse,
+	error) {
 	unread := make([]position, len(names))
 	for i, name := range names {
 		unread[i] = positionOf(name)
@@ -31,17 +38,19 @@ func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []strin
 	unread = slices.Compact(unread)
 
 	var sets []dnsprovider.RecordSet
+	var glimpses []dnsprovider.Glimpse
 	for len(unread) > 0 {
 		listed, err := p.listFrom(ctx, zone, unread[0])
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+		glimpses = append(glimpses, listed.glimpse())
 		for _, wanted := range lists.Filter(unread, listed.includes) {
 			sets = append(sets, listed.sets[wanted.name]...)
 		}
 		unread = slices.DeleteFunc(unread, listed.includes)
 	}
-	return sets, nil
+	return sets, glimpses, nil
 }
 
 // Below implements dnsprovider.Browser. A name and all that is under it are neighbours in a listing.
@@ -104,6 +113,19 @@ type page struct {
 
 func (s page) includes(p position) bool {
 	return p == s.first || s.first.before(p) && (s.next == nil || p.before(*s.next))
+}
+
+// glimpse keeps the page's names and its bounds, and not its sets.
+func (s page) glimpse() dnsprovider.Glimpse {
+	bounds := page{first: s.first, next: s.next}
+	covers := func(name string) bool { return bounds.includes(positionOf(name)) }
+	return dnsprovider.Glimpse{
+		Names:  slices.Collect(maps.Keys(s.sets)),
+		Covers: covers,
+		CoversAllUnder: func(name string) bool {
+			return covers(name) && (bounds.next == nil || !dnsname.Within(bounds.next.name, name))
+		},
+	}
 }
 
 // listFrom reads one page, or more while the sets of the first name go on.

@@ -1,0 +1,103 @@
+package effects
+
+import (
+	"context"
+	"maps"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/parallel"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// editedZone is all that a run changes in one zone: its clusters' records, and its children's
+// delegations. Only together do they tell whether a name is left.
+type editedZone struct {
+	provider dnsprovider.Provider
+	zone     observe.Zone
+	edits    []edit
+
+	shifts map[string]observe.Shift
+	err    error
+}
+
+// edit is a change, with the write that has it and that write's own zone.
+type edit struct {
+	dnsprovider.Change
+	by   *Write
+	from *Zone
+}
+
+// findShifts tells each write for which names it turns a wildcard off or on.
+func findShifts(ctx context.Context, zones []*Zone) {
+	edited := editedZones(zones)
+	parallel.Each(edited, observe.ParallelZones, func(e *editedZone) {
+		e.shifts, e.err = observe.Shifts(ctx, e.provider, e.zone, e.changes())
+	})
+	for _, e := range edited {
+		for _, edit := range e.edits {
+			e.report(edit)
+		}
+	}
+}
+
+func editedZones(zones []*Zone) []*editedZone {
+	var edited []*editedZone
+	byPlace := map[observe.Place]*editedZone{}
+	add := func(provider dnsprovider.Provider, zone observe.Zone, edits []edit) {
+		if len(edits) == 0 {
+			return
+		}
+		place := observe.PlaceOf(provider, zone.Zone)
+		if byPlace[place] == nil {
+			byPlace[place] = &editedZone{provider: provider, zone: observe.Zone{Zone: zone.Zone, Records: rrset.ByName{}}}
+			edited = append(edited, byPlace[place])
+		}
+		e := byPlace[place]
+		maps.Copy(e.zone.Records, zone.Records)
+		e.zone.Glimpses = append(e.zone.Glimpses, zone.Glimpses...)
+		e.edits = append(e.edits, edits...)
+	}
+
+	for _, z := range zones {
+		// A zone that comes or goes holds nothing but what the plan shows.
+		if z.Zone.Exists() && !z.IsDeleted {
+			add(z.Provider, z.Zone, z.edits(func(w *Write) []dnsprovider.Change { return w.Records }))
+		}
+		if parent := z.Zone.Parent; parent != nil {
+			inParent := z.edits(func(w *Write) []dnsprovider.Change { return w.Delegation })
+			add(z.Parent, observe.Zone{Zone: parent.Zone, Records: parent.Records}, inParent)
+		}
+	}
+	return edited
+}
+
+func (z *Zone) edits(changesOf func(*Write) []dnsprovider.Change) []edit {
+	var edits []edit
+	for _, w := range z.Writes {
+		for _, change := range changesOf(w) {
+			edits = append(edits, edit{change, w, z})
+		}
+	}
+	return edits
+}
+
+// changes returns each change once.
+func (e *editedZone) changes() []dnsprovider.Change {
+	bySet := lists.GroupBy(e.edits, func(edit edit) rrset.Key { return rrset.KeyOf(edit.Set()) })
+	return lists.Map(bySet, func(same []edit) dnsprovider.Change { return same[0].Change })
+}
+
+// report gives an edit's write the shifts at and above the name that it changes.
+func (e *editedZone) report(edit edit) {
+	if e.err != nil {
+		edit.from.failToLook(e.zone.Name, e.err)
+	}
+	for _, name := range dnsname.PathBelow(edit.Set().Name, e.zone.Name) {
+		if shift, shifts := e.shifts[name]; shifts {
+			edit.by.addShift(shift, e.zone.Name)
+		}
+	}
+}

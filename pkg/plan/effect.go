@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dnsctl/dnsctl/internal/effects"
+	"github.com/dnsctl/dnsctl/internal/finding"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// Effect is a change to the answers for Name and the names below it, which no Change shows because
+// their records stay as they are.
+type Effect struct {
+	Cluster string     `json:"cluster"`
+	Kind    EffectKind `json:"kind"`
+	Name    string     `json:"name"`
+	// Source is the name whose records stop or start answering, and Zone the zone that holds them.
+	Source string `json:"source"`
+	Zone   string `json:"zone"`
+	// Message is also one of the plan's Warnings.
+	Message string `json:"message"`
+}
+
+// EffectKind is the kind of an effect.
+type EffectKind string
+
+// The kinds.
+const (
+	// WildcardStops is a name that comes into existence, so that the wildcard beside it no longer answers for it.
+	WildcardStops = EffectKind(finding.WildcardStops)
+	// WildcardResumes is a name that ceases to exist, so that the wildcard beside it answers for it.
+	WildcardResumes = EffectKind(finding.WildcardResumes)
+	// Uncovered is a delegation that goes, so that the parent's records under it answer. Source is the first of them.
+	Uncovered = EffectKind(finding.Uncovered)
+)
+
+// effects returns the planner's effects as this plan's.
+func (p *Plan) effects(found []finding.Effect) []Effect {
+	return lists.Map(found, func(e finding.Effect) Effect {
+		return Effect{Cluster: p.Spec.Name, Kind: EffectKind(e.Kind), Name: e.Name, Source: e.Source, Zone: e.Zone, Message: e.String()}
+	})
+}
+
+func (p *Plan) warnOf(found []Effect) {
+	for _, effect := range found {
+		if !slices.Contains(p.Effects, effect) {
+			p.Effects, p.Warnings = append(p.Effects, effect), append(p.Warnings, effect.Message)
+		}
+	}
+}
+
+// checkSavedEffects finds the effects that saved plans have now. One that the file does not have makes its plan
+// stale, since no one has reviewed it. If reviewed is nil, the file predates effects, and they are only warned of.
+func checkSavedEffects(ctx context.Context, runs []*zoneRun, reviewed []Effect) {
+	writes := map[*Plan]*effects.Write{}
+	zones := lists.Map(runs, func(z *zoneRun) *effects.Zone {
+		zone := &effects.Zone{Zone: z.zone, Provider: z.provider(), Parent: z.parent()}
+		for _, p := range lists.Filter(z.plans, (*Plan).Writable) {
+			writes[p] = p.asWrite()
+			zone.Writes = append(zone.Writes, writes[p])
+		}
+		return zone
+	})
+	effects.Find(ctx, zones)
+
+	wasReviewed := map[finding.Effect]bool{}
+	for _, e := range reviewed {
+		wasReviewed[finding.Effect{Kind: finding.EffectKind(e.Kind), Zone: e.Zone, Name: e.Name, Source: e.Source}] = true
+	}
+	for i, z := range runs {
+		plans := lists.Filter(z.plans, (*Plan).Writable)
+		for _, p := range plans {
+			p.Err = zones[i].Err
+			p.warnOf(p.effects(writes[p].Effects))
+			for _, effect := range writes[p].Effects {
+				if reviewed != nil && !wasReviewed[effect] {
+					p.stale(Change{Cluster: p.Spec.Name, Name: effect.Name}, "the plan is stale: it did not warn that "+effect.String())
+				}
+			}
+		}
+		z.stopPartners(plans)
+	}
+}
+
+func (p *Plan) asWrite() *effects.Write {
+	var write effects.Write
+	for _, c := range p.Changes {
+		switch change := (dnsprovider.Change{Old: c.Before, New: c.After}); {
+		case c.Delegation:
+			write.Delegation = append(write.Delegation, change)
+		case c.IsRecord():
+			write.Records = append(write.Records, change)
+		}
+	}
+	return &write
+}
