@@ -84,3 +84,30 @@ func TestARefusedLoginFailsOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAVMWithNoServiceAccountFailsOnce(t *testing.T) {
+	testenv.Setenv(t, testenv.Closed)
+	var tokenRequests atomic.Int32
+	metadata := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/token") {
+			tokenRequests.Add(1)
+		}
+		http.NotFound(w, r)
+	}))
+	defer metadata.Close()
+	t.Setenv("GCE_METADATA_HOST", metadata.Listener.Addr().String())
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", "")
+	t.Setenv("HOME", t.TempDir())
+
+	client, err := gcpclient.New(t.Context(), closedEndpoint)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = gcpclient.Call(t.Context(), "dns.managedZones.list", gcpclient.Transient, func() (struct{}, error) {
+		_, err := client.Get(closedEndpoint) //nolint:bodyclose // There is no response.
+		return struct{}{}, err
+	})
+	if tokenRequests.Load() != 1 || !strings.Contains(fmt.Sprint(err), "this VM has no service account") {
+		t.Errorf("%d token requests, and %v", tokenRequests.Load(), err)
+	}
+}

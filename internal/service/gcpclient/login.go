@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"cloud.google.com/go/compute/metadata"
 	"golang.org/x/oauth2"
 )
 
@@ -38,7 +39,10 @@ func (g *loginGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, unsent(request, refused)
 	}
 	reply, err := g.next.RoundTrip(request)
+	_, hasNoAccount := errors.AsType[metadata.NotDefinedError](err)
 	switch {
+	case hasNoAccount:
+		return nil, g.remember(errors.New("this VM has no service account"))
 	case err != nil && isTokenRefused(err):
 		return nil, g.remember(err)
 	case err == nil && reply.StatusCode == http.StatusUnauthorized:
