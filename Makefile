@@ -16,7 +16,7 @@ WORLDS ?= 5000
 RELEASES := 83418ef
 RELEASE_DIRS := $(RELEASES:%=$(TOOLS)/dnsctl-%)
 
-.PHONY: build coredns test race e2e compat demo lint docs soak fuzz bench dist clean
+.PHONY: build coredns test race e2e compat demo live lint docs soak fuzz bench dist clean
 
 build:
 	go build -o bin/dnsctl ./cmd/dnsctl
@@ -40,6 +40,15 @@ compat: build coredns $(APIDIFF) $(RELEASE_DIRS:%=%/bin/dnsctl) $(CONDA)/.instal
 
 demo: build coredns
 	@go run -C test ./demo
+
+# argument is a variable of make's command line, quoted for the shell. One from the environment does not count.
+argument = '$(if $(filter command,$(origin $1)),$(subst ','\'',$(value $1)))'
+unexport PROVIDER ZONE
+
+# This writes to a real zone. The @ keeps the URL, which may name an account, out of the output.
+live:
+	go build -C test -o ../bin/live ./live
+	@exec bin/live $(call argument,PROVIDER) $(call argument,ZONE)
 
 lint: $(LINT)
 	go vet ./...

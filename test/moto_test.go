@@ -5,10 +5,8 @@ package test
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -26,15 +24,7 @@ import (
 
 func TestE2EClusterLifeOnMoto(t *testing.T) {
 	const name = "c1.dev.example.com"
-	dir, port := t.TempDir(), strconv.Itoa(harness.FreePort(t))
-	endpoint := "http://127.0.0.1:" + port
-	harness.Start(t, dir, func() error {
-		response, err := http.Get(endpoint + "/moto-api/")
-		if err != nil {
-			return err
-		}
-		return response.Body.Close()
-	}, "moto_server", "-H", "127.0.0.1", "-p", port)
+	dir, endpoint := t.TempDir(), harness.StartMoto(t, t.TempDir())
 	testenv.Setenv(t, endpoint)
 	ctx := t.Context()
 	cfg := got(awsconfig.Load(ctx, awsconfig.Options{Region: "eu-west-1"}))

@@ -1,7 +1,6 @@
 package providertest
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/dnsctl/dnsctl/pkg/cluster"
@@ -18,16 +17,21 @@ func livesWholeLife(s *session) {
 	}{
 		{plan.Precreate, ""},
 		{plan.Converge, "api: {target: [192.0.2.1, 192.0.2.2, '2001:db8::1']}, " +
-			"records: [{name: note.c1.ZONE, type: TXT, values: [one]}]"},
-		{plan.Converge, "api: {target: [192.0.2.1], publicName: k8s.c1.ZONE}"},
+			"records: [{name: note.CLUSTER, type: TXT, values: [one]}]"},
+		{plan.Converge, "api: {target: [192.0.2.1], publicName: k8s.CLUSTER}"},
 		{plan.Converge, "api: {target: lb.example.net}"},
 		{plan.Remove, ""},
 	} {
-		document := "{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: c1.ZONE}, " +
+		document := "{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: CLUSTER}, " +
 			"spec: {zone: {name: ZONE}, " + step.spec + "}}"
-		specs, _, err := cluster.Load([]string{"-"}, strings.NewReader(strings.ReplaceAll(document, "ZONE", s.Zone.Name)))
+		document = strings.NewReplacer("CLUSTER", s.name("c1"), "ZONE", s.Zone.Name).Replace(document)
+		specs, _, err := cluster.Parse("the spec", []byte(document))
 		if err != nil {
 			s.Fatal(err)
+		}
+		if s.under != "" {
+			// The zone may be private, or share its name with another.
+			specs[0].Zone = cluster.Zone{ID: s.Zone.ID, Private: s.Zone.Private}
 		}
 		clusters, opts := []plan.Cluster{{Spec: specs[0], Provider: s.Provider}}, plan.Options{Goal: step.goal}
 		plans := plan.Make(s.Context(), clusters, opts)
@@ -35,6 +39,9 @@ func livesWholeLife(s *session) {
 			s.Fatalf("%q: nothing to write: %v %v", step.spec, plans[0].Err, plans[0].Conflicts)
 		}
 		plan.Apply(s.Context(), plans)
+		if plans[0].Err != nil {
+			s.Fatalf("%q: %v", step.spec, plans[0].Err)
+		}
 		var changes []dnsprovider.Change
 		for _, change := range plans[0].Changes {
 			if change.IsRecord() {
@@ -44,8 +51,8 @@ func livesWholeLife(s *session) {
 		s.record(changes, true)
 
 		again := plan.Make(s.Context(), clusters, opts)[0]
-		if err := cmp.Or(plans[0].Err, again.Err); err != nil || len(again.Changes)+len(again.Conflicts) > 0 {
-			s.Fatalf("%q: planning again gives %+v, %+v, %v", step.spec, again.Changes, again.Conflicts, err)
+		if again.Err != nil || len(again.Changes)+len(again.Conflicts) > 0 {
+			s.Fatalf("%q: planning again gives %+v, %+v, %v", step.spec, again.Changes, again.Conflicts, again.Err)
 		}
 	}
 	if end := listing(s.model); end != start {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -41,10 +42,10 @@ func browses(s *session) {
 			s.Fatalf("Below with a limit of %d returned only %d of %d sets", limit, len(sets), len(inside))
 		}
 	}
-	all := s.below(browser, s.Zone.Name, everything)
+	all := s.below(browser, s.domain(), everything)
 	for _, set := range s.model {
 		if !slices.ContainsFunc(all, func(listed dnsprovider.RecordSet) bool { return listed.Equal(&set) }) {
-			s.Fatalf("Below of the zone's name lacks %s %s", set.Name, set.Type)
+			s.Fatalf("Below of %s lacks %s %s", s.domain(), set.Name, set.Type)
 		}
 	}
 }
@@ -59,13 +60,15 @@ func scans(s *session) {
 	s.must("Scan", err)
 	s.same("Scan", sets, s.get(asked...))
 	for _, glimpse := range glimpses {
+		// In a zone that is in use, other people's names come and go, and have no place in a message.
+		seen := lists.Filter(glimpse.Names, func(name string) bool { return dnsname.Within(name, s.domain()) })
 		for _, name := range s.names {
 			isCovered := glimpse.Covers(name) || slices.ContainsFunc(dnsname.PathBelow(name, ""), glimpse.CoversAllUnder)
-			if isCovered && !slices.Contains(glimpse.Names, name) {
-				s.Fatalf("a glimpse covers %s, and has only %v", name, glimpse.Names)
+			if isCovered && !slices.Contains(seen, name) {
+				s.Fatalf("a glimpse covers %s, and has only %v", name, seen)
 			}
 		}
-		for _, name := range glimpse.Names {
+		for _, name := range seen {
 			if len(s.get(name)) == 0 {
 				s.Fatalf("a glimpse has %s, which has no set", name)
 			}

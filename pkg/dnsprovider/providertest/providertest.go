@@ -6,6 +6,7 @@
 package providertest
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -33,10 +34,23 @@ type Store struct {
 // Those zones are left for the cleanup that open registers.
 func Run(t *testing.T, open func(*testing.T) Store) {
 	t.Helper()
-	for _, c := range []struct {
-		name string
-		run  func(*session)
-	}{
+	for _, c := range slices.Concat(RecordCases(), storeCases()) {
+		t.Run(c.Name, func(t *testing.T) {
+			c.run(&session{tester: t, Store: open(t)})
+		})
+	}
+}
+
+// Case is one part of the suite.
+type Case struct {
+	// Name says what must hold.
+	Name string
+	run  func(*session)
+}
+
+// RecordCases returns the cases that write only record sets, and so can be tried in a zone that is in use.
+func RecordCases() []Case {
+	return []Case{
 		{"the zone is found by name", findsZone},
 		{"every kind of set reads back as written", roundTrips},
 		{"a read returns exactly the names asked for", readsExactNames},
@@ -50,9 +64,15 @@ func Run(t *testing.T, open func(*testing.T) Store) {
 		{"an old set need not have been read", takesOldFromSavedPlan},
 		{"a batch is not sent once the context has ended", sendsNothingOnceCancelled},
 		{"sets below an NS cut are read and deleted", reachesBelowCut},
-
 		{"Browser lists a name and all under it", browses},
 		{"Scanner reads as Get does, and its glimpses miss no name that they cover", scans},
+		{"Waiter takes every receipt", waits},
+	}
+}
+
+// storeCases need a store of their own.
+func storeCases() []Case {
+	return []Case{
 		{"ZoneCreator creates a marked zone once", createsZone},
 		{"ZoneCreator leaves a zone that exists", keepsExistingZone},
 		{"ZoneCreator makes one zone in a race", createsOneZoneInRace},
@@ -63,12 +83,7 @@ func Run(t *testing.T, open func(*testing.T) Store) {
 		{"NetworkAttacher adds a network and keeps the others", attachesNetwork},
 		{"ZoneServer does what it plans, and DeleteZone undoes it", servesZone},
 		{"Reviewer writes nothing and takes any batch", reviews},
-		{"Waiter takes every receipt", waits},
 		{"ApexAdviser names each address", advises},
 		{"Locator tells stores apart", locates},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			c.run(&session{T: t, Store: open(t)})
-		})
 	}
 }

@@ -12,6 +12,10 @@ import (
 
 func findsZone(s *session) {
 	zones, err := s.Provider.Zones(s.Context(), dnsprovider.ZoneQuery{Name: s.Zone.Name})
+	if s.under != "" {
+		// A real account may have other zones of this name.
+		zones = slices.DeleteFunc(zones, func(zone dnsprovider.Zone) bool { return zone.Name == s.Zone.Name && zone.ID != s.Zone.ID })
+	}
 	if err != nil || len(zones) != 1 || zones[0].ID != s.Zone.ID || zones[0].Name != s.Zone.Name {
 		s.Fatalf("Zones by name = %v, %v; want only %v", zones, err, s.Zone)
 	}
@@ -29,12 +33,17 @@ func roundTrips(s *session) {
 		s.set("text", "TXT", `say "hi"; it's C:\dir $ORIGIN`, "Größe\tünd\nmehr", strings.Repeat("0123456789", 60)),
 		s.set("_etcd._tcp", "SRV", "0 10 2380 etcd-0.example.net", "1 20 2380 etcd-1.example.net"),
 	}
+	alias := &dnsprovider.Alias{DNSName: "x-1.elb.eu-west-1.amazonaws.com", ZoneID: "ZLB"}
+	if s.under != "" {
+		// A real service refuses an alias to a load balancer that does not exist.
+		alias = &dnsprovider.Alias{DNSName: s.name("a"), ZoneID: s.Zone.ID}
+	}
 	// A store may lack these, but then Check must say so, or a plan would promise them.
 	optional := []*dnsprovider.RecordSet{
 		s.set("*.apps", "A", "192.0.2.20"),
 		s.set("caa", "CAA", `0 issue "ca.example.net; account=1"`),
 		{Name: s.name("zero"), Type: "A", Values: []string{"192.0.2.30"}},
-		{Name: s.name("lb"), Type: "A", Alias: &dnsprovider.Alias{DNSName: "x-1.elb.eu-west-1.amazonaws.com", ZoneID: "ZLB"}},
+		{Name: s.name("lb"), Type: "A", Alias: alias},
 	}
 	for _, set := range append(required, optional...) {
 		if err := s.Provider.Check([]dnsprovider.Change{create(set)}); err != nil {
@@ -46,8 +55,9 @@ func roundTrips(s *session) {
 		}
 		s.apply(create(set))
 	}
+	// The last goes first, so that the alias never lacks its target.
 	for len(s.model) > 0 {
-		s.apply(dnsprovider.Change{Old: s.read(&s.model[0])})
+		s.apply(dnsprovider.Change{Old: s.read(&s.model[len(s.model)-1])})
 	}
 }
 

@@ -1,6 +1,7 @@
 package providertest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,15 +14,31 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
+// tester is the part of testing.T that the cases use.
+type tester interface {
+	Helper()
+	Context() context.Context
+	Errorf(format string, args ...any)
+	Fatal(args ...any)
+	Fatalf(format string, args ...any)
+	Skip(args ...any)
+	Skipf(format string, args ...any)
+}
+
 // session is one case, with a model of what the store should hold.
 type session struct {
-	*testing.T
+	tester
 	Store
+	// under is the name that the case keeps below in a zone that is in use, and otherwise "".
+	under string
 	names []string
 	model []dnsprovider.RecordSet
 }
 
-func (s *session) name(relative string) string { return relative + "." + s.Zone.Name }
+// domain returns the name that all of the case's names are below.
+func (s *session) domain() string { return cmp.Or(s.under, s.Zone.Name) }
+
+func (s *session) name(relative string) string { return relative + "." + s.domain() }
 
 func (s *session) set(relative, recordType string, values ...string) *dnsprovider.RecordSet {
 	slices.Sort(values)
@@ -51,6 +68,10 @@ func (s *session) read(want *dnsprovider.RecordSet) *dnsprovider.RecordSet {
 func (s *session) try(changes ...dnsprovider.Change) error {
 	s.Helper()
 	_, err := s.Provider.Apply(s.Context(), s.Zone, changes)
+	if errors.Is(err, dnsprovider.ErrUncertain) {
+		// The model can't say what the store should hold now.
+		s.Fatalf("Apply: %v", err)
+	}
 	s.record(changes, err == nil)
 	return err
 }
@@ -71,11 +92,11 @@ func (s *session) record(changes []dnsprovider.Change, applied bool) {
 	}
 	// The model leaves out what the zone was created with.
 	held := zonemark.WithoutRequired(s.Zone, s.get(s.names...))
-	if got, want := listing(held), listing(s.model); got != want {
-		s.Fatalf("the store holds\n%s\nwant\n%s", got, want)
+	if listing(held) != listing(s.model) {
+		s.Fatalf("the store holds\n%s\nin place of\n%s", notIn(held, s.model), notIn(s.model, held))
 	}
-	if s.Served != nil {
-		s.Served(s.T, s.names, s.model)
+	if t, ok := s.tester.(*testing.T); ok && s.Served != nil {
+		s.Served(t, s.names, s.model)
 	}
 }
 
@@ -100,6 +121,17 @@ func listing(sets []dnsprovider.RecordSet) string {
 	}
 	slices.Sort(lines)
 	return strings.Join(lines, "\n")
+}
+
+// notIn lists the sets that others lack, so that a failure shows only what differs.
+func notIn(sets, others []dnsprovider.RecordSet) string {
+	rest := slices.Clone(sets)
+	for _, other := range others {
+		if i := slices.IndexFunc(rest, func(set dnsprovider.RecordSet) bool { return set.Equal(&other) }); i >= 0 {
+			rest = slices.Delete(rest, i, i+1)
+		}
+	}
+	return cmp.Or(listing(rest), "nothing")
 }
 
 func create(set *dnsprovider.RecordSet) dnsprovider.Change { return dnsprovider.Change{New: set} }

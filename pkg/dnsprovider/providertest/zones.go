@@ -25,7 +25,7 @@ func (s *session) createZone(wanted dnsprovider.NewZone) *session {
 	s.Helper()
 	zone, err := need[dnsprovider.ZoneCreator](s).CreateZone(s.Context(), wanted)
 	s.must("CreateZone", err)
-	return &session{T: s.T, Store: Store{Provider: s.Provider, Zone: zone}}
+	return &session{tester: s.tester, Store: Store{Provider: s.Provider, Zone: zone}}
 }
 
 // markedZone returns a session on an empty zone that dnsctl created.
@@ -38,7 +38,7 @@ func (s *session) markedZone() *session {
 	if !zone.Marked {
 		s.Skip("the provider is no ZoneCreator, and Store.Zone is not Marked")
 	}
-	return &session{T: s.T, Store: Store{Provider: s.Provider, Zone: zone}}
+	return &session{tester: s.tester, Store: Store{Provider: s.Provider, Zone: zone}}
 }
 
 func (s *session) requireZonesNamed(name string, count int, when string) {
