@@ -29,7 +29,7 @@ func Build(spec cluster.Spec, store dnsprovider.Traits) (State, error) {
 	}
 	state := State{
 		Cluster: spec.Name, Owner: spec.Owner, Source: spec.Source, InventoryName: model.InventoryName(spec.Name),
-		OwnershipText: precreate.OwnershipText(spec.Name),
+		OwnershipText: precreate.OwnershipText(spec.Name), Records: spec.Records,
 	}
 	if tasks.Zone == nil {
 		state.Zone = ZoneWish{ID: spec.Zone.ID, Name: spec.Zone.Name}
@@ -130,6 +130,14 @@ func handoverNames(spec cluster.Spec) map[string]bool {
 	return names
 }
 
+// places returns a spec that holds only what messages need.
+func (s State) places() cluster.Spec {
+	return cluster.Spec{Name: s.Cluster, Source: s.Source, Records: s.Records}
+}
+
+// SourceOf returns the place in the input that asks for a name.
+func (s State) SourceOf(name string) string { return s.places().SourceOf(name) }
+
 // InZone returns the state as it can be in the zone of this name, with a warning for each set that
 // had to be left out, or says why the cluster's names could never resolve from there.
 func (s State) InZone(zone string) (State, []string, error) {
@@ -137,7 +145,7 @@ func (s State) InZone(zone string) (State, []string, error) {
 	for _, set := range s.Sets {
 		tasks.Names = append(tasks.Names, model.DNSName{Name: set.Name, Type: set.Type})
 	}
-	if err := model.CheckZone(cluster.Spec{Name: s.Cluster, Source: s.Source}, tasks, zone); err != nil {
+	if err := model.CheckZone(s.places(), tasks, zone); err != nil {
 		return s, nil, SpecError{err}
 	}
 

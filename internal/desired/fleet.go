@@ -37,7 +37,7 @@ func Clashes(states []State, inOneZone bool) []error {
 			rival := states[demands[name][at].states[0]]
 			for _, i := range own.states {
 				errs[i] = SpecError{fmt.Errorf("%s: %s wants other records at %s than %s does (%s); a name holds one set of a type",
-					states[i].Source, states[i].Cluster, name, rival.Cluster, rival.Source)}
+					states[i].SourceOf(name), states[i].Cluster, name, rival.Cluster, rival.SourceOf(name))}
 			}
 		}
 	}

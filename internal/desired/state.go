@@ -17,7 +17,9 @@ import (
 type State struct {
 	Cluster, Owner string
 	// Source is the place in the input, for messages.
-	Source        string
+	Source string
+	// Records are the spec's, and are kept only for their places.
+	Records       []cluster.Record
 	InventoryName string
 	Zone          ZoneWish
 	// Sets has the spec's records, and then its placeholders. A name and type may be among both,

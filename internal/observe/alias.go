@@ -48,7 +48,7 @@ func (g *Group) fitAliasesInside(clusters []*Cluster) {
 		for _, set := range all {
 			if isAliasInside(g.Zone, set) && !c.State.Wants(set.Name, func(kept desired.Set) bool { return isAliasInside(g.Zone, kept) }) {
 				c.Err = desired.SpecError{Err: fmt.Errorf("%s: %s is to be an alias to %s, which has no address in the zone %s",
-					c.State.Source, set.Name, set.Data.Alias.Host(), g.Zone.Name)}
+					c.State.SourceOf(set.Name), set.Name, set.Data.Alias.Host(), g.Zone.Name)}
 			}
 		}
 	}

@@ -2,11 +2,11 @@ package cluster
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/text/yamldoc"
 )
 
 // DefaultTTL is the TTL of a record whose spec gives none, in seconds.
@@ -96,7 +96,7 @@ func (s *Spec) Validate() error {
 
 // checkChoices makes the checks of a file that Normalized leaves out.
 func (s Spec) checkChoices() error {
-	n := normalizer{source: s.Source, report: &report{}}
+	n := normalizer{source: s.Source, report: &yamldoc.Report{}}
 	n.check("Zone.ID", checkNameOrID(s.Zone.Name, s.Zone.ID))
 	// A file has had these two, and its user may since have chosen another target or zone.
 	builtInGo := s.Source == s.Name
@@ -106,7 +106,7 @@ func (s Spec) checkChoices() error {
 			n.check(nameServerField(host), checkGlue(host, s.Zone.NameServers[host], s.Zone.Name))
 		}
 	}
-	return errors.Join(n.report.errors...)
+	return n.report.Err()
 }
 
 func (s Spec) withAPIDefaults() Spec {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/text/yamldoc"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -27,32 +28,32 @@ func loadBalancerClasses() []string { return []string{defaultClass, "Network"} }
 
 // kopsCluster is a kops Cluster document. Fields that have no bearing on DNS are never looked at.
 type kopsCluster struct {
-	document field
+	document yamldoc.Field
 	v1alpha3 bool
 }
 
 // field finds a field of the spec under its name in the document's API version.
-func (k kopsCluster) field(v1alpha2, v1alpha3 string) field {
+func (k kopsCluster) field(v1alpha2, v1alpha3 string) yamldoc.Field {
 	if k.v1alpha3 {
-		return k.document.get("spec." + v1alpha3)
+		return k.document.Get("spec." + v1alpha3)
 	}
-	return k.document.get("spec." + v1alpha2)
+	return k.document.Get("spec." + v1alpha2)
 }
 
-func (k kopsCluster) common(path string) field { return k.field(path, path) }
+func (k kopsCluster) common(path string) yamldoc.Field { return k.field(path, path) }
 
-func (k kopsCluster) networking(path string) field { return k.field(path, "networking."+path) }
+func (k kopsCluster) networking(path string) yamldoc.Field { return k.field(path, "networking."+path) }
 
 func (k kopsCluster) spec(name string, groups []instanceGroup) Spec {
-	spec := defaults(name, k.document.place())
+	spec := defaults(name, k.document.Place())
 	spec.Cloud = k.cloud()
 	spec.Kops = &Kops{
-		IPv6:      strings.Contains(k.networking("nonMasqueradeCIDR").text(), ":"),
-		Publisher: k.field("externalDns.provider", "externalDNS.provider").oneOf(publishers()...),
+		IPv6:      strings.Contains(k.networking("nonMasqueradeCIDR").Text(), ":"),
+		Publisher: k.field("externalDns.provider", "externalDNS.provider").OneOf(publishers()...),
 	}
 	spec.Kubelet = k.kubelet(spec.Kops.IPv6)
 
-	dnsType := k.field("topology.dns.type", "networking.topology.dns").oneOf("Public", "Private", "None")
+	dnsType := k.field("topology.dns.type", "networking.topology.dns").OneOf("Public", "Private", "None")
 	spec.Zone = k.zone(spec.Cloud, dnsType == "Private")
 	switch {
 	case strings.HasSuffix(name, gossipDomain):
@@ -70,24 +71,24 @@ func (k kopsCluster) spec(name string, groups []instanceGroup) Spec {
 var awsRegion = regexp.MustCompile(`^[a-z]+(?:-[a-z]+)+-\d+`)
 
 func (k kopsCluster) cloud() Cloud {
-	cloud := Cloud{Project: k.field("project", "cloudProvider.gce.project").text()}
+	cloud := Cloud{Project: k.field("project", "cloudProvider.gce.project").Text()}
 	provider := k.common("cloudProvider")
 	if k.v1alpha3 {
-		for _, e := range provider.entries() {
-			if e.value.present() {
-				cloud.Name = e.key.text()
+		for _, e := range provider.Entries() {
+			if e.Value.Present() {
+				cloud.Name = e.Key.Text()
 			}
 		}
 	} else {
-		cloud.Name = provider.text()
+		cloud.Name = provider.Text()
 	}
 	cloud.Name = strings.ToLower(cloud.Name)
 
-	for _, subnet := range k.networking("subnets").list() {
+	for _, subnet := range k.networking("subnets").List() {
 		if cloud.Name == "aws" {
-			cloud.Region = cmp.Or(cloud.Region, awsRegion.FindString(strings.ToLower(subnet.get("zone").text())))
+			cloud.Region = cmp.Or(cloud.Region, awsRegion.FindString(strings.ToLower(subnet.Get("zone").Text())))
 		} else {
-			cloud.Region = cmp.Or(cloud.Region, subnet.get("region").text())
+			cloud.Region = cmp.Or(cloud.Region, subnet.Get("region").Text())
 		}
 	}
 	return cloud
@@ -95,10 +96,10 @@ func (k kopsCluster) cloud() Cloud {
 
 func (k kopsCluster) zone(cloud Cloud, private bool) Zone {
 	zone := Zone{Private: private}
-	if ref := k.common("dnsZone"); ref.text() != "" {
-		ref.check(zone.Select(ref.text()))
+	if ref := k.common("dnsZone"); ref.Text() != "" {
+		ref.Check(zone.Select(ref.Text()))
 	}
-	id := k.networking("networkID").text()
+	id := k.networking("networkID").Text()
 	switch {
 	case id == "":
 	case cloud.Name == "aws":
@@ -115,15 +116,15 @@ func (k kopsCluster) zone(cloud Cloud, private bool) Zone {
 
 func (k kopsCluster) loadBalancer(cloud Cloud, groups []instanceGroup) *LoadBalancer {
 	given := k.common("api.loadBalancer")
-	if !given.present() && !k.impliesLoadBalancer(cloud, groups) {
+	if !given.Present() && !k.impliesLoadBalancer(cloud, groups) {
 		return nil
 	}
 	balancer := &LoadBalancer{
-		Internal:          given.get("type").oneOf("Public", "Internal") == "Internal",
-		UseForInternalAPI: k.field("api.loadBalancer.useForInternalApi", "api.loadBalancer.useForInternalAPI").boolean(false),
+		Internal:          given.Get("type").OneOf("Public", "Internal") == "Internal",
+		UseForInternalAPI: k.field("api.loadBalancer.useForInternalApi", "api.loadBalancer.useForInternalAPI").Boolean(false),
 	}
 	if cloud.Name == "aws" {
-		balancer.Class = given.get("class").oneOf(loadBalancerClasses()...)
+		balancer.Class = given.Get("class").OneOf(loadBalancerClasses()...)
 	}
 	// No kops runs a Kubernetes that is newer than itself.
 	balancer.HasInternalTwin = cloud.Name == "gce" && k.kubernetesMinor() >= 29
@@ -132,7 +133,7 @@ func (k kopsCluster) loadBalancer(cloud Cloud, groups []instanceGroup) *LoadBala
 
 // impliesLoadBalancer is kops's test for giving a load balancer to a cluster that does not ask for one.
 func (k kopsCluster) impliesLoadBalancer(cloud Cloud, groups []instanceGroup) bool {
-	if k.common("api.dns").present() || cloud.Name == "openstack" {
+	if k.common("api.dns").Present() || cloud.Name == "openstack" {
 		return false
 	}
 	return k.hasPrivateAPIServers(groups)
@@ -140,9 +141,9 @@ func (k kopsCluster) impliesLoadBalancer(cloud Cloud, groups []instanceGroup) bo
 
 func (k kopsCluster) hasPrivateAPIServers(groups []instanceGroup) bool {
 	private := map[string]bool{}
-	for _, subnet := range k.networking("subnets").list() {
-		if strings.EqualFold(subnet.get("type").text(), "Private") {
-			private[subnet.get("name").text()] = true
+	for _, subnet := range k.networking("subnets").List() {
+		if strings.EqualFold(subnet.Get("type").Text(), "Private") {
+			private[subnet.Get("name").Text()] = true
 		}
 	}
 	servers := withRole(groups, "APIServer")
@@ -150,7 +151,7 @@ func (k kopsCluster) hasPrivateAPIServers(groups []instanceGroup) bool {
 		servers = withRole(groups, "Master", "ControlPlane")
 	}
 	if len(servers) == 0 && len(private) > 0 {
-		k.common("api").warn("no control-plane InstanceGroup is given, so dnsctl assumes that there is no API load balancer; " +
+		k.common("api").Warn("no control-plane InstanceGroup is given, so dnsctl assumes that there is no API load balancer; " +
 			"kops makes one if they are in a private subnet, so add them to the input")
 	}
 	return slices.ContainsFunc(servers, func(group instanceGroup) bool {
@@ -160,15 +161,15 @@ func (k kopsCluster) hasPrivateAPIServers(groups []instanceGroup) bool {
 
 func (k kopsCluster) readNames(spec *Spec, groups []instanceGroup) {
 	minor := k.kubernetesMinor()
-	spec.API.PublicName = optional(k.field("masterPublicName", "api.publicName"), parseKopsName, spec.API.PublicName)
+	spec.API.PublicName = yamldoc.Optional(k.field("masterPublicName", "api.publicName"), parseKopsName, spec.API.PublicName)
 	if !k.v1alpha3 {
 		given := k.common("masterInternalName")
-		name := optional(given, parseKopsName, spec.API.InternalName)
+		name := yamldoc.Optional(given, parseKopsName, spec.API.InternalName)
 		switch {
 		case minor < 26:
 			spec.API.InternalName = name
 		case name != spec.API.InternalName:
-			given.warn("kops ignores this from Kubernetes 1.26 on, and so does dnsctl; the internal name is %s", spec.API.InternalName)
+			given.Warn("kops ignores this from Kubernetes 1.26 on, and so does dnsctl; the internal name is %s", spec.API.InternalName)
 		}
 	}
 	if minor >= 20 {
@@ -177,14 +178,14 @@ func (k kopsCluster) readNames(spec *Spec, groups []instanceGroup) {
 	if spec.Cloud.Name == "aws" {
 		k.readBastion(spec, groups)
 	}
-	for _, etcd := range k.common("etcdClusters").list() {
+	for _, etcd := range k.common("etcdClusters").List() {
 		prefix := "etcd-"
-		if name := etcd.get("name").text(); name != "main" {
+		if name := etcd.Get("name").Text(); name != "main" {
 			prefix += name + "-"
 		}
-		legacy := strings.EqualFold(etcd.get("provider").text(), "Legacy")
-		for _, member := range etcd.get("etcdMembers").list() {
-			name := strings.ToLower(prefix+member.get("name").text()) + ".internal." + spec.Name
+		legacy := strings.EqualFold(etcd.Get("provider").Text(), "Legacy")
+		for _, member := range etcd.Get("etcdMembers").List() {
+			name := strings.ToLower(prefix+member.Get("name").Text()) + ".internal." + spec.Name
 			spec.Kops.Etcd = append(spec.Kops.Etcd, EtcdMember{Name: name, Legacy: legacy})
 		}
 	}
@@ -195,14 +196,14 @@ func (k kopsCluster) readBastion(spec *Spec, groups []instanceGroup) {
 	if len(groups) > 0 && len(withRole(groups, "Bastion")) == 0 {
 		return
 	}
-	name := optional(given, parseKopsName, "")
+	name := yamldoc.Optional(given, parseKopsName, "")
 	switch {
 	case name == "":
 	case len(groups) == 0:
 		spec.Kops.UnconfirmedBastionName = name
-		given.warn("no InstanceGroup is given, so dnsctl cannot tell whether there is a bastion, and leaves this name as it is")
+		given.Warn("no InstanceGroup is given, so dnsctl cannot tell whether there is a bastion, and leaves this name as it is")
 	case name == spec.API.PublicName || name == spec.API.InternalName:
-		given.fail("%s is also a name of the API", name)
+		given.Fail("%s is also a name of the API", name)
 	default:
 		spec.Kops.BastionName = name
 	}
@@ -224,12 +225,12 @@ var kubernetesVersion = regexp.MustCompile(`(?:^[vV]?|/v)1\.(\d{1,3})`)
 func (k kopsCluster) kubernetesMinor() int {
 	const current = 1000
 	given := k.common("kubernetesVersion")
-	if match := kubernetesVersion.FindStringSubmatch(strings.TrimSpace(given.text())); match != nil {
+	if match := kubernetesVersion.FindStringSubmatch(strings.TrimSpace(given.Text())); match != nil {
 		minor, _ := strconv.Atoi(match[1])
 		return minor
 	}
-	if given.text() != "" {
-		given.warn("%.100q is not a version; assuming a current one", given.text())
+	if given.Text() != "" {
+		given.Warn("%.100q is not a version; assuming a current one", given.Text())
 	}
 	return current
 }
@@ -239,10 +240,10 @@ func (k kopsCluster) kubernetesMinor() int {
 func (k kopsCluster) serviceRange(ipv6 bool) string {
 	const current = "100.64.0.0/13"
 	given := k.networking("serviceClusterIPRange")
-	whole, err := netip.ParsePrefix(k.networking("nonMasqueradeCIDR").text())
+	whole, err := netip.ParsePrefix(k.networking("nonMasqueradeCIDR").Text())
 	switch {
-	case given.text() != "":
-		return given.text()
+	case given.Text() != "":
+		return given.Text()
 	case ipv6:
 		return "fd00:5e4f:ce::/108"
 	case err != nil || whole.Bits() > 29:
@@ -254,8 +255,8 @@ func (k kopsCluster) serviceRange(ipv6 bool) string {
 	switch minor := k.kubernetesMinor(); {
 	case minor < 23:
 		return older.String()
-	case minor <= 27 && differs && k.common("kubelet.clusterDNS").text() == "":
-		given.warn("not given, so dnsctl assumes %s for the kubelet's DNS address; kops up to 1.27 took %s", current, older)
+	case minor <= 27 && differs && k.common("kubelet.clusterDNS").Text() == "":
+		given.Warn("not given, so dnsctl assumes %s for the kubelet's DNS address; kops up to 1.27 took %s", current, older)
 	}
 	return current
 }
@@ -266,12 +267,12 @@ func (k kopsCluster) kubelet(ipv6 bool) Kubelet {
 		localDNS = "fd00:90de:d95::1"
 	}
 	kubelet := Kubelet{
-		ClusterDomain: cmp.Or(k.common("kubelet.clusterDomain").text(), k.common("clusterDNSDomain").text(), "cluster.local"),
-		ClusterDNS:    k.common("kubelet.clusterDNS").text(),
+		ClusterDomain: cmp.Or(k.common("kubelet.clusterDomain").Text(), k.common("clusterDNSDomain").Text(), "cluster.local"),
+		ClusterDNS:    k.common("kubelet.clusterDNS").Text(),
 		ServiceCIDR:   k.serviceRange(ipv6),
 	}
-	if nodeLocal := k.common("kubeDNS.nodeLocalDNS"); nodeLocal.get("enabled").boolean(false) {
-		kubelet.ClusterDNS = cmp.Or(kubelet.ClusterDNS, nodeLocal.get("localIP").text(), localDNS)
+	if nodeLocal := k.common("kubeDNS.nodeLocalDNS"); nodeLocal.Get("enabled").Boolean(false) {
+		kubelet.ClusterDNS = cmp.Or(kubelet.ClusterDNS, nodeLocal.Get("localIP").Text(), localDNS)
 	}
 	return kubelet
 }
@@ -281,20 +282,20 @@ type instanceGroup struct {
 	subnets []string
 }
 
-func readInstanceGroup(document field) (cluster string, group instanceGroup) {
+func readInstanceGroup(document yamldoc.Field) (cluster string, group instanceGroup) {
 	const label = "kops.k8s.io/cluster"
-	labels := document.get("metadata.labels")
-	for _, e := range labels.entries() {
-		if e.key.text() == label {
-			cluster = optional(e.value, dnsname.Parse, "")
+	labels := document.Get("metadata.labels")
+	for _, e := range labels.Entries() {
+		if e.Key.Text() == label {
+			cluster = yamldoc.Optional(e.Value, dnsname.Parse, "")
 		}
 	}
 	if cluster == "" {
-		labels.warn("this InstanceGroup has no %s label, so it belongs to no cluster", label)
+		labels.Warn("this InstanceGroup has no %s label, so it belongs to no cluster", label)
 	}
-	group.role = document.get("spec.role").text()
-	for _, subnet := range document.get("spec.subnets").list() {
-		group.subnets = append(group.subnets, subnet.text())
+	group.role = document.Get("spec.role").Text()
+	for _, subnet := range document.Get("spec.subnets").List() {
+		group.subnets = append(group.subnets, subnet.Text())
 	}
 	return cluster, group
 }

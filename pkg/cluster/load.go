@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -46,13 +45,13 @@ func parseFiles(files []file, inputName string) (specs []Spec, warnings []string
 		}
 	}
 	specs = documents.specs()
-	if err := errors.Join(documents.report.errors...); err != nil {
+	if err := documents.reader.Report.Err(); err != nil {
 		return nil, nil, err
 	}
 	if len(specs) == 0 {
 		return nil, nil, fmt.Errorf("no kops Cluster and no ClusterDNS document in %s", inputName)
 	}
-	return specs, documents.report.warnings, nil
+	return specs, documents.reader.Report.Warnings, nil
 }
 
 type file struct {

@@ -81,6 +81,14 @@ func TestBadInputNamesPlaceAndCause(t *testing.T) {
 		{head + "spec: {api: {target: '192.0.2.1:6443'}}", `it contains ':'`},
 		{head + "spec: {api: {target: 'fe80::1%eth0'}}", "is not an IP address"},
 		{head + "spec: {api: {target: lb}}", "not a full host name"},
+		{head + "spec: {api: {target: 127.1.1.9b}}", `spec.api.target: "127.1.1.9b" looks like a mistyped IP address`},
+		{head + "spec: {api: {target: 192.0.2.l}}", "mistyped IP address"},
+		{head + "spec: {api: {internalTarget: 10.0.O1}}", "mistyped IP address"},
+		{head + "spec: {zone: {nameServers: {10.0.0.xxx: []}}}", "mistyped IP address"},
+		{head + "spec: {records: [{name: a.example.com, type: CNAME, values: [192.0.2.1O.]}]}", "mistyped IP address"},
+		{head + "spec: {records: [{name: a.example.com, type: SRV, values: [0 1 53 192.0.2.1a]}]}", "mistyped IP address"},
+		{head + "spec:\n\towner: a", "stdin:5:1: a tab"},
+		{kops + "spec:\n\u00a0\u00a0dnsZone: example.com", "stdin:5:1: a no-break space"},
 		{head + "spec: {api: {publicName: '*.example.com'}}", "is a wildcard"},
 		{head + "spec: {api: {ipFamilies: [IPv5]}}", "not IPv4 or IPv6"},
 		{head + "spec: {records: [{name: a.example.com}]}", "needs a target, or a type and values"},
@@ -102,6 +110,14 @@ func TestBadInputNamesPlaceAndCause(t *testing.T) {
 	} {
 		if _, _, err := load(c[0]); err == nil || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%.200q:\n got %v\nwant %s", c[0], err, c[1])
+		}
+	}
+}
+
+func TestHostsWithNumbersAreNoTypos(t *testing.T) {
+	for _, host := range []string{"10.0.0.1.nip.io", "1.1.163.com", "0.pool.ntp.org", "lb.1.k8s", "lb.3com", "1.2.xn--p1ai"} {
+		if target, err := cluster.ParseTarget([]string{host}); err != nil || target.Host != host {
+			t.Errorf("%s: got %v, %v", host, target, err)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/elbhost"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/text/yamldoc"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
@@ -26,7 +27,7 @@ var errNoFamily = errors.New("it has a target, but allows neither IPv4 nor IPv6;
 // a name server inside the zone that has no address. A zone to create that has no name is refused
 // by model.Build.
 func (s Spec) Normalized() (Spec, error) {
-	n := normalizer{source: s.Source, report: &report{}}
+	n := normalizer{source: s.Source, report: &yamldoc.Report{}}
 	if n.source == "" {
 		n.source = fmt.Sprintf("cluster %.300q", s.Name)
 	}
@@ -49,7 +50,7 @@ func (s Spec) Normalized() (Spec, error) {
 		s.Kubelet = n.kubelet(s.Kubelet)
 	}
 
-	if err := errors.Join(n.report.errors...); err != nil {
+	if err := n.report.Err(); err != nil {
 		return Spec{}, err
 	}
 	return s, nil
@@ -58,7 +59,7 @@ func (s Spec) Normalized() (Spec, error) {
 // normalizer collects the faults of one Spec. Its methods take a part of it and return a new one.
 type normalizer struct {
 	source string
-	report *report
+	report *yamldoc.Report
 }
 
 // at returns a normalizer that names this record as the place of a fault.
@@ -77,7 +78,7 @@ func recordSource(specSource string, index int) string {
 
 func (n normalizer) check(field string, err error) {
 	if err != nil {
-		n.report.fail(fmt.Errorf("%s: %s: %w", n.source, field, err))
+		n.report.Fail(fmt.Errorf("%s: %s: %w", n.source, field, err))
 	}
 }
 
@@ -147,7 +148,7 @@ func (n normalizer) nameServers(given map[string][]netip.Addr) map[string][]neti
 	for _, text := range slices.Sorted(maps.Keys(given)) {
 		field := nameServerField(text)
 		addresses := n.addresses(field, given[text])
-		if host := n.value(field, text, rdata.ParseHost); host != "" {
+		if host := n.value(field, text, parseHost); host != "" {
 			n.check(field, addNameServer(servers, host, addresses))
 		}
 	}
@@ -186,7 +187,7 @@ func (a API) needsFamily(target Target) bool {
 
 func (n normalizer) target(field string, target Target) Target {
 	target.Addresses = n.addresses(field, target.Addresses)
-	target.Host = n.optional(field, target.Host, rdata.ParseHost)
+	target.Host = n.optional(field, target.Host, parseHost)
 	if target.Host != "" && len(target.Addresses) > 0 {
 		n.check(field, hostNotAlone(target.Host))
 	}
@@ -239,7 +240,7 @@ func (n normalizer) kops(spec Spec) *Kops {
 		if err == nil {
 			kops.Etcd[i].Name = name
 		} else if spec.wantsPlaceholder(member) {
-			n.report.fail(fmt.Errorf("%s: %w", n.source, err))
+			n.report.Fail(fmt.Errorf("%s: %w", n.source, err))
 		}
 	}
 	return &kops

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/text/yamldoc"
 )
 
 // These are the rules that tie one field to another. The file reader reports a broken one at its
@@ -23,7 +24,7 @@ func checkOneOf(text string, values []string) error {
 	if slices.Contains(values, text) {
 		return nil
 	}
-	return notOneOf(text, values)
+	return yamldoc.NotOneOf(text, values)
 }
 
 func checkNameOrID(name, id string) error {

@@ -125,6 +125,16 @@ type Kubelet struct {
 	ServiceCIDR   string
 }
 
+// SourceOf returns the place of the first record with this name, or else the cluster's, for messages.
+func (s Spec) SourceOf(name string) string {
+	for _, record := range s.Records {
+		if record.Name == name && record.Source != "" {
+			return record.Source
+		}
+	}
+	return s.Source
+}
+
 // MayHaveRecords reports whether a zone can hold records of the cluster. That is so unless it uses
 // gossip: a cluster of DNS type None publishes nothing now, but may have done so earlier.
 func (s Spec) MayHaveRecords() bool {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/text/yamldoc"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -59,7 +60,7 @@ func ParseTarget(items []string) (Target, error) {
 			target.Addresses = append(target.Addresses, addr)
 			continue
 		}
-		host, err := rdata.ParseHost(item)
+		host, err := parseHost(item)
 		if err != nil {
 			return Target{}, err
 		}
@@ -69,6 +70,26 @@ func ParseTarget(items []string) (Target, error) {
 		target.Host = host
 	}
 	return target, nil
+}
+
+// mistypedAddress matches numbers with dots that end in what no top-level domain looks like: a label
+// with a digit, one letter, or a template's xxx.
+var mistypedAddress = regexp.MustCompile(`^(\d+\.){2,}([a-z_-]*\d[\w-]*|[a-z]|x+)$`)
+
+// checkNotMistyped keeps a slip of the finger from turning an address into a CNAME that never resolves.
+func checkNotMistyped(host string) error {
+	if mistypedAddress.MatchString(host) && !strings.Contains(host, ".xn--") {
+		return fmt.Errorf("%q looks like a mistyped IP address, and is no host name", host)
+	}
+	return nil
+}
+
+func parseHost(text string) (string, error) {
+	host, err := rdata.ParseHost(text)
+	if err != nil {
+		return "", err
+	}
+	return host, checkNotMistyped(host)
 }
 
 // Select points the zone at a name if the text has a dot, and otherwise at an ID.
@@ -109,15 +130,16 @@ func parseType(text string) (string, error) {
 	if recordType := strings.ToUpper(text); slices.Contains(rdata.WritableTypes(), recordType) {
 		return recordType, nil
 	}
-	return "", notOneOf(text, rdata.WritableTypes())
-}
-
-func notOneOf(text string, values []string) error {
-	return fmt.Errorf("%.100q is not one of %s", text, strings.Join(values, ", "))
+	return "", yamldoc.NotOneOf(text, rdata.WritableTypes())
 }
 
 func (r Record) parseValue(text string) (string, error) {
-	return rdata.Parse(r.Type, text)
+	value, err := rdata.Parse(r.Type, text)
+	if err == nil && (r.Type == "CNAME" || r.Type == "SRV") {
+		// The host is the last word of either.
+		err = checkNotMistyped(value[strings.LastIndexByte(value, ' ')+1:])
+	}
+	return value, err
 }
 
 // parseServiceCIDR checks a range, or one for each family, and keeps the text as it was written.

@@ -76,7 +76,7 @@ func Flags(in Input) (args Args, warnings []string, err error) {
 		chosen.offer(setting{name: name, values: values, origin: "the arguments"})
 	}
 	if in.Node != nil {
-		warnings = overridden(in.Args, in.Node.arguments)
+		warnings = slices.Concat(in.Node.warnings, overridden(in.Args, in.Node.arguments))
 		chosen.offer(in.Node.arguments...)
 		chosen.offer(in.Node.settings(chosen.args())...)
 		if in.Legacy != nil {

@@ -147,6 +147,7 @@ func TestNodeConfigRules(t *testing.T) {
 	const (
 		certificates = "servingInfo: {certFile: /c, keyFile: /k}"
 		rotating     = certificates + ", kubeletArguments: {feature-gates: [A=true, 'B=false, RotateKubeletServerCertificate=true']}"
+		twice        = "given twice; the last one counts"
 		image        = "imageConfig: {format: 'o/${component}:${version}'"
 	)
 	for _, test := range []struct{ fields, args, show, want string }{
@@ -192,8 +193,15 @@ func TestNodeConfigRules(t *testing.T) {
 		{"dnsIp: 0.0.0.0, nodeIP: 192.0.2.1", "", "cluster", "--cluster-dns=192.0.2.1"},
 		{"dnsIP: 0.0.0.0", "", "", "error: --cluster-dns, from node.yaml:1: dnsIP: 0.0.0.0 stands for the node's own address; " +
 			"set nodeIP, or leave dnsIP empty to use the cluster's DNS Service"},
-		{"dnsIP: 1.1.1.1, dnsIP: 1.1.1.2", "", "", "error: --cluster-dns, from node.yaml:1: dnsIP: given twice"},
-		{"nodeName: [a]", "", "", "error: --hostname-override, from node.yaml:1: nodeName: expected a single value"},
+		{"dnsIP: 1.1.1.1, dnsIp: 1.1.1.2", "", "cluster", "--cluster-dns=1.1.1.2"},
+		{"volumeDirectory: /v,\n volumeDirectory: /v", "", "warnings", "node.yaml:2:2: volumeDirectory: " + twice},
+		{"servingInfo: {keyFile: /a,\n keyFile: /b}", "", "warnings", "node.yaml:2:2: servingInfo.keyFile: " + twice},
+		{"kubeletArguments: {v: [1], --v: [2]}", "", "v", "--v=2"},
+		{"kubeletArguments: {v: [1],\n --v: [2]}", "", "warnings", "node.yaml:2:2: kubeletArguments.--v: " + twice},
+		{"servingInfo: {<<: {certFile: /c}}", "", "tls-cert", "--tls-cert-file=/c"},
+		{"servingInfo: {<<: {keyFile: /a}, keyFile: /k}", "", "warnings", ""},
+		{"nodeName: [a]", "--hostname-override=b", "host", "--hostname-override=b"},
+		{"nodeName: [a]", "", "", "error: --hostname-override, from node.yaml:1: nodeName: expected a single value, found a list"},
 		{`nodeName: "a\n--anonymous-auth"`, "", "", `error: --hostname-override, from node.yaml:1: nodeName: ` +
 			`"a\n--anonymous-auth" holds a line break or another character that cannot be printed`},
 		{"authConfig: {authenticationCacheTTL: 300}", "", "", `error: --authentication-token-webhook-cache-ttl, from node.yaml:1: ` +
@@ -263,13 +271,13 @@ func TestReadNodeConfig(t *testing.T) {
 		{"kind: NodeConfig\nnodeIP: &ip 10.0.0.10\ndnsIP: *ip", want},
 		{"", "node.yaml: expected one document with kind: NodeConfig, found 0"},
 		{config + "---\n" + config, "node.yaml: expected one document with kind: NodeConfig, found 2"},
-		{config + config, "node.yaml:3: kind: given twice"},
-		{config + "\tx: [", "node.yaml: not valid YAML or JSON: line"},
-		{config + "kubeletArguments: [--v=2]", "node.yaml:3: kubeletArguments: expected a mapping"},
-		{config + "kubeletArguments: {v: [1], --v: [2]}", "kubeletArguments.--v: given twice"},
+		{config + config, "node.yaml:3:1: kind: given twice; is a --- missing"},
+		{config + "x: [", "node.yaml: not valid YAML or JSON: line"},
+		{config + "servingInfo:\n\tkeyFile: /k", "node.yaml:4:1: a tab"},
+		{config + "kubeletArguments: [--v=2]", "node.yaml:3:19: kubeletArguments: expected a mapping"},
 		{config + "kubeletArguments: {'a b': [1]}", "kubeletArguments.a b: not the name of a flag"},
-		{config + "kubeletArguments: {v: &a [*a]}", "kubeletArguments.v: expected a list of single values"},
-		{config + "servingInfo: &a {<<: *a}", "merge keys (<<) are not read here"},
+		{config + "kubeletArguments: {v: [[1]]}", "kubeletArguments.v[0]: expected a single value"},
+		{config + "servingInfo: &a {<<: *a}", "aliases expand past the limit"},
 		{config + strings.Repeat("#", 1<<20), "larger than the limit of 1 MiB"},
 		{config + "a: &a " + strings.Repeat("x", 1<<19) + "\nkubeletArguments: {v: [*a, *a, *a]}", "aliases expand past the limit"},
 	} {

@@ -25,7 +25,7 @@ type Legacy struct {
 func (n *NodeConfig) copied(flagsAndFields ...string) []setting {
 	var settings []setting
 	for pair := range slices.Chunk(flagsAndFields, 2) {
-		settings = append(settings, n.root.get(pair[1]).setting(pair[0]))
+		settings = append(settings, n.value(pair[0], pair[1]))
 	}
 	return settings
 }
@@ -39,6 +39,9 @@ func fixed(flags ...string) []setting {
 	}
 	return settings
 }
+
+// text returns a setting's one value, or "".
+func (s setting) text() string { return cmp.Or(s.values...) }
 
 // convert rewrites a setting's one value, if it has one. An empty result gives no flag.
 func (s setting) convert(rewrite func(string) (string, error)) setting {
@@ -78,8 +81,8 @@ func (n *NodeConfig) settings(user Args) []setting {
 			"image-service-endpoint", "dockerConfig.dockerShimSocket",
 		),
 		[]setting{
-			n.root.get("servingInfo.cipherSuites").list("tls-cipher-suites").withoutEmpty(),
-			n.root.get("podManifestConfig.fileCheckIntervalSeconds").setting("file-check-frequency").convert(seconds),
+			n.list("tls-cipher-suites", "servingInfo.cipherSuites").withoutEmpty(),
+			n.value("file-check-frequency", "podManifestConfig.fileCheckIntervalSeconds").convert(seconds),
 		},
 		fixed("tls-min-version="+defaultTLSVersion, "tls-cipher-suites="+secureSuites(),
 			"authentication-token-webhook=true", "authorization-mode=Webhook", "anonymous-auth=true", "register-node=true",
@@ -112,8 +115,8 @@ func implied(user Args) []setting {
 }
 
 func (n *NodeConfig) bindAddress() []setting {
-	bind := n.root.get("servingInfo.bindAddress")
-	value, err := bind.text()
+	bind := n.value("address", "servingInfo.bindAddress")
+	value, err := bind.text(), bind.err
 	var host, port string
 	if value != "" {
 		host, port, err = net.SplitHostPort(value)
@@ -121,26 +124,25 @@ func (n *NodeConfig) bindAddress() []setting {
 			err = expected("host:port, such as 0.0.0.0:10250", value)
 		}
 	}
-	settings := []setting{given("address", bind.place(), host), given("port", bind.place(), port)}
+	settings := []setting{given("address", bind.origin, host), given("port", bind.origin, port)}
 	settings[0].err, settings[1].err = err, err
 	return settings
 }
 
 func (n *NodeConfig) dns(user Args) []setting {
-	address := n.root.get("dnsIP").setting(clusterDNS).convert(func(value string) (string, error) {
+	address := n.value(clusterDNS, "dnsIP").convert(func(value string) (string, error) {
 		if value != "0.0.0.0" {
 			return value, nil
 		}
 		// OpenShift's way to name a DNS server on the node itself.
-		nodeIP, _ := n.root.get("nodeIP").text()
-		nodeIP, _, _ = strings.Cut(cmp.Or(user.last("node-ip"), nodeIP), ",")
+		nodeIP, _, _ := strings.Cut(cmp.Or(user.last("node-ip"), n.value("node-ip", "nodeIP").text()), ",")
 		if nodeIP == "" {
 			return "", errors.New("0.0.0.0 stands for the node's own address; " +
 				"set nodeIP, or leave dnsIP empty to use the cluster's DNS Service")
 		}
 		return nodeIP, nil
 	})
-	return []setting{address, n.root.get("dnsDomain").setting(clusterDomain).convert(dnsname.Parse)}
+	return []setting{address, n.value(clusterDomain, "dnsDomain").convert(dnsname.Parse)}
 }
 
 func seconds(value string) (string, error) {
@@ -166,7 +168,7 @@ func (n *NodeConfig) relativePaths(chosen choice) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("the kubelet looks for a relative path in its working directory, not beside %s: %s",
-		n.root.file, strings.Join(flags, " "))}
+		n.file, strings.Join(flags, " "))}
 }
 
 func (n *NodeConfig) legacySettings(legacy Legacy) []setting {
@@ -176,14 +178,14 @@ func (n *NodeConfig) legacySettings(legacy Legacy) []setting {
 			"containerized="+strconv.FormatBool(legacy.Containerized)),
 		n.copied("experimental-dockershim-root-directory", "dockerConfig.dockerShimRootDirectory"),
 		[]setting{
-			n.root.get("networkConfig.networkPluginName").setting("network-plugin").convert(networkPlugin),
-			n.root.get("imageConfig.format").setting("pod-infra-container-image").convert(func(format string) (string, error) {
+			n.value("network-plugin", "networkConfig.networkPluginName").convert(networkPlugin),
+			n.value("pod-infra-container-image", "imageConfig.format").convert(func(format string) (string, error) {
 				return n.podImage(format, legacy.ImageVersion)
 			}),
 		},
 	)
 	// OpenShift's proxy uses bit 0 and the kubelet bit 14, unless the user brought the proxy in line.
-	switch bit := n.root.get("proxyArguments.iptables-masquerade-bit").list("iptables-masquerade-bit"); {
+	switch bit := n.list("iptables-masquerade-bit", "proxyArguments.iptables-masquerade-bit"); {
 	case bit.err != nil:
 		return append(settings, bit)
 	case slices.Equal(bit.values, []string{"14"}):
@@ -200,9 +202,9 @@ func networkPlugin(name string) (string, error) {
 }
 
 func (n *NodeConfig) podImage(format, version string) (string, error) {
-	field, latest := n.root.get("imageConfig.latest"), false
-	if field.err != nil || field.node != nil && field.node.Decode(&latest) != nil {
-		return "", errors.New("imageConfig.latest must be given once, as true or false without quotes")
+	latest, err := n.isSet("imageConfig.latest")
+	if err != nil {
+		return "", err
 	}
 	if latest {
 		version = "latest"

@@ -79,7 +79,8 @@ func CheckZone(spec cluster.Spec, tasks Tasks, zone string) error {
 	}
 	for _, task := range tasks.Names {
 		if task.Type == "CNAME" && task.Name == zone {
-			return fmt.Errorf("%s: %s would be a CNAME at the top of its zone, which DNS forbids; give it addresses", spec.Source, zone)
+			return fmt.Errorf("%s: %s would be a CNAME at the top of its zone, which DNS forbids; give it addresses",
+				spec.SourceOf(zone), zone)
 		}
 		outside = append(outside, task.Name)
 	}
@@ -96,5 +97,5 @@ func CheckZone(spec cluster.Spec, tasks Tasks, zone string) error {
 		outside = append(outside[:shown], fmt.Sprintf("and %d more", len(outside)-shown))
 	}
 	return fmt.Errorf("%s: outside the zone %s, where they could never resolve: %s; "+
-		"every name is a full name, and --dns-zone picks another zone", spec.Source, zone, strings.Join(outside, ", "))
+		"every name is a full name, and --dns-zone picks another zone", spec.SourceOf(outside[0]), zone, strings.Join(outside, ", "))
 }

@@ -1,0 +1,138 @@
+package yamldoc
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const lastCounts = "given twice; the last one counts"
+
+// Entry is one key of a mapping.
+type Entry struct {
+	Key, Value Field
+	// merged marks one that came through <<, which another may override in silence.
+	merged bool
+}
+
+// Name returns the key as it was typed.
+func (e Entry) Name() string { return e.Key.at.Value }
+
+// Folding returns the field with keys, in it and below it, that match if fold makes the same of them.
+func (f Field) Folding(fold func(key string) string) Field {
+	f.fold = fold
+	return f
+}
+
+func (f Field) folded(key string) string {
+	if f.fold == nil {
+		return key
+	}
+	return f.fold(key)
+}
+
+// Entries lists a mapping so that the last entry of a key is the one that counts.
+func (f Field) Entries() []Entry {
+	if !f.is(yaml.MappingNode) {
+		return nil
+	}
+	var inherited, own []Entry
+	for pair := range slices.Chunk(f.node.Content, 2) {
+		key, value := pair[0], pair[1]
+		if key.ShortTag() != "!!merge" {
+			path := fmt.Sprintf("%s.%.100s", f.Path, key.Value)
+			own = append(own, Entry{Key: f.child(path, key), Value: f.child(path, value)})
+			continue
+		}
+		for _, source := range slices.Backward(f.child(f.Path, value).OneOrMore()) {
+			for _, e := range source.Entries() {
+				e.merged = true
+				inherited = append(inherited, e)
+			}
+		}
+	}
+	return append(inherited, own...)
+}
+
+// Distinct lists only the entries that count, and warns of each repeated key.
+func (f Field) Distinct() []Entry {
+	var distinct []Entry
+	places := map[string]int{}
+	for _, e := range f.Entries() {
+		key := f.folded(e.Name())
+		i, repeated := places[key]
+		if !repeated {
+			places[key] = len(distinct)
+			distinct = append(distinct, e)
+			continue
+		}
+		if !distinct[i].merged {
+			e.Key.Warn(lastCounts)
+		}
+		distinct[i] = e
+	}
+	return distinct
+}
+
+// Get follows a path of keys, such as "api.loadBalancer". As in kops, the last of a repeated key wins.
+func (f Field) Get(path string) Field {
+	for key := range strings.SplitSeq(path, ".") {
+		next, given := f.child(f.Path+"."+key, nil), false
+		for _, e := range f.Entries() {
+			if f.folded(e.Name()) != f.folded(key) {
+				continue
+			}
+			if given {
+				e.Key.Warn(lastCounts)
+			}
+			next, given = e.Value, !e.merged
+		}
+		f = next
+	}
+	return f
+}
+
+// Header reads apiVersion or kind from a document that may belong to another tool.
+func (f Field) Header(key string) string {
+	value, given := "", false
+	for _, e := range f.Entries() {
+		if f.folded(e.Name()) != f.folded(key) || !e.Value.Present() {
+			continue
+		}
+		if given {
+			e.Key.Fail("given twice; is a --- missing between two documents?")
+		}
+		value, given = e.Value.node.Value, !e.merged
+	}
+	return value
+}
+
+// Only fails each key that is repeated or not among these.
+func (f Field) Only(known ...string) {
+	given := map[string]bool{}
+	for _, e := range f.Entries() {
+		key := e.Name()
+		if given[key] {
+			e.Key.Fail("given twice")
+		}
+		given[key] = !e.merged
+		if slices.Contains(known, key) {
+			continue
+		}
+		if i := slices.IndexFunc(known, func(k string) bool { return resembles(k, key) }); i >= 0 {
+			e.Key.Fail("unknown field; did you mean %s?", known[i])
+		} else {
+			e.Key.Fail("unknown field; the fields here are %s", strings.Join(known, ", "))
+		}
+	}
+}
+
+// resembles reports whether two keys differ only in case, separators or a plural.
+func resembles(a, b string) bool {
+	fold := func(key string) string {
+		return strings.TrimSuffix(strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(key)), "s")
+	}
+	return fold(a) == fold(b)
+}

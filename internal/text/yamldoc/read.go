@@ -1,0 +1,83 @@
+// Package yamldoc reads YAML and JSON documents by field, and gives each fault its file and line.
+package yamldoc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Reader reads the files of one run.
+type Reader struct {
+	Report *Report
+	// MaxAliased bounds what aliases may add to all of the files, in nodes and bytes of text.
+	MaxAliased int
+	aliased    int
+}
+
+// Documents yields a file's documents, up to the first that is not valid, whose fault goes to the
+// report. It yields an error only for the limit, past which nothing more should be read.
+func (r *Reader) Documents(name string, content []byte) iter.Seq2[Field, error] {
+	// Files that were joined with cat keep their byte-order marks, which the parser skips only at the start.
+	content = bytes.ReplaceAll(content, []byte("\n\ufeff"), []byte("\n"))
+	return func(yield func(Field, error) bool) {
+		sizes := map[*yaml.Node]int{}
+		for document, err := range parse(content) {
+			if err != nil {
+				r.Report.Fail(explain(name, content, err))
+				return
+			}
+			if node := misreadForSpace(document); node != nil {
+				r.Report.Fail(oddSpaceIn(name, node))
+				return
+			}
+			r.measure(document, sizes)
+			if r.aliased > r.MaxAliased {
+				yield(Field{}, fmt.Errorf("%s:%d: YAML aliases expand past the limit of %d MiB", name, document.Line, r.MaxAliased>>20))
+				return
+			}
+			if !yield(Field{file: name, report: r.Report}.child("", document.Content[0]), nil) {
+				return
+			}
+		}
+	}
+}
+
+// parse yields each document, and ends after an error.
+func parse(content []byte) iter.Seq2[*yaml.Node, error] {
+	return func(yield func(*yaml.Node, error) bool) {
+		decoder := yaml.NewDecoder(bytes.NewReader(content))
+		for {
+			var document yaml.Node
+			err := decoder.Decode(&document)
+			if errors.Is(err, io.EOF) || !yield(&document, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// measure returns a node's size with its aliases expanded, without expanding them.
+func (r *Reader) measure(node *yaml.Node, sizes map[*yaml.Node]int) int {
+	tooMuch := r.MaxAliased + 1
+	if node.Kind == yaml.AliasNode {
+		size, complete := sizes[node.Alias]
+		if !complete { // The alias is inside its own anchor.
+			size = tooMuch
+		}
+		r.aliased = min(r.aliased+size, tooMuch)
+		return size
+	}
+	size := 1 + len(node.Value)
+	for _, child := range node.Content {
+		size = min(size+r.measure(child, sizes), tooMuch)
+	}
+	if node.Anchor != "" {
+		sizes[node] = size
+	}
+	return size
+}

@@ -1,0 +1,55 @@
+package yamldoc
+
+import (
+	"errors"
+	"fmt"
+)
+
+// maxProblems bounds the errors that one run reports.
+const maxProblems = 20
+
+// Report collects what is wrong with the input, so that one run names all of it. It says each thing once.
+type Report struct {
+	Errors   []error
+	Warnings []string
+	said     map[string]bool
+}
+
+// Fail adds an error.
+func (r *Report) Fail(err error) {
+	if len(r.Errors) < maxProblems && r.isNew(err.Error()) {
+		r.Errors = append(r.Errors, err)
+	}
+}
+
+// Err joins the errors, and is nil if there are none.
+func (r *Report) Err() error { return errors.Join(r.Errors...) }
+
+func (r *Report) warn(message string) {
+	if r.isNew(message) {
+		r.Warnings = append(r.Warnings, message)
+	}
+}
+
+func (r *Report) isNew(message string) bool {
+	if r.said == nil {
+		r.said = map[string]bool{}
+	}
+	repeated := r.said[message]
+	r.said[message] = true
+	return !repeated
+}
+
+// Fault is what is wrong with one field.
+type Fault struct {
+	Field   Field
+	Message string
+}
+
+func (f *Fault) Error() string {
+	prefix := fmt.Sprintf("%s:%d: ", f.Field.Place(), f.Field.at.Column)
+	if f.Field.Path != "" {
+		prefix += f.Field.Path + ": "
+	}
+	return prefix + f.Message
+}
