@@ -21,6 +21,9 @@ func advised(findings []plan.Finding) []plan.Finding {
 			f.Fix = "if nothing uses those servers, remove it before a stranger takes the name over: run this delete again with\n" +
 				fmt.Sprintf("--delete-zone --dns-zone %s --adopt=%[1]s", f.Name)
 		}
+		if f.Reason == plan.Displaces {
+			f.Fix += "\nor, to let them go, apply with --adopt=" + f.Name
+		}
 		return f
 	})
 }

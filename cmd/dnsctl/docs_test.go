@@ -115,7 +115,8 @@ func TestReadmeSessionIsWhatDnsctlPrints(t *testing.T) {
 		line, want, _ := strings.Cut(step, "\n")
 		var output bytes.Buffer
 		run(t.Context(), strings.Fields(line), nil, &output, &output)
-		if diff := cmp.Diff(strings.TrimSpace(want), strings.TrimSpace(output.String())); diff != "" {
+		got := strings.ReplaceAll(output.String(), dir, "/src/dnsctl")
+		if diff := cmp.Diff(strings.TrimSpace(want), strings.TrimSpace(got)); diff != "" {
 			t.Errorf("dnsctl %s:\n%s", line, diff)
 		}
 	}

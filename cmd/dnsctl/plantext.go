@@ -58,7 +58,7 @@ func (t *table) addChange(c plan.Change) {
 	}
 	switch {
 	case c.Action == plan.CreateZone:
-		t.add(green, "+", c.Name, "zone", "a new zone")
+		t.add(green, "+", c.Name, "zone", append([]string{"a new zone"}, configLines(c.Config)...)...)
 	case c.Action == plan.DeleteZone:
 		t.add(red, "-", c.Name, "zone", append([]string{"the zone itself"}, configLines(c.Config)...)...)
 	case c.Action == plan.AttachNetwork:

@@ -24,6 +24,7 @@ const (
 	Passed         Reason = "passed"
 	NothingOwned   Reason = "nothing-owned"
 	Dangling       Reason = "dangling"
+	Displaces      Reason = "displaces"
 	Parted         Reason = "parted"
 )
 

@@ -137,6 +137,16 @@ func Serving(ctx context.Context, provider dnsprovider.Provider, zone string) ([
 	return nil, nil
 }
 
+// ZoneConfig returns what creating or deleting the zone does to a DNS server's configuration.
+func ZoneConfig(
+	ctx context.Context, provider dnsprovider.Provider, zone dnsprovider.Zone, create bool,
+) ([]dnsprovider.ConfigChange, error) {
+	if configurer, ok := provider.(dnsprovider.ZoneConfigurer); ok {
+		return configurer.PlanConfig(ctx, zone, create)
+	}
+	return nil, nil
+}
+
 // NewZone describes the zone as it is to be created.
 func (g *Group) NewZone() dnsprovider.NewZone {
 	wish := g.Zone.Wish
@@ -151,7 +161,11 @@ func (g *Group) checkCreation(ctx context.Context) error {
 	if !ok {
 		return fmt.Errorf("the zone %s does not exist, and dnsctl cannot create zones on %s", g.Zone.Name, g.Zone.Traits.Name)
 	}
-	return creator.CheckZone(ctx, g.NewZone())
+	err := creator.CheckZone(ctx, g.NewZone())
+	if err == nil {
+		g.Zone.Config, err = ZoneConfig(ctx, g.Provider, g.Zone.Zone, true)
+	}
+	return err
 }
 
 func (r *reader) readNetworks(ctx context.Context, g *Group) error {
@@ -192,6 +206,9 @@ func (r *reader) readForTeardown(ctx context.Context, g *Group) (err error) {
 	}
 	if server, ok := g.Provider.(dnsprovider.ZoneServer); ok {
 		g.Zone.Serving, err = server.PlanServing(ctx, g.Zone.Name, false)
+	}
+	if err == nil {
+		g.Zone.Config, err = ZoneConfig(ctx, g.Provider, g.Zone.Zone, false)
 	}
 	return err
 }

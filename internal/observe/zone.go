@@ -23,6 +23,8 @@ type Zone struct {
 	// Serving is what a DNS server's configuration lacks to serve the zone, or in a teardown what it
 	// loses with the zone.
 	Serving []dnsprovider.ConfigChange
+	// Config is what the zone's creation, or in a teardown its deletion, itself does to that configuration.
+	Config []dnsprovider.ConfigChange
 	// Shadowed is a sample of the public names that this private zone lacks, and so would hide on a
 	// network that it is attached to. ShadowErr says why they could not be looked for.
 	Shadowed  []string

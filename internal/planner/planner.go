@@ -37,7 +37,8 @@ type Cluster struct {
 	In *Zone
 	// Records are its record changes, with the conflicts among them.
 	Records diff.Result
-	// ZoneConflicts are those of the delegation that it asks for, or that would hide it.
+	// ZoneConflicts are those of the delegation that it asks for, or that would hide it, and
+	// those of its zone's DNS server.
 	ZoneConflicts []finding.Finding
 	// Skipped is what is said of the cluster as a whole.
 	Skipped []finding.Finding
@@ -79,6 +80,10 @@ type Zone struct {
 	SetUp      zoneplan.SetUp
 	Delegation zoneplan.Delegation
 	Teardown   zoneplan.Teardown
+	// ServingWarnings are about the zone's DNS server. Displaces is set if the zone is allowed to take
+	// names that the server now answers from elsewhere.
+	ServingWarnings []string
+	Displaces       bool
 	// Last is the member that the teardown is reported with, or nil.
 	Last *Cluster
 
@@ -94,6 +99,8 @@ func Plan(ctx context.Context, clusters []*Cluster, opts Options) []*Zone {
 		z.planSetUp()
 	}
 	rejectHiddenByNewCuts(zones)
+	created := lists.Filter(zones, func(z *Zone) bool { return z.SetUp.Create && len(z.sound()) > 0 })
+	parallel.Each(zones, observe.ParallelZones, func(z *Zone) { z.reviewServing(ctx, created) })
 
 	reserveNames(zones, clusters, opts)
 	lost := lists.Filter(clusters, func(c *Cluster) bool { return c.Err != nil && c.In == nil && c.Parent != nil })
@@ -101,6 +108,7 @@ func Plan(ctx context.Context, clusters []*Cluster, opts Options) []*Zone {
 		z.planRecords(ctx)
 		z.planTeardown(lost)
 	})
+	checkRoom(ctx, zones)
 	findEffects(ctx, zones)
 	return zones
 }

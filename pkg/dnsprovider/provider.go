@@ -11,6 +11,9 @@
 //   - [ZoneCreator] and [ZoneDeleter] create and delete zones.
 //   - [NetworkAttacher] attaches private zones to networks.
 //   - [ZoneServer] keeps a DNS server configured for each zone.
+//   - [ZoneConfigurer] shows what creating or deleting a zone does to a DNS server's configuration.
+//   - [ServingReviewer] tells where a zone and the server's other sources are in each other's way.
+//   - [RoomChecker] refuses changes that fit one by one, and not together.
 //   - [Reviewer] warns of, or refuses, a batch that the store would serve wrongly.
 //   - [Waiter] waits for a write to reach the store's servers.
 //   - [ApexAdviser] says how a zone gets its NS set, where dnsctl does not write that.

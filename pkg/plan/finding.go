@@ -28,8 +28,11 @@ const (
 	NotOurs = Reason(finding.NotOurs)
 	// Untouchable is a record that dnsctl does not change even with Adopt.
 	Untouchable = Reason(finding.Untouchable)
-	// Hidden is a name below a delegation inside the zone.
+	// Hidden is a name below a delegation inside the zone, or one that its DNS server answers from elsewhere.
 	Hidden = Reason(finding.Hidden)
+	// Displaces is a zone that would take names which its DNS server now answers from elsewhere. It is
+	// served all the same if Options.Adopt has the zone's name.
+	Displaces = Reason(finding.Displaces)
 	// BadInventory is an inventory that is mangled or another owner's.
 	BadInventory = Reason(finding.BadInventory)
 	// Stale is a plan whose records changed before it was applied.

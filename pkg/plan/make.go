@@ -137,7 +137,7 @@ func (p *Plan) addStep(step Change) {
 func (p *Plan) addSetUp(zone *planner.Zone) {
 	setUp := zone.SetUp
 	if setUp.Create {
-		p.addStep(Change{Action: CreateZone})
+		p.addStep(Change{Action: CreateZone, Config: zone.Zone.Config, Adopted: zone.Displaces})
 	}
 	for _, network := range setUp.Attach {
 		if slices.ContainsFunc(p.planned.State.Zone.Networks, func(own dnsprovider.Network) bool { return own.ID == network.ID }) {
@@ -145,11 +145,12 @@ func (p *Plan) addSetUp(zone *planner.Zone) {
 		}
 	}
 	if len(setUp.Serve) > 0 {
-		p.addStep(Change{Action: Configure, Config: setUp.Serve})
+		p.addStep(Change{Action: Configure, Config: setUp.Serve, Adopted: zone.Displaces})
 	}
 	if len(p.Changes) > 0 {
 		p.Warnings = append(p.Warnings, setUp.Warnings...)
 	}
+	p.Warnings = append(p.Warnings, zone.ServingWarnings...)
 }
 
 func (p *Plan) addDelegation(zone *planner.Zone) {
@@ -170,7 +171,7 @@ func (p *Plan) addTeardown(zone *planner.Zone) {
 		p.Changes = append(p.Changes, p.delegationChange(zone.Zone.Parent.Name, dnsprovider.Change{Old: &set}))
 	}
 	if teardown.DeleteZone {
-		p.addStep(Change{Action: DeleteZone, Config: zone.Zone.Serving})
+		p.addStep(Change{Action: DeleteZone, Config: slices.Concat(zone.Zone.Serving, zone.Zone.Config)})
 	}
 	p.Pending = append(p.Pending, p.findings(teardown.Pending...)...)
 	p.Warnings = append(p.Warnings, teardown.Warnings...)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"reflect"
-	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/observe"
@@ -145,23 +143,6 @@ func (z *zoneRun) reopen(ctx context.Context) {
 	z.checkSavedDelegation(ctx, lists.Filter(plans, (*Plan).delegates))
 	z.rejectSavedLosses()
 	z.checkSaved(now.Records, plans)
-}
-
-// checkSavedServing looks for changes since the plan in the server's configuration.
-func (z *zoneRun) checkSavedServing(ctx context.Context, plans []*Plan) error {
-	isConfigure := func(c Change) bool { return c.Action == Configure }
-	plans = lists.Filter(plans, func(p *Plan) bool { return slices.ContainsFunc(p.Changes, isConfigure) })
-	server, serves := z.provider().(dnsprovider.ZoneServer)
-	if !serves || len(plans) == 0 {
-		return nil
-	}
-	now, err := server.PlanServing(ctx, z.zone.Name, true)
-	for _, p := range plans {
-		if step := lists.Find(p.Changes, isConfigure); len(now) > 0 && !reflect.DeepEqual(now, step.Config) {
-			p.stale(*step, "the server's configuration changed after the plan was made")
-		}
-	}
-	return err
 }
 
 // checkSavedDelegation looks for changes since the plan in the parent.

@@ -130,7 +130,8 @@ type Change struct {
 	Config  []dnsprovider.ConfigChange `json:"config,omitempty"`
 	// Delegation marks a change to the parent zone. A new zone's NS set has no values until it exists.
 	Delegation bool `json:"delegation,omitempty"`
-	// Inventory marks dnsctl's own bookkeeping, and Adopted a record that was not dnsctl's.
+	// Inventory marks dnsctl's own bookkeeping, and Adopted a record that was not dnsctl's, or a zone
+	// that takes names from the rest of its server's configuration.
 	Inventory bool `json:"inventory,omitempty"`
 	Adopted   bool `json:"adopted,omitempty"`
 	// From is the other cluster of the run that gives Before up, in the same batch.

@@ -1,25 +1,86 @@
-// Package corefile reads a Corefile with CoreDNS's own tokeniser and edits dnsctl's marked server
-// blocks in it. It opens no file and expands no variable.
+// Package corefile reads a Corefile with CoreDNS's own tokeniser, follows its imports, and edits
+// dnsctl's marked server blocks in it. It opens no file itself and expands no variable.
 package corefile
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/coredns/caddy/caddyfile"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
+
+// Place is a line of a file. File is "" in a text that was read by itself, and Line is 0 for a
+// block that is still to be written.
+type Place struct {
+	File string
+	Line int
+}
+
+func (p Place) String() string {
+	switch {
+	case p.File == "":
+		return fmt.Sprintf("line %d", p.Line)
+	case p.Line == 0:
+		return p.File
+	}
+	return fmt.Sprintf("%s: line %d", p.File, p.Line)
+}
 
 // Server is one server block.
 type Server struct {
-	Line int
+	Place
 	// Keys are the words before the opening brace, such as "dns://example.com:53".
 	Keys []string
-	// Plugins holds each plugin's name and the arguments on its line.
-	Plugins [][]string
+	// Addresses are what the keys stand for over plain DNS.
+	Addresses []Address
+	Plugins   []Plugin
 	// Braced is false for the short form, whose block runs to the end of the file.
 	Braced bool
+	// Label is that of the markers around the block, if Load found any.
+	Label string
+
+	lastLine int
+}
+
+// Plugin is one use of a plugin in a server block.
+type Plugin struct {
+	Place
+	Name      string
+	Arguments []string
+	// Options are the words of each line between its braces.
+	Options [][]string
+}
+
+// Option returns the words after an option's name, on all of its lines, and whether it is there.
+func (p Plugin) Option(name string) (words []string, found bool) {
+	for _, option := range p.Options {
+		if option[0] == name {
+			words, found = append(words, option[1:]...), true
+		}
+	}
+	return words, found
+}
+
+// Named returns the block's uses of a plugin.
+func (s Server) Named(plugin string) []Plugin {
+	return lists.Filter(s.Plugins, func(p Plugin) bool { return p.Name == plugin })
+}
+
+// Has reports whether the block uses a plugin.
+func (s Server) Has(plugin string) bool {
+	return slices.ContainsFunc(s.Plugins, func(p Plugin) bool { return p.Name == plugin })
+}
+
+// Arguments returns the words that follow a plugin's name, on all of its lines.
+func (s Server) Arguments(plugin string) []string {
+	var arguments []string
+	for _, p := range s.Named(plugin) {
+		arguments = append(arguments, p.Arguments...)
+	}
+	return arguments
 }
 
 // Outline is what a Corefile defines at its top level.
@@ -29,10 +90,18 @@ type Outline struct {
 	Imports []string
 }
 
-// Read returns the outline of a Corefile.
+// Uses reports whether any block has the plugin.
+func (o Outline) Uses(plugin string) bool {
+	return slices.ContainsFunc(o.Servers, func(s Server) bool { return s.Has(plugin) })
+}
+
+// Read returns the outline of one file, with its imports as they are written.
 func Read(content string) (Outline, error) {
+	return readOutline(tokenLines(content))
+}
+
+func readOutline(lines []line) (Outline, error) {
 	var outline Outline
-	lines := tokenLines(content)
 	for len(lines) > 0 {
 		if first := lines[0].words; first[0] == "import" {
 			outline.Imports = append(outline.Imports, first[1:]...)
@@ -49,8 +118,10 @@ func Read(content string) (Outline, error) {
 }
 
 type line struct {
-	number int
-	words  []string
+	Place
+	words []string
+	// dir is the directory of the line's file, and label that of the markers around it.
+	dir, label string
 }
 
 // tokenLines groups the tokens by line, with each brace as a line of its own.
@@ -59,8 +130,8 @@ func tokenLines(content string) []line {
 	tokens := caddyfile.NewDispenser("Corefile", strings.NewReader(content))
 	for tokens.Next() {
 		last := len(lines) - 1
-		if last < 0 || lines[last].number != tokens.Line() || isBrace(tokens.Val()) || isBrace(lines[last].words[0]) {
-			lines, last = append(lines, line{number: tokens.Line()}), last+1
+		if last < 0 || lines[last].Line != tokens.Line() || isBrace(tokens.Val()) || isBrace(lines[last].words[0]) {
+			lines, last = append(lines, line{Place: Place{Line: tokens.Line()}}), last+1
 		}
 		lines[last].words = append(lines[last].words, tokens.Val())
 	}
@@ -70,11 +141,12 @@ func tokenLines(content string) []line {
 func isBrace(word string) bool { return word == "{" || word == "}" }
 
 func readServer(lines []line) (Server, []line, error) {
-	server := Server{Line: lines[0].number}
+	server := Server{Place: lines[0].Place, Label: lines[0].label}
 	for more := true; more && len(lines) > 0 && !isBrace(lines[0].words[0]); lines = lines[1:] {
 		for _, word := range lines[0].words {
 			word, more = strings.CutSuffix(word, ",")
 			server.Keys = append(server.Keys, word)
+			server.Addresses = append(server.Addresses, addressesOf(word)...)
 		}
 	}
 	server.Braced = len(lines) > 0 && lines[0].words[0] == "{"
@@ -89,36 +161,19 @@ func readServer(lines []line) (Server, []line, error) {
 		case word == "}" && depth > 0:
 			depth--
 		case word == "}" && server.Braced:
+			server.lastLine = l.Line
 			return server, lines[i+1:], nil
 		case word == "}":
-			return Server{}, nil, fmt.Errorf("line %d: this } closes nothing", l.number)
+			return Server{}, nil, fmt.Errorf("%s: this } closes nothing", l.Place)
 		case depth == 0:
-			server.Plugins = append(server.Plugins, l.words)
+			server.Plugins = append(server.Plugins, Plugin{Place: l.Place, Name: word, Arguments: l.words[1:]})
+		case len(server.Plugins) > 0:
+			plugin := &server.Plugins[len(server.Plugins)-1]
+			plugin.Options = append(plugin.Options, l.words)
 		}
 	}
 	if server.Braced || depth > 0 {
-		return Server{}, nil, fmt.Errorf("line %d: this block is never closed", server.Line)
+		return Server{}, nil, fmt.Errorf("%s: this block is never closed", server.Place)
 	}
 	return server, nil, nil
-}
-
-// Address is the zone and port that a server block's key stands for.
-type Address struct {
-	Zone string
-	// Port is "" where the key leaves it to CoreDNS's default.
-	Port string
-}
-
-// Addresses returns what the block serves over plain DNS.
-func (s Server) Addresses() []Address {
-	var addresses []Address
-	for _, key := range s.Keys {
-		key = strings.TrimPrefix(key, "dns://")
-		if strings.Contains(key, "://") || strings.HasPrefix(key, "(") {
-			continue
-		}
-		zone, port, _ := strings.Cut(key, ":")
-		addresses = append(addresses, Address{dnsname.Canonical(zone), port})
-	}
-	return addresses
 }

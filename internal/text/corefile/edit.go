@@ -1,17 +1,16 @@
 package corefile
 
 import (
-	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/dnsctl/dnsctl/internal/text/marked"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
-
-const defaultPort = "53"
 
 // Settings shape the server blocks that dnsctl writes.
 type Settings struct {
@@ -19,6 +18,9 @@ type Settings struct {
 	Port int
 	// Plugins are further lines for each block, such as "log" or "cache 30".
 	Plugins []string
+
+	// bind holds the lines that are taken over from the main block.
+	bind []string
 }
 
 // Check refuses settings that would break the Corefile or reach outside the block.
@@ -53,76 +55,114 @@ func (s Settings) address(zone string) Address {
 	return Address{zone, strconv.Itoa(s.Port)}
 }
 
-// Put returns the Corefile with one marked block that serves the zone from the file at path.
-func Put(content, zone, path string, settings Settings) (string, error) {
-	if strings.ContainsFunc(path, isSyntax) {
-		return "", fmt.Errorf("a Corefile cannot name the path %q", path)
+// Block is a server block of dnsctl's.
+type Block struct {
+	Zone string
+	// Path is where CoreDNS sees the zone's file.
+	Path string
+	Settings
+}
+
+func (b Block) lines() []string {
+	key, file := b.Zone, b.Path
+	if port := b.address(b.Zone).Port; port != "" {
+		key += ":" + port
+	}
+	if strings.Contains(file, " ") {
+		file = `"` + file + `"`
+	}
+	// The file plugin looks for a new serial only once a minute unless told otherwise.
+	lines := []string{key + " {", "    file " + file + " {", "        reload 2s", "    }"}
+	for _, plugin := range slices.Concat(b.bind, lists.Map(b.Plugins, strings.TrimSpace)) {
+		lines = append(lines, "    "+plugin)
+	}
+	return append(lines, "}")
+}
+
+// Put returns the Corefile with the block between its markers.
+func Put(content string, block Block) (string, error) {
+	if strings.ContainsFunc(block.Path, isSyntax) {
+		return "", fmt.Errorf("a Corefile cannot name the path %q", block.Path)
 	}
 	text, err := marked.Parse(content, "#")
 	if err != nil {
 		return "", err
 	}
-	if err := checkRoom(text, zone, settings); err != nil {
+	if err := checkRoom(text, block); err != nil {
 		return "", err
 	}
-
-	key := zone
-	if port := settings.address(zone).Port; port != "" {
-		key += ":" + port
-	}
-	if strings.Contains(path, " ") {
-		path = `"` + path + `"`
-	}
-	// The file plugin looks for a new serial only once a minute unless told otherwise.
-	lines := []string{key + " {", "    file " + path + " {", "        reload 2s", "    }"}
-	for _, plugin := range settings.Plugins {
-		lines = append(lines, "    "+strings.TrimSpace(plugin))
-	}
-	return text.Put(zone, append(lines, "}")), nil
+	return text.Put(block.Zone, block.lines()), nil
 }
 
-// Remove returns the Corefile without the zone's marked block.
-func Remove(content, zone string) (string, error) {
-	text, err := marked.Parse(content, "#")
+// Remove returns the Corefile without the zone's block.
+func Remove(content, zone string, owns Owns) (string, error) {
+	text, err := marked.Parse(Claim(content, zone, owns), "#")
 	return text.Remove(zone), err
 }
 
-// checkRoom looks at everything but the zone's own block.
-func checkRoom(text marked.Text, zone string, settings Settings) error {
+// checkRoom says why CoreDNS could not read the block after the rest of the text.
+func checkRoom(text marked.Text, block Block) error {
 	others := text.Content
-	if block, ok := text.Find(zone); ok {
-		others = blanked(others, block)
+	if own, ok := text.Find(block.Zone); ok {
+		others = blanked(others, own)
 	}
-	return CheckBeside(others, zone, settings)
-}
-
-// CheckBeside says why CoreDNS could not read a block for the zone after this text.
-func CheckBeside(content, zone string, settings Settings) error {
-	if lines := tokenLines(content + "\nnext"); !slices.Equal(lines[len(lines)-1].words, []string{"next"}) {
-		return fmt.Errorf("line %d: a quote is never closed, so it would swallow any block added after it", lines[len(lines)-1].number)
+	if lines := tokenLines(others + "\nnext"); !slices.Equal(lines[len(lines)-1].words, []string{"next"}) {
+		return fmt.Errorf("%s: a quote is never closed, so it would swallow any block added after it", lines[len(lines)-1].Place)
 	}
-	outline, err := Read(content)
+	outline, err := Read(others)
 	if err != nil {
 		return err
 	}
-	for _, server := range outline.Servers {
-		if !server.Braced {
-			return fmt.Errorf("line %d: this block has no braces, so it would swallow any block added after it; "+
-				"put { } around its plugins", server.Line)
-		}
-	}
-	return outline.CheckFree(zone, settings)
+	return checkBeside(outline.Servers, block)
 }
 
-// CheckFree refuses a second block for a zone and port. A running CoreDNS would survive that, and
-// then fail to start.
-func (o Outline) CheckFree(zone string, settings Settings) error {
-	port := cmp.Or(settings.address(zone).Port, defaultPort)
-	for _, server := range o.Servers {
-		if slices.ContainsFunc(server.Addresses(), func(a Address) bool { return a.Zone == zone && cmp.Or(a.Port, defaultPort) == port }) {
-			return fmt.Errorf("line %d: there is already a block for %s on port %s, and CoreDNS does not start with two; "+
-				"remove it, or choose another port", server.Line, zone, port)
+func checkBeside(servers []Server, block Block) error {
+	port := block.address(block.Zone).EffectivePort()
+	for _, server := range servers {
+		if !server.Braced {
+			return fmt.Errorf("%s: this block has no braces, so it would swallow any block added after it; "+
+				"put { } around its plugins", server.Place)
+		}
+		// A running CoreDNS would survive a second block, and then fail to start.
+		if slices.ContainsFunc(server.Addresses, func(a Address) bool { return a.Zone == block.Zone && a.EffectivePort() == port }) {
+			return fmt.Errorf("%s: there is already a block for %s on port %s, and CoreDNS does not start with two; "+
+				"remove it, or choose another port", server.Place, block.Zone, port)
 		}
 	}
 	return nil
+}
+
+// Put returns the text of one of the configuration's files with the block in it. It refuses a block
+// with which CoreDNS would not start, whichever of the files is the cause.
+func (c Config) Put(into File, block Block) (string, error) {
+	text, err := Put(into.Text, block)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", into.Name, err)
+	}
+	if err := checkBeside(lists.Filter(c.Servers, func(s Server) bool { return s.File != into.Name }), block); err != nil {
+		return "", err
+	}
+	return text, c.CheckNotImported(block.Path)
+}
+
+// CheckNotImported refuses a zone file that CoreDNS would take for a part of its Corefile.
+func (c Config) CheckNotImported(zonePath string) error {
+	for _, pattern := range c.Patterns {
+		if matches, _ := path.Match(pattern, zonePath); matches {
+			return fmt.Errorf("%s: import %s would also take in the zone file %s, and CoreDNS would not start; "+
+				"narrow the pattern, as in *.server", c.Files[0].Name, pattern, zonePath)
+		}
+	}
+	return nil
+}
+
+// With returns the configuration as it is once the block is in it.
+func (c Config) With(block Block) Config {
+	outline, _ := Read(strings.Join(block.lines(), "\n")) // Settings.Check keeps the lines readable.
+	c.Servers = lists.Filter(c.Servers, func(s Server) bool { return s.Label != block.Zone })
+	for _, server := range outline.Servers {
+		server.Place, server.Label = Place{File: "the new block for " + block.Zone}, block.Zone
+		c.Servers = append(c.Servers, server)
+	}
+	return c
 }

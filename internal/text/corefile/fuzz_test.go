@@ -14,7 +14,7 @@ func FuzzABlockIsSeenOnceAndGoesWithoutATrace(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		added, err := corefile.Put(content, "example.com", "/zones/example.com.zone", corefile.Settings{})
+		added, err := corefile.Put(content, corefile.Block{Zone: "example.com", Path: "/zones/example.com.zone"})
 		if err != nil || strings.Contains(content, "dnsctl:") {
 			return
 		}
@@ -25,7 +25,7 @@ func FuzzABlockIsSeenOnceAndGoesWithoutATrace(f *testing.F) {
 		if err != nil || len(serving) != 1 {
 			t.Errorf("%q has %d blocks for the zone: %v", added, len(serving), err)
 		}
-		if removed, err := corefile.Remove(added, "example.com"); err != nil || removed != content {
+		if removed, err := corefile.Remove(added, "example.com", func(string, string) bool { return false }); err != nil || removed != content {
 			t.Errorf("removing it leaves %q, %v", removed, err)
 		}
 	})

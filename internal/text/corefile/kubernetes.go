@@ -44,7 +44,8 @@ type pluginFinder struct {
 
 // kubernetes returns the words on the plugin's line, or nil.
 func (f pluginFinder) kubernetes(block Server) []string {
-	for _, words := range block.Plugins {
+	for _, plugin := range block.Plugins {
+		words := append([]string{plugin.Name}, plugin.Arguments...)
 		if words[0] == "kubernetes" {
 			return words
 		}

@@ -8,14 +8,9 @@ import (
 	"github.com/dnsctl/dnsctl/internal/text/marked"
 )
 
-// ReadUnmarked returns the outline of all but dnsctl's blocks.
-func ReadUnmarked(content string) (Outline, error) {
-	text, err := marked.Parse(content, "#")
-	if err != nil {
-		return Outline{}, err
-	}
-	return Read(blanked(content, text.Blocks...))
-}
+// Owns reports whether a path is where dnsctl keeps the zone's file. A block that serves the zone from
+// there is dnsctl's even without its markers, which a tool that rewrites the Corefile drops.
+type Owns func(zone, path string) bool
 
 // blanked puts blank lines in place of blocks, which keeps the line numbers.
 func blanked(content string, blocks ...marked.Block) string {
@@ -25,36 +20,76 @@ func blanked(content string, blocks ...marked.Block) string {
 	return content
 }
 
-// Files returns the file from which each marked block serves its zone.
-func Files(content string) map[string]string {
-	files := map[string]string{}
-	text, _ := marked.Parse(content, "#") // Put and Remove report broken markers.
-	for _, block := range text.Blocks {
-		outline, _ := Read(content[block.BodyStart:block.BodyEnd])
-		if len(outline.Servers) == 1 && len(outline.Servers[0].Arguments("file")) == 1 {
-			files[block.Label] = outline.Servers[0].Arguments("file")[0]
+// Zones returns the zones that dnsctl's blocks serve from its own files, in order.
+func Zones(content string, owns Owns) []string {
+	var zones []string
+	for zone, lines := range ownLines(content, owns) {
+		outline, _ := Read(strings.Join(lines, "\n")) // Put and Remove report a block that cannot be read.
+		if len(outline.Servers) == 1 && outline.Servers[0].servesOwnFile(zone, owns) {
+			zones = append(zones, zone)
 		}
 	}
-	return files
+	slices.Sort(zones)
+	return zones
 }
 
-// Restore returns the Corefile with the zone's marked block as it was in an earlier one.
-func Restore(content, earlier, zone string) (string, error) {
+func (s Server) servesOwnFile(zone string, owns Owns) bool {
+	file := s.Arguments("file")
+	return len(file) == 1 && owns(zone, file[0])
+}
+
+// strays returns the places of dnsctl's blocks that have lost their markers. A block that shares a
+// line or its keys with anything else is not one that dnsctl wrote.
+func strays(text marked.Text, owns Owns) map[string]marked.Block {
+	lines, _ := linesOf(File{Text: text.Content})
+	outline, _ := readOutline(lines)
+	starts := []int{0}
+	for line := range strings.Lines(text.Content) {
+		starts = append(starts, starts[len(starts)-1]+len(line))
+	}
+	found := map[string]marked.Block{}
+	for _, server := range outline.Servers {
+		if server.Label != "" || !server.Braced || len(server.Keys) != 1 || len(server.Addresses) != 1 {
+			continue
+		}
+		zone := server.Addresses[0].Zone
+		if _, isMarked := text.Find(zone); isMarked || !server.servesOwnFile(zone, owns) {
+			continue
+		}
+		block := marked.Block{Label: zone, Start: starts[server.Line-1], End: starts[server.lastLine]}
+		if alone, err := Read(text.Content[block.Start:block.End]); err == nil && len(alone.Servers) == 1 && len(alone.Imports) == 0 {
+			found[zone] = block
+		}
+	}
+	return found
+}
+
+// Claim returns the Corefile with the markers back around the zone's block, if it has lost them.
+func Claim(content, zone string, owns Owns) string {
+	text, _ := marked.Parse(content, "#") // Put and Remove report broken markers.
+	if block, found := strays(text, owns)[zone]; found {
+		return text.Mark(block)
+	}
+	return content
+}
+
+// Restore returns the Corefile with the zone's block as it was in an earlier one.
+func Restore(content, earlier, zone string, owns Owns) (string, error) {
 	text, err := marked.Parse(content, "#")
 	if err != nil {
 		return "", err
 	}
-	if lines := blockLines(earlier)[zone]; lines != nil {
+	if lines := ownLines(Claim(earlier, zone, owns), owns)[zone]; lines != nil {
 		return text.Put(zone, lines[1:len(lines)-1]), nil
 	}
 	return text.Remove(zone), nil
 }
 
-// blockLines returns each block's lines, with its markers.
-func blockLines(content string) map[string][]string {
+// ownLines returns the lines of each of dnsctl's blocks, with such markers as it has.
+func ownLines(content string, owns Owns) map[string][]string {
 	blocks := map[string][]string{}
-	text, _ := marked.Parse(content, "#") // The callers' texts have been through Put or Remove.
-	for _, block := range text.Blocks {
+	text, _ := marked.Parse(content, "#") // Put and Remove report broken markers.
+	for _, block := range slices.AppendSeq(text.Blocks, maps.Values(strays(text, owns))) {
 		for line := range strings.Lines(content[block.Start:block.End]) {
 			blocks[block.Label] = append(blocks[block.Label], strings.TrimRight(line, "\r\n"))
 		}
@@ -62,9 +97,9 @@ func blockLines(content string) map[string][]string {
 	return blocks
 }
 
-// Diff lists the lines of marked blocks that an edit removes ("- ") and adds ("+ ").
-func Diff(before, after string) []string {
-	old, next := blockLines(before), blockLines(after)
+// Diff lists the lines of dnsctl's blocks that an edit removes ("- ") and adds ("+ ").
+func Diff(before, after string, owns Owns) []string {
+	old, next := ownLines(before, owns), ownLines(after, owns)
 	var diff []string
 	labels := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(next))
 	slices.Sort(labels)

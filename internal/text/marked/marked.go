@@ -130,6 +130,17 @@ func (t Text) Put(label string, lines []string) string {
 	return head + opening + eol + body + t.comment + " " + end + " " + label + eol + t.Content[at:]
 }
 
+// Mark returns the file with markers around the whole lines from the block's Start to its End.
+func (t Text) Mark(block Block) string {
+	eol := firstEOL(t.Content)
+	body := t.Content[block.Start:block.End]
+	if !strings.HasSuffix(body, "\n") {
+		body += eol
+	}
+	marker := func(kind string) string { return t.comment + " " + kind + " " + block.Label + eol }
+	return t.Content[:block.Start] + marker(begin) + body + marker(end) + t.Content[block.End:]
+}
+
 // Remove returns the file without the labelled block.
 func (t Text) Remove(label string) string {
 	block, ok := t.Find(label)

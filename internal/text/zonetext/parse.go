@@ -69,8 +69,10 @@ func (z *Zone) parse(content string) (err error) {
 	// The parser takes a byte at a time and stops at the end of a record's line, so the reader
 	// tells where each record is.
 	reader := strings.NewReader(content)
-	parser := dns.NewZoneParser(reader, z.source.Origin, z.source.Path)
-	parser.SetIncludeAllowed(z.source.Includes)
+	parser, name, err := newParser(reader, z.source)
+	if err != nil {
+		return err
+	}
 	offset, newlines := 0, 0
 	for rr, ok := parser.Next(); ok; rr, ok = parser.Next() {
 		r := record{RR: rr, start: offset, end: len(content) - reader.Len()}
@@ -85,7 +87,7 @@ func (z *Zone) parse(content string) (err error) {
 		}
 	}
 	if err := parser.Err(); err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), z.source.Path+": dns: "))
+		return errors.New(strings.TrimPrefix(err.Error(), name+": dns: "))
 	}
 	if z.soa.RR == nil {
 		return fmt.Errorf("it has no SOA record for %s, so CoreDNS cannot serve it", z.source.Origin)

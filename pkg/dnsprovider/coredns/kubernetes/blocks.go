@@ -1,13 +1,16 @@
 package kubernetes
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/serving"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 // zonePath returns where the container sees a zone's file.
@@ -19,17 +22,21 @@ func (s *installation) zonePath(zone, mountDir string) string {
 	return path.Join(mountDir, zone, key)
 }
 
-// configuredZones returns the zones whose marked blocks name a file of this layout. Any other marked
-// block was copied from elsewhere, and its file is not dnsctl's to miss.
-func (s *installation) configuredZones() []string {
-	var zones []string
-	for zone, served := range corefile.Files(s.blocks.text()) {
-		if strings.HasSuffix(served, s.zonePath(zone, "/")) {
-			zones = append(zones, zone)
-		}
+// owns goes by the end of the path, since the mount directory may have been another. A block that
+// names any other file was copied from elsewhere, and that file is not dnsctl's to miss.
+func (s *installation) owns(zone, file string) bool {
+	return strings.HasSuffix(file, s.zonePath(zone, "/"))
+}
+
+// ownsUnmarked asks more of a block that has no markers: the zone's volume or this run's own path
+// must show that the file is dnsctl's, and not a user's that is named alike.
+func (s *installation) ownsUnmarked(mountDir string) corefile.Owns {
+	return func(zone, file string) bool {
+		configMap, key := s.placeOf(zone)
+		return file == s.zonePath(zone, mountDir) || slices.ContainsFunc(s.workload.pod().sources(s.container), func(from source) bool {
+			return from.configMap == configMap && from.pathOf(key) == file
+		})
 	}
-	slices.Sort(zones)
-	return zones
 }
 
 // planBlocks returns the text of s.blocks with or without the zone, and without zones that are gone.
@@ -37,7 +44,7 @@ func (s *installation) planBlocks(zone string, serve bool, opts Options) (text s
 	text = s.blocks.text()
 	for _, other := range append(slices.Sorted(maps.Keys(s.gone)), zone) {
 		if s.gone[other] || other == zone && !serve {
-			text, err = corefile.Remove(text, other)
+			text, err = corefile.Remove(text, other, s.ownsUnmarked(opts.MountDir))
 			if err != nil {
 				return "", fmt.Errorf("%s: %w", s.blocks.file, err)
 			}
@@ -64,51 +71,65 @@ func (s *installation) planBlocks(zone string, serve bool, opts Options) (text s
 }
 
 func (s *installation) putBlock(text, zone string, opts Options) (string, error) {
-	var all corefile.Outline
-	outlines := make([]corefile.Outline, len(s.files))
-	for i, f := range s.files {
-		var err error
-		outlines[i], err = corefile.ReadUnmarked(f.text())
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", f.file, err)
-		}
-		all.Servers = append(all.Servers, outlines[i].Servers...)
+	config, into, err := s.configWith(corefile.Claim(text, zone, s.ownsUnmarked(opts.MountDir)))
+	if err != nil {
+		return "", err
 	}
-	settings, err := all.WithListenDefaults(corefile.Settings{Port: opts.Port, Plugins: opts.Plugins})
-	if err == nil {
-		err = all.CheckClusterDomain(zone, settings)
+	block, err := s.blockFor(config, zone, opts)
+	if err != nil {
+		return "", err
+	}
+	if err = config.CheckPlugins(block.Settings); err == nil {
+		err = config.CheckClusterDomain(zone, block.Settings)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", s.files[0].file, err)
+		return "", fmt.Errorf("%s: %w", s.main.file, err)
 	}
-	zonePath := s.zonePath(zone, opts.MountDir)
-	for i, f := range s.files {
-		err := checkNotImported(f, outlines[i], zonePath)
-		if err == nil && !f.is(s.blocks.file) {
-			err = corefile.CheckBeside(f.text(), zone, settings)
-		}
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", f.file, err)
-		}
-	}
-	text, err = corefile.Put(text, zone, zonePath, settings)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", s.blocks.file, err)
-	}
-	return text, nil
+	return config.Put(into, block)
 }
 
-// checkNotImported refuses a zone file that CoreDNS would take for a part of its Corefile.
-func checkNotImported(f mounted, outline corefile.Outline, zonePath string) error {
-	patterns := slices.Clone(outline.Imports)
-	for _, server := range outline.Servers {
-		patterns = append(patterns, server.Arguments("import")...)
+// configWith returns the configuration that CoreDNS would have with this text in s.blocks, and that file.
+func (s *installation) configWith(text string) (corefile.Config, corefile.File, error) {
+	main, blocks := s.main.asFile(), s.blocks.asFile()
+	blocks.Text = text
+	if !s.shared {
+		main = blocks
 	}
-	for _, pattern := range patterns {
-		if matches(f.absolute(pattern), zonePath) {
-			return fmt.Errorf("import %s would also take in the zone file %s, and CoreDNS would not start; "+
-				"narrow the pattern, as in *.server", pattern, zonePath)
+	config, err := corefile.Load(main, edited{s.disk, blocks})
+	return config, blocks, err
+}
+
+func (s *installation) blockFor(config corefile.Config, zone string, opts Options) (corefile.Block, error) {
+	// Every run writes its block anew, so one that followed another of dnsctl's would move with that.
+	config.Servers = slices.DeleteFunc(slices.Clone(config.Servers), func(server corefile.Server) bool { return server.Label != "" })
+	settings, err := config.WithListenDefaults(zone, corefile.Settings{Port: opts.Port, Plugins: opts.Plugins})
+	return corefile.Block{Zone: zone, Path: s.zonePath(zone, opts.MountDir), Settings: settings}, err
+}
+
+// ReviewServing implements dnsprovider.ServingReviewer.
+func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQuery) (dnsprovider.ServingReview, error) {
+	s, err := p.survey(ctx)
+	if err != nil {
+		return dnsprovider.ServingReview{}, err
+	}
+	return s.review(query, p.opts)
+}
+
+func (s *installation) review(query dnsprovider.ServingQuery, opts Options) (dnsprovider.ServingReview, error) {
+	zone := query.Zone.Name
+	before, _, err := s.configWith(corefile.Claim(s.blocks.text(), zone, s.ownsUnmarked(opts.MountDir)))
+	if err != nil {
+		return dnsprovider.ServingReview{}, err
+	}
+	after := before
+	for _, served := range append([]string{zone}, query.NewZones...) {
+		block, err := s.blockFor(before, served, opts)
+		if err != nil {
+			return dnsprovider.ServingReview{}, err
 		}
+		after = after.With(block)
 	}
-	return nil
+	review := serving.CoreDNS{Before: before, After: after, Disk: s.disk}.Review(query, path.Base(s.zonePath(zone, opts.MountDir)))
+	review.Warnings = append(review.Warnings, s.upgradeWarnings()...)
+	return review, nil
 }

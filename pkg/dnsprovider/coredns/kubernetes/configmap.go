@@ -76,20 +76,6 @@ func (f file) checkSize(length int) error {
 	return nil
 }
 
-// revertedBy names what undoes edits to a ConfigMap, or returns "".
-func revertedBy(configMap *corev1.ConfigMap) string {
-	const addonMode, k3sPrefix = "addonmanager.kubernetes.io/mode", "objectset.rio.cattle.io/"
-	switch owner := metav1.GetControllerOf(configMap); {
-	case configMap.Labels[addonMode] == "Reconcile":
-		return "the add-on manager (" + addonMode + ": Reconcile)"
-	case configMap.Labels[k3sPrefix+"hash"] != "" || configMap.Annotations[k3sPrefix+"owner-name"] != "":
-		return "k3s or Rancher (" + k3sPrefix + ")"
-	case owner != nil:
-		return "the controller of its owner, " + owner.Kind + " " + owner.Name
-	}
-	return ""
-}
-
 // configMap returns an empty one, with no resourceVersion, if there is none.
 func (p *Provider) configMap(ctx context.Context, name string) (*corev1.ConfigMap, error) {
 	found, err := p.configMaps.Get(ctx, name)

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,8 +22,9 @@ type installation struct {
 	layout
 	workload  *workload
 	container int
-	// files are the Corefile, and then what it imports from ConfigMaps.
-	files []mounted
+	// main is the Corefile, and disk has what that imports or names.
+	main mounted
+	disk corefile.Disk
 	// blocks takes dnsctl's server blocks. It is the Corefile unless the layout is shared.
 	blocks mounted
 	// gone are the zones and volumes, by name, that are still configured and no longer stored.
@@ -42,27 +41,15 @@ type mounted struct {
 
 func (m mounted) path() string { return m.source.pathOf(m.key) }
 
+func (m mounted) asFile() corefile.File {
+	return corefile.File{Path: m.path(), Name: m.file.String(), Text: m.text()}
+}
+
 // imports returns the absolute patterns of the file's top-level imports.
 func (m mounted) imports() []string {
 	// Planning the server block reports a file that cannot be read.
 	outline, _ := corefile.Read(m.text())
-	patterns := make([]string, len(outline.Imports))
-	for i, pattern := range outline.Imports {
-		patterns[i] = m.absolute(pattern)
-	}
-	return patterns
-}
-
-func (m mounted) absolute(pattern string) string {
-	if path.IsAbs(pattern) {
-		return path.Clean(pattern)
-	}
-	return path.Join(path.Dir(m.path()), pattern)
-}
-
-func matches(pattern, file string) bool {
-	ok, _ := path.Match(pattern, file) // A malformed pattern matches nothing.
-	return ok
+	return lists.Map(outline.Imports, func(pattern string) string { return corefile.Absolute(path.Dir(m.path()), pattern) })
 }
 
 // surveyor reads each ConfigMap once.
@@ -92,19 +79,15 @@ func (p *Provider) survey(ctx context.Context) (*installation, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", w, err)
 	}
-	s.files, err = r.withImports(ctx, main)
-	if err != nil {
-		return nil, err
-	}
+	s.main, s.disk = main, r.disk(ctx)
 	s.blocks, err = r.findBlocks(ctx, main)
 	if err != nil {
 		return nil, err
 	}
 	s.layout = layout{configMap: s.blocks.configMap.Name, shared: !s.blocks.is(main.file)}
-	for _, f := range s.files {
-		outline, _ := corefile.Read(f.text())
-		s.reloads = s.reloads || outline.Uses("reload")
-	}
+	// Planning the server block reports a file that cannot be read.
+	config, _ := corefile.Load(main.asFile(), s.disk)
+	s.reloads = config.Uses("reload")
 	return s, nil
 }
 
@@ -126,30 +109,6 @@ func (r *surveyor) findCorefile(ctx context.Context, c container) (mounted, erro
 		err = fmt.Errorf("its Corefile should be %s, which does not exist; check the provider's URL, and its key=", main.file)
 	}
 	return main, err
-}
-
-func (r *surveyor) withImports(ctx context.Context, main mounted) ([]mounted, error) {
-	files := []mounted{main}
-	for i := 0; i < len(files); i++ {
-		for _, pattern := range files[i].imports() {
-			for _, from := range r.sources {
-				if _, inside := below(pattern, from.mount.MountPath); !inside && !matches(pattern, from.mount.MountPath) {
-					continue
-				}
-				f, err := r.open(ctx, from, "")
-				if err != nil {
-					return nil, err
-				}
-				for _, key := range slices.Sorted(maps.Keys(f.configMap.Data)) {
-					f.key = key
-					if matches(pattern, f.path()) && !slices.ContainsFunc(files, func(other mounted) bool { return other.is(f.file) }) {
-						files = append(files, f)
-					}
-				}
-			}
-		}
-	}
-	return files, nil
 }
 
 // findBlocks chooses between the Corefile and a file that it imports.
@@ -201,7 +160,7 @@ func (r *surveyor) importable(main mounted, configMap, wanted string) (source, s
 func (p *Provider) readOthers(ctx context.Context, s *installation, except string) error {
 	s.gone = map[string]bool{}
 	r := &surveyor{Provider: p}
-	for _, zone := range s.configuredZones() {
+	for _, zone := range corefile.Zones(s.blocks.text(), s.owns) {
 		name, key := s.placeOf(zone)
 		if zone != except {
 			f, err := r.open(ctx, source{configMap: name}, key)

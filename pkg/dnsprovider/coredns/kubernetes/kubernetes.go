@@ -5,13 +5,11 @@ package kubernetes
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"path"
 	"strings"
 	"sync"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -170,26 +168,12 @@ func (p *Provider) Review(ctx context.Context, zone dnsprovider.Zone, changes []
 	if err != nil {
 		return nil, err
 	}
-	text := f.text()
-	if !f.exists() {
-		text = zonetext.New(dnsprovider.NewZone{Name: zone.Name}, time.Now())
-	}
 	// Most zones are far from full, and a run of many clusters should not edit theirs once for each.
-	if f.checkSize(len(text)+mostGrowth(changes)) == nil {
+	if f.exists() && f.checkSize(len(f.text())+mostGrowth(changes)) == nil {
 		return warnings, nil
 	}
-	parsed, err := parseZone(f, zone.Name, text)
-	if err == nil {
-		text, err = parsed.Apply(changes)
-	}
-	switch {
-	case errors.Is(err, dnsprovider.ErrConflict):
-		// Another run got in between. Apply meets the same conflict, and the caller plans again.
-		return warnings, nil
-	case err != nil:
-		return nil, err
-	}
-	return warnings, f.checkSize(len(text))
+	alone := dnsprovider.ZoneChanges{Zone: dnsprovider.NewZone{Name: zone.Name}, Changes: changes}
+	return warnings, l.checkRoom([]growing{{file: f, ZoneChanges: alone}})
 }
 
 // mostGrowth bounds what changes add to a zone file, with every byte of every value escaped.

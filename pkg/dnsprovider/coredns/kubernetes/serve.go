@@ -14,11 +14,13 @@ type edit struct {
 	*installation
 	text   string
 	mounts mounts
+	// ownsFile tells the blocks that are dnsctl's without their markers.
+	ownsFile corefile.Owns
 }
 
 // plan decides without I/O.
 func (s *installation) plan(zone string, serve bool, opts Options) (e edit, err error) {
-	e.installation = s
+	e.installation, e.ownsFile = s, s.ownsUnmarked(opts.MountDir)
 	e.text, err = s.planBlocks(zone, serve, opts)
 	if err != nil {
 		return edit{}, err
@@ -40,7 +42,8 @@ func (e edit) mountsDiff() []string { return e.workload.mountsOf(e.container).di
 func (e edit) changes() []dnsprovider.ConfigChange {
 	var changes []dnsprovider.ConfigChange
 	if e.changesText() {
-		changes = append(changes, dnsprovider.ConfigChange{Object: e.blocks.String(), Diff: corefile.Diff(e.blocks.text(), e.text)})
+		diff := corefile.Diff(e.blocks.text(), e.text, e.ownsFile)
+		changes = append(changes, dnsprovider.ConfigChange{Object: e.blocks.String(), Diff: diff})
 	}
 	if diff := e.mountsDiff(); len(diff) > 0 {
 		object := fmt.Sprintf("%s, container %s (restarts its pods)", e.workload, e.workload.pod().Containers[e.container].Name)

@@ -49,7 +49,7 @@ func newInstallation(t fataler, text string) *installation {
 	}
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "coredns"}, Data: map[string]string{defaultKey: text}}
 	main := mounted{file{configMap, defaultKey}, w.pod().sources(container)[0]}
-	return &installation{layout: layout{configMap: "coredns"}, workload: w, container: container, files: []mounted{main}, blocks: main}
+	return &installation{layout: layout{configMap: "coredns"}, workload: w, container: container, main: main, blocks: main, disk: disk{}}
 }
 
 // take makes the installation hold what an edit wants.
@@ -182,7 +182,7 @@ func TestABlockListensWhereTheMainOneDoes(t *testing.T) {
 		t.Errorf("got\n%s", text)
 	}
 	before := s.blocks.text()
-	diff := corefile.Diff(before, s.apply(t, "dev.example", true, Options{Plugins: []string{"bind 127.0.0.1"}}).text)
+	diff := corefile.Diff(before, s.apply(t, "dev.example", true, Options{Plugins: []string{"bind 127.0.0.1"}}).text, s.owns)
 	if want := []string{"-     bind {$POD_IP}", "+     bind 127.0.0.1"}; !slices.Equal(diff, want) {
 		t.Errorf("diff = %q, want %q", diff, want)
 	}

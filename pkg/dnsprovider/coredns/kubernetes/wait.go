@@ -116,7 +116,7 @@ func (p *Provider) restoreBlocks(ctx context.Context, zone string, e edit) error
 	}
 	now, text := file{configMap, e.blocks.key}, e.blocks.text()
 	if now.text() != e.text {
-		text, err = corefile.Restore(now.text(), text, zone)
+		text, err = corefile.Restore(now.text(), text, zone, e.ownsFile)
 		if err != nil || text == now.text() {
 			return err
 		}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
-	"path/filepath"
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/service/delivery"
@@ -14,11 +12,9 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-const corefileName = "Corefile"
-
 // CheckZone implements dnsprovider.ZoneCreator.
 func (p *Provider) CheckZone(_ context.Context, zone dnsprovider.NewZone) error {
-	_, _, err := p.corefileWith(zone.Name)
+	_, err := p.planBlock(zone.Name, nil)
 	return err
 }
 
@@ -36,16 +32,17 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 		if err != nil || len(found) > 0 {
 			return err
 		}
-		before, after, err := p.corefileWith(zone.Name)
+		e, err := p.planBlock(zone.Name, p.shownBlock(zone.Name))
 		if err != nil {
 			return err
 		}
-		if err := replace(p.path(corefileName), before, after); err != nil {
+		if err := replace(p.path(corefileName), e.before, e.after); err != nil {
 			return err
 		}
 		if err := replace(p.path(zone.Name+".zone"), "", zonetext.New(zone, time.Now())); err != nil {
 			return err
 		}
+		p.shown.Delete(zone.Name)
 		// The zone exists now, so a cancellation must not make it pass for one that was not created.
 		found, err = p.Zones(context.WithoutCancel(ctx), query)
 		return delivery.Unfinished(err)
@@ -59,50 +56,10 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 	return found[0], nil
 }
 
-// corefileWith returns the Corefile as it is, and with a block for the zone.
-func (p *Provider) corefileWith(zone string) (before, after string, err error) {
-	before, err = readOrEmpty(p.path(corefileName))
-	if err != nil {
-		return "", "", err
-	}
-	after, err = corefile.Put(before, zone, path.Join(p.mountDir, zone+".zone"), p.settings)
-	if err != nil {
-		return "", "", fmt.Errorf("%s: %w", p.path(corefileName), err)
-	}
-	return before, after, p.checkImports(p.path(corefileName), before, zone, map[string]bool{})
-}
-
-// checkImports looks for a block for the zone in the files that a Corefile imports, as far as they
-// are on this machine.
-func (p *Provider) checkImports(file, content, zone string, seen map[string]bool) error {
-	outline, err := corefile.Read(content)
-	if err == nil && len(seen) > 0 {
-		err = outline.CheckFree(zone, p.settings)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	seen[file] = true
-	for _, pattern := range outline.Imports {
-		if !filepath.IsAbs(pattern) {
-			pattern = filepath.Join(filepath.Dir(file), pattern)
-		}
-		matches, err := filepath.Glob(pattern)
-		if err != nil {
-			return fmt.Errorf("%s: import %s: %w", file, pattern, err)
-		}
-		for _, match := range matches {
-			if seen[match] {
-				continue
-			}
-			imported, err := readOrEmpty(match)
-			if err != nil {
-				return err
-			}
-			if err := p.checkImports(match, imported, zone, seen); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+// shownBlock returns the block that PlanConfig last gave for the zone, or nil. That is the one to
+// write: the run may since have added another zone's block, from which a new one would inherit.
+func (p *Provider) shownBlock(zone string) *corefile.Block {
+	stored, _ := p.shown.Load(zone)
+	block, _ := stored.(*corefile.Block)
+	return block
 }

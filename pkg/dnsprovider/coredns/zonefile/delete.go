@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -36,16 +35,12 @@ func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnspr
 		case !parsed.Marked() || len(parsed.Contents()) > 0:
 			return fmt.Errorf("%s is not an empty zone that dnsctl created", p.path(zone.ID))
 		}
-		before, err := readOrEmpty(p.path(corefileName))
+		e, err := p.planRemoval(zone.Name)
+		if err == nil && e.after != e.before {
+			err = replace(p.path(corefileName), e.before, e.after)
+		}
 		if err != nil {
 			return err
-		}
-		after, err := corefile.Remove(before, zone.Name)
-		if err == nil && after != before {
-			err = replace(p.path(corefileName), before, after)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", p.path(corefileName), err)
 		}
 		return os.Remove(p.path(zone.ID))
 	})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/plainfile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -50,17 +51,8 @@ func lockAll(ctx context.Context, dirs []string, edit func() error) error {
 	return delivery.Unfinished(lock.Unlock())
 }
 
-// readFile refuses a pipe or a device, on which a read may never end.
-func readFile(path string) (string, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file", path)
-	}
-	content, err := os.ReadFile(path)
-	return string(content), err
-}
-
 func readOrEmpty(path string) (string, error) {
-	content, err := readFile(path)
+	content, err := plainfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}

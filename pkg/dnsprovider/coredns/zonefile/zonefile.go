@@ -11,10 +11,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
+	"github.com/dnsctl/dnsctl/internal/util/plainfile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -23,7 +25,7 @@ type Options struct {
 	Dir string
 	// MountDir is Dir as CoreDNS sees it. The default is Dir's absolute path.
 	MountDir string
-	// Port is 0 for CoreDNS's default.
+	// Port is 0 for that of the Corefile's main block, or else CoreDNS's default.
 	Port int
 	// Plugins are further lines for the server block, such as "log" or "cache 30".
 	Plugins []string
@@ -32,9 +34,14 @@ type Options struct {
 // Provider is one directory. It is safe for concurrent use, by other processes too.
 type Provider struct {
 	dir      string
+	absDir   string
 	realDir  string
 	mountDir string
 	settings corefile.Settings
+
+	last lastConfig
+	// shown has the block that a plan showed, by the name of its zone.
+	shown sync.Map
 }
 
 // New checks the options. The directory need not exist until a zone is created in it.
@@ -52,8 +59,8 @@ func New(opts Options) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	mountDir := cmp.Or(opts.MountDir, filepath.ToSlash(absolute))
-	return &Provider{dir: dir, realDir: realDir, mountDir: mountDir, settings: settings}, nil
+	absDir := filepath.ToSlash(absolute)
+	return &Provider{dir: dir, absDir: absDir, realDir: realDir, mountDir: cmp.Or(opts.MountDir, absDir), settings: settings}, nil
 }
 
 // Traits implements dnsprovider.Provider.
@@ -158,7 +165,7 @@ func (p *Provider) read(zone dnsprovider.Zone) (*zonetext.Zone, string, error) {
 	if !slices.Contains(zoneNames(zone.ID), zone.Name) {
 		return nil, "", fmt.Errorf("%q is not the name of a zone file for %s", zone.ID, zone.Name)
 	}
-	content, err := readFile(p.path(zone.ID))
+	content, err := plainfile.Read(p.path(zone.ID))
 	if err != nil {
 		return nil, "", err
 	}

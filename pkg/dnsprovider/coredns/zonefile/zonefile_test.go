@@ -110,7 +110,7 @@ func TestOptionsCannotReachOutsideTheBlock(t *testing.T) {
 func TestWhatAnEditWouldBreakIsReadOnly(t *testing.T) {
 	insert := func(line string) func(string) error {
 		return func(path string) error {
-			content, err := readFile(path)
+			content, err := readOrEmpty(path)
 			content = strings.Replace(content, "; dnsctl:end", line+"\n; dnsctl:end", 1)
 			return errors.Join(err, os.WriteFile(path, []byte(content), 0o600))
 		}
@@ -119,7 +119,7 @@ func TestWhatAnEditWouldBreakIsReadOnly(t *testing.T) {
 		"RFC 2136":  func(path string) error { return os.WriteFile(path+".jnl", nil, 0o600) },
 		"hard link": func(path string) error { return os.Link(path, filepath.Join(t.TempDir(), "other")) },
 		"$GENERATE": insert("$generate 1-2 h$ A 192.0.2.$"),
-		"$INCLUDE":  insert("$INCLUDE " + os.DevNull),
+		"$INCLUDE":  insert("$INCLUDE " + lockName),
 	} {
 		provider, zone := create(t)
 		_, err := provider.Apply(t.Context(), zone, addAPI)

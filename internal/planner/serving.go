@@ -1,0 +1,77 @@
+package planner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/finding"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// reviewServing asks what else the zone's DNS server answers from. A name that it would hide stops
+// its cluster. Names that the zone would take from others stop all, unless the zone is adopted.
+func (z *Zone) reviewServing(ctx context.Context, created []*Zone) {
+	reviewer, ok := z.Provider.(dnsprovider.ServingReviewer)
+	members := z.sound()
+	if !ok || z.opts.Policy.Remove || !z.hasRecords() || len(members) == 0 {
+		return
+	}
+	review, err := reviewer.ReviewServing(ctx, z.servingQuery(members, created))
+	z.ServingWarnings = review.Warnings
+	var displaced []finding.Finding
+	for _, obstacle := range review.Displaced {
+		if slices.Contains(z.opts.Policy.Adopt, z.Zone.Name) {
+			z.Displaces = true
+			z.ServingWarnings = append(z.ServingWarnings, obstacle.Message)
+		} else {
+			displaced = append(displaced, findingOf(obstacle, finding.Displaces))
+		}
+	}
+	hidden := map[rrset.Key]dnsprovider.Obstacle{}
+	for _, obstacle := range review.Hidden {
+		hidden[rrset.Key{Name: obstacle.Name, Type: obstacle.Type}] = obstacle
+	}
+	for _, c := range members {
+		c.Err = err
+		c.ZoneConflicts = slices.Concat(c.ZoneConflicts, displaced, c.hiddenBy(hidden))
+	}
+}
+
+func (z *Zone) servingQuery(members []*Cluster, created []*Zone) dnsprovider.ServingQuery {
+	query := dnsprovider.ServingQuery{Zone: z.Zone.Zone}
+	for _, c := range members {
+		for _, set := range c.servedSets() {
+			query.Sets = append(query.Sets, dnsprovider.RecordSet{Name: set.Name, Type: set.Type})
+		}
+	}
+	for _, other := range created {
+		if other != z && other.Provider == z.Provider && dnsname.Within(other.Zone.Name, z.Zone.Name) {
+			query.NewZones = append(query.NewZones, other.Zone.Name)
+		}
+	}
+	return query
+}
+
+func (c *Cluster) servedSets() []desired.Set {
+	return lists.Filter(c.State.Sets, func(set desired.Set) bool { return set.Mode != desired.Unmanaged })
+}
+
+// hiddenBy reports each cause once, at the first of the cluster's names that it hides.
+func (c *Cluster) hiddenBy(hidden map[rrset.Key]dnsprovider.Obstacle) []finding.Finding {
+	var found []finding.Finding
+	for _, set := range c.servedSets() {
+		obstacle, isHidden := hidden[set.Key]
+		if isHidden && !slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Message == obstacle.Message }) {
+			found = append(found, findingOf(obstacle, finding.Hidden))
+		}
+	}
+	return found
+}
+
+func findingOf(obstacle dnsprovider.Obstacle, reason finding.Reason) finding.Finding {
+	return finding.Finding{Name: obstacle.Name, Type: obstacle.Type, Reason: reason, Message: obstacle.Message, Fix: obstacle.Fix}
+}

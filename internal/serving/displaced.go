@@ -1,0 +1,216 @@
+package serving
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/inventory"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/text/zonetext"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// This file finds what a new block takes away. Names that are known to be answered now are
+// displaced. Where the Corefile cannot tell, as behind a forward, there is a warning.
+
+func (r *reviewer) findDisplaced(before corefile.Config) {
+	for _, added := range r.after {
+		at := added.listener()
+		isOld := func(old route) bool { return old.Zone == r.zone && old.isAt(at) && !old.isView() }
+		if added.Zone != r.zone || added.server.Label != r.zone || slices.ContainsFunc(r.before, isOld) {
+			continue
+		}
+		r.checkNewListener(before, at)
+		for _, losing := range r.before.lookUp(at, r.zone) {
+			if losing.Zone == r.zone {
+				// A view of the same zone comes before the new block, and keeps its queries.
+				continue
+			}
+			// A closer block keeps its names.
+			loses := func(name string) bool {
+				return dnsname.Within(name, r.zone) && slices.Contains(r.before.lookUp(at, name), losing)
+			}
+			for _, plugin := range losing.server.Plugins {
+				r.checkLoss(use{plugin, *losing.server}, loses)
+			}
+		}
+	}
+}
+
+// checkNewListener is for a block that binds to one address where the others have all. Its socket
+// would get every query to that address, and refuse those for other zones.
+func (r *reviewer) checkNewListener(before corefile.Config, at listener) {
+	routes := routesOf(before, func(string) bool { return true })
+	unbound := lists.Find(routes, func(r route) bool { return r.isAt(listener{port: at.port}) })
+	if unbound != nil && !slices.ContainsFunc(routes, func(r route) bool { return r.isAt(at) }) {
+		r.displace(fmt.Sprintf("bind %s would take every query to that address away from the block for %s (%s)",
+			at.host, unbound.server.Keys[0], unbound.server.Place), "leave bind out of plugins= in the provider's URL")
+	}
+}
+
+func (r *reviewer) checkLoss(u use, loses func(name string) bool) {
+	zones := lists.Filter(u.zones(), func(zone string) bool { return dnsname.Within(r.zone, zone) || loses(zone) })
+	// A hosts plugin also answers for reverse names, whatever its zones are.
+	if len(zones) == 0 && u.Name != "hosts" {
+		return
+	}
+	switch u.Name {
+	case "hosts":
+		names, err := r.hostNames(u)
+		r.displaceNames(u, lists.Filter(names, loses))
+		// With no argument, the entries in the Corefile are the point, and not /etc/hosts.
+		if err != nil && len(zones) > 0 && (len(u.Arguments) > 0 || len(u.Options) == 0) {
+			r.warnOfUnread(u, err)
+		}
+	case "template", "rewrite":
+		r.checkPatterns(u, zones, loses)
+	case "file", "auto":
+		r.checkZoneFiles(u, loses)
+	case "kubernetes", "etcd", "k8s_external", "secondary", "route53", "clouddns":
+		r.checkStore(u, zones)
+	case "forward", "grpc":
+		if except, _ := u.Option("except"); len(except) == 0 || !withinAny(r.zone, u.server.Zones(except)) {
+			r.warnOfLoss(u, "passes queries for names under "+r.zone+" on to other servers")
+		}
+	}
+}
+
+func (r *reviewer) checkPatterns(u use, zones []string, loses func(string) bool) {
+	_, answers := u.Option("answer")
+	for _, zone := range zones {
+		// A plugin that names a zone inside the new one is about that zone, whatever its patterns say.
+		isInside := dnsname.Within(zone, r.zone)
+		if !isInside {
+			zone = r.zone
+		}
+		for _, pattern := range u.patterns() {
+			name := example(pattern, zone, !isInside)
+			isAimed := name != ""
+			if !isAimed {
+				name = example(pattern, zone, false)
+			}
+			switch {
+			case name == "":
+			case !loses(name):
+				// The example is a closer block's, which says nothing of the pattern's other names.
+				r.warnOfLoss(u, "may apply to names under "+r.zone)
+			case isAimed && (answers || u.Name == "rewrite"):
+				r.displaceNames(u, []string{name})
+			default:
+				r.warnOfLoss(u, "also applies to names such as "+name)
+			}
+		}
+	}
+}
+
+func (r *reviewer) checkZoneFiles(u use, loses func(string) bool) {
+	files, err := r.zoneFiles(u)
+	if err != nil {
+		r.warnOfUnread(u, err)
+	}
+	for _, file := range files {
+		switch {
+		case r.isOwn(file):
+		case loses(file.origin):
+			r.displaceZone(u, file.origin)
+		case dnsname.Within(r.zone, file.origin):
+			if err := r.checkZoneAbove(u, file, loses); err != nil {
+				r.warnOfUnread(u, err)
+			}
+		}
+	}
+}
+
+// checkZoneAbove looks in the file of a zone that holds the new one's name.
+func (r *reviewer) checkZoneAbove(u use, file zoneFile, loses func(string) bool) error {
+	read, err := r.disk.Read(file.path)
+	if err != nil {
+		return err
+	}
+	above, err := zonetext.Parse(read.Text, zonetext.Source{Origin: file.origin, Path: read.Name, Includes: read.IsLocal})
+	if err != nil {
+		return err
+	}
+	path := dnsname.PathBelow(r.zone, file.origin)
+	if slices.ContainsFunc(above.Get(path), func(set dnsprovider.RecordSet) bool { return set.Type == "NS" }) {
+		// The zone is delegated, so this one answers for none of its names.
+		return nil
+	}
+	names := lists.Map(above.Below(r.zone), func(set dnsprovider.RecordSet) string { return set.Name })
+	r.displaceNames(u, lists.Filter(names, func(name string) bool { return loses(name) && !inventory.IsName(name) }))
+
+	// Only the nearest name that exists can have a wildcard or a DNAME that answers for the zone.
+	for _, node := range append(path, file.origin) {
+		if len(above.Below(node)) == 0 {
+			continue
+		}
+		for _, set := range above.Get([]string{node, "*." + node}) {
+			if node != r.zone && (set.Name != node || set.Type == "DNAME") {
+				r.warnOfLoss(u, "answers for names under "+r.zone+" by "+set.Name)
+			}
+		}
+		break
+	}
+	return nil
+}
+
+// checkStore is for a plugin whose names are in a store that dnsctl does not read.
+func (r *reviewer) checkStore(u use, zones []string) {
+	for _, zone := range zones {
+		isReverse := withinAny(zone, []string{"in-addr.arpa", "ip6.arpa"})
+		switch {
+		case dnsname.Within(zone, r.zone):
+			r.displaceZone(u, zone)
+		case u.Name != "kubernetes" || isReverse:
+			r.warnOfLoss(u, "may have names under "+r.zone)
+		case withinAny(r.zone, []string{"svc." + zone, "pod." + zone}):
+			r.displaceZone(u, r.zone)
+		}
+	}
+}
+
+func (r *reviewer) displaceZone(u use, zone string) {
+	r.displace(fmt.Sprintf("%s answers for the names in %s now, and would get no more queries for them", u, zone),
+		"give that plugin a server block of its own, or choose another zone")
+}
+
+func (r *reviewer) displaceNames(u use, names []string) {
+	const shown = 5
+	names = lists.SortedSet(names)
+	if len(names) == 0 {
+		return
+	}
+	list := strings.Join(names[:min(shown, len(names))], ", ")
+	switch {
+	case u.Name == "template" || u.Name == "rewrite":
+		list = "names such as " + list
+	case len(names) > shown:
+		list += fmt.Sprintf(" and %d more names", len(names)-shown)
+	}
+	r.displace(fmt.Sprintf("%s answers for %s now, and the new block would take those queries away", u, list),
+		"put those names in the spec and take them out there, or choose another zone")
+}
+
+func (r *reviewer) displace(message, fix string) {
+	obstacle := dnsprovider.Obstacle{Name: r.zone, Message: message, Fix: fix}
+	if !slices.Contains(r.review.Displaced, obstacle) {
+		r.review.Displaced = append(r.review.Displaced, obstacle)
+	}
+}
+
+func (r *reviewer) warnOfUnread(u use, err error) {
+	r.warnOfLoss(u, fmt.Sprintf("may have names under %s that dnsctl cannot see (%v)", r.zone, err))
+}
+
+func (r *reviewer) warnOfLoss(u use, does string) {
+	r.warn(fmt.Sprintf("%s %s; with the new block, only the zone %s answers for them", u, does, r.zone))
+}
+
+func (r *reviewer) warn(warning string) {
+	if !slices.Contains(r.review.Warnings, warning) {
+		r.review.Warnings = append(r.review.Warnings, warning)
+	}
+}

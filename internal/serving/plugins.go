@@ -1,0 +1,184 @@
+package serving
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+)
+
+// This file reads the arguments of the plugins that answer or rewrite names.
+
+// use is a plugin in its block.
+type use struct {
+	corefile.Plugin
+	server corefile.Server
+}
+
+func (u use) String() string {
+	if u.server.Line == 0 {
+		return fmt.Sprintf("%s (%s)", u.Name, u.server.Place)
+	}
+	return fmt.Sprintf("%s (%s)", u.Name, u.Place)
+}
+
+// zones returns the zones that the plugin is for.
+func (u use) zones() []string {
+	arguments := u.Arguments
+	switch u.Name {
+	case "rewrite":
+		arguments = nil
+	case "hosts", "file":
+		arguments = arguments[min(1, len(arguments)):]
+	case "template":
+		arguments = arguments[min(2, len(arguments)):]
+	case "forward", "grpc":
+		arguments = arguments[:min(1, len(arguments))]
+	case "route53", "clouddns":
+		arguments = lists.Map(arguments, func(argument string) string { return strings.Split(argument, ":")[0] })
+	}
+	return u.server.Zones(arguments)
+}
+
+// fallsThrough reports whether the plugin passes on a query for a name that it does not have.
+func (u use) fallsThrough(name string) bool {
+	zones, found := u.Option("fallthrough")
+	return found && (len(zones) == 0 || withinAny(name, u.server.Zones(zones)))
+}
+
+// patterns returns the expressions by which template or rewrite picks names. They are matched
+// against a name in lower case, with its final dot.
+func (u use) patterns() []*regexp.Regexp {
+	sources, found := u.Option("match")
+	if u.Name == "rewrite" {
+		sources = rewriteSources(u.Plugin)
+	} else if !found {
+		sources = []string{".*"}
+	}
+	var patterns []*regexp.Regexp
+	for _, source := range sources {
+		// CoreDNS does not start with one that does not compile.
+		if pattern, err := regexp.Compile(source); err == nil {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
+}
+
+// rewriteSources returns a name rule as an expression, and nothing for any other rule.
+func rewriteSources(plugin corefile.Plugin) []string {
+	words := slices.Concat(append([][]string{plugin.Arguments}, plugin.Options...)...)
+	if len(words) > 0 && slices.Contains([]string{"stop", "continue"}, strings.ToLower(words[0])) {
+		words = words[1:]
+	}
+	if len(words) < 3 || !strings.EqualFold(words[0], "name") {
+		return nil
+	}
+	kind, from := strings.ToLower(words[1]), words[2]
+	if len(words) == 3 {
+		kind, from = "exact", words[1]
+	}
+	// CoreDNS ends each of these with a dot, a prefix and a substring too.
+	literal := regexp.QuoteMeta(dnsname.Canonical(from) + ".")
+	switch kind {
+	case "exact":
+		return []string{"^" + literal + "$"}
+	case "prefix":
+		return []string{"^" + literal}
+	case "suffix":
+		return []string{literal + "$"}
+	case "substring":
+		return []string{literal}
+	}
+	return []string{from}
+}
+
+// hostNames returns the names that a hosts plugin answers for, the reverse names among them. With
+// an error, they are only those that stand in the Corefile.
+func (r *reviewer) hostNames(u use) ([]string, error) {
+	name := "/etc/hosts"
+	if len(u.Arguments) > 0 {
+		name = u.Arguments[0]
+	}
+	entries := slices.Clone(u.Options)
+	var file corefile.File
+	var err error
+	// Naming the null device is the usual way to have no hosts file.
+	if name != "/dev/null" {
+		file, err = r.disk.Read(r.pathIn(u.server, name))
+	}
+	for line := range strings.Lines(file.Text) {
+		line, _, _ = strings.Cut(line, "#")
+		entries = append(entries, strings.Fields(line))
+	}
+
+	_, noReverse := u.Option("no_reverse")
+	zones := u.zones()
+	var names []string
+	for _, entry := range lists.Filter(entries, func(entry []string) bool { return len(entry) > 1 }) {
+		address, notAddress := netip.ParseAddr(entry[0])
+		hosts := lists.Filter(lists.Map(entry[1:], dnsname.Canonical), func(host string) bool { return withinAny(host, zones) })
+		if notAddress != nil || len(hosts) == 0 {
+			continue
+		}
+		names = append(names, hosts...)
+		if reverse, err := dns.ReverseAddr(address.String()); err == nil && !noReverse {
+			names = append(names, dnsname.Canonical(reverse))
+		}
+	}
+	return names, err
+}
+
+// zoneFile is a zone that file or auto serves.
+type zoneFile struct{ origin, path string }
+
+// zoneFiles returns the zones of a file or auto plugin.
+func (r *reviewer) zoneFiles(u use) ([]zoneFile, error) {
+	if u.Name == "file" && len(u.Arguments) > 0 {
+		file := r.pathIn(u.server, u.Arguments[0])
+		return lists.Map(u.zones(), func(origin string) zoneFile { return zoneFile{origin, file} }), nil
+	}
+	directory, _ := u.Option("directory")
+	if u.Name != "auto" || len(directory) == 0 {
+		return nil, nil
+	}
+	source, template := `db\.(.*)`, "{1}"
+	if len(directory) == 3 {
+		source, template = directory[1], directory[2]
+	}
+	pattern, err := regexp.Compile(source)
+	if err != nil {
+		return nil, err
+	}
+	dir := r.pathIn(u.server, directory[0])
+	paths, err := r.disk.Glob(path.Join(dir, "*"))
+	if len(paths) == 0 {
+		return nil, cmp.Or(err, errors.New("it sees no file in "+dir))
+	}
+	var files []zoneFile
+	for _, file := range paths {
+		if match := pattern.FindStringSubmatchIndex(path.Base(file)); match != nil {
+			origin := pattern.ExpandString(nil, strings.ReplaceAll(template, "{", "${"), path.Base(file), match)
+			files = append(files, zoneFile{dnsname.Canonical(string(origin)), file})
+		}
+	}
+	return lists.Filter(files, func(file zoneFile) bool { return slices.ContainsFunc(u.zones(), file.overlaps) }), nil
+}
+
+func (f zoneFile) overlaps(zone string) bool { return overlap(f.origin, zone) }
+
+// isOwn reports whether this is the file under review. Its directory does not count, since CoreDNS
+// may be given a copy, or see it under another path.
+func (r *reviewer) isOwn(file zoneFile) bool {
+	return file.origin == r.zone && path.Base(file.path) == r.fileName
+}

@@ -1,0 +1,50 @@
+// Package serving works out which names a CoreDNS answers, and from where, by its Corefile. It tells
+// what a new server block would take away from the others, and which of a zone's names never reach
+// the zone's file. The zone-file and the Kubernetes provider both go by it.
+//
+// CoreDNS gives a query to the block with the longest zone that holds its name, among those that listen
+// where it arrived. Within the block the plugins go in a fixed order, whatever the order of their lines.
+package serving
+
+import (
+	"path"
+
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// CoreDNS is one server's configuration, now and after a run.
+type CoreDNS struct {
+	Before, After corefile.Config
+	// Disk has the hosts files and zone files that the configuration names.
+	Disk corefile.Disk
+}
+
+// Review judges the zone of a query, which is stored in a file of this name.
+func (c CoreDNS) Review(query dnsprovider.ServingQuery, fileName string) dnsprovider.ServingReview {
+	r := reviewer{
+		disk: c.Disk, dir: path.Dir(c.Before.Files[0].Path), zone: query.Zone.Name, fileName: fileName,
+		before: routerFor(c.Before, query.Zone.Name), after: routerFor(c.After, query.Zone.Name),
+	}
+	r.findDisplaced(c.Before)
+	r.findHidden(query.Sets)
+	return r.review
+}
+
+type reviewer struct {
+	disk corefile.Disk
+	// dir is the Corefile's directory, which is taken for CoreDNS's working directory too.
+	dir            string
+	zone, fileName string
+	before, after  router
+	review         dnsprovider.ServingReview
+}
+
+// pathIn returns the path of a file that one of a block's plugins names.
+func (r *reviewer) pathIn(server corefile.Server, name string) string {
+	dir := r.dir
+	if root := server.Arguments("root"); len(root) > 0 {
+		dir = corefile.Absolute(dir, root[0])
+	}
+	return corefile.Absolute(dir, name)
+}

@@ -1,0 +1,35 @@
+package zonetext
+
+import (
+	"io"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/util/plainfile"
+)
+
+// newParser also returns the name that the parser gives the file in its errors.
+func newParser(text io.Reader, source Source) (parser *dns.ZoneParser, name string, err error) {
+	// Windows keeps no pipes among its files, and an fs.FS cannot take its drive letters.
+	if !source.Includes || runtime.GOOS == "windows" {
+		parser = dns.NewZoneParser(text, source.Origin, source.Path)
+		parser.SetIncludeAllowed(source.Includes)
+		return parser, source.Path, nil
+	}
+	name, err = filepath.Abs(source.Path)
+	if err != nil {
+		return nil, "", err
+	}
+	parser = dns.NewZoneParser(text, source.Origin, name)
+	parser.SetIncludeAllowed(true)
+	parser.SetIncludeFS(regularFiles{})
+	return parser, name, nil
+}
+
+// regularFiles is this machine's file system without its pipes and devices.
+type regularFiles struct{}
+
+func (regularFiles) Open(name string) (fs.File, error) { return plainfile.Open("/" + name) }

@@ -1,0 +1,37 @@
+// Package plainfile opens files that someone else has named. It refuses a pipe or a device, on
+// which a read may never end.
+package plainfile
+
+import (
+	"errors"
+	"fmt"
+	"os"
+)
+
+// ErrSpecial is what a pipe, a device or a directory is refused with.
+var ErrSpecial = errors.New("not a regular file")
+
+// Open is os.Open for a regular file.
+func Open(path string) (*os.File, error) {
+	if err := check(path); err != nil {
+		return nil, err
+	}
+	return os.Open(path)
+}
+
+// Read returns the text of a regular file.
+func Read(path string) (string, error) {
+	if err := check(path); err != nil {
+		return "", err
+	}
+	content, err := os.ReadFile(path)
+	return string(content), err
+}
+
+// check comes before the open, which on a pipe would wait for a writer.
+func check(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is %w", path, ErrSpecial)
+	}
+	return nil
+}

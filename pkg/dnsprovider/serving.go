@@ -1,0 +1,76 @@
+package dnsprovider
+
+import "context"
+
+// ZoneConfigurer is a Provider whose CreateZone and DeleteZone also change a DNS server's
+// configuration. Unlike a ZoneServer, it leaves the configuration of a zone that exists alone.
+type ZoneConfigurer interface {
+	// PlanConfig returns what CreateZone would change in the configuration, or with create false what
+	// DeleteZone would. It writes nothing.
+	//
+	// For example, create true gives
+	//
+	//	ConfigChange{Object: "Corefile", Diff: []string{"+ example.com {", "+     file example.com.zone", "+ }"}}
+	PlanConfig(ctx context.Context, zone Zone, create bool) ([]ConfigChange, error)
+}
+
+// ServingReviewer is a Provider whose DNS server also answers from other sources than its zones.
+type ServingReviewer interface {
+	// ReviewServing says how the zone and those sources would be in each other's way, once the zone is
+	// served. It may read, and writes nothing.
+	//
+	// For example, a Corefile has
+	//
+	//	. { hosts { 192.0.2.1 nas.dev.example.com } }
+	//	c1.dev.example.com { forward . 192.0.2.53 }
+	//
+	// The new zone dev.example.com displaces the first block's name, and the second block hides a set
+	// at api.c1.dev.example.com.
+	ReviewServing(ctx context.Context, query ServingQuery) (ServingReview, error)
+}
+
+// ServingQuery is what a run wants served from one zone.
+type ServingQuery struct {
+	// Zone has no ID if it is still to be created.
+	Zone Zone
+	// Sets need only a Name and a Type.
+	Sets []RecordSet
+	// NewZones are the zones below this one that the run creates with the same provider.
+	NewZones []string
+}
+
+// ServingReview is the answer to a ServingQuery.
+type ServingReview struct {
+	// Displaced tells of the names that the server answers now, and would not once it serves the zone.
+	// Each has the zone's name.
+	Displaced []Obstacle
+	// Hidden has one for each of the query's sets that the server would not answer with.
+	Hidden   []Obstacle
+	Warnings []string
+}
+
+// Obstacle is something in a DNS server's configuration that is in the way of a name.
+type Obstacle struct {
+	Name, Type   string
+	Message, Fix string
+}
+
+// RoomChecker is a Provider with a limit on size that the changes of several clusters, or of several
+// zones, count towards together.
+type RoomChecker interface {
+	// CheckRoom returns an error, or nil, for each zone: why its changes would not fit beside those of
+	// the others. It may read, and writes nothing. An Old that is stale is no error here.
+	//
+	// For example, two zones that each grow by 600 KiB both get an error if they share an object that
+	// can hold 1 MiB, and neither does if each has its own.
+	CheckRoom(ctx context.Context, zones []ZoneChanges) []error
+}
+
+// ZoneChanges is all that a run does to one zone.
+type ZoneChanges struct {
+	// Zone describes the zone as it would be created. It may exist already.
+	Zone    NewZone
+	Changes []Change
+	// Config is what ZoneServer.PlanServing gave for it.
+	Config []ConfigChange
+}
