@@ -201,7 +201,7 @@ func TestNamesThatCoreDNSWouldNotServeAreRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d := newCorefileDir(t, c.corefile, files)
-			apply := []string{"apply", "--yes", "c1.example.com", "--api-target=192.0.2.10", "--adopt=example.com"}
+			apply := []string{"apply", "--yes", "c1.example.com", "--api-target=192.0.2.10", "--dns-zone=example.com", "--adopt=example.com"}
 			if result := d.Run(apply...); c.isServed && (result.Code != 0 || strings.Contains(result.Stderr, "Corefile")) ||
 				!c.isServed && (result.Code != 3 || !strings.Contains(result.Stdout, "would never be served")) {
 				t.Errorf("%+v", result)
@@ -254,4 +254,33 @@ func TestAZoneOfTheSameRunHidesNoCluster(t *testing.T) {
 	if !slices.Equal(got, []string{"60 192.0.2.10", "60 192.0.2.10"}) || strings.Contains(d.read("example.com.zone"), "c2") {
 		t.Errorf("CoreDNS answers %q, and the parent is\n%s", got, d.read("example.com.zone"))
 	}
+}
+
+func TestAZoneFileBelowTheCorefileIsFound(t *testing.T) {
+	t.Parallel()
+	apply := []string{"apply", "--yes", "c1.example.com", "--api-target=192.0.2.10"}
+	for _, plugins := range []string{"file zones/db.example.com", "root zones;file db.example.com", "auto {;directory zones;}"} {
+		d := newCorefileDir(t, "example.com {{;"+plugins+";}", map[string]string{"zones/db.example.com": bareZone})
+		mentions(t, d.Exits(0, "zones").Stdout, "zones/db.example.com")
+		d.Exits(0, "plan", "--out=saved.json", "c1.example.com", "--api-target=192.0.2.10")
+		d.Exits(0, "apply", "--plan=saved.json")
+		if got := d.ask("api.c1.example.com"); got[0] != "60 192.0.2.10" {
+			t.Errorf("%s: CoreDNS answers %q", plugins, got)
+		}
+		d.Exits(0, "delete", "--yes", "c1.example.com")
+
+		// A file that is named for the zone goes first, though CoreDNS has the other.
+		d.write("example.com.zone", bareZone)
+		mentions(t, d.Exits(0, apply...).Stderr, "does not see what dnsctl writes to example.com.zone")
+		if got := d.ask("api.c1.example.com"); got[0] != "" {
+			t.Errorf("%s: CoreDNS answers %q", plugins, got)
+		}
+	}
+
+	d := newCorefileDir(t, "example.com {{;file /etc/coredns/zones/db.example.com;}", map[string]string{"zones/db.example.com": bareZone})
+	if advice := d.Exits(1, apply...).Stderr; !strings.Contains(advice, "mountDir=") || strings.Contains(advice, "--create-zone") {
+		t.Errorf("with a container's path: %s", advice)
+	}
+	d.Exits(0, append(apply, "--provider=coredns+file://.?mountDir=/etc/coredns")...)
+	mentions(t, d.read("zones/db.example.com"), "192.0.2.10")
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -13,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
-	"github.com/dnsctl/dnsctl/internal/util/loglevel"
 	"github.com/dnsctl/dnsctl/pkg/clusterdomain"
 )
 
@@ -85,7 +82,6 @@ func (f *discoveryFlags) connect(ctx context.Context) (*clusterdomain.Cluster, e
 		if err != nil {
 			return nil, err
 		}
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return loggedRequests{next} })
 		return clusterdomain.New(config, f.dnsNamespace)
 	})
 }
@@ -105,11 +101,4 @@ func (f *discoveryFlags) source(name string, cluster *clusterdomain.Cluster, noC
 		source = all[slices.IndexFunc(all, func(s clusterdomain.Source) bool { return s.Name == name })]
 	}
 	return source
-}
-
-type loggedRequests struct{ next http.RoundTripper }
-
-func (l loggedRequests) RoundTrip(request *http.Request) (*http.Response, error) {
-	slog.Log(request.Context(), loglevel.Request, fmt.Sprintf("kubernetes: %s %s", request.Method, request.URL.Redacted()))
-	return l.next.RoundTrip(request)
 }

@@ -93,7 +93,7 @@ func (c *zoneChoice) choose(ctx context.Context) (dnsprovider.Zone, error) {
 		suitable = lists.Filter(unsuitable, func(zone dnsprovider.Zone) bool { return zone.Name == unsuitable[0].Name })
 	}
 	if len(suitable) == 0 {
-		return dnsprovider.Zone{}, c.missing(unsuitable)
+		return dnsprovider.Zone{}, c.missing(ctx, names, unsuitable)
 	}
 	return c.single(ctx, suitable)
 }
@@ -229,7 +229,7 @@ func (c *zoneChoice) onNetwork(ctx context.Context, candidates []dnsprovider.Zon
 	return attached, nil
 }
 
-func (c *zoneChoice) missing(unsuitable []dnsprovider.Zone) error {
+func (c *zoneChoice) missing(ctx context.Context, names []string, unsuitable []dnsprovider.Zone) error {
 	kind := "zone"
 	if c.provider.Traits().Visibility && !c.anyVisibility() {
 		kind = Visibility(c.wish.Private) + " zone"
@@ -249,6 +249,9 @@ func (c *zoneChoice) missing(unsuitable []dnsprovider.Zone) error {
 	}
 	if _, ok := c.provider.(dnsprovider.ZoneCreator); ok {
 		err.Fix += ", and precreate or apply with " + flags + " creates it"
+	}
+	if adviser, ok := c.provider.(dnsprovider.AbsenceAdviser); ok {
+		err.Fix = cmp.Or(adviser.AbsenceAdvice(ctx, names), err.Fix)
 	}
 	return err
 }

@@ -69,7 +69,7 @@ func (r *reviewer) checkLoss(u use, loses func(name string) bool) {
 		r.checkPatterns(u, zones, loses)
 	case "file", "auto":
 		r.checkZoneFiles(u, loses)
-	case "kubernetes", "etcd", "k8s_external", "secondary", "route53", "clouddns":
+	case "kubernetes", "etcd", "k8s_external", "secondary", "route53", "azure", "clouddns":
 		r.checkStore(u, zones)
 	case "forward", "grpc":
 		if except, _ := u.Option("except"); len(except) == 0 || !withinAny(r.zone, u.server.Zones(except)) {
@@ -114,9 +114,9 @@ func (r *reviewer) checkZoneFiles(u use, loses func(string) bool) {
 	for _, file := range files {
 		switch {
 		case r.isOwn(file):
-		case loses(file.origin):
-			r.displaceZone(u, file.origin)
-		case dnsname.Within(r.zone, file.origin):
+		case loses(file.Origin):
+			r.displaceZone(u, file.Origin)
+		case dnsname.Within(r.zone, file.Origin):
 			if err := r.checkZoneAbove(u, file, loses); err != nil {
 				r.warnOfUnread(u, err)
 			}
@@ -125,16 +125,16 @@ func (r *reviewer) checkZoneFiles(u use, loses func(string) bool) {
 }
 
 // checkZoneAbove looks in the file of a zone that holds the new one's name.
-func (r *reviewer) checkZoneAbove(u use, file zoneFile, loses func(string) bool) error {
-	read, err := r.disk.Read(file.path)
+func (r *reviewer) checkZoneAbove(u use, file ZoneFile, loses func(string) bool) error {
+	read, err := r.disk.Read(file.Path)
 	if err != nil {
 		return err
 	}
-	above, err := zonetext.Parse(read.Text, zonetext.Source{Origin: file.origin, Path: read.Name, Includes: read.IsLocal})
+	above, err := zonetext.Parse(read.Text, zonetext.Source{Origin: file.Origin, Path: read.Name, Includes: read.IsLocal})
 	if err != nil {
 		return err
 	}
-	path := dnsname.PathBelow(r.zone, file.origin)
+	path := dnsname.PathBelow(r.zone, file.Origin)
 	if slices.ContainsFunc(above.Get(path), func(set dnsprovider.RecordSet) bool { return set.Type == "NS" }) {
 		// The zone is delegated, so this one answers for none of its names.
 		return nil
@@ -143,7 +143,7 @@ func (r *reviewer) checkZoneAbove(u use, file zoneFile, loses func(string) bool)
 	r.displaceNames(u, lists.Filter(names, func(name string) bool { return loses(name) && !inventory.IsName(name) }))
 
 	// Only the nearest name that exists can have a wildcard or a DNAME that answers for the zone.
-	for _, node := range append(path, file.origin) {
+	for _, node := range append(path, file.Origin) {
 		if len(above.Below(node)) == 0 {
 			continue
 		}

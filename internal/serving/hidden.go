@@ -27,7 +27,7 @@ type home struct {
 	zones []string
 }
 
-// findHidden says nothing of a zone that no block serves, since another server may have the file.
+// findHidden refuses nothing in a file that no block serves, since another server may have it.
 func (r *reviewer) findHidden(sets []dnsprovider.RecordSet) {
 	homes := map[*corefile.Server]*home{}
 	for _, way := range r.after {
@@ -36,6 +36,9 @@ func (r *reviewer) findHidden(sets []dnsprovider.RecordSet) {
 		}
 	}
 	ways := lists.Filter(r.after, func(way route) bool { return homes[way.server] != nil })
+	if len(ways) == 0 {
+		r.warnOfOtherFile()
+	}
 	for _, set := range sets {
 		var obstacles []dnsprovider.Obstacle
 		isServed := false
@@ -59,6 +62,17 @@ func (r *reviewer) findHidden(sets []dnsprovider.RecordSet) {
 	}
 }
 
+// warnOfOtherFile is for a Corefile that serves the zone, and not from the file under review.
+func (r *reviewer) warnOfOtherFile() {
+	// The sign plugin makes the file that is served from the one that is edited.
+	for _, way := range lists.Filter(r.after, func(way route) bool { return !way.server.Has("sign") }) {
+		for _, file := range lists.Filter(r.filesOf(*way.server), func(file ZoneFile) bool { return file.Origin == r.zone }) {
+			r.warn(fmt.Sprintf("the block for %s (%s) serves %s from %s, so CoreDNS does not see what dnsctl writes to %s",
+				way.server.Keys[0], way.server.Place, r.zone, file.Path, r.fileName))
+		}
+	}
+}
+
 // obstacleOn returns what keeps a query that arrives where this route listens from the file, or nil.
 func (r *reviewer) obstacleOn(way route, homes map[*corefile.Server]*home, set dnsprovider.RecordSet) *dnsprovider.Obstacle {
 	for _, taken := range r.after.lookUp(way.listener(), set.Name) {
@@ -71,8 +85,9 @@ func (r *reviewer) obstacleOn(way route, homes map[*corefile.Server]*home, set d
 		default:
 			return &dnsprovider.Obstacle{
 				Name: set.Name, Type: set.Type,
-				Message: fmt.Sprintf("%s gets the queries under %s, so records in the zone %s would never be served", block, taken.Zone, r.zone),
-				Fix:     "use the zone that this block serves, or move its names into " + r.zone + " and remove it",
+				Message: fmt.Sprintf("%s gets the queries under %s, so records in the zone %s would never be served",
+					block, taken.Zone, r.zone),
+				Fix: "use the zone that this block serves, or move its names into " + r.zone + " and remove it",
 			}
 		}
 	}
@@ -95,7 +110,7 @@ func (h *home) obstacleTo(set dnsprovider.RecordSet) *dnsprovider.Obstacle {
 // homeIn returns nil for a block that does not serve the zone's file.
 func (r *reviewer) homeIn(server corefile.Server) *home {
 	// This is the order in which CoreDNS runs them.
-	order := []string{"rewrite", "template", "hosts", "k8s_external", "kubernetes", "file", "auto"}
+	order := []string{"rewrite", "template", "hosts", "route53", "azure", "clouddns", "k8s_external", "kubernetes", "file", "auto"}
 	var uses []use
 	for _, name := range order {
 		uses = append(uses, lists.Map(server.Named(name), func(plugin corefile.Plugin) use { return use{plugin, server} })...)
@@ -198,10 +213,10 @@ func (r *reviewer) fileGate(u use, own string) func(name, recordType string) str
 	files, _ := r.zoneFiles(u)
 	return func(name, _ string) string {
 		for _, file := range files {
-			isCloser := file.origin != r.zone && dnsname.Within(file.origin, r.zone)
+			isCloser := file.Origin != r.zone && dnsname.Within(file.Origin, r.zone)
 			isEarlier := u.Name != own && !r.isOwn(file) && !u.fallsThrough(name)
-			if dnsname.Within(name, file.origin) && (isCloser || isEarlier) {
-				return "answers for all of " + file.origin + " from " + file.path
+			if dnsname.Within(name, file.Origin) && (isCloser || isEarlier) {
+				return "answers for all of " + file.Origin + " from " + file.Path
 			}
 		}
 		return ""

@@ -44,6 +44,8 @@ func (u use) zones() []string {
 		arguments = arguments[min(2, len(arguments)):]
 	case "forward", "grpc":
 		arguments = arguments[:min(1, len(arguments))]
+	case "azure":
+		arguments = lists.Map(arguments, func(argument string) string { return argument[strings.Index(argument, ":")+1:] })
 	case "route53", "clouddns":
 		arguments = lists.Map(arguments, func(argument string) string { return strings.Split(argument, ":")[0] })
 	}
@@ -139,14 +141,27 @@ func (r *reviewer) hostNames(u use) ([]string, error) {
 	return names, err
 }
 
-// zoneFile is a zone that file or auto serves.
-type zoneFile struct{ origin, path string }
+// ZoneFile is a zone that file or auto serves.
+type ZoneFile struct {
+	// Path is absolute, and as CoreDNS sees it.
+	Origin, Path string
+}
+
+// filesOf returns the zones of all of a block's plugins, as far as their directories can be seen.
+func (r *reviewer) filesOf(server corefile.Server) []ZoneFile {
+	var all []ZoneFile
+	for _, plugin := range server.Plugins {
+		files, _ := r.zoneFiles(use{plugin, server})
+		all = append(all, files...)
+	}
+	return all
+}
 
 // zoneFiles returns the zones of a file or auto plugin.
-func (r *reviewer) zoneFiles(u use) ([]zoneFile, error) {
+func (r *reviewer) zoneFiles(u use) ([]ZoneFile, error) {
 	if u.Name == "file" && len(u.Arguments) > 0 {
 		file := r.pathIn(u.server, u.Arguments[0])
-		return lists.Map(u.zones(), func(origin string) zoneFile { return zoneFile{origin, file} }), nil
+		return lists.Map(u.zones(), func(origin string) ZoneFile { return ZoneFile{origin, file} }), nil
 	}
 	directory, _ := u.Option("directory")
 	if u.Name != "auto" || len(directory) == 0 {
@@ -165,20 +180,20 @@ func (r *reviewer) zoneFiles(u use) ([]zoneFile, error) {
 	if len(paths) == 0 {
 		return nil, cmp.Or(err, errors.New("it sees no file in "+dir))
 	}
-	var files []zoneFile
+	var files []ZoneFile
 	for _, file := range paths {
 		if match := pattern.FindStringSubmatchIndex(path.Base(file)); match != nil {
 			origin := pattern.ExpandString(nil, strings.ReplaceAll(template, "{", "${"), path.Base(file), match)
-			files = append(files, zoneFile{dnsname.Canonical(string(origin)), file})
+			files = append(files, ZoneFile{dnsname.Canonical(string(origin)), file})
 		}
 	}
-	return lists.Filter(files, func(file zoneFile) bool { return slices.ContainsFunc(u.zones(), file.overlaps) }), nil
+	return lists.Filter(files, func(file ZoneFile) bool { return slices.ContainsFunc(u.zones(), file.overlaps) }), nil
 }
 
-func (f zoneFile) overlaps(zone string) bool { return overlap(f.origin, zone) }
+func (f ZoneFile) overlaps(zone string) bool { return overlap(f.Origin, zone) }
 
 // isOwn reports whether this is the file under review. Its directory does not count, since CoreDNS
 // may be given a copy, or see it under another path.
-func (r *reviewer) isOwn(file zoneFile) bool {
-	return file.origin == r.zone && path.Base(file.path) == r.fileName
+func (r *reviewer) isOwn(file ZoneFile) bool {
+	return file.Origin == r.zone && path.Base(file.Path) == r.fileName
 }

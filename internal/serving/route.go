@@ -21,7 +21,8 @@ func hostsOf(server corefile.Server) []string {
 	for _, bind := range server.Named("bind") {
 		except, _ := bind.Option("except")
 		excepted := hostForms(except)
-		hosts = append(hosts, lists.Filter(hostForms(bind.Arguments), func(host string) bool { return !slices.Contains(excepted, host) })...)
+		isBound := func(host string) bool { return !slices.Contains(excepted, host) }
+		hosts = append(hosts, lists.Filter(hostForms(bind.Arguments), isBound)...)
 	}
 	if len(hosts) == 0 {
 		return []string{""}

@@ -31,6 +31,16 @@ func (c CoreDNS) Review(query dnsprovider.ServingQuery, fileName string) dnsprov
 	return r.review
 }
 
+// ZoneFiles returns the zones that a configuration serves from files, in its order.
+func ZoneFiles(config corefile.Config, disk corefile.Disk) []ZoneFile {
+	r := reviewer{disk: disk, dir: path.Dir(config.Files[0].Path)}
+	var files []ZoneFile
+	for _, server := range config.Servers {
+		files = append(files, r.filesOf(server)...)
+	}
+	return files
+}
+
 type reviewer struct {
 	disk corefile.Disk
 	// dir is the Corefile's directory, which is taken for CoreDNS's working directory too.

@@ -13,6 +13,7 @@
 //   - [ZoneServer] keeps a DNS server configured for each zone.
 //   - [ZoneConfigurer] shows what creating or deleting a zone does to a DNS server's configuration.
 //   - [ServingReviewer] tells where a zone and the server's other sources are in each other's way.
+//   - [AbsenceAdviser] says how to reach a zone that the server has, and the provider does not.
 //   - [RoomChecker] refuses changes that fit one by one, and not together.
 //   - [Reviewer] warns of, or refuses, a batch that the store would serve wrongly.
 //   - [Waiter] waits for a write to reach the store's servers.

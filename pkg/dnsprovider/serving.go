@@ -55,6 +55,16 @@ type Obstacle struct {
 	Message, Fix string
 }
 
+// AbsenceAdviser is a Provider whose DNS server may serve a zone that the provider cannot reach.
+type AbsenceAdviser interface {
+	// AbsenceAdvice is asked when Zones has none of these names, which come longest first. It says how to
+	// reach one that the server has all the same, or returns "". dnsctl gives that advice, and not that of
+	// creating the zone. It may read, and writes nothing.
+	//
+	// For example, a provider for /srv/a whose server has example.com in /srv/b says to name /srv/b.
+	AbsenceAdvice(ctx context.Context, names []string) string
+}
+
 // RoomChecker is a Provider with a limit on size that the changes of several clusters, or of several
 // zones, count towards together.
 type RoomChecker interface {

@@ -62,7 +62,8 @@ func (z *zoneRun) checkSavedObstacles(ctx context.Context, plans []*Plan) error 
 	review, err := reviewer.ReviewServing(ctx, query)
 	for _, p := range plans {
 		for _, change := range p.Changes {
-			obstacles := lists.Filter(review.Hidden, func(o dnsprovider.Obstacle) bool { return o.Name == change.Name && o.Type == change.Type })
+			hidesIt := func(o dnsprovider.Obstacle) bool { return o.Name == change.Name && o.Type == change.Type }
+			obstacles := lists.Filter(review.Hidden, hidesIt)
 			if isServingStep := change.Action == CreateZone || change.Action == Configure; isServingStep && !change.Adopted {
 				obstacles = review.Displaced
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"strings"
@@ -17,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
+
+	"github.com/dnsctl/dnsctl/internal/util/loglevel"
 )
 
 // Client talks to one API server. Its requests fail with an *Error.
@@ -38,11 +41,19 @@ func New(config *rest.Config) (*Client, error) {
 		NegotiatedSerializer: serializer.NewCodecFactory(scheme).WithoutConversion(),
 	}
 	config.Timeout = cmp.Or(config.Timeout, requestTimeout)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return loggedRequests{next} })
 	client, err := rest.RESTClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("the settings for the API server %s: %w", redacted(config.Host), err)
 	}
 	return &Client{client, redacted(config.Host), config.Timeout}, nil
+}
+
+type loggedRequests struct{ next http.RoundTripper }
+
+func (l loggedRequests) RoundTrip(request *http.Request) (*http.Response, error) {
+	slog.Log(request.Context(), loglevel.Request, fmt.Sprintf("kubernetes: %s %s", request.Method, request.URL.Redacted()))
+	return l.next.RoundTrip(request)
 }
 
 // Server returns the API server's URL in one spelling: with its port, and with no user or final slash.

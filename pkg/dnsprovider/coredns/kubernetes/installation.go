@@ -42,7 +42,7 @@ type mounted struct {
 func (m mounted) path() string { return m.source.pathOf(m.key) }
 
 func (m mounted) asFile() corefile.File {
-	return corefile.File{Path: m.path(), Name: m.file.String(), Text: m.text()}
+	return corefile.File{Path: m.path(), Name: m.String(), Text: m.text()}
 }
 
 // imports returns the absolute patterns of the file's top-level imports.

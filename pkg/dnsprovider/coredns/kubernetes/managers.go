@@ -3,6 +3,8 @@ package kubernetes
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,11 +51,24 @@ func installerOf(object metav1.ObjectMeta) string {
 	return ""
 }
 
+// kubeadmMounts reports whether kubeadm itself wrote a volume of the workload's, as it does from a patch.
+func kubeadmMounts(workload metav1.ObjectMeta, volume string) bool {
+	// This is the key of a list's item among the managed fields.
+	item := strconv.Quote(`k:{"name":"` + volume + `"}`)
+	return slices.ContainsFunc(workload.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == kubeadm && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), item)
+	})
+}
+
 // upgradeWarnings tells of the tools that will drop what dnsctl adds. In the shared layout it adds
 // nothing to the Corefile or the workload.
 func (s *installation) upgradeWarnings() []string {
 	const steps = "; docs/coredns-k8s.md has the steps"
 	ofBlocks, ofMounts := installerOf(s.blocks.configMap.ObjectMeta), installerOf(s.workload.ObjectMeta)
+	if s.shared && ofMounts == kubeadm && !kubeadmMounts(s.workload.ObjectMeta, s.blocks.source.mount.Name) {
+		return []string{fmt.Sprintf("kubeadm manages %s, and an upgrade drops the mount of %s unless kubeadm is given it as a patch%s",
+			s.workload, s.configMap, steps)}
+	}
 	if s.shared {
 		ofMounts = ""
 	}

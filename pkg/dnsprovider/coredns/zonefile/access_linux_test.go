@@ -48,6 +48,25 @@ func TestAWriteKeepsWhoMayRead(t *testing.T) {
 	}
 }
 
+func TestAPipeIsNotIncludedOrImported(t *testing.T) {
+	const soa = "@ 60 SOA ns host 1 1 1 1 1\n"
+	for name, files := range map[string]map[string]string{
+		"$INCLUDE":          {"example.com.zone": soa + "$INCLUDE pipe\n"},
+		"a nested $INCLUDE": {"example.com.zone": soa + "$INCLUDE more\n", "more": "$INCLUDE pipe\n"},
+		"a device":          {"example.com.zone": soa + "$INCLUDE /dev/zero\n"},
+		"an import":         {corefileName: "import pi*\n"},
+		"a served file":     {corefileName: "example.com {\n file pipe\n}\n"},
+	} {
+		dir := t.TempDir()
+		must(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
+		writeFiles(t, dir, files)
+		_, err := open(t, Options{Dir: dir}).Zones(t.Context(), dnsprovider.ZoneQuery{Name: "example.com"})
+		if err == nil || !strings.Contains(err.Error(), "not a regular file") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func TestAPipeIsNotRead(t *testing.T) {
 	for _, file := range []string{"example.com.zone", corefileName} {
 		dir := t.TempDir()

@@ -21,11 +21,19 @@ const corefileName = "Corefile"
 // disk is this machine's files, with the provider's directory also under the path that CoreDNS has for it.
 type disk struct{ *Provider }
 
-func (d disk) local(file string) string {
-	for _, dir := range []string{d.absDir, path.Clean(d.mountDir)} {
+// relative returns a file's path from the provider's directory, if it lies in that.
+func (d disk) relative(file string) (string, bool) {
+	for _, dir := range []string{d.absDir, path.Clean(d.mountDir), filepath.ToSlash(d.realDir)} {
 		if rest, inside := strings.CutPrefix(file+"/", strings.TrimSuffix(dir, "/")+"/"); inside {
-			return d.path(rest)
+			return path.Clean(rest), true
 		}
+	}
+	return "", false
+}
+
+func (d disk) local(file string) string {
+	if rest, inside := d.relative(file); inside {
+		return d.path(rest)
 	}
 	return filepath.FromSlash(file)
 }
@@ -66,7 +74,8 @@ func (p *Provider) config() (corefile.Config, error) {
 	p.last.Lock()
 	defer p.last.Unlock()
 	if len(p.last.Files) == 0 || p.last.Files[0].Text != text || len(p.last.Patterns) > 0 {
-		config, err := corefile.Load(corefile.File{Path: path.Join(p.absDir, corefileName), Name: p.path(corefileName), Text: text}, disk{p})
+		main := corefile.File{Path: path.Join(p.absDir, corefileName), Name: p.path(corefileName), Text: text}
+		config, err := corefile.Load(main, disk{p})
 		if err != nil {
 			return corefile.Config{}, err
 		}
@@ -151,8 +160,8 @@ func (p *Provider) ReviewServing(_ context.Context, query dnsprovider.ServingQue
 	if err != nil {
 		return dnsprovider.ServingReview{}, err
 	}
-	fileName, created := query.Zone.ID, query.NewZones
-	if fileName == "" {
+	fileName, created := path.Base(query.Zone.ID), query.NewZones
+	if query.Zone.ID == "" {
 		fileName, created = query.Zone.Name+".zone", append([]string{query.Zone.Name}, created...)
 	}
 	after := before

@@ -22,10 +22,10 @@ func (p *Provider) Contents(_ context.Context, zone dnsprovider.Zone, _ int) ([]
 // DeleteZone implements dnsprovider.ZoneDeleter. The file goes last, so that a run that stops
 // halfway leaves a zone for the next to find.
 func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnsprovider.Receipt, error) {
-	if _, err := os.Stat(p.dir); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(p.path(zone.ID)); errors.Is(err, fs.ErrNotExist) {
 		return dnsprovider.Receipt{}, nil
 	}
-	return dnsprovider.Receipt{}, p.locked(ctx, []string{corefileName, zone.ID}, func() error {
+	return dnsprovider.Receipt{}, p.lockedZone(ctx, zone, []string{corefileName}, func() error {
 		parsed, _, err := p.read(zone)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):

@@ -36,6 +36,14 @@ func (p *Provider) locked(ctx context.Context, files []string, edit func() error
 	return lockAll(ctx, lists.SortedSet(dirs), edit)
 }
 
+// lockedZone is locked for a zone's file and these others. It checks the ID first, since a lock leaves a file.
+func (p *Provider) lockedZone(ctx context.Context, zone dnsprovider.Zone, others []string, edit func() error) error {
+	if err := p.checkID(zone); err != nil {
+		return err
+	}
+	return p.locked(ctx, append(others, zone.ID), edit)
+}
+
 // lockAll leaves the lock files, since removing one would let two runs lock different files.
 func lockAll(ctx context.Context, dirs []string, edit func() error) error {
 	if len(dirs) == 0 {

@@ -8,7 +8,7 @@ import (
 
 // MarkForeignParent implements dnsprovider.ParentMarker. The mark is in the file's first line.
 func (p *Provider) MarkForeignParent(ctx context.Context, zone dnsprovider.Zone) error {
-	return p.locked(ctx, []string{zone.ID}, func() error {
+	return p.lockedZone(ctx, zone, nil, func() error {
 		parsed, before, err := p.read(zone)
 		if err != nil {
 			return err

@@ -4,16 +4,9 @@ package zonefile
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
 	"github.com/dnsctl/dnsctl/internal/util/plainfile"
@@ -68,54 +61,6 @@ func (*Provider) Traits() dnsprovider.Traits {
 	return dnsprovider.Traits{Name: "coredns+file", HoldsDNAME: true, SerialCounts: true}
 }
 
-// Zones implements dnsprovider.Provider. A zone's ID is the name of its file.
-func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
-	if err := context.Cause(ctx); err != nil {
-		return nil, err
-	}
-	entries, err := os.ReadDir(p.dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var zones []dnsprovider.Zone
-	for _, entry := range entries {
-		for _, name := range zoneNames(entry.Name()) {
-			zone := dnsprovider.Zone{ID: entry.Name(), Name: name}
-			if entry.IsDir() || query.ID != "" && query.ID != zone.ID || query.Name != "" && query.Name != name {
-				continue
-			}
-			if query != (dnsprovider.ZoneQuery{}) {
-				parsed, _, err := p.read(zone)
-				if err != nil {
-					return nil, err
-				}
-				zone.NameServers, zone.ReadOnly = parsed.NameServers(), cmp.Or(parsed.ReadOnly(), whyNotReplaced(p.path(zone.ID)))
-				parsed.ReadMark(&zone)
-			}
-			zones = append(zones, zone)
-			break
-		}
-	}
-	slices.SortStableFunc(zones, func(a, b dnsprovider.Zone) int { return strings.Compare(a.Name, b.Name) })
-	return zones, nil
-}
-
-// zoneNames returns the zones that a file's name can stand for, likeliest first.
-func zoneNames(file string) []string {
-	file = strings.ToLower(file)
-	// BIND keeps its journals and its signed copy beside a zone's file.
-	if slices.Contains([]string{".jnl", ".jbk", ".signed"}, filepath.Ext(file)) {
-		return nil
-	}
-	var names []string
-	for _, stem := range []string{strings.TrimSuffix(file, ".zone"), strings.TrimPrefix(file, "db."), strings.TrimSuffix(file, ".db")} {
-		if name, err := dnsname.Parse(stem); stem != file && err == nil {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // Get implements dnsprovider.Provider.
 func (p *Provider) Get(_ context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
 	parsed, _, err := p.read(zone)
@@ -144,7 +89,7 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if len(changes) == 0 {
 		return dnsprovider.Receipt{}, nil
 	}
-	return dnsprovider.Receipt{}, p.locked(ctx, []string{zone.ID}, func() error {
+	return dnsprovider.Receipt{}, p.lockedZone(ctx, zone, nil, func() error {
 		parsed, before, err := p.read(zone)
 		if err != nil {
 			return err
@@ -162,8 +107,8 @@ func (p *Provider) path(file string) string {
 }
 
 func (p *Provider) read(zone dnsprovider.Zone) (*zonetext.Zone, string, error) {
-	if !slices.Contains(zoneNames(zone.ID), zone.Name) {
-		return nil, "", fmt.Errorf("%q is not the name of a zone file for %s", zone.ID, zone.Name)
+	if err := p.checkID(zone); err != nil {
+		return nil, "", err
 	}
 	content, err := plainfile.Read(p.path(zone.ID))
 	if err != nil {
