@@ -247,7 +247,60 @@ func TestE2EDiscover(t *testing.T) {
 			" subsets: [{addresses: [{ip: 192.0.2.7}], ports: [{name: dns, port: 53}]}]}")
 		c.discover(t, user, "--dns-namespace none", nil, 1, `at \[192.0.2.7\]`)
 	})
+
+	t.Run("NodeLocal DNS", func(t *testing.T) {
+		check := func(user harness.KubeUser, code int) harness.Result {
+			return harness.CLI{T: t, Env: user.Env()}.Exits(code, strings.Fields("kubelet check --discover -- "+
+				"--authentication-token-webhook --authorization-mode=Webhook --tls-min-version=VersionTLS13 "+
+				"--tls-cipher-suites=TLS_AES_128_GCM_SHA256 --cluster-domain=k.example --cluster-dns=169.254.20.10")...)
+		}
+		user := c.documentedUser(t, "dnsctl-")
+		check(user, 3)
+		c.Apply(t, nodeLocalDNS)
+		if result := check(user, 0); result.Stderr != "" {
+			t.Errorf("%+v", result)
+		}
+	})
+
+	t.Run("a DNS Service of another name", func(t *testing.T) {
+		user := c.documentedUser(t, "dnsctl-address")
+		c.Apply(t, otherServices)
+		remove := func(service string) {
+			if _, err := c.Request(http.MethodDelete, "/api/v1/namespaces/kube-system/services/"+service, nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		remove("kube-dns")
+		c.discover(t, user, "--read-only", nil, 1, `at \[10.96.0.43\]`)
+		remove("rke2-coredns-rke2-coredns")
+		c.discover(t, c.Admin, "--read-only", nil, 0, `at \[10.96.0.30\]`)
+	})
 }
+
+const nodeLocalDNS = `apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: node-local-dns, namespace: kube-system}
+spec:
+  selector: {matchLabels: {k8s-app: node-local-dns}}
+  template:
+    metadata: {labels: {k8s-app: node-local-dns}}
+    spec: {hostNetwork: true, containers: [{name: node-cache, image: node-cache, args: [-localip, 169.254.20.10]}]}`
+
+// otherServices are in the shapes that RKE2 and OpenShift 4 give them.
+const otherServices = `apiVersion: v1
+kind: Service
+metadata: {name: rke2-coredns-rke2-coredns, namespace: kube-system}
+spec: {clusterIP: 10.96.0.43, selector: {k8s-app: kube-dns, app.kubernetes.io/name: rke2-coredns}, ports: [{port: 53, protocol: UDP}]}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: openshift-dns}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: dns-default, namespace: openshift-dns}
+spec:
+  clusterIP: 10.96.0.30
+  selector: {dns.operator.openshift.io/daemonset-dns: default}
+  ports: [{port: 53, protocol: UDP, targetPort: 5353}]`
 
 // pickyNamespaces refuse every pod, or, as OpenShift does, one that chooses its own user id.
 const pickyNamespaces = `{apiVersion: v1, kind: Namespace, metadata: {name: ranged}}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/dnsctl/dnsctl/internal/testing/testenv"
+	"github.com/dnsctl/dnsctl/pkg/kubelet"
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 
@@ -82,6 +83,9 @@ func TestE2EKubeletRefusesWhatOnlyLegacyAdds(t *testing.T) {
 	}
 }
 
+// helpLine matches a flag's name and type in the kubelet's help.
+var helpLine = regexp.MustCompile(`(?m)^  (?:-v,|   ) --([a-z0-9-]+) (\S*).*`)
+
 // Every flag in the kubelet's help is read as the kubelet reads it, and has a field if the help says so.
 func TestE2EKubeletFlagsAreAllKnown(t *testing.T) {
 	t.Parallel()
@@ -95,7 +99,7 @@ func TestE2EKubeletFlagsAreAllKnown(t *testing.T) {
 	}
 	help, _ := realKubelet(t, "--help")
 	var words, withField []string
-	for _, match := range regexp.MustCompile(`(?m)^  (?:-v,|   ) --([a-z0-9-]+) (\S*).*`).FindAllStringSubmatch(help, -1) {
+	for _, match := range helpLine.FindAllStringSubmatch(help, -1) {
 		name, kind := match[1], match[2]
 		if name == "version" {
 			continue
@@ -121,8 +125,75 @@ func TestE2EKubeletFlagsAreAllKnown(t *testing.T) {
 	config := cli.Exits(0, append([]string{"kubelet", "flags", "-o", "config", "--"}, words...)...)
 	loadConfig(t, config.Stdout)
 	for _, flag := range withField {
-		if strings.Contains(config.Stderr, flag) {
+		// The sample of --eviction-hard leaves signals out, and so stays a flag too.
+		if strings.Contains(config.Stderr, flag) && flag != "--eviction-hard=" {
 			t.Errorf("%s is not in the drop-in", flag)
 		}
 	}
+}
+
+// effectiveConfig returns the lines of the configuration that the kubelet would run with, or nil if it
+// refuses the arguments. It logs that at level 5, and then stops for want of a lock file.
+func effectiveConfig(t *testing.T, dir string, args ...string) []string {
+	t.Helper()
+	output, _ := realKubelet(t, append(args, "--v=5", "--exit-on-lock-contention", "--root-dir="+dir, "--cert-dir="+dir)...)
+	_, config, logged := strings.Cut(output, `"KubeletConfiguration" configuration=<`)
+	if !logged {
+		return nil
+	}
+	if !strings.Contains(config, "no lock file specified") {
+		t.Fatalf("the kubelet did not stop at the lock file:\n%s", output)
+	}
+	config, _, _ = strings.Cut(config, "\n >")
+	// An empty list or map and an absent one mean the same.
+	return strings.Split(strings.NewReplacer("[]", "null", "{}", "null").Replace(config), "\n")
+}
+
+// The kubelet's defaults act on zero values, so each flag is tried with its own.
+func TestE2EKubeletRunsTheSameFromADropIn(t *testing.T) {
+	t.Parallel()
+	zeros := map[string]string{"": "false", "int": "0", "int32": "0", "duration": "0s", "quantity": "0", "RuntimeDefault": "false"}
+	flags := []string{
+		"--pod-max-pids=-2", "--eviction-hard=memory.available<1Gi",
+		"--eviction-hard=memory.available<1Gi,nodefs.available<1%,nodefs.inodesFree<1%,imagefs.available<1%,imagefs.inodesFree<1%",
+	}
+	help, _ := realKubelet(t, "--help")
+	for _, match := range helpLine.FindAllStringSubmatch(help, -1) {
+		if strings.Contains(match[0], "should be set via the config file") {
+			flags = append(flags, "--"+match[1]+"="+zeros[match[2]])
+		}
+	}
+
+	dir, dropIns := t.TempDir(), t.TempDir()
+	base := "--config=" + filepath.Join(dir, "config.yaml")
+	harness.WriteFile(t, filepath.Join(dir, "config.yaml"), "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n"+
+		"address: 127.0.0.2\nhealthzBindAddress: 127.0.0.2\n")
+	compared := 0
+	for _, flag := range flags {
+		args, err := kubelet.Parse([]string{flag})
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := effectiveConfig(t, dir, base, flag)
+		if want == nil {
+			continue
+		}
+		config, rest, err := args.DropIn()
+		if err != nil {
+			t.Fatalf("%s: %v", flag, err)
+		}
+		harness.WriteFile(t, filepath.Join(dropIns, "50-dns.conf"), string(config))
+		got := effectiveConfig(t, dir, append(rest.Strings(), base, "--config-dir="+dropIns)...)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: the drop-in gives %.500q in place of %.500q", flag, linesNotIn(got, want), linesNotIn(want, got))
+		}
+		compared++
+	}
+	if t.Logf("%d of %d flags were compared", compared, len(flags)); compared < len(flags)*2/3 {
+		t.Error("the kubelet refuses too many")
+	}
+}
+
+func linesNotIn(lines, others []string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) }), "")
 }

@@ -59,6 +59,10 @@ type discovery struct {
 	err           error
 	addresses     []netip.Addr
 	addressesFrom string
+	// cluster is nil if it can't be reached.
+	cluster *clusterdomain.Cluster
+	// nodeLocalErr says why the kubelet commands could not look for NodeLocal DNS.
+	nodeLocalErr error
 }
 
 // discover fails only for bad flags.
@@ -92,6 +96,7 @@ func (a *app) discover(ctx context.Context, f *discoveryFlags, all bool) (discov
 
 	noAddress := noCluster
 	if noCluster == nil {
+		found.cluster = cluster
 		found.addresses, found.addressesFrom, noAddress = cluster.Addresses(ctx)
 	}
 	if ctx.Err() != nil {

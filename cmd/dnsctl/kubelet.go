@@ -79,6 +79,9 @@ func (a *app) clusterDNS(ctx context.Context, f *clusterDNSFlags) (dns kubelet.D
 			printAttempts(a.log, found.Attempts)
 		}
 		dns.Domain, dns.Addresses = found.Domain, found.addresses
+		if found.cluster != nil {
+			dns.NodeLocal, found.nodeLocalErr = found.cluster.NodeLocalAddresses(ctx)
+		}
 	}
 	return dns, found, cmp.Or(err, context.Cause(ctx))
 }

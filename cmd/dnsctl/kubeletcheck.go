@@ -66,6 +66,9 @@ func (a *app) kubeletCheck(ctx context.Context, f *clusterDNSFlags, words []stri
 			continue
 		}
 		a.exitWith(exitWrong)
+		if finding.Flag == "cluster-dns" && args[finding.Flag] != nil && found.nodeLocalErr != nil {
+			a.warn("--cluster-dns may be right if the cluster has NodeLocal DNS, which is not known: " + found.nodeLocalErr.Error())
+		}
 		addTo(&a.results, "checks", kubeletFinding{finding.Flag, "fail", finding.Message, finding.Fix})
 		out.line(red, "  FAIL", "  --"+finding.Flag+": "+finding.Message)
 		if finding.Fix != "" {

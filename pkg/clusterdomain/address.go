@@ -27,26 +27,21 @@ const (
 // first of:
 //
 //  1. the cluster IPs of the kube-dns Service;
-//  2. the cluster IP of the Service default/kubernetes, if it has a port 53 named dns;
-//  3. that Service's first endpoint with such a port;
-//  4. its first endpoint with any port 53, if a TCP connection to it succeeds.
+//  2. those of the one Service with port 53 that selects CoreDNS's pods, in the DNS namespace or,
+//     if that is kube-system, in openshift-dns;
+//  3. the cluster IP of the Service default/kubernetes, if it has a port 53 named dns;
+//  4. that Service's first endpoint with such a port;
+//  5. its first endpoint with any port 53, if a TCP connection to it succeeds.
 //
-// It needs to get those Services and Endpoints. If there is no address, the error says why for each.
+// It needs to get those Services and Endpoints, and for step 2 to list services and, where their
+// labels are unusual, pods. If there is no address, the error says why for each.
 func (c *Cluster) Addresses(ctx context.Context) (addresses []netip.Addr, from string, err error) {
-	steps := []struct {
-		object string
-		find   func(context.Context) ([]netip.Addr, error)
-	}{
-		{"Service " + c.dnsNamespace + "/" + kubeDNS, c.dnsServiceIPs},
-		{"Service default/" + apiService, c.apiServiceIP},
-		{"Endpoints default/" + apiService, c.apiEndpoint},
-	}
 	var reasons []string
-	for _, step := range steps {
-		addresses, err := step.find(ctx)
+	for _, step := range c.addressSteps() {
+		addresses, from, err := step.find(ctx)
 		switch {
 		case err == nil:
-			return addresses, step.object, nil
+			return addresses, from, nil
 		case kubeclient.Unreachable(err) || ctx.Err() != nil:
 			return nil, "", err
 		case apierrors.IsNotFound(err):
@@ -56,6 +51,32 @@ func (c *Cluster) Addresses(ctx context.Context) (addresses []netip.Addr, from s
 		}
 	}
 	return nil, "", errors.New(strings.Join(reasons, "; "))
+}
+
+// addressStep is one place to look. find also names the object that gave the addresses.
+type addressStep struct {
+	object string
+	find   func(context.Context) ([]netip.Addr, string, error)
+}
+
+func (c *Cluster) addressSteps() []addressStep {
+	one := func(object string, find func(context.Context) ([]netip.Addr, error)) addressStep {
+		return addressStep{object, func(ctx context.Context) ([]netip.Addr, string, error) {
+			addresses, err := find(ctx)
+			return addresses, object, err
+		}}
+	}
+	search := func(namespace string) addressStep {
+		return addressStep{"Services in " + namespace, func(ctx context.Context) ([]netip.Addr, string, error) {
+			addresses, from, err := c.selectingService(ctx, namespace)
+			return addresses, from, asFault(err)
+		}}
+	}
+	steps := []addressStep{one("Service "+c.dnsNamespace+"/"+kubeDNS, c.dnsServiceIPs), search(c.dnsNamespace)}
+	if c.dnsNamespace == metav1.NamespaceSystem {
+		steps = append(steps, search(openShiftNamespace))
+	}
+	return append(steps, one("Service default/"+apiService, c.apiServiceIP), one("Endpoints default/"+apiService, c.apiEndpoint))
 }
 
 func (c *Cluster) dnsServiceIPs(ctx context.Context) ([]netip.Addr, error) {
@@ -79,16 +100,22 @@ func (c *Cluster) apiServiceIP(ctx context.Context) ([]netip.Addr, error) {
 }
 
 func clusterIPs(service *corev1.Service) ([]netip.Addr, error) {
-	var addresses []netip.Addr
-	for _, text := range slices.Concat([]string{service.Spec.ClusterIP}, service.Spec.ClusterIPs) {
-		if address, ok := usable(text); ok && !slices.Contains(addresses, address) {
-			addresses = append(addresses, address)
-		}
-	}
+	addresses := usableAmong(slices.Concat([]string{service.Spec.ClusterIP}, service.Spec.ClusterIPs))
 	if len(addresses) == 0 {
 		return nil, fmt.Errorf("no usable cluster IP (it has %.50q)", service.Spec.ClusterIP)
 	}
 	return addresses, nil
+}
+
+// usableAmong returns each address once, in order.
+func usableAmong(texts []string) []netip.Addr {
+	var addresses []netip.Addr
+	for _, text := range texts {
+		if address, ok := usable(text); ok && !slices.Contains(addresses, address) {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
 }
 
 func usable(text string) (netip.Addr, bool) {

@@ -32,7 +32,7 @@ func (c *Cluster) KubeDNS() Source {
 			if container.Name == "dnsmasq" {
 				continue
 			}
-			if domain := domainArgument(container); domain != "" {
+			if domain := argument(container, "--domain", "--cluster-domain"); domain != "" {
 				return Answer{Domain: domain, Detail: "container " + container.Name + " of " + where}, nil
 			}
 		}
@@ -40,20 +40,20 @@ func (c *Cluster) KubeDNS() Source {
 	}}
 }
 
-// domainArgument returns the last value given, with $(NAME) filled in from the container's env.
-func domainArgument(container corev1.Container) string {
+// argument returns the last value given for any of these flags, with $(NAME) filled in from the container's env.
+func argument(container corev1.Container, flags ...string) string {
 	// Splitting again finds the arguments inside sh -c.
 	words := strings.Fields(strings.Join(slices.Concat(container.Command, container.Args), " "))
-	domain := ""
+	last := ""
 	for i, word := range words {
 		name, value, joined := strings.Cut(word, "=")
-		if name != "--domain" && name != "--cluster-domain" {
+		if !slices.Contains(flags, name) {
 			continue
 		}
 		if !joined && i+1 < len(words) {
 			value = words[i+1]
 		}
-		domain = strings.Trim(value, `"'`)
+		last = strings.Trim(value, `"'`)
 	}
 	var variables []string
 	for _, variable := range slices.Backward(container.Env) {
@@ -61,5 +61,5 @@ func domainArgument(container corev1.Container) string {
 			variables = append(variables, "$("+variable.Name+")", variable.Value)
 		}
 	}
-	return strings.NewReplacer(variables...).Replace(domain)
+	return strings.NewReplacer(variables...).Replace(last)
 }

@@ -69,7 +69,7 @@ func TestDropIn(t *testing.T) {
 		--max-pods=1 --max-pods=010 -v 2 --eviction-hard=memory.available<1Gi
 		--system-reserved=cpu=1 --system-reserved=memory=1Gi --feature-gates=A=1 --enforce-node-allocatable=
 		--register-with-taints=old:NoExecute --register-with-taints=a=b:NoSchedule --reserved-memory=0:memory=1Gi
-		--manifest-url-header=a:1,a:2 --sync-frequency=0 --node-ip=192.0.2.1 --novel`).DropIn()
+		--manifest-url-header=a:1,a:2 --sync-frequency=0 --node-ip=192.0.2.1 --novel --address=`).DropIn()
 	const want = `apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 clusterDNS:
@@ -105,8 +105,25 @@ systemReserved:
 	if err != nil || string(config) != want {
 		t.Errorf("got %v\n%s", err, config)
 	}
-	if got := strings.Join(rest.Strings(), " "); got != "--node-ip=192.0.2.1 --novel=true --sync-frequency=0" {
+	const wantRest = "--eviction-hard=memory.available<1Gi --node-ip=192.0.2.1 --novel=true --sync-frequency=0"
+	if got := strings.Join(rest.Strings(), " "); got != wantRest {
 		t.Errorf("left as flags: %s", got)
+	}
+}
+
+func TestWhatTheKubeletWouldUndoStaysAFlag(t *testing.T) {
+	const allSignals = "--eviction-hard=memory.available<1Gi,nodefs.available<1%,nodefs.inodesFree<1%,imagefs.available<1%," +
+		"imagefs.inodesFree<1%"
+	for flag, stays := range map[string]bool{
+		"--max-pods=0": true, "--max-pods=1": false, "--read-only-port=0": false,
+		"--cgroup-driver=": true, "--resolv-conf=": false, "--http-check-frequency=0s": true,
+		"--pod-max-pids=-2": true, "--pod-max-pids=-1": false,
+		"--eviction-hard=": true, "--eviction-hard=memory.available<1Gi": true, allSignals: false,
+		"--kube-reserved=": true, "--kube-reserved=cpu=1": false, "--feature-gates=": false, "--enforce-node-allocatable=": false,
+	} {
+		if _, rest, err := parse(t, flag).DropIn(); err != nil || (len(rest) > 0) != stays {
+			t.Errorf("%s leaves %q, %v", flag, rest, err)
+		}
 	}
 }
 
@@ -115,12 +132,28 @@ func TestCheck(t *testing.T) {
 		"--tls_min_version=VersionTLS13 --tls-cipher-suites TLS_AES_128_GCM_SHA256 "
 	spec := &kubelet.DNS{Spec: cluster.Kubelet{ClusterDomain: "k.example", ServiceCIDR: "10.0.0.0/16"}}
 	found := &kubelet.DNS{Domain: "k.example", Addresses: []netip.Addr{netip.MustParseAddr("10.0.0.10"), netip.MustParseAddr("fd00::a")}}
+	cached := func(dns kubelet.DNS) *kubelet.DNS {
+		dns.NodeLocal = []netip.Addr{netip.MustParseAddr("169.254.20.10")}
+		return &dns
+	}
+	const viaCache = good + "--cluster-domain=k.example --cluster-dns=169.254.20.10"
 	for _, test := range []struct {
 		line string
 		dns  *kubelet.DNS
 		want string
 	}{
 		{good, nil, ""},
+		{viaCache, cached(*found), ""},
+		{viaCache + ",10.0.0.10", cached(*spec), ""},
+		{viaCache, found, "cluster-dns: set to 169.254.20.10; discovery gives 10.0.0.10,fd00::a; "},
+		{
+			viaCache, cached(kubelet.DNS{Spec: cluster.Kubelet{ClusterDNS: "10.0.0.53"}}),
+			"cluster-dns: set to 169.254.20.10; the spec gives 10.0.0.53; ",
+		},
+		{
+			viaCache + "1", cached(*spec),
+			"cluster-dns: set to 169.254.20.101; the spec gives 10.0.0.10, and NodeLocal DNS listens at 169.254.20.10; ",
+		},
 		{"", nil, "authentication-token-webhook: missing; authorization-mode: missing; " +
 			"tls-min-version: missing; tls-cipher-suites: missing; "},
 		{"--authentication-token-webhook=false --authorization-mode=AlwaysAllow " + good, nil, ""},

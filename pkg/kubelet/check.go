@@ -40,6 +40,10 @@ func Check(args Args, dns *DNS) (findings []Finding, warnings []string, err erro
 	if wanted.validate() != nil {
 		return nil, nil, wanted.validate()
 	}
+	judge := *dns
+	if dns.Spec.ClusterDNS != "" {
+		judge.NodeLocal = nil
+	}
 	for _, name := range []string{clusterDNS, clusterDomain} {
 		want, ok := wanted[name]
 		if !ok {
@@ -47,9 +51,12 @@ func Check(args Args, dns *DNS) (findings []Finding, warnings []string, err erro
 			warnings = append(warnings, fmt.Sprintf("the right --%s is not known, so only its form is checked", name))
 			continue
 		}
-		finding := require(args, name, want.values[0], func() bool { return agrees(name, args[name], want.values) })
+		finding := require(args, name, want.values[0], func() bool { return judge.agrees(name, args[name], want.values) })
 		if !finding.OK {
 			finding.Message += fmt.Sprintf("; %s gives %s", want.origin, want.values[0])
+			if name == clusterDNS && len(judge.NodeLocal) > 0 {
+				finding.Message += fmt.Sprintf(", and NodeLocal DNS listens at %s", judge.NodeLocal[0])
+			}
 		}
 		findings = append(findings, finding)
 	}

@@ -24,6 +24,9 @@ type DNS struct {
 	// Domain and Addresses are what discovery found.
 	Domain    string
 	Addresses []netip.Addr
+	// NodeLocal is where discovery found NodeLocal DNS. A kubelet may use these in place of the DNS
+	// Service's, unless the spec names an address itself.
+	NodeLocal []netip.Addr
 }
 
 // ServiceAddress returns the usual address of the DNS Service in a service range: the tenth. Of a
@@ -75,7 +78,7 @@ func domainSetting(origin, domain string) setting {
 func (d DNS) disagreements(chosen map[string]setting) []string {
 	var warnings []string
 	for _, found := range d.discovered() {
-		if s, ok := chosen[found.name]; ok && len(found.values) > 0 && !agrees(found.name, s.values, found.values) {
+		if s, ok := chosen[found.name]; ok && len(found.values) > 0 && !d.agrees(found.name, s.values, found.values) {
 			warnings = append(warnings, fmt.Sprintf("%s, from %s, but discovery found %s", s.flags(), s.origin, found.values[0]))
 		}
 	}
@@ -83,12 +86,12 @@ func (d DNS) disagreements(chosen map[string]setting) []string {
 }
 
 // agrees compares the values of cluster-dns or cluster-domain by their meaning. One address of a
-// dual-stack Service is enough, but an address that isn't the cluster's is not.
-func agrees(name string, values, want []string) bool {
+// dual-stack Service is enough, and so is the node's cache, but an address that isn't the cluster's is not.
+func (d DNS) agrees(name string, values, want []string) bool {
 	if name == clusterDomain {
 		return dnsname.Canonical(values[len(values)-1]) == dnsname.Canonical(want[0])
 	}
-	addresses, wanted := addressesIn(values), addressesIn(want)
+	addresses, wanted := addressesIn(values), append(addressesIn(want), d.NodeLocal...)
 	return len(addresses) > 0 && !slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !slices.Contains(wanted, a) })
 }
 

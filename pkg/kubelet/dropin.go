@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 )
 
 // DropIn returns a KubeletConfiguration for the kubelet's --config-dir that holds only these
 // settings, and the flags that must still be given on the command line: those with no field, and
-// durations of zero, which in a file stand for the kubelet's default.
+// those whose values the kubelet would replace or add to if only a file gave them.
 func (a Args) DropIn() (config []byte, rest Args, err error) {
 	fields, rest := map[string]any{}, Args{}
 	for _, name := range a.names() {
@@ -19,7 +18,7 @@ func (a Args) DropIn() (config []byte, rest Args, err error) {
 		if flag.field == "" {
 			rest[name] = a[name]
 		}
-		if flag.field == "" || !a.has(name) {
+		if flag.field == "" || !a.has(name) || isIgnored(name, a[name]) {
 			continue
 		}
 		value, err := decode(flag.kind, a[name])
@@ -27,7 +26,7 @@ func (a Args) DropIn() (config []byte, rest Args, err error) {
 			return nil, nil, fmt.Errorf("--%s: %w", name, err)
 		}
 		place(fields, flag.field, value)
-		if span, _ := time.ParseDuration(a.last(name)); flag.kind == duration && span == 0 {
+		if !survivesInFile(name, value) {
 			rest[name] = a[name]
 		}
 	}
