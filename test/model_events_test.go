@@ -44,6 +44,14 @@ const (
 	danglingNS         modelEvent = "an NS set outlived its zone"
 	zoneLostNS         modelEvent = "a zone was left without its NS set"
 
+	clusterPruned    modelEvent = "a cluster was pruned"
+	pruneKeptSet     modelEvent = "prune kept a set for a cluster that stays"
+	pruneMetChange   modelEvent = "prune found a cluster changed"
+	clusterReverted  modelEvent = "a cluster was reverted"
+	passingReverted  modelEvent = "a name that had passed went back"
+	adoptionReverted modelEvent = "an adoption was reverted"
+	revertWasStale   modelEvent = "a revert was stale"
+
 	overtakenToTheEnd modelEvent = "a run ended while another waited"
 	overtakenInPart   modelEvent = "two runs took turns"
 	requestLost       modelEvent = "the request is lost"
@@ -59,11 +67,12 @@ var (
 	eventsOnEveryStore = []modelEvent{
 		ordersCompared, otherWriterWrote, savedPlanWrote, clusterDeleted, namePassed, zoneDelegated,
 		overtakenToTheEnd, overtakenInPart, requestLost, replyLost, cutBeforeRequest, cutBeforeReply,
+		clusterPruned, pruneMetChange, clusterReverted, revertWasStale,
 	}
 	eventsOnSomeStore = []modelEvent{
 		specsClashed, passedAcrossTypes, passedFromCNAME, passedAsText, namesSwapped, sharedSetCreated, sharedSetChanged,
 		passedUnchanged, keptForBlocked, keptForNoTarget, zoneCreated, zoneDeleted, zoneUndelegated, zoneKeptInUse,
-		zoneKeptForParent, teardownRacedApply, requestThrottled, interrupted,
+		zoneKeptForParent, teardownRacedApply, requestThrottled, interrupted, pruneKeptSet, passingReverted, adoptionReverted,
 	}
 )
 

@@ -19,9 +19,9 @@ const stepsPerHistory = 12
 // history is one random life of five clusters in a zone that someone else writes to as well.
 type history struct {
 	*testing.T
-	random *rand.Rand
-	log    []string
-	counts eventCounts
+	random, trialRandom *rand.Rand
+	log                 []string
+	counts              eventCounts
 
 	store, parentStore *modelStore
 	traits             dnsprovider.Traits
@@ -44,7 +44,8 @@ type history struct {
 func newHistory(t *testing.T, store, parentStore *modelStore, seed string) *history {
 	h := &history{
 		T: t, random: rand.New(rand.NewChaCha8(sha256.Sum256([]byte(seed)))), counts: eventCounts{},
-		store: store, parentStore: parentStore, traits: store.direct().Traits().Completed(),
+		trialRandom: rand.New(rand.NewChaCha8(sha256.Sum256([]byte("trials " + seed)))),
+		store:       store, parentStore: parentStore, traits: store.direct().Traits().Completed(),
 		fleet: map[string]*clusterWish{}, theirs: setsByKey{}, handedOver: map[string]bool{},
 	}
 	if parentStore != store {
@@ -90,6 +91,11 @@ func (h *history) live() {
 	for step := range stepsPerHistory {
 		h.logf("\nStep %d, from:\n%s", step+1, h.now)
 		h.step()
+		// Their draws come from a source of their own, so that they do not steer the history.
+		own := h.random
+		h.random = h.trialRandom
+		h.tryPruneAndRevert()
+		h.random = own
 	}
 	h.logf("\nThe end, from:\n%s", h.now)
 	h.end()
@@ -124,7 +130,7 @@ func (h *history) nextCommand() fleetCommand {
 		h.addZoneWishes(command.wishes, h.oneIn(2), h.oneIn(2))
 		return command
 	case 2:
-		return fleetCommand{goal: plan.Remove, wishes: h.wishesOf(h.someClusters())}
+		return fleetCommand{goal: plan.Remove, saved: h.trialRandom.IntN(3) == 0, wishes: h.wishesOf(h.someClusters())}
 	case 3:
 		if !h.oneIn(4) {
 			h.otherWriterLeaves()
@@ -159,7 +165,7 @@ func (h *history) nextApply() fleetCommand {
 }
 
 func (h *history) teardownOf(clusters []string) fleetCommand {
-	command := fleetCommand{goal: plan.Remove, deleteZone: true, wishes: h.wishesOf(clusters)}
+	command := fleetCommand{goal: plan.Remove, deleteZone: true, saved: h.trialRandom.IntN(3) == 0, wishes: h.wishesOf(clusters)}
 	// dnsctl finds a parent at the zone's own provider by itself, and has to be told of any other.
 	h.addZoneWishes(command.wishes, false, h.parentStore != h.store || !h.oneIn(4))
 	return command

@@ -1,7 +1,6 @@
 package test
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -75,24 +74,14 @@ func (c fleetCommand) input(providers runProviders) []plan.Cluster {
 func (c fleetCommand) makePlans(ctx context.Context, providers runProviders) []*plan.Plan {
 	// A fixed time makes the inventories of two runs comparable.
 	created := time.Date(2026, time.January, 2, 3, 4, 5, 0, time.UTC)
-	return plan.Make(ctx, c.input(providers), plan.Options{Goal: c.goal, DeleteZone: c.deleteZone, Now: created})
+	return plan.Make(ctx, c.input(providers), plan.Options{Goal: c.goal, DeleteZone: c.deleteZone, AdoptAll: c.adopts, Now: created})
 }
 
 func (c fleetCommand) execute(ctx context.Context, providers runProviders) runResult {
 	plans := c.makePlans(ctx, providers)
 	if c.saved {
-		var file bytes.Buffer
-		err := plan.Save(&file, plans)
-		if err != nil {
-			return runResult{err: err}
-		}
-		plans, err = plan.Open(ctx, &file, func(cluster *plan.Cluster, delegated bool) error {
-			cluster.Provider = providers.zone
-			if delegated {
-				cluster.Parent = providers.parent
-			}
-			return nil
-		})
+		var err error
+		plans, err = reopen(ctx, plans, plan.Save, plan.OpenOptions{}, providers)
 		if err != nil {
 			return runResult{err: err}
 		}

@@ -145,6 +145,8 @@ func (w clusterWish) spec() cluster.Spec {
 type fleetCommand struct {
 	goal       plan.Goal
 	deleteZone bool
+	// adopts is only for a trial, since the histories' own rules know no adoption.
+	adopts bool
 	// saved sends the plan through Save and Open.
 	saved  bool
 	wishes []clusterWish
@@ -154,6 +156,9 @@ func (c fleetCommand) String() string {
 	text := map[plan.Goal]string{plan.Converge: "apply", plan.Precreate: "precreate", plan.Remove: "delete"}[c.goal]
 	if c.deleteZone {
 		text += " --delete-zone"
+	}
+	if c.adopts {
+		text += " --adopt"
 	}
 	if c.saved {
 		text += ", by a saved plan"

@@ -36,6 +36,16 @@ func (s setsByKey) at(name string) []*dnsprovider.RecordSet {
 	return sets
 }
 
+// with returns the sets with one more, in the place of those that it collides with.
+func (s setsByKey) with(set *dnsprovider.RecordSet) setsByKey {
+	next := maps.Clone(s)
+	maps.DeleteFunc(next, func(key rrset.Key, _ *dnsprovider.RecordSet) bool {
+		return key.Name == set.Name && rrset.Collide(key.Type, set.Type)
+	})
+	next[rrset.KeyOf(set)] = set
+	return next
+}
+
 // changesTo returns what makes these sets into the others.
 func (s setsByKey) changesTo(others setsByKey) []dnsprovider.Change {
 	both := setsByKey{}

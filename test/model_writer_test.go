@@ -17,16 +17,8 @@ func (h *history) otherWriterWrites(names []string) {
 		return
 	}
 	set := h.otherWritersSet(pick(h, names...))
-	next := maps.Clone(h.now.sets)
-	for _, old := range next.at(set.Name) {
-		if rrset.Collide(old.Type, set.Type) {
-			delete(next, rrset.KeyOf(old))
-			delete(h.theirs, rrset.KeyOf(old))
-		}
-	}
-	next[rrset.KeyOf(set)] = set
-	h.theirs[rrset.KeyOf(set)] = set
-	h.writeByHand(next)
+	h.theirs = h.theirs.with(set)
+	h.writeByHand(h.now.sets.with(set))
 	h.counts[otherWriterWrote]++
 }
 

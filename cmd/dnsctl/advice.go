@@ -28,19 +28,32 @@ func advised(findings []plan.Finding) []plan.Finding {
 	})
 }
 
-// notes returns the flags that a user may have meant to give for this plan.
-func notes(p *plan.Plan, wait time.Duration) []string {
-	var notes []string
-	if name := balancedPlaceholder(p); p.Goal() == plan.Precreate && name != "" {
-		const advice = "if another tool, such as Terraform, is to write it, use --api-managed=false"
-		notes = append(notes, name+" is a load balancer's name; "+advice)
+// withAdoptLines adds the other way to take a set over, which a pull request can express.
+func withAdoptLines(conflicts []plan.Finding) []plan.Finding {
+	return lists.Map(conflicts, func(f plan.Finding) plan.Finding {
+		if f.Adopt != "" {
+			f.Fix += "\nor give --allow-adopt, and have this in the spec:\n  adopt:\n    - " + f.Adopt
+		}
+		return f
+	})
+}
+
+// notes returns the flags that a user may have meant to give. Of each kind it gives the first plan's.
+func notes(plans []*plan.Plan, wait time.Duration) []string {
+	var unmanaged, pending string
+	var ttl time.Duration
+	for _, p := range lists.Filter(plans, func(p *plan.Plan) bool { return p.Err == nil }) {
+		if name := balancedPlaceholder(p); p.Goal() == plan.Precreate && name != "" && unmanaged == "" {
+			unmanaged = name + " is a load balancer's name; if another tool, such as Terraform, is to write it, use --api-managed=false"
+		}
+		if wait > 0 && p.WaitsForLoadBalancer() {
+			pending = "with --wait, the pending names are written too, once their load balancer exists"
+		}
+		ttl = max(ttl, delegationTTL(p))
 	}
-	if wait > 0 && p.WaitsForLoadBalancer() {
-		notes = append(notes, "with --wait, the pending names of "+p.Spec.Name+" are written too, once their load balancer exists")
-	}
-	if ttl := delegationTTL(p); wait < ttl {
-		enough := ttl + propagationTime
-		notes = append(notes, fmt.Sprintf("--wait %v waits for the provider and the NS set's TTL before the zone goes", enough))
+	notes := lists.Filter([]string{unmanaged, pending}, func(note string) bool { return note != "" })
+	if wait < ttl {
+		notes = append(notes, fmt.Sprintf("--wait %v waits for the provider and the NS set's TTL before the zone goes", ttl+propagationTime))
 	}
 	return notes
 }

@@ -2,43 +2,39 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
-const (
-	// adoptAll is the value of a bare --adopt.
-	adoptAll = "all"
-	// leastWait is enough to ask the provider and the servers once.
-	leastWait = 3 * time.Second
-)
+// leastWait is enough to ask the provider and the servers once.
+const leastWait = 3 * time.Second
 
-// changeRun is plan, precreate, apply or delete: one planner under different settings.
+// changeRun is any command that shows plans and applies them. The commands differ in where the plans come from.
 type changeRun struct {
 	*app
-	goal             plan.Goal
-	input            *inputFlags
-	adopt            []string
+	makePlans        func(ctx context.Context, args []string) ([]*plan.Plan, error)
+	connection       *connectionFlags
+	dns              *dnsFlags
 	dryRun           bool
 	yes              bool
 	detailedExitCode bool
-	// saveTo and saved are the files of --out and --plan.
-	saveTo, saved string
-	working       *progress
-	deleteZone    bool
-	dns           *dnsFlags
+
+	working *progress
+	// isFleet shortens the output to the clusters that need attention, and the totals.
+	isFleet bool
 	// hasConsent is false if nobody could be asked, and there was nothing to write at the time.
 	hasConsent bool
 }
 
 func (r *changeRun) run(ctx context.Context, args []string) (err error) {
+	if err := r.outFile.clear(); err != nil {
+		return err
+	}
 	var dns validate.Options
 	if r.wait > 0 {
 		dns, err = r.dns.options()
@@ -53,28 +49,39 @@ func (r *changeRun) run(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	defer r.conclude(plans)
-	for _, p := range plans {
-		r.show(p)
-	}
-	if r.format == "markdown" {
-		printMarkdown(r.out, plans)
-	}
+	r.show(plans)
 	if r.dryRun {
-		return r.save(plans)
+		return r.savePlan(plans)
 	}
+
+	defer r.finishRecord(plans)
 	if err := r.getConsent(ctx, plans); err != nil {
 		return err
 	}
 	r.apply(ctx, plans)
 	if r.wait > 0 {
-		deadline := time.Now().Add(r.wait)
-		waited := r.applyPending(ctx, plans)
-		if waited && ctx.Err() != nil {
+		return r.await(ctx, plans, dns)
+	}
+	return nil
+}
+
+func (r *changeRun) await(ctx context.Context, plans []*plan.Plan, dns validate.Options) error {
+	// A pipeline may kill a long wait, and must still have the record.
+	keepRecord := func() {
+		if r.outFile.isRegular() {
+			r.saveRecord(plans)
+		}
+	}
+	deadline := time.Now().Add(r.wait)
+	keepRecord()
+	if r.applyPending(ctx, plans) {
+		keepRecord()
+		if ctx.Err() != nil {
 			return fmt.Errorf("waiting for a load balancer: %w", context.Cause(ctx))
 		}
-		// A load balancer that never comes must leave time to ask about what was written.
-		r.waitUntilServed(ctx, plans, dns, max(time.Until(deadline), min(r.wait, leastWait)))
 	}
+	// A load balancer that never comes must leave time to ask about what was written.
+	r.waitUntilServed(ctx, plans, dns, max(time.Until(deadline), min(r.wait, leastWait)))
 	return nil
 }
 
@@ -99,9 +106,9 @@ func (r *changeRun) applyPending(ctx context.Context, plans []*plan.Plan) bool {
 		case p.Err != nil && before[i].Err == nil:
 			r.fail(p.Spec.Name, p.Err)
 		case len(p.Conflicts) > len(before[i].Conflicts):
-			printPlan(out, &later)
+			r.printPlan(out, &later)
 		case len(later.Changes) > 0:
-			printPlan(out, &later)
+			r.printPlan(out, &later)
 			out.linef("")
 			printOutcome(out, &later)
 		}
@@ -109,86 +116,49 @@ func (r *changeRun) applyPending(ctx context.Context, plans []*plan.Plan) bool {
 	return true
 }
 
-func (r *changeRun) makePlans(ctx context.Context, args []string) ([]*plan.Plan, error) {
-	if r.saved != "" {
-		return r.openSaved(ctx)
-	}
-	opts, err := r.options()
-	if err != nil {
-		return nil, err
-	}
-	specs, err := r.specs(ctx, r.input, args)
-	if err != nil {
-		return nil, err
-	}
-	r.working.begin("planning", len(specs))
-	opts.Progress = r.working.tick
-	return r.session(r.input).Plan(ctx, specs, opts)
-}
-
-func (r *changeRun) options() (plan.Options, error) {
-	opts := plan.Options{Goal: r.goal, DeleteZone: r.deleteZone, DelegationWait: r.wait}
-	for _, text := range r.adopt {
-		if text == adoptAll {
-			opts.AdoptAll = true
-			continue
+func (r *changeRun) show(plans []*plan.Plan) {
+	r.isFleet = r.isFleet || slices.ContainsFunc(plans, func(p *plan.Plan) bool { return p.Spec.Name != plans[0].Spec.Name })
+	for _, p := range plans {
+		if p.Err != nil {
+			r.fail(p.Spec.Name, p.Err)
+		} else {
+			r.showWarnings(p)
 		}
-		name, err := dnsname.ParseOwner(text)
-		if err != nil {
-			return opts, fmt.Errorf("--adopt: %w", err)
-		}
-		opts.Adopt = append(opts.Adopt, name)
 	}
-	return opts, nil
-}
+	r.reportSharedErrors()
 
-func (r *changeRun) show(p *plan.Plan) {
-	if p.Err != nil {
-		r.fail(p.Spec.Name, p.Err)
-		return
+	shown := r.worthShowing(plans)
+	if r.format == "markdown" {
+		// The end of a comment is the first to be cut.
+		slices.SortStableFunc(shown, func(a, b *plan.Plan) int { return int(standingOf(b) - standingOf(a)) })
 	}
-	r.showWarnings(p)
-	printPlan(r.text(), p)
-	for _, note := range notes(p, r.wait) {
+	for _, p := range shown {
+		r.showSection(func(out *stream) { r.printPlan(out, p) })
+	}
+	if r.isFleet || r.format == "markdown" {
+		r.showTotals(totalsOf(plans).planned())
+	}
+	for _, note := range notes(plans, r.wait) {
 		r.log.linef("note: %s", note)
 	}
+}
+
+// worthShowing leaves out the plans that failed, and in a fleet those that ask nothing of the reader.
+func (r *changeRun) worthShowing(plans []*plan.Plan) []*plan.Plan {
+	matters := func(f plan.Finding) bool {
+		return f.Fix != "" || slices.Contains([]plan.Reason{plan.NotOurs, plan.Untouchable, plan.Passed}, f.Reason)
+	}
+	return lists.Filter(plans, func(p *plan.Plan) bool {
+		isQuiet := p.IsAlreadyApplied() || standingOf(p) == idle && !slices.ContainsFunc(p.Skipped, matters)
+		return p.Err == nil && (!r.isFleet || !isQuiet)
+	})
 }
 
 // showWarnings gives each once, however many clusters have it.
 func (r *changeRun) showWarnings(p *plan.Plan) {
 	for _, warning := range p.Warnings {
-		if !slices.Contains(r.warnings, warning) {
-			r.warn(warning)
-		}
+		r.warnOnce(warning)
 	}
-}
-
-func (r *changeRun) getConsent(ctx context.Context, plans []*plan.Plan) error {
-	r.hasConsent = r.yes || r.saved != ""
-	canAsk := isTerminal(r.in) && !slices.Contains(r.input.files, "-")
-	writesLater := r.wait > 0 && slices.ContainsFunc(plans, (*plan.Plan).WaitsForLoadBalancer)
-	needsConsent := slices.ContainsFunc(plans, (*plan.Plan).Writable) || writesLater && canAsk
-	if r.hasConsent || !needsConsent {
-		return nil
-	}
-	if !canAsk {
-		return errors.New("nothing was written: there is no terminal to ask on; add --yes to go ahead")
-	}
-	// Nobody should be asked about a plan that went to a file or a pipe.
-	if !isTerminal(r.text().writer) {
-		for _, p := range plans {
-			if p.Err == nil {
-				printPlan(r.log, p)
-			}
-		}
-	}
-	r.log.linef("")
-	agreed, err := r.confirm(ctx, "Make these changes?")
-	r.hasConsent = agreed
-	if err == nil && !agreed {
-		return errors.New("nothing was written: the answer was not yes")
-	}
-	return err
 }
 
 func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
@@ -202,33 +172,45 @@ func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
 	plan.Apply(ctx, plans)
 	r.working.clear()
 
-	out := r.text()
 	if len(writable) > 0 {
-		out.linef("")
+		r.text().linef("")
 	}
 	for i, p := range plans {
-		if !wasWritable[i] && slices.Equal(shown[i], outline(p)) {
-			continue
+		if wasPlannedAgain := !slices.Equal(shown[i], outline(p)); wasWritable[i] || wasPlannedAgain {
+			r.showApplied(p, wasPlannedAgain)
 		}
-		r.showWarnings(p)
-		switch {
-		case p.IsParted():
+	}
+	r.reportSharedErrors()
+	if len(writable) > 0 && (r.isFleet || r.format == "markdown") {
+		r.showTotals(totalsOf(plans).applied())
+	}
+}
+
+func (r *changeRun) showApplied(p *plan.Plan, wasPlannedAgain bool) {
+	r.showWarnings(p)
+	switch {
+	case p.IsParted():
+		r.showSection(func(out *stream) {
 			out.linef("The zone of %s and its NS set have come apart.", p.Spec.Name)
-			printPlan(out, p)
-		case p.Err != nil:
-		case len(p.Conflicts) > 0 && slices.ContainsFunc(p.Changes, func(c plan.Change) bool { return c.Applied && c.IsRecord() }):
+			r.printPlan(out, p)
+		})
+	case p.Err != nil:
+	case len(p.Conflicts) > 0 && slices.ContainsFunc(p.Changes, func(c plan.Change) bool { return c.Applied && c.IsRecord() }):
+		r.showSection(func(out *stream) {
 			out.linef("The records of %s are in place, but its delegation is not:", p.Spec.Name)
-			planRows(&plan.Plan{Conflicts: p.Conflicts}).print(out)
-		case len(p.Conflicts) > 0 || !slices.Equal(shown[i], outline(p)):
+			planRows(&plan.Plan{Conflicts: p.Conflicts}, out).print(out)
+		})
+	case len(p.Conflicts) > 0 || wasPlannedAgain:
+		r.showSection(func(out *stream) {
 			out.linef("The records of %s changed meanwhile, so dnsctl planned again.", p.Spec.Name)
-			printPlan(out, p)
+			r.printPlan(out, p)
 			out.linef("")
-		}
-		if p.Err != nil {
-			r.fail(p.Spec.Name, p.Err)
-		} else if len(p.Conflicts) == 0 && !p.IsParted() {
-			printOutcome(out, p)
-		}
+		})
+	}
+	if p.Err != nil {
+		r.fail(p.Spec.Name, p.Err)
+	} else if len(p.Conflicts) == 0 && !p.IsParted() {
+		printOutcome(r.text(), p)
 	}
 }
 
@@ -246,7 +228,7 @@ func (r *changeRun) conclude(plans []*plan.Plan) {
 		addTo(&r.results, "pending", advised(p.Pending)...)
 		addTo(&r.results, "skipped", p.Skipped...)
 		addTo(&r.results, "effects", p.Effects...)
-		r.isParted = r.isParted || p.IsParted()
+		r.isProvenWrong = r.isProvenWrong || p.IsParted()
 	}
 	if outcome := plan.OutcomeOf(plans); outcome != plan.ChangesPlanned || r.detailedExitCode {
 		r.exitWith(int(outcome))

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 )
@@ -63,13 +64,17 @@ type stream struct {
 	writer   io.Writer
 	terminal bool
 	coloured bool
-	used     bool
-	err      error
+	// isDiff is set for text that goes in a diff block, which is coloured by its first column.
+	isDiff bool
+	// columns is the width to wrap at, or 0.
+	columns int
+	used    bool
+	err     error
 }
 
 func newStream(writer io.Writer) *stream {
 	terminal := isTerminal(writer) && os.Getenv("TERM") != "dumb"
-	return &stream{writer: writer, terminal: terminal, coloured: terminal && os.Getenv("NO_COLOR") == ""}
+	return &stream{writer: writer, terminal: terminal, coloured: terminal && os.Getenv("NO_COLOR") == "", columns: columnsOf(writer)}
 }
 
 func discard() *stream { return &stream{writer: io.Discard} }
@@ -91,10 +96,14 @@ func (s *stream) print(text string) {
 // specs and from DNS.
 func (s *stream) line(c colour, lead, rest string) {
 	lead = escape(lead)
+	rest = wrap(escape(rest), utf8.RuneCountInString(lead), s.columns)
+	if strings.HasPrefix(rest, "\n") {
+		lead = strings.TrimRight(lead, " ")
+	}
 	if s.coloured && c != plain {
 		lead = "\x1b[" + string(c) + "m" + lead + "\x1b[0m"
 	}
-	s.print(strings.TrimRight(lead+escape(rest), " ") + "\n")
+	s.print(strings.TrimRight(lead+rest, " ") + "\n")
 }
 
 func (s *stream) linef(format string, args ...any) {

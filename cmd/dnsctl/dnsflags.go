@@ -29,15 +29,22 @@ type dnsFlags struct {
 	recursiveOnly   bool
 }
 
-func (a *app) addDNSFlags(cmd *cobra.Command, waitUsage string) *dnsFlags {
+// addLookupFlags adds those that any command needs which asks DNS.
+func addLookupFlags(cmd *cobra.Command) *dnsFlags {
 	f, flags := &dnsFlags{}, cmd.Flags()
-	flags.DurationVar(&a.wait, "wait", 0, waitUsage)
 	flags.StringVar(&f.hints, "root-hints", "", "`file` of root servers, in the format of named.root (or $"+hintsVariable+")")
 	flags.StringVar(&f.resolver, "resolver", "",
 		"`address` of the recursive resolver, in place of the system's (or $"+resolverVariable+")")
-	flags.StringSliceVar(&f.nameServers, "nameserver", nil, "`address` of a server to ask in place of the zone's own (repeatable)")
 	flags.Uint16Var(&f.port, "dns-port", 53, "`port` of the servers that dnsctl finds, and of addresses given without one")
 	flags.BoolVar(&f.recursiveOnly, "recursive-only", false, "ask only the resolver, where DNS cannot leave the network")
+	return f
+}
+
+// addDNSFlags is for a command that asks about clusters' own names.
+func (a *app) addDNSFlags(cmd *cobra.Command, waitUsage string) *dnsFlags {
+	f := addLookupFlags(cmd)
+	cmd.Flags().DurationVar(&a.wait, "wait", 0, waitUsage)
+	cmd.Flags().StringSliceVar(&f.nameServers, "nameserver", nil, "`address` of a server to ask in place of the zone's own (repeatable)")
 	return f
 }
 
@@ -90,6 +97,7 @@ type askFunc func(context.Context, []plan.Cluster, validate.Options)
 // askingCommand sets up a command that asks DNS about clusters, and returns its input flags.
 func (a *app) askingCommand(cmd *cobra.Command, waitUsage string, ask askFunc) *inputFlags {
 	input, dns := addInputFlags(cmd), a.addDNSFlags(cmd, waitUsage)
+	input.createsNothing("also look at the zone's NS set in its parent zone")
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		opts, err := dns.options()
 		if err != nil {

@@ -18,7 +18,7 @@ import (
 //	gcp weighted ZONE NAME
 //	gcp rm ZONE NAME TYPE
 //	gcp fill ZONE SETS
-//	gcp rule NAME ADDRESS SCHEME LABEL      in apps, europe-west1
+//	gcp rule NAME ADDRESS SCHEME LABEL [PROJECT]  in europe-west1, by default of apps
 //	gcp network NAME                        in apps
 //	gcp fault FAULT ID EVERY                as for aws
 //	gcp before ID COMMAND...
@@ -52,7 +52,7 @@ func gcpRun(gcp *fakegcp.Server, verb string, args []string) (output []string) {
 		}
 		zone().Put(sets...)
 	case "rule":
-		gcp.AddForwardingRule("apps", "europe-west1",
+		gcp.AddForwardingRule(append(args, "apps")[4], "europe-west1",
 			fakegcp.ForwardingRule{Name: args[0], Address: args[1], Scheme: args[2],
 				Labels: map[string]string{"k8s-io-cluster-name": args[3]}})
 	case "network":

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/connect"
 	"github.com/dnsctl/dnsctl/pkg/plan"
@@ -18,46 +19,50 @@ import (
 
 // inputFlags name the clusters of a run and override their specs.
 type inputFlags struct {
-	files       []string
-	provider    string
+	sources     *sourceFlags
+	connection  *connectionFlags
+	owner       *ownerFlag
 	zone        string
 	apiTarget   []string
 	apiManaged  bool
 	createZone  bool
-	delegate    string
-	owner       string
 	etcdMembers bool
 	flags       *pflag.FlagSet
-	// providerOptional lets a cluster have no provider.
-	providerOptional bool
-	// session is nil until app.session makes it.
-	session *connect.Session
 }
 
 func addInputFlags(cmd *cobra.Command) *inputFlags {
-	f := &inputFlags{flags: cmd.Flags()}
-	f.flags.StringArrayVarP(&f.files, "filename", "f", nil, "`path` of a spec: a file, a directory, or - for stdin (repeatable)")
-	addProviderFlag(cmd, &f.provider)
+	f := &inputFlags{
+		flags: cmd.Flags(), sources: addSourceFlags(cmd), connection: addConnectionFlags(cmd),
+		owner: addOwnerFlag(cmd, "`id` that tells apart two users of one cluster name"),
+	}
 	f.flags.StringVar(&f.zone, "dns-zone", "", "the zone's `id or name`, in place of the spec's")
 	f.flags.StringSliceVar(&f.apiTarget, "api-target", nil, "the API load balancer's host name or `addresses`, in place of looking it up")
 	f.flags.BoolVar(&f.apiManaged, "api-managed", true, "false if another tool writes the load balancers' names")
 	f.flags.BoolVar(&f.createZone, "create-zone", false, "create the zone if it is missing")
-	f.flags.StringVar(&f.delegate, "delegate", "", "put the zone's NS set in its parent zone, at the same provider or at this `URL`")
+	f.flags.StringVar(&f.connection.delegate, "delegate", "",
+		"put the zone's NS set in its parent zone, at the same provider or at this `URL`")
 	f.flags.Lookup("delegate").NoOptDefVal = connect.SameProvider
-	f.flags.StringVar(&f.owner, "owner", "", "`id` that tells apart two users of one cluster name")
 	f.flags.BoolVar(&f.etcdMembers, "etcd-members", false, "also pre-create a kops cluster's etcd member names")
-	cmd.Use += " {-f PATH | NAME}"
+	cmd.Use += " [NAME] [-f PATH]"
 	cmd.Args = f.checkArgs
 	return f
 }
 
+// createsNothing fits the help to a command that makes no zone and no NS set. Scripts pass the same
+// flags to every command, so it still takes them all.
+func (f *inputFlags) createsNothing(delegateUsage string) {
+	f.flags.Lookup("create-zone").Hidden = true
+	f.flags.Lookup("delegate").Usage = delegateUsage + ", at the same provider or at this `URL`"
+}
+
+const argumentHint = "give -f before each path, and an = before an optional value, as in --adopt=NAME and --api-managed=false"
+
 func (f *inputFlags) checkArgs(cmd *cobra.Command, args []string) error {
 	switch {
-	case len(args) == 0 && len(f.files) == 0:
+	case len(args) == 0 && !f.sources.isGiven():
 		return fmt.Errorf("give a spec with -f, or a cluster's name; see %s --help", cmd.CommandPath())
-	case len(args) > 1 || len(args) == 1 && len(f.files) > 0:
-		return fmt.Errorf("unexpected argument %q: give -f before each path, or one cluster name; "+
-			"optional values take an =, as in --adopt=NAME and --api-managed=false", args[len(args)-1])
+	case len(args) > 1 || len(args) == 1 && f.sources.isGiven() && looksLikeFile(args[0]):
+		return fmt.Errorf("unexpected argument %q: %s", args[len(args)-1], argumentHint)
 	case len(args) == 1 && looksLikeFile(args[0]):
 		return fmt.Errorf("%s looks like a file; give it as -f %[1]s", args[0])
 	}
@@ -68,32 +73,39 @@ func looksLikeFile(arg string) bool {
 	return strings.Contains(arg, "/") || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(arg))
 }
 
-// specs reads the input and applies the flags.
-func (a *app) specs(ctx context.Context, f *inputFlags, args []string) ([]cluster.Spec, error) {
-	var warnings []string
-	specs, err := cancellable(ctx, func() (specs []cluster.Spec, err error) {
-		if len(args) == 1 {
-			spec, err := cluster.Named(args[0])
-			return []cluster.Spec{spec}, err
-		}
-		specs, warnings, err = cluster.Load(f.files, a.in)
-		return specs, err
-	})
+// specs returns the clusters that the run is about, with the flags applied, and the rest of the input.
+func (a *app) specs(ctx context.Context, f *inputFlags, args []string) (chosen, others []cluster.Spec, err error) {
+	chosen, others, err = a.choose(ctx, f.sources, args)
 	if err != nil {
-		return nil, a.failAllButLast(err)
+		return nil, nil, err
 	}
-	for _, warning := range warnings {
-		a.warn(warning)
+	if len(f.apiTarget) > 0 && slices.ContainsFunc(chosen, func(s cluster.Spec) bool { return s.Name != chosen[0].Name }) {
+		return nil, nil, errors.New("--api-target is for one cluster, and the input has several; name the one")
 	}
-	if len(f.apiTarget) > 0 && slices.ContainsFunc(specs, func(s cluster.Spec) bool { return s.Name != specs[0].Name }) {
-		return nil, errors.New("--api-target is for one cluster, and the input has several")
-	}
-	for i := range specs {
-		if err := f.override(&specs[i]); err != nil {
-			return nil, err
+	for i := range chosen {
+		if err := f.override(&chosen[i]); err != nil {
+			return nil, nil, err
 		}
 	}
-	return specs, nil
+	return chosen, others, nil
+}
+
+func (a *app) choose(ctx context.Context, sources *sourceFlags, args []string) (chosen, others []cluster.Spec, err error) {
+	if !sources.isGiven() {
+		named, err := cluster.Named(args[0])
+		return []cluster.Spec{named}, nil, err
+	}
+	all, err := a.readSources(ctx, sources)
+	if err != nil || len(args) == 0 {
+		return all, nil, err
+	}
+	// Text that is no name is in no input either.
+	named, _ := cluster.Named(args[0])
+	chosen = lists.Filter(all, func(spec cluster.Spec) bool { return spec.Name == named.Name })
+	if len(chosen) == 0 {
+		return nil, nil, fmt.Errorf("unexpected argument %q: the input has no cluster of that name; %s", args[0], argumentHint)
+	}
+	return chosen, lists.Filter(all, func(spec cluster.Spec) bool { return spec.Name != named.Name }), nil
 }
 
 func (f *inputFlags) override(spec *cluster.Spec) error {
@@ -109,13 +121,6 @@ func (f *inputFlags) override(spec *cluster.Spec) error {
 		}
 		spec.API.Target = target
 	}
-	if f.flags.Changed("owner") {
-		owner, err := cluster.ParseOwner(f.owner)
-		if err != nil {
-			return fmt.Errorf("--owner: %w", err)
-		}
-		spec.Owner = owner
-	}
 	if f.flags.Changed("api-managed") {
 		spec.API.Unmanaged = !f.apiManaged
 	}
@@ -125,14 +130,35 @@ func (f *inputFlags) override(spec *cluster.Spec) error {
 	if f.flags.Changed("etcd-members") {
 		spec.EtcdMembers = f.etcdMembers
 	}
-	return nil
+	return f.owner.override(&spec.Owner)
 }
 
 // clusters pairs each spec with its provider. A fault in any spec stops the run before any request.
 func (a *app) clusters(ctx context.Context, f *inputFlags, args []string) ([]plan.Cluster, error) {
-	specs, err := a.specs(ctx, f, args)
+	specs, _, err := a.specs(ctx, f, args)
 	if err != nil {
 		return nil, err
 	}
-	return a.session(f).Clusters(ctx, specs)
+	return a.session(f.connection).Clusters(ctx, specs)
+}
+
+// ownerFlag tells an empty owner from none given. The nil flag is never given.
+type ownerFlag struct{ flag *pflag.Flag }
+
+func addOwnerFlag(cmd *cobra.Command, usage string) *ownerFlag {
+	cmd.Flags().String("owner", "", usage)
+	return &ownerFlag{cmd.Flags().Lookup("owner")}
+}
+
+func (f *ownerFlag) isGiven() bool { return f != nil && f.flag.Changed }
+
+func (f *ownerFlag) override(owner *string) (err error) {
+	if !f.isGiven() {
+		return nil
+	}
+	*owner, err = cluster.ParseOwner(f.flag.Value.String())
+	if err != nil {
+		return fmt.Errorf("--owner: %w", err)
+	}
+	return nil
 }

@@ -36,8 +36,8 @@ type clusterDNSFlags struct {
 func addClusterDNSFlags(cmd *cobra.Command) *clusterDNSFlags {
 	flags := cmd.Flags()
 	// These commands write nothing, unless the user asks for the probe pod.
-	f := &clusterDNSFlags{input: inputFlags{flags: flags}, discovery: addDiscoveryFlags(flags, true)}
-	flags.StringArrayVarP(&f.input.files, "filename", "f", nil,
+	f := &clusterDNSFlags{input: inputFlags{flags: flags, sources: &sourceFlags{}}, discovery: addDiscoveryFlags(flags, true)}
+	flags.StringArrayVarP(&f.input.sources.files, "filename", "f", nil,
 		"`path` of one cluster's spec: a file, a directory, or - for stdin (repeatable)")
 	flags.BoolVar(&f.discover, "discover", false, "ask the running cluster, as dnsctl discover --read-only does")
 	cmd.Args = f.checkArgs
@@ -59,12 +59,12 @@ func (f *clusterDNSFlags) checkArgs(cmd *cobra.Command, args []string) (err erro
 	return err
 }
 
-func (f *clusterDNSFlags) given() bool { return f.discover || len(f.input.files) > 0 }
+func (f *clusterDNSFlags) given() bool { return f.discover || len(f.input.sources.files) > 0 }
 
 // clusterDNS reads the spec and asks the cluster. The discovery's own failure is in its err.
 func (a *app) clusterDNS(ctx context.Context, f *clusterDNSFlags) (dns kubelet.DNS, found discovery, err error) {
-	if len(f.input.files) > 0 {
-		specs, err := a.specs(ctx, &f.input, nil)
+	if len(f.input.sources.files) > 0 {
+		specs, _, err := a.specs(ctx, &f.input, nil)
 		if err != nil {
 			return dns, found, err
 		}

@@ -51,7 +51,7 @@ func (o kubeletFlagsOptions) check(words []string) error {
 	switch {
 	case !o.given() && o.nodeConfig == "" && len(words) == 0:
 		return errors.New("give a spec with -f, --node-config, --discover, or the kubelet's arguments after --")
-	case o.nodeConfig == "-" && slices.Contains(o.input.files, "-"):
+	case o.nodeConfig == "-" && slices.Contains(o.input.sources.files, "-"):
 		return errors.New("only one of -f and --node-config can read stdin")
 	}
 	return nil

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -10,25 +11,33 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
 
-func printPlan(out *stream, p *plan.Plan) {
+func (r *changeRun) printPlan(out *stream, p *plan.Plan) {
 	if p.Zone.Name == "" && printUnpublished(out, p.Spec) {
 		return
 	}
 	printHeading(out, p.Cluster, p.Zone)
-	rows := planRows(p)
+	if p.IsAlreadyApplied() {
+		out.linef("Nothing is left to do, and the plan is stale. It is %s.", p.Conflicts[0].Message)
+		return
+	}
+	rows := planRows(p, out)
 	rows.print(out)
+	// A fleet has totals instead.
+	if r.isFleet && len(p.Conflicts) == 0 {
+		return
+	}
 	if len(rows) > 0 {
 		out.linef("")
 	}
 	out.linef("%s", summary(p))
 }
 
-func planRows(p *plan.Plan) table {
+func planRows(p *plan.Plan, out *stream) table {
 	var rows table
 	for _, change := range shownChanges(p) {
-		rows.addChange(change)
+		rows.addChange(change, out.isDiff)
 	}
-	rows.addFindings(red, "!", advised(p.Conflicts))
+	rows.addFindings(red, "!", withAdoptLines(advised(p.Conflicts)))
 	rows.addFindings(yellow, "?", advised(p.Pending))
 	rows.addFindings(plain, "=", p.Skipped)
 	return rows
@@ -39,7 +48,12 @@ func shownChanges(p *plan.Plan) []plan.Change {
 	return lists.Filter(p.Changes, func(c plan.Change) bool { return !c.Inventory || c.Adopted || len(p.Changes) == 1 })
 }
 
-func (t *table) addChange(c plan.Change) {
+// addChange shows an update as a line that goes and one that comes in a diff, where only those get a colour.
+func (t *table) addChange(c plan.Change, isDiff bool) {
+	changed := "~"
+	if isDiff {
+		changed = "!"
+	}
 	before, after := describeSet(c.Before, c.After), describeSet(c.After, c.Before)
 	if c.Inventory {
 		before, after = "the inventory of what dnsctl owns", ""
@@ -64,7 +78,7 @@ func (t *table) addChange(c plan.Change) {
 	case c.Action == plan.AttachNetwork:
 		t.add(green, "+", c.Name, "zone", "answers on "+c.Network.String())
 	case c.Action == plan.Configure:
-		t.add(yellow, "~", c.Name, "zone", append([]string{"served by CoreDNS"}, configLines(c.Config)...)...)
+		t.add(yellow, changed, c.Name, "zone", append([]string{"served by CoreDNS"}, configLines(c.Config)...)...)
 	case c.Action == plan.Delete:
 		t.add(red, "-", c.Name, c.Type, before)
 	case c.Action == plan.Create && c.Inventory:
@@ -72,10 +86,35 @@ func (t *table) addChange(c plan.Change) {
 	case c.Action == plan.Create:
 		t.add(green, "+", c.Name, c.Type, after)
 	case c.Inventory:
-		t.add(yellow, "~", c.Name, c.Type, before)
+		t.add(yellow, changed, c.Name, c.Type, before)
+	case isDiff:
+		t.add(red, "-", c.Name, c.Type, before)
+		t.add(green, "+", c.Name, c.Type, after, valueMarks(c))
 	default:
-		t.add(yellow, "~", c.Name, c.Type, before, "-> "+after)
+		t.add(yellow, "~", c.Name, c.Type, before+" -> "+after, valueMarks(c))
 	}
+}
+
+// valueMarks picks out the values that go and come, where others stay around them.
+func valueMarks(c plan.Change) string {
+	lacking := func(set, other *dnsprovider.RecordSet) []string {
+		return lists.Filter(set.Values, func(value string) bool {
+			_, isKept := slices.BinarySearch(other.Values, value)
+			return !isKept
+		})
+	}
+	going, coming := lacking(c.Before, c.After), lacking(c.After, c.Before)
+	if len(going) == len(c.Before.Values) {
+		return ""
+	}
+	var marks []string
+	for _, value := range going {
+		marks = append(marks, "- "+(&dnsprovider.RecordSet{Type: c.Type, Values: []string{value}}).Data())
+	}
+	for _, value := range coming {
+		marks = append(marks, "+ "+(&dnsprovider.RecordSet{Type: c.Type, Values: []string{value}}).Data())
+	}
+	return strings.Join(marks, "\n")
 }
 
 func configLines(config []dnsprovider.ConfigChange) []string {
@@ -112,26 +151,11 @@ func (t *table) addFindings(c colour, mark string, findings []plan.Finding) {
 	}
 }
 
-func tally(p *plan.Plan) (creates, updates, deletes int) {
-	for _, change := range shownChanges(p) {
-		switch change.Action {
-		case plan.Update, plan.Configure:
-			updates++
-		case plan.Delete, plan.DeleteZone:
-			deletes++
-		default:
-			creates++
-		}
-	}
-	return creates, updates, deletes
-}
-
 func summary(p *plan.Plan) string {
 	if len(p.Changes)+len(p.Conflicts)+len(p.Pending) == 0 {
 		return "Nothing to do."
 	}
-	creates, updates, deletes := tally(p)
-	text := fmt.Sprintf("%d to create, %d to update, %d to delete", creates, updates, deletes)
+	text := tallyOf(shownChanges(p)).toDo()
 	if len(p.Pending) > 0 {
 		text += fmt.Sprintf(", %d pending", len(p.Pending))
 	}
@@ -142,8 +166,7 @@ func summary(p *plan.Plan) string {
 }
 
 func printOutcome(out *stream, p *plan.Plan) {
-	creates, updates, deletes := tally(p)
-	text := fmt.Sprintf(" %s: %d created, %d updated, %d deleted", p.Spec.Name, creates, updates, deletes)
+	text := " " + p.Spec.Name + ": " + tallyOf(shownChanges(p)).done()
 	if len(p.Pending) > 0 {
 		text += fmt.Sprintf(", %d still pending", len(p.Pending))
 	}

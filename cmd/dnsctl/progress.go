@@ -30,6 +30,13 @@ func (p *progress) show(message string) {
 	p.last = message
 }
 
+// showOnTerminal is for messages that are too many for a log.
+func (p *progress) showOnTerminal(message string) {
+	if p.log.terminal {
+		p.show(message)
+	}
+}
+
 func (p *progress) clear() {
 	if p.log.terminal && p.last != "" {
 		p.log.print("\r\x1b[K")
@@ -43,7 +50,7 @@ func (p *progress) tick(cluster string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.done++
-	if p.log.terminal && p.total > 1 {
-		p.show(fmt.Sprintf("%s %d of %d: %s", p.phase, p.done, p.total, cluster))
+	if p.total > 1 {
+		p.showOnTerminal(fmt.Sprintf("%s %d of %d: %s", p.phase, p.done, p.total, cluster))
 	}
 }

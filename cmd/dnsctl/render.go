@@ -23,7 +23,7 @@ func (a *app) renderCommand() *cobra.Command {
 	}
 	input := addInputFlags(cmd)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		specs, err := a.specs(ctx, input, args)
+		specs, _, err := a.specs(ctx, input, args)
 		if err != nil {
 			return err
 		}
@@ -69,7 +69,7 @@ type nameTask struct {
 
 func (a *app) render(spec cluster.Spec, input *inputFlags) (rendering, error) {
 	r := rendering{Name: spec.Name, Unpublished: spec.Unpublished, Tasks: []any{}, Placeholders: []dnsprovider.RecordSet{}}
-	traits, err := a.session(input).Traits(spec)
+	traits, err := a.session(input.connection).Traits(spec)
 	if err != nil {
 		return r, err
 	}

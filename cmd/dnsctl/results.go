@@ -22,16 +22,13 @@ const jsonKeys = "json-keys"
 // results collects what a run ends with.
 type results struct {
 	outcome plan.Outcome
-	// isParted is set if a zone and its NS set have come apart, which no other failure may hide.
-	isParted bool
-	errors   []runError
+	// isProvenWrong is set for harm that no other failure may hide, such as an NS set without its zone.
+	isProvenWrong bool
+	failures
 	warnings []string
+	warned   map[string]bool
 	document map[string]any
-}
-
-type runError struct {
-	Cluster string `json:"cluster"`
-	Message string `json:"message"`
+	comment  comment
 }
 
 func (r *results) exitWith(code int) {
@@ -39,7 +36,7 @@ func (r *results) exitWith(code int) {
 }
 
 func (r *results) exitCode() int {
-	if r.isParted {
+	if r.isProvenWrong {
 		return exitWrong
 	}
 	return int(r.outcome)
@@ -52,33 +49,21 @@ func addTo[T any](r *results, key string, items ...T) {
 	}
 }
 
-// fail reports an error, of one cluster or of the run.
-func (a *app) fail(cluster string, err error) {
-	a.exitWith(exitError)
-	a.errors = append(a.errors, runError{cluster, err.Error()})
-	message := err.Error()
-	if cluster != "" {
-		message = cluster + ": " + message
-	}
-	a.log.line(red, "error:", " "+message)
-}
-
-// failAllButLast reports the faults that errors.Join gathered, one a line, and returns the last.
-func (a *app) failAllButLast(err error) error {
-	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
-		return err
-	}
-	faults := joined.Unwrap()
-	for _, fault := range faults[:len(faults)-1] {
-		a.fail("", fault)
-	}
-	return faults[len(faults)-1]
-}
-
 func (a *app) warn(message string) {
 	a.warnings = append(a.warnings, message)
 	a.log.line(yellow, "warning:", " "+message)
+}
+
+// warnOnce is for a warning that many clusters may have.
+func (a *app) warnOnce(message string) {
+	if a.warned[message] {
+		return
+	}
+	if a.warned == nil {
+		a.warned = map[string]bool{}
+	}
+	a.warned[message] = true
+	a.warn(message)
 }
 
 func (a *app) printDocument(cmd *cobra.Command) {

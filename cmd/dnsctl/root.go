@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,24 +24,27 @@ type app struct {
 	timeout  time.Duration
 	wait     time.Duration
 	sessions []*connect.Session
+	outFile  outFile
+	// stdinIsSpent is set if it held the input, and so cannot hold an answer.
+	stdinIsSpent bool
 }
 
 // run returns the exit code.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{console: newConsole(stdin, stdout, stderr)}
+	a := &app{console: newConsole(stdin, stdout, stderr), outFile: outFile{args: args}}
 	defer a.closeSessions()
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
+	a.reportSharedErrors()
 	if err != nil {
-		// cobra stops at a bad flag, perhaps before it has seen -o json.
-		if asksForJSON(args) {
-			a.format = "json"
-		}
-		a.fail("", err)
+		// cobra stops at a bad flag, perhaps before it has seen -o.
+		a.format = cmp.Or(formatAskedFor(args), a.format)
+		a.end(err)
 	}
-	if a.format == "json" && (err != nil || a.document != nil) {
-		a.printDocument(cmd)
+	if hasRun := err != nil || a.document != nil; hasRun {
+		a.outFile.removeUnlessWritten()
+		a.printResults(cmd)
 	}
 	if a.out.err != nil {
 		a.fail("", fmt.Errorf("writing the results: %w", a.out.err))
@@ -47,10 +52,38 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return a.exitCode()
 }
 
-func asksForJSON(args []string) bool {
-	line := " " + strings.Join(args, " ") + " "
-	return slices.ContainsFunc([]string{" -o json ", " -ojson ", " -o=json ", " --output json ", " --output=json "},
-		func(form string) bool { return strings.Contains(line, form) })
+// end reports what stopped the run.
+func (a *app) end(err error) {
+	const suggestions = "\n\nDid you mean this?\n"
+	switch unknown, meant, hasSuggestions := strings.Cut(err.Error(), suggestions); {
+	case errors.Is(err, errReported):
+	case errors.Is(err, errDeclined):
+		a.exitWith(exitError)
+		a.add(runError{Message: err.Error()})
+		a.log.linef("Nothing was written.")
+	case hasSuggestions && strings.HasPrefix(unknown, "unknown command"):
+		a.fail("", fmt.Errorf("%s; did you mean %s?", unknown, strings.Join(strings.Fields(meant), " or ")))
+	default:
+		a.fail("", err)
+	}
+}
+
+func (a *app) printResults(cmd *cobra.Command) {
+	switch {
+	case a.format == "json":
+		a.printDocument(cmd)
+	case a.format == "markdown" && slices.Contains(formatsOf(cmd), a.format):
+		a.printComment(cmd.CommandPath())
+	}
+}
+
+var formatFlag = regexp.MustCompile(` (?:-o[ =]?|--output[ =])(json|markdown) `)
+
+func formatAskedFor(args []string) string {
+	if match := formatFlag.FindStringSubmatch(" " + strings.Join(args, " ") + " "); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -62,9 +95,11 @@ The spec is a kops manifest or a ClusterDNS document.
 
 Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitcode);
 3 DNS is not as it must be.`,
+		Version:       currentVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetVersionTemplate(versionLine() + "\n")
 	root.SetIn(a.in)
 	root.SetOut(a.out)
 	root.SetErr(a.log)
@@ -74,13 +109,15 @@ Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitc
 
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.format, "output", "o", "text",
-		"`format` of the results: text or json (plan also has markdown, and kubelet flags config)")
+		"`format` of the results: text or json; plans, list and audit also have markdown, and kubelet flags config")
+	completeWith(root, "output", completeFormat)
 	flags.DurationVar(&a.timeout, "timeout", 5*time.Minute, "bound on the whole run; --wait is added to the default")
 	addLogFlags(flags)
 
 	root.AddCommand(
 		a.renderCommand(), a.validateCommand(), a.statusCommand(), a.precreateCommand(), a.planCommand(), a.applyCommand(),
-		a.deleteCommand(), a.zonesCommand(), a.discoverCommand(), a.kubeletCommand(), a.versionCommand(),
+		a.deleteCommand(), a.revertCommand(), a.listCommand(), a.auditCommand(), a.pruneCommand(),
+		a.zonesCommand(), a.discoverCommand(), a.kubeletCommand(), a.versionCommand(),
 	)
 	return root
 }
@@ -91,7 +128,7 @@ const extraFormat = "extra-format"
 // action wraps a command's work in what all commands share.
 func (a *app) action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		if formats := strings.Fields(cmd.Annotations[extraFormat] + " text json"); !slices.Contains(formats, a.format) {
+		if formats := formatsOf(cmd); !slices.Contains(formats, a.format) {
 			return fmt.Errorf("-o %s: the formats are %s and json", a.format, strings.Join(formats[:len(formats)-1], ", "))
 		}
 		if a.timeout <= 0 {
@@ -100,7 +137,7 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		if !cmd.Flags().Changed("timeout") {
 			a.timeout += max(a.wait, 0)
 			// A teardown waits before it deletes the zone, and then as any other run does.
-			if deletesZone, _ := cmd.Flags().GetBool("delete-zone"); deletesZone {
+			if deletesZone, _ := cmd.Flags().GetBool("delete-zone"); deletesZone || cmd.Flags().Changed("plan") {
 				a.timeout += max(a.wait, 0)
 			}
 		}

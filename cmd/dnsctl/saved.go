@@ -1,22 +1,23 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
-func (r *changeRun) checkApplyArgs(cmd *cobra.Command, args []string) error {
-	if r.saved == "" {
-		return r.input.checkArgs(cmd, args)
+// checkSavedArgs refuses what would change a plan that has been reviewed.
+func checkSavedArgs(cmd *cobra.Command, args []string) error {
+	shaping := []string{
+		"filename", "dns-zone", "api-target", "api-managed", "create-zone", "owner", "etcd-members", "adopt", "allow-adopt",
 	}
-	for _, name := range []string{"filename", "dns-zone", "api-target", "api-managed", "create-zone", "owner", "etcd-members", "adopt"} {
+	for _, name := range shaping {
 		if cmd.Flags().Changed(name) {
 			return fmt.Errorf("--%s cannot change a saved plan; give it to plan --out", name)
 		}
@@ -27,32 +28,49 @@ func (r *changeRun) checkApplyArgs(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// save writes the plan even if some cluster failed, so that no older file is left to be applied.
-func (r *changeRun) save(plans []*plan.Plan) error {
-	if r.saveTo == "" {
-		return nil
-	}
-	var content bytes.Buffer
-	if err := plan.Save(&content, plans); err != nil {
-		return err
-	}
-	if err := os.WriteFile(r.saveTo, content.Bytes(), 0o644); err != nil {
-		return fmt.Errorf("--out: %w", err)
-	}
-	r.log.linef("Saved. To make exactly these changes: dnsctl apply --plan %s", r.saveTo)
-	return nil
-}
-
-func (r *changeRun) openSaved(ctx context.Context) ([]*plan.Plan, error) {
-	file, err := os.Open(r.saved)
+func (r *changeRun) openSaved(ctx context.Context, path string, opts plan.OpenOptions) ([]*plan.Plan, error) {
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("--plan: %w", err)
+		return nil, err
 	}
 	defer file.Close()
 
-	plans, err := r.session(r.input).OpenPlan(ctx, file)
+	plans, err := r.session(r.connection).OpenPlanWith(ctx, file, opts)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.saved, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return plans, nil
+}
+
+// savePlan writes the file even if some cluster failed, since the others can still be applied.
+func (r *changeRun) savePlan(plans []*plan.Plan) error {
+	if r.outFile.path == "" {
+		return nil
+	}
+	if err := r.outFile.write(plans, plan.Save); err != nil {
+		return err
+	}
+	r.log.print("Saved. To make exactly these changes: dnsctl apply --plan " + escape(shellWord(r.outFile.path)) + "\n")
+	return nil
+}
+
+// saveRecord writes what has been done so far.
+func (r *changeRun) saveRecord(plans []*plan.Plan) {
+	if r.outFile.path == "" {
+		return
+	}
+	if err := r.outFile.write(plans, plan.SaveRecord); err != nil {
+		r.fail("", err)
+	}
+}
+
+// finishRecord is the last saveRecord of a run.
+func (r *changeRun) finishRecord(plans []*plan.Plan) {
+	r.saveRecord(plans)
+	changedRecords := func(p *plan.Plan) bool {
+		return slices.ContainsFunc(p.Changes, func(c plan.Change) bool { return c.Applied && c.IsRecord() })
+	}
+	if r.outFile.isWritten && slices.ContainsFunc(plans, changedRecords) {
+		r.log.print("Recorded. To put the records back: dnsctl revert " + escape(shellWord(r.outFile.path)) + "\n")
+	}
 }

@@ -37,7 +37,7 @@ It exits 0 only when all are live. With a cluster's name and no provider, it nee
 		a.runStatus(ctx, clusters, opts)
 	}
 	input := a.askingCommand(cmd, "keep asking this long, until every name is live", run)
-	input.providerOptional = true
+	input.connection.providerOptional = true
 	return cmd
 }
 
@@ -53,9 +53,7 @@ func isLive(name validate.Name) bool { return name.State == validate.Live }
 func (a *app) concludeOverview(view validate.Overview, jsonKey string) {
 	addTo(&a.results, jsonKey, view.Names...)
 	for _, note := range view.Notes {
-		if !slices.Contains(a.warnings, note) {
-			a.warn(note)
-		}
+		a.warnOnce(note)
 	}
 	a.exitWith(int(view.Outcome()))
 	unasked := lists.Find(view.Names, func(name validate.Name) bool { return name.State == validate.Unasked })

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/observe"
@@ -23,19 +24,24 @@ func (t *table) add(c colour, mark, name, recordType string, details ...string) 
 	*t = append(*t, row{c, mark, name, recordType, details})
 }
 
+// print puts a row's first detail beside its name. The others go under it, where there is room.
 func (t table) print(out *stream) {
 	width := 0
 	for _, r := range t {
 		width = max(width, len(r.name))
 	}
+	indent := "  "
+	if out.isDiff {
+		indent = ""
+	}
+	hasTypes := slices.ContainsFunc(t, func(r row) bool { return r.recordType != "" })
 	for _, r := range t {
-		lead := fmt.Sprintf("  %s %-*s  %-5s ", r.mark, width, r.name, r.recordType)
-		out.line(r.colour, lead, r.details[0])
-		for _, detail := range r.details[1:] {
-			if detail != "" {
-				out.line(plain, strings.Repeat(" ", len(lead)), detail)
-			}
+		recordType := ""
+		if hasTypes {
+			recordType = fmt.Sprintf("%-5s ", r.recordType)
 		}
+		out.line(r.colour, fmt.Sprintf("%s%s %-*s  %s", indent, r.mark, width, r.name, recordType), r.details[0])
+		out.block(hangingIndent, strings.Join(r.details[1:], "\n"))
 	}
 }
 

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"runtime"
 	"runtime/debug"
 
@@ -17,13 +19,20 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		RunE: a.action(func(context.Context, []string) error {
-			shown := version
-			if info, ok := debug.ReadBuildInfo(); ok && shown == "" {
-				shown = info.Main.Version
-			}
-			a.document["version"] = shown
-			a.text().linef("dnsctl %s (%s, %s/%s)", shown, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			a.document["version"] = currentVersion()
+			a.text().linef("%s", versionLine())
 			return nil
 		}),
 	}
+}
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return cmp.Or(info.Main.Version, "(devel)")
+	}
+	return version
+}
+
+func versionLine() string {
+	return fmt.Sprintf("dnsctl %s (%s, %s/%s)", currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dnsctl/dnsctl/internal/observe"
-	"github.com/dnsctl/dnsctl/pkg/connect"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -24,10 +23,9 @@ func (a *app) zonesCommand() *cobra.Command {
 		Args:        cobra.NoArgs,
 		Annotations: map[string]string{jsonKeys: "zones"},
 	}
-	var url string
-	addProviderFlag(cmd, &url)
+	connection := addConnectionFlags(cmd)
 	cmd.RunE = a.action(func(ctx context.Context, _ []string) error {
-		provider, err := a.newSession(connect.Options{Provider: url}).Provider(ctx)
+		provider, err := a.session(connection).Provider(ctx)
 		if err != nil {
 			return err
 		}

@@ -39,6 +39,7 @@ func Build(spec cluster.Spec, store dnsprovider.Traits) (State, error) {
 
 	state.Zone = wishOf(tasks.Zone)
 	state.Sets = slices.Concat(taskSets(tasks.Names), unmanagedNames(spec, tasks.Names), placeholderSets(spec))
+	state.Adoptions = adoptionsOf(spec)
 	state.HandoverNames = handoverNames(spec)
 	state.APINames = namesInRoles(spec, cluster.PublicAPI, cluster.InternalAPI)
 	state.NodeNames = namesInRoles(spec, cluster.InternalAPI, cluster.Controller, cluster.Etcd)
@@ -60,6 +61,18 @@ func Build(spec cluster.Spec, store dnsprovider.Traits) (State, error) {
 		}
 	}
 	return state, nil
+}
+
+func adoptionsOf(spec cluster.Spec) map[rrset.Key][][]string {
+	if len(spec.Adopt) == 0 {
+		return nil
+	}
+	adoptions := map[rrset.Key][][]string{}
+	for _, adoption := range spec.Adopt {
+		key := rrset.Key{Name: adoption.Name, Type: adoption.Type}
+		adoptions[key] = append(adoptions[key], adoption.From)
+	}
+	return adoptions
 }
 
 func namesInRoles(spec cluster.Spec, roles ...cluster.Role) []string {

@@ -24,6 +24,9 @@ func (c *clusterDraft) whyDeleteKeeps(set *dnsprovider.RecordSet, isKnown bool) 
 		return keep(finding.Untouchable, "dnsctl never changes a routing-policy record", "")
 	case c.zone.isGlue(set):
 		return keep(finding.Untouchable, gluesDelegation, "")
+	case c.zone.reserved[set.Name] != "":
+		return keep(finding.Shared, c.zone.reserved[set.Name]+" still wants this name",
+			"to make it that cluster's, apply that with --adopt="+set.Name)
 	case c.found.Holds(set), isKnown && c.zone.adopts(set.Name):
 		return nil
 	case set.ReadOnly != "":
@@ -46,6 +49,19 @@ func (c *clusterDraft) removeListed() {
 		}
 		if set := c.zone.setAfter(key); set != nil && c.found.Holds(set) && c.whyDeleteKeeps(set, true) == nil {
 			c.remove(set)
+		}
+	}
+}
+
+// joinSharers keeps a cluster whose removal fails from losing a set to another's that goes through.
+func (z *zoneDraft) joinSharers() {
+	for _, c := range z.active {
+		for key := range c.found.Claims {
+			for _, set := range z.before[key.Name] {
+				if remover := z.edits[rrset.KeyOf(&set)].by; remover != nil {
+					c.joinBatch(remover)
+				}
+			}
 		}
 	}
 }

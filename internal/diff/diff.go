@@ -27,6 +27,10 @@ type Policy struct {
 	// states, which an inventory's name is not.
 	Adopt    []string
 	AdoptAll bool
+	// AllowAdopt lets the states' Adoptions count.
+	AllowAdopt bool
+	// JoinSharers has the clusters that list one name removed together or not at all.
+	JoinSharers bool
 	// Now is the creation time of a new inventory.
 	Now time.Time
 }
@@ -41,7 +45,7 @@ type Fleet struct {
 	States []desired.State
 	// Idle are those that will write nothing. What they want still counts.
 	Idle []desired.State
-	// Reserved gives, for a name, a cluster that wants it and that is not known to be in this zone.
+	// Reserved gives, for a name, a cluster that wants it, and that is outside the run or not known to be in this zone.
 	Reserved map[string]string
 }
 
@@ -126,6 +130,9 @@ func decide(fleet Fleet, zone observe.Zone, policy Policy, doomed map[string]boo
 			step(c)
 		}
 	}
+	if policy.JoinSharers {
+		z.joinSharers()
+	}
 	return z
 }
 
@@ -135,7 +142,8 @@ func (z *zoneDraft) doomed() map[string]bool {
 	takers := map[*clusterDraft][]*clusterDraft{}
 	for key, passed := range z.passings {
 		edit, isEdited := z.edits[key]
-		needsGiver := len(z.holders[key]) == 1 && !passed.to.owns(z.before.Get(key)) && !z.adopts(key.Name)
+		set := z.before.Get(key)
+		needsGiver := len(z.holders[key]) == 1 && !passed.to.owns(set) && !passed.to.adopts(set)
 		if isEdited && edit.after != nil && needsGiver {
 			takers[passed.from] = append(takers[passed.from], passed.to)
 		}

@@ -150,7 +150,11 @@ func (c *clusterDraft) remove(set *dnsprovider.RecordSet) {
 }
 
 func (c *clusterDraft) conflict(set *dnsprovider.RecordSet, reason finding.Reason, message, fix string) {
-	if conflict := finding.About(set, reason, message, fix); !slices.Contains(c.conflicts, conflict) {
+	c.addConflict(finding.About(set, reason, message, fix))
+}
+
+func (c *clusterDraft) addConflict(conflict finding.Finding) {
+	if !slices.Contains(c.conflicts, conflict) {
 		c.conflicts = append(c.conflicts, conflict)
 	}
 }

@@ -97,7 +97,7 @@ func (c *clusterDraft) mayTake(set *dnsprovider.RecordSet, wanted []dnsprovider.
 	if !c.canChange(set) {
 		return false
 	}
-	if c.owns(set) || c.zone.adopts(set.Name) {
+	if c.owns(set) || c.adopts(set) {
 		return true
 	}
 	key := rrset.KeyOf(set)
@@ -116,7 +116,9 @@ func (c *clusterDraft) mayTake(set *dnsprovider.RecordSet, wanted []dnsprovider.
 			message += "; " + hiddenDifference(set, &want)
 		}
 	}
-	c.conflict(set, finding.NotOurs, message, fix)
+	conflict := finding.About(set, finding.NotOurs, message+c.whySpecDoesNotAdopt(set), fix)
+	conflict.Adopt, conflict.SeeksOwner = adoptionOf(set), len(c.zone.holders[key]) == 0
+	c.addConflict(conflict)
 	return false
 }
 
@@ -141,8 +143,9 @@ func (c *clusterDraft) place(set *dnsprovider.RecordSet) {
 	case writer == c:
 	case writer != nil:
 		c.reportShared(set, writer)
-	case c.zone.adopts(set.Name) && current.ReadOnly == "" && len(c.zone.holders[key]) == 0:
+	case c.adopts(current) && current.ReadOnly == "" && len(c.zone.holders[key]) == 0:
 		c.write(set, false)
+		c.skip(set, finding.Adopted, rrset.Describe(set)+" is already right, and becomes dnsctl's", "")
 	}
 }
 

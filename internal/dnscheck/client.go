@@ -36,6 +36,8 @@ type Client struct {
 	Options
 	walker   *dnswalk.Walker
 	resolver memo.Map[struct{}, netip.AddrPort]
+	// reachesRoot is what canWalk found.
+	reachesRoot memo.Map[struct{}, bool]
 }
 
 // New returns a first look.

@@ -22,6 +22,7 @@ const (
 	ZoneInUse      Reason = "zone-in-use"
 	Shared         Reason = "shared"
 	Passed         Reason = "passed"
+	Adopted        Reason = "adopted"
 	NothingOwned   Reason = "nothing-owned"
 	Dangling       Reason = "dangling"
 	Displaces      Reason = "displaces"
@@ -33,6 +34,10 @@ type Finding struct {
 	Name, Type   string
 	Reason       Reason
 	Message, Fix string
+	// Adopt is the entry of spec.adopt that would take the set over, or "".
+	Adopt string
+	// SeeksOwner marks a set in the way whose owner the run's own clusters do not show.
+	SeeksOwner bool
 }
 
 // About returns a finding about a set.

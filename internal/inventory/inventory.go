@@ -39,6 +39,12 @@ func New(owner string, now time.Time) Inventory {
 	return Inventory{Owner: owner, Created: now.UTC().Format(time.RFC3339), Claims: map[rrset.Key]Claim{}}
 }
 
+// CreatedAt returns Created, which New and Decode have made sure is a time.
+func (inv Inventory) CreatedAt() time.Time {
+	created, _ := time.Parse(time.RFC3339, inv.Created)
+	return created
+}
+
 // IsName reports whether a name is one at which an inventory may be.
 func IsName(name string) bool {
 	return strings.HasPrefix(name, model.InventoryName(""))

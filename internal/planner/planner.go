@@ -28,6 +28,8 @@ type Options struct {
 	Policy diff.Policy
 	// DelegationWait is how long a teardown may wait between a zone's NS set and the zone.
 	DelegationWait time.Duration
+	// Bystanders are not planned, and lose no name that they want.
+	Bystanders []cluster.Spec
 }
 
 // Cluster is one cluster on its way down the road.
@@ -175,17 +177,29 @@ func (c *Cluster) buildState(opts Options) error {
 	}
 
 	if !opts.Policy.Remove {
-		batch := diff.LargestBatch(c.State, opts.Policy.Now)
-		if err := c.Provider.Check(batch); err != nil {
-			return desired.SpecError{Err: fmt.Errorf(
-				"%s: %s cannot replace the cluster's %d record sets and their inventory in one batch: %w",
-				spec.Source, c.Provider.Traits().Name, len(batch)-1, err)}
+		if err := checkFit(c.Provider, diff.LargestBatch(c.State, opts.Policy.Now)); err != nil {
+			return desired.SpecError{Err: fmt.Errorf("%s: %s %w", spec.Source, c.Provider.Traits().Name, err)}
 		}
 	}
 	if zone := c.State.Zone.Name; zone != "" {
 		_, _, err = c.State.InZone(zone)
 	}
 	return err
+}
+
+// checkFit tells a set that the store cannot hold at all from a batch that is too large.
+func checkFit(provider dnsprovider.Provider, batch []dnsprovider.Change) error {
+	tooMuch := provider.Check(batch)
+	if tooMuch == nil {
+		return nil
+	}
+	sets := batch[:len(batch)-1]
+	for _, change := range sets {
+		if err := provider.Check([]dnsprovider.Change{{New: change.New}}); err != nil {
+			return fmt.Errorf("cannot hold one of the cluster's record sets: %w", err)
+		}
+	}
+	return fmt.Errorf("cannot replace the cluster's %d record sets and their inventory in one batch: %w", len(sets), tooMuch)
 }
 
 // Clashes returns an error, or nil, for each cluster. It is for those of one store that want

@@ -16,6 +16,7 @@ import (
 func (z *Zone) planRecords(ctx context.Context) {
 	if z.hasRecords() {
 		z.decide(z.Zone, z.sound(), func(batch []*Cluster) error { return z.review(ctx, batch) })
+		z.nameOwners(ctx)
 	}
 }
 

@@ -24,6 +24,12 @@ type Forgetter interface {
 	Forget()
 }
 
+// AddressFinder is a Finder for a cloud whose load balancers are known by their addresses alone.
+type AddressFinder interface {
+	// IsLoadBalancer reports whether a load balancer has this address.
+	IsLoadBalancer(ctx context.Context, addr netip.Addr) (bool, error)
+}
+
 // Forget has a Finder forget, if it remembers. The finder may be nil.
 func Forget(finder Finder) {
 	if forgetter, ok := finder.(Forgetter); ok {

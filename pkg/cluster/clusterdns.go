@@ -17,7 +17,7 @@ func overlay(spec Spec, document yamldoc.Field) Spec {
 	document.Only("apiVersion", "kind", "metadata", "spec")
 	document.Get("metadata").Only("name", "namespace", "labels", "annotations", "creationTimestamp")
 	given := document.Get("spec")
-	given.Only("provider", "owner", "zone", "api", "records", "placeholders", "etcdMembers", "kubelet")
+	given.Only("provider", "owner", "zone", "api", "records", "placeholders", "adopt", "etcdMembers", "kubelet")
 
 	spec.Source = document.Place()
 	spec.Provider = strings.TrimSpace(given.Get("provider").Text())
@@ -26,6 +26,9 @@ func overlay(spec Spec, document yamldoc.Field) Spec {
 	spec.Placeholders = yamldoc.Each(given.Get("placeholders"), dnsname.Parse)
 	for _, record := range given.Get("records").List() {
 		spec.Records = append(spec.Records, readRecord(record))
+	}
+	for _, adoption := range given.Get("adopt").List() {
+		spec.Adopt = append(spec.Adopt, readAdoption(adoption))
 	}
 	if spec.Unpublished != "" {
 		publishAdditions(&spec, given)

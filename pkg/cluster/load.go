@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -17,6 +18,9 @@ const (
 )
 
 var errTooLarge = fmt.Errorf("the input is larger than the limit of %d MiB", maxInputBytes>>20)
+
+// ErrNoClusters is wrapped in the error for an input that is sound, and describes no cluster.
+var ErrNoClusters = errors.New("no kops Cluster and no ClusterDNS document")
 
 // Load reads files, directories (recursively) and, for the path "-", stdin. It returns the
 // clusters in the order of their first documents, and warnings about the input. The error joins
@@ -49,7 +53,7 @@ func parseFiles(files []file, inputName string) (specs []Spec, warnings []string
 		return nil, nil, err
 	}
 	if len(specs) == 0 {
-		return nil, nil, fmt.Errorf("no kops Cluster and no ClusterDNS document in %s", inputName)
+		return nil, nil, fmt.Errorf("%w in %s", ErrNoClusters, inputName)
 	}
 	return specs, documents.reader.Report.Warnings, nil
 }

@@ -39,6 +39,7 @@ func (s Spec) Normalized() (Spec, error) {
 	s.Zone = n.zone(s.Zone, s.Cloud)
 	s.API = n.api(s.API, s.Name)
 	s.Placeholders = n.values("Placeholders", s.Placeholders, dnsname.Parse)
+	s.Adopt = n.adoptions(s.Adopt)
 	s.Records = slices.Clone(s.Records)
 	for i, record := range s.Records {
 		s.Records[i] = n.at(record, i).record(record)

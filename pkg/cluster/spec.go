@@ -32,6 +32,7 @@ type Spec struct {
 	Kops         *Kops
 	Records      []Record
 	Placeholders []string
+	Adopt        []Adoption
 	// EtcdMembers asks for placeholders on the names of all of a kops cluster's etcd members.
 	EtcdMembers bool
 	Kubelet     Kubelet

@@ -2,9 +2,11 @@ package connect
 
 import (
 	"context"
+	"net/netip"
 	"os"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/cloud/awscloud"
@@ -21,18 +23,42 @@ const computeVariable = "CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE"
 // one set of clusters only. Its zero value is ready.
 type cloudPool struct {
 	aws awscloud.Finder
-	gce memo.Map[string, cloud.Finder]
+	gce memo.Map[string, *gce.Finder]
 }
 
 // finder takes the endpoint in the URL of the cluster's provider, or "".
 func (p *cloudPool) finder(dnsEndpoint string) cloud.Finder {
+	return clouds{"aws": &p.aws, "gce": p.google(dnsEndpoint)}
+}
+
+func (p *cloudPool) google(dnsEndpoint string) *gce.Finder {
 	endpoint := os.Getenv(computeVariable)
 	// A run against a stand-in for Cloud DNS must not go looking for real credentials.
 	if endpoint == "" && strings.HasPrefix(dnsEndpoint, "http://") {
 		endpoint = strings.TrimSuffix(dnsEndpoint, "/") + "/compute/v1/"
 	}
-	google, _ := p.gce.Get(endpoint, func() (cloud.Finder, error) { return &gce.Finder{Endpoint: endpoint}, nil })
-	return clouds{"aws": &p.aws, "gce": google}
+	google, _ := p.gce.Get(endpoint, func() (*gce.Finder, error) { return &gce.Finder{Endpoint: endpoint}, nil })
+	return google
+}
+
+// storeFinder is for records that no spec explains. On Cloud DNS, an address may be that of a load
+// balancer in the zone's project.
+func (p *cloudPool) storeFinder(given givenURL) cloud.Finder {
+	finder := p.finder(given.endpoint())
+	if given.url.Scheme != providerurl.CloudDNS {
+		return finder
+	}
+	return projectClouds{finder, p.google(given.endpoint()), given.url.Place}
+}
+
+type projectClouds struct {
+	cloud.Finder
+	google  *gce.Finder
+	project string
+}
+
+func (c projectClouds) IsLoadBalancer(ctx context.Context, addr netip.Addr) (bool, error) {
+	return c.google.IsLoadBalancer(ctx, c.project, addr)
 }
 
 // clouds sends each question to the cloud that can answer it.

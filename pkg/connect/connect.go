@@ -106,7 +106,7 @@ func (s *Session) Plan(ctx context.Context, specs []cluster.Spec, opts plan.Opti
 		for i := range clusters {
 			s.connectForLeftovers(ctx, &clusters[i])
 		}
-	} else if err := plan.CheckFleet(clusters); err != nil {
+	} else if err := plan.CheckFleet(append(s.rivals(clusters, opts.Bystanders), clusters...)); err != nil {
 		return nil, err
 	}
 	return plan.Make(ctx, clusters, opts), nil
@@ -201,7 +201,12 @@ func (s *Session) setParent(ctx context.Context, c *plan.Cluster, given givenURL
 // OpenPlan reads what plan.Save wrote, connects it, and checks it against the zones as they are now.
 // A plan keeps no URL that has an endpoint, so such a URL has to be given again.
 func (s *Session) OpenPlan(ctx context.Context, saved io.Reader) ([]*plan.Plan, error) {
-	return plan.Open(ctx, saved, func(c *plan.Cluster, delegated bool) error {
+	return s.OpenPlanWith(ctx, saved, plan.OpenOptions{})
+}
+
+// OpenPlanWith is OpenPlan with options, such as to revert a run.
+func (s *Session) OpenPlanWith(ctx context.Context, saved io.Reader, opts plan.OpenOptions) ([]*plan.Plan, error) {
+	return plan.OpenWith(ctx, saved, opts, func(c *plan.Cluster, delegated bool) error {
 		// The cloud's default is left out: a plan without its URL was made somewhere else.
 		provider := s.chooseProvider(untrusted(c.ProviderURL, c.Spec.Name+": spec.provider"), candidate{})
 		if err := s.setProvider(ctx, c, provider); err != nil {

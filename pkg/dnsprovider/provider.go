@@ -8,6 +8,7 @@
 //
 //   - [Browser] lets a zone be the parent in a delegation.
 //   - [Scanner] saves requests, where a read passes over other names.
+//   - [Lister] goes through a whole zone a page at a time.
 //   - [ZoneCreator] and [ZoneDeleter] create and delete zones.
 //   - [NetworkAttacher] attaches private zones to networks.
 //   - [ZoneServer] keeps a DNS server configured for each zone.

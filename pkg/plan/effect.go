@@ -60,6 +60,7 @@ func checkSavedEffects(ctx context.Context, runs []*zoneRun, reviewed []Effect) 
 		for _, p := range lists.Filter(z.plans, (*Plan).Writable) {
 			writes[p] = p.asWrite()
 			zone.Writes = append(zone.Writes, writes[p])
+			zone.IsDeleted = zone.IsDeleted || slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Action == DeleteZone })
 		}
 		return zone
 	})

@@ -17,6 +17,8 @@ type Finding struct {
 	Reason  Reason `json:"reason"`
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
+	// Adopt is, for a set in the way, the entry of spec.adopt that would take it over, in YAML.
+	Adopt string `json:"adopt,omitempty"`
 }
 
 // Reason is the kind of a finding.
@@ -56,6 +58,8 @@ const (
 	NothingOwned = Reason(finding.NothingOwned)
 	// Passed is a record that goes from one cluster of the run to another.
 	Passed = Reason(finding.Passed)
+	// Adopted is a record that is already right, and only becomes dnsctl's.
+	Adopted = Reason(finding.Adopted)
 	// Dangling is a parent's NS set whose zone was not found. A teardown of that zone removes it if
 	// Options.Adopt has the zone's name.
 	Dangling = Reason(finding.Dangling)
@@ -82,7 +86,9 @@ func (e *ZoneError) Error() string { return e.Message + "; " + e.Fix }
 // findings returns the planner's findings as this plan's.
 func (p *Plan) findings(found ...finding.Finding) []Finding {
 	return lists.Map(found, func(f finding.Finding) Finding {
-		return Finding{Cluster: p.Spec.Name, Name: f.Name, Type: f.Type, Reason: Reason(f.Reason), Message: f.Message, Fix: f.Fix}
+		return Finding{
+			Cluster: p.Spec.Name, Name: f.Name, Type: f.Type, Reason: Reason(f.Reason), Message: f.Message, Fix: f.Fix, Adopt: f.Adopt,
+		}
 	})
 }
 

@@ -8,7 +8,9 @@ import (
 	"io"
 	"net/netip"
 	"slices"
+	"strings"
 
+	"github.com/miekg/dns"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -33,11 +35,11 @@ func decodeSaved(r io.Reader) (savedFile, error) {
 	// A newer format may not fit these types, but Unmarshal fills what does.
 	err = json.Unmarshal(content, &file)
 	switch {
-	case file.Version > savedVersion:
+	case file.Version > latestVersion:
 		return savedFile{}, errors.New("it was written by a newer dnsctl; upgrade dnsctl")
 	case err != nil:
 		return savedFile{}, fmt.Errorf("it is not a saved plan: %w", err)
-	case file.Version != savedVersion || len(file.Clusters) == 0:
+	case file.Version < firstVersion || file.Clusters == nil || file.Version == firstVersion && len(file.Clusters) == 0:
 		return savedFile{}, errors.New("it is not a saved plan; dnsctl plan --out writes one")
 	}
 	return file, nil
@@ -46,15 +48,20 @@ func decodeSaved(r io.Reader) (savedFile, error) {
 // plans rebuilds the plans, without their providers. Nothing is taken
 // that Make could not have produced from a spec.
 func (f savedFile) plans() ([]*Plan, error) {
+	goal, err := f.goal()
+	if err != nil {
+		return nil, err
+	}
 	plans := make([]*Plan, len(f.Clusters))
 	for i, saved := range f.Clusters {
 		plans[i] = saved.plan()
+		plans[i].opts.Goal = goal
 		if !saved.isValid() {
 			return nil, fmt.Errorf("clusters[%d] has a name that is not valid, or outside its zone", i)
 		}
 	}
 	for i, saved := range f.Changes {
-		if saved.Index < 0 || saved.Index >= len(plans) || !f.Clusters[saved.Index].couldMake(saved.Change) {
+		if saved.Index < 0 || saved.Index >= len(plans) || !f.Clusters[saved.Index].couldMake(saved.Change, goal) {
 			return nil, fmt.Errorf("changes[%d] is not a change that dnsctl makes", i)
 		}
 		saved.Applied = false
@@ -77,6 +84,15 @@ func (f savedFile) plans() ([]*Plan, error) {
 		}
 	}
 	return plans, nil
+}
+
+func (f savedFile) goal() (Goal, error) {
+	for goal, name := range goalNames {
+		if name == f.Goal {
+			return goal, nil
+		}
+	}
+	return 0, fmt.Errorf("%.40q is not a goal that dnsctl has", f.Goal)
 }
 
 func (s savedCluster) plan() *Plan {
@@ -117,13 +133,19 @@ func (s savedCluster) isValid() bool {
 		(s.Parent == nil || isName(s.Parent.Name) && s.Parent.ID != "" && dnsname.Within(dnsname.Parent(s.Zone.Name), s.Parent.Name))
 }
 
-func (s savedCluster) couldMake(c Change) bool {
+func (s savedCluster) couldMake(c Change, goal Goal) bool {
 	name, err := dnsname.ParseOwner(c.Name)
 	if s.Zone == nil || err != nil || name != c.Name || !dnsname.Within(name, s.Zone.Name) {
 		return false
 	}
+	if c.isTeardown() != (goal == Remove) && !c.IsRecord() || goal == Remove && c.After != nil || goal == Revert && !c.IsRecord() {
+		return false
+	}
+	if c.Action == DeleteZone {
+		return s.Zone.ID != ""
+	}
 	if !c.IsRecord() && !c.Delegation {
-		return c.Action == CreateZone && s.Zone.ID == "" || c.Action == Configure || c.Action == AttachNetwork && c.Network != nil
+		return c.Action == CreateZone && (s.Zone.ID == "" || c.Applied) || c.Action == Configure || c.Action == AttachNetwork && c.Network != nil
 	}
 	for _, set := range []*dnsprovider.RecordSet{c.Before, c.After} {
 		if set != nil && (rrset.KeyOf(set) != c.key() || set.Policy != "") {
@@ -134,12 +156,14 @@ func (s savedCluster) couldMake(c Change) bool {
 	case c.Action != actionOf(c.Before, c.After), c.Before == nil && c.After == nil:
 		return false
 	case c.Delegation:
-		// Its values are read from the zone again when it is applied.
-		return s.Parent != nil && c.After != nil
+		// What the parent is to hold, or to lose, is worked out again before it is applied.
+		return s.Parent != nil || goal == Remove
 	case c.Type == "SOA" || c.Type == "NS":
 		return false
 	case c.After == nil:
 		return true
+	case goal == Revert:
+		return isRestorable(c.After)
 	case c.After.Alias != nil:
 		return rdata.IsAddressOrCNAME(c.Type) && isName(c.After.Alias.DNSName)
 	}
@@ -147,4 +171,22 @@ func (s savedCluster) couldMake(c Change) bool {
 		value, err := rdata.Parse(c.Type, text)
 		return err != nil || value != text
 	})
+}
+
+// isRestorable reports whether a set that a store once held is safe to hand to one. It may be of a
+// type, or in a form, that no spec could give.
+func isRestorable(set *dnsprovider.RecordSet) bool {
+	switch {
+	case set == nil:
+		return true
+	case set.Alias != nil:
+		_, err := dnsname.ParseOwner(set.Alias.DNSName)
+		return err == nil
+	}
+	isMalformed := func(value string) bool {
+		text := rdata.RFC1035.Encode(set.Type, value)
+		record, err := dns.NewRR(". 0 IN " + set.Type + " " + text)
+		return err != nil || record == nil || dns.Type(record.Header().Rrtype).String() != set.Type || strings.ContainsAny(text, "\r\n")
+	}
+	return len(set.Values) > 0 && !slices.ContainsFunc(set.Values, isMalformed)
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -27,6 +28,9 @@ func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 	for i, c := range clusters {
 		planned[i] = planner.New(c.Spec, c.Provider, c.Parent, c.Cloud)
 		planned[i].Err = c.checkParent(opts)
+		if opts.Goal == Revert {
+			planned[i].Err = errors.New("a revert is made from a run's record, by OpenWith")
+		}
 	}
 	zones := planner.Plan(ctx, planned, opts.forPlanner())
 
@@ -49,9 +53,10 @@ func (o Options) forPlanner() planner.Options {
 		},
 		Policy: diff.Policy{
 			Targets: o.Goal == Converge, Placeholders: o.Goal != Remove, Remove: o.Goal == Remove,
-			Adopt: lists.Map(o.Adopt, dnsname.Canonical), AdoptAll: o.AdoptAll, Now: o.Now,
+			Adopt: lists.Map(o.Adopt, dnsname.Canonical), AdoptAll: o.AdoptAll, AllowAdopt: o.AllowAdopt && o.Goal == Converge,
+			JoinSharers: o.Exact && o.Goal == Remove, Now: o.Now,
 		},
-		DelegationWait: o.DelegationWait,
+		DelegationWait: o.DelegationWait, Bystanders: o.Bystanders,
 	}
 }
 

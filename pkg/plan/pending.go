@@ -15,8 +15,8 @@ import (
 // WaitsForLoadBalancer reports whether ApplyPending has something to wait for in this plan. A saved
 // plan never has, as it must make exactly the changes that were reviewed.
 func (p *Plan) WaitsForLoadBalancer() bool {
-	canGoOn := p.planned != nil && p.Goal() == Converge && p.Err == nil && len(p.Conflicts) == 0 && p.in != nil && !p.IsParted()
-	return canGoOn && len(p.pendingNames()) > 0 && p.planned.MayTurnUp
+	canGoOn := p.planned != nil && !p.opts.Exact && p.Goal() == Converge && p.Err == nil && len(p.Conflicts) == 0
+	return canGoOn && p.in != nil && !p.IsParted() && len(p.pendingNames()) > 0 && p.planned.MayTurnUp
 }
 
 func (p *Plan) pendingNames() []string {
@@ -134,7 +134,7 @@ func (p *Plan) rejectAllBut(names []string, earlier *Plan) {
 // absorb adds to a plan what a later one for the same cluster did.
 func (p *Plan) absorb(later *Plan) {
 	p.Changes = append(p.Changes, lists.Filter(later.Changes, func(c Change) bool { return c.Applied })...)
-	p.receipts = append(p.receipts, later.receipts...)
+	p.receipts, p.sentIn = append(p.receipts, later.receipts...), append(p.sentIn, later.sentIn...)
 	p.warnOf(later.Effects)
 	p.Conflicts, p.Err = later.Conflicts, later.Err
 	if later.Err == nil && len(later.Conflicts) == 0 {

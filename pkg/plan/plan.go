@@ -30,6 +30,8 @@ const (
 	Precreate
 	// Remove takes away what dnsctl made for the cluster.
 	Remove
+	// Revert puts back what a run changed. Such plans come from OpenWith, and not from Make.
+	Revert
 )
 
 // Options apply to every cluster of a run.
@@ -39,6 +41,12 @@ type Options struct {
 	// spec, which the inventory's name is not.
 	Adopt    []string
 	AdoptAll bool
+	// AllowAdopt lets each spec take over the sets in its Adopt.
+	AllowAdopt bool
+	// Bystanders are the clusters that the run does not change. It takes away no name that one of them wants.
+	Bystanders []cluster.Spec
+	// Exact has Apply treat the plans as saved ones: it makes just their changes, or finds them stale.
+	Exact bool
 	// DeleteZone makes Remove take away the delegation and the zone too, if dnsctl created the
 	// zone and nothing else is in it.
 	DeleteZone bool
@@ -100,6 +108,11 @@ type Plan struct {
 	receipts []receipt
 	// applied is set once the plan has been given to Apply.
 	applied bool
+	// sentIn has the batch of each write that landed, or may have. isInDoubt is set for the latter.
+	sentIn    []string
+	isInDoubt bool
+	// isInverted marks a plan that undoes a run, and isInPlace a saved one whose changes are there already.
+	isInverted, isInPlace bool
 }
 
 // Action is the kind of a change.

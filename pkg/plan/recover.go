@@ -70,17 +70,20 @@ func plannedOf(plans []*Plan) []*planner.Cluster {
 	return lists.Map(plans, func(p *Plan) *planner.Cluster { return p.planned })
 }
 
+// isExact reports whether the plans must be applied as they are, or not at all.
+func (z *zoneRun) isExact() bool { return z.planned == nil || z.lead.opts.Exact }
+
 func (z *zoneRun) reread(ctx context.Context, plans []*Plan) (observe.Zone, error) {
-	if z.planned == nil {
+	if z.isExact() {
 		return z.readSaved(ctx, plans)
 	}
 	return z.planned.Reread(ctx, z.provider(), z.zone, plannedOf(plans))
 }
 
-// replan replaces the plans' record changes by those that the zone now calls for. Saved plans are
+// replan replaces the plans' record changes by those that the zone now calls for. Exact plans are
 // only checked.
 func (z *zoneRun) replan(now observe.Zone, plans []*Plan) {
-	if z.planned == nil {
+	if z.isExact() {
 		z.checkSaved(now.Records, plans)
 		return
 	}
@@ -103,6 +106,7 @@ func (w *write) hasMoved(now rrset.ByName) bool {
 
 // giveUp ends a write with its failure.
 func (w *write) giveUp() {
+	w.isInDoubt = w.doubt != nil
 	switch {
 	case w.doubt == nil:
 		w.Err = fmt.Errorf("no record was changed: %w", w.failure)

@@ -6,19 +6,26 @@ import (
 	"io"
 	"net/netip"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 // docs/formats.md describes the format. Every release must read what an earlier one wrote.
 const (
-	savedVersion  = 1
+	firstVersion = 1
+	// latestVersion added the other goals, and records.
+	latestVersion = 2
 	maxSavedBytes = 256 << 20
 )
 
 // savedFile is the JSON plan, with a version and what it takes to find each cluster's zone again.
 type savedFile struct {
-	Version   int            `json:"version"`
+	Version int    `json:"version"`
+	Goal    string `json:"goal,omitempty"`
+	// Record is set if the file says what a run did, and not what one is to do.
+	Record bool `json:"record,omitempty"`
+
 	Clusters  []savedCluster `json:"clusters"`
 	Changes   []savedChange  `json:"changes"`
 	Conflicts []savedFinding `json:"conflicts"`
@@ -63,30 +70,62 @@ type savedFinding struct {
 	Finding
 }
 
-// Save writes plans that Make made to Converge, for Open.
+// goalNames are the file's words for the goals. Version 1 has none, and is a plan to converge.
+var goalNames = map[Goal]string{Converge: "", Precreate: "precreate", Remove: "delete", Revert: "revert"}
+
+// Save writes plans that have not been applied, for Open. They must have one goal.
 func Save(w io.Writer, plans []*Plan) error {
-	file := savedFile{savedVersion, []savedCluster{}, []savedChange{}, []savedFinding{}, []savedFinding{}, []savedFinding{}, []Effect{}}
+	file := newSavedFile(plans)
 	for i, p := range plans {
-		if p.Goal() != Converge {
-			return errors.New("only a plan to converge can be saved")
+		if p.Goal() != plans[0].Goal() {
+			return errors.New("only plans of one goal can be saved together")
 		}
-		file.Clusters = append(file.Clusters, p.saved())
+		saved := p.saved()
+		if p.batch != p.Spec.Name && p.Writable() {
+			saved.Batch = p.batch
+		}
 		if p.Err != nil {
-			continue
+			saved.Zone, saved.Parent = nil, nil
+		} else {
+			file.add(i, p, p.Changes)
 		}
-		for _, change := range p.Changes {
-			file.Changes = append(file.Changes, savedChange{i, change})
-		}
-		indexed := func(finding Finding) savedFinding { return savedFinding{i, finding} }
-		file.Conflicts = append(file.Conflicts, lists.Map(p.Conflicts, indexed)...)
-		file.Pending = append(file.Pending, lists.Map(p.Pending, indexed)...)
-		file.Skipped = append(file.Skipped, lists.Map(p.Skipped, indexed)...)
-		file.Effects = append(file.Effects, p.Effects...)
+		file.Clusters = append(file.Clusters, saved)
 	}
+	return file.write(w)
+}
+
+// newSavedFile is of version 1 if it can be, so that an earlier release can apply it.
+func newSavedFile(plans []*Plan) savedFile {
+	file := savedFile{
+		Version: latestVersion, Clusters: []savedCluster{}, Changes: []savedChange{}, Conflicts: []savedFinding{},
+		Pending: []savedFinding{}, Skipped: []savedFinding{}, Effects: []Effect{},
+	}
+	if len(plans) > 0 {
+		file.Goal = goalNames[plans[0].Goal()]
+	}
+	if len(plans) > 0 && plans[0].Goal() == Converge {
+		file.Version = firstVersion
+	}
+	return file
+}
+
+// add takes the plan of the cluster at this index, and those of its changes that the file is to have.
+func (f *savedFile) add(index int, p *Plan, changes []Change) {
+	for _, change := range changes {
+		f.Changes = append(f.Changes, savedChange{index, change})
+	}
+	indexed := func(finding Finding) savedFinding { return savedFinding{index, finding} }
+	f.Conflicts = append(f.Conflicts, lists.Map(p.Conflicts, indexed)...)
+	f.Pending = append(f.Pending, lists.Map(p.Pending, indexed)...)
+	f.Skipped = append(f.Skipped, lists.Map(p.Skipped, indexed)...)
+	f.Effects = append(f.Effects, p.Effects...)
+}
+
+func (f *savedFile) write(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(file)
+	return encoder.Encode(f)
 }
 
 func (p *Plan) saved() savedCluster {
@@ -97,27 +136,40 @@ func (p *Plan) saved() savedCluster {
 	if p.Err != nil {
 		saved.Error = p.Err.Error()
 	}
-	if p.Err != nil || p.Zone.Name == "" {
+	zone := p.Zone
+	if zone.Name == "" && p.tearsDown() {
+		// The zone is gone, and its NS set is to follow.
+		zone.Name = p.in.zone.Name
+	}
+	if zone.Name == "" || p.Provider == nil || !dnsname.Within(p.Spec.Name, zone.Name) {
 		return saved
 	}
 
 	saved.Zone = &savedZone{
-		Provider: p.Provider.Traits().Name, URL: p.ProviderURL, ID: p.Zone.ID, Name: p.Zone.Name, Private: p.Zone.Private,
+		Provider: p.Provider.Traits().Name, URL: p.ProviderURL, ID: zone.ID, Name: zone.Name, Private: zone.Private,
 		Create: p.Spec.Zone.Create,
 	}
 	if p.in == nil {
 		return saved
 	}
 	saved.Zone.NameServers = p.in.zone.Wish.NameServers
-	if p.Zone.ID == "" {
+	if zone.ID == "" {
 		saved.Zone.Networks = p.in.zone.Wish.Networks
 	}
-	if p.delegates() {
-		parent := p.in.zone.Parent
-		saved.Parent = &savedZone{Provider: p.Parent.Traits().Name, URL: p.ParentURL, ID: parent.ID, Name: parent.Name}
-	}
-	if p.batch != p.Spec.Name && p.Writable() {
-		saved.Batch = p.batch
-	}
+	saved.Parent = p.savedParent()
 	return saved
+}
+
+// savedParent is nil unless the plan has to do with a parent that a cluster names.
+func (p *Plan) savedParent() *savedZone {
+	parent, naming := p.in.zone.Parent, p
+	switch {
+	case parent == nil || parent.ID == "":
+		return nil
+	case p.tearsDown() && p.in.parentLead != nil:
+		naming = p.in.parentLead
+	case !p.delegates():
+		return nil
+	}
+	return &savedZone{Provider: naming.Parent.Traits().Name, URL: naming.ParentURL, ID: parent.ID, Name: parent.Name}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/finding"
@@ -40,7 +39,7 @@ func (s zoneStays) Error() string { return s.reasons[0].Message }
 func tearDown(ctx context.Context, plans []*Plan) {
 	var teardowns []*teardown
 	for _, p := range plans {
-		if p.Writable() && slices.ContainsFunc(p.Changes, Change.isTeardown) {
+		if p.Writable() && p.tearsDown() {
 			teardowns = append(teardowns, &teardown{zoneRun: p.in, plan: p})
 		}
 	}

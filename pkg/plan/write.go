@@ -113,6 +113,7 @@ func (z *zoneRun) sendRequest(ctx context.Context, batches []batch) (failed []*w
 		w.failure, w.hadCompany = err, len(batches) > 1
 		if isUncertain(err) {
 			w.doubt = err
+			w.sentIn = append(w.sentIn, w.batch)
 		}
 		failed = append(failed, w)
 	}
@@ -155,7 +156,7 @@ func changesOf(batches []batch) []dnsprovider.Change {
 
 func (w *write) markApplied(given receipt) {
 	w.progress()
-	w.receipts = append(w.receipts, given)
+	w.receipts, w.sentIn = append(w.receipts, given), append(w.sentIn, w.batch)
 	for i, change := range w.Changes {
 		w.Changes[i].Applied = change.Applied || change.IsRecord()
 	}

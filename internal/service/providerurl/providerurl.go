@@ -50,6 +50,19 @@ func Forms() string {
 	return strings.Join(usages, ", ")
 }
 
+// Starts returns how a URL of each form begins.
+func Starts() []string {
+	var starts []string
+	for _, f := range forms() {
+		if f.place == "" {
+			starts = append(starts, f.scheme)
+		} else {
+			starts = append(starts, f.scheme+"://")
+		}
+	}
+	return starts
+}
+
 // URL is a parsed provider URL.
 type URL struct {
 	Scheme  string

@@ -1,8 +1,10 @@
 package fakegcp
 
 import (
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // ForwardingRule is the front of a load balancer.
@@ -18,6 +20,30 @@ type RuleList struct {
 	Kind  string           `json:"kind"`
 	Items []ForwardingRule `json:"items,omitempty"`
 	Next  string           `json:"nextPageToken,omitempty"`
+}
+
+// AggregatedRuleList is a page of a project's rules, by scope.
+type AggregatedRuleList struct {
+	Kind  string                 `json:"kind"`
+	Items map[string]ScopedRules `json:"items"`
+	Next  string                 `json:"nextPageToken,omitempty"`
+}
+
+// ScopedRules are those of one region. A region that has none is listed too.
+type ScopedRules struct {
+	Rules []ForwardingRule `json:"forwardingRules,omitempty"`
+}
+
+func (s *Server) listAllRules(r *http.Request) (any, *failure) {
+	list := AggregatedRuleList{Kind: "compute#forwardingRuleAggregatedList", Items: map[string]ScopedRules{"global": {}}}
+	var places []string
+	places, list.Next = paged(s, r, slices.Sorted(maps.Keys(s.rules)))
+	for _, place := range places {
+		if region, isInProject := strings.CutPrefix(place, r.PathValue("project")+"/"); isInProject {
+			list.Items["regions/"+region] = ScopedRules{s.rules[place]}
+		}
+	}
+	return list, nil
 }
 
 // AddForwardingRule creates a regional rule.
@@ -38,6 +64,7 @@ func (s *Server) computeRoutes() []Route {
 			items, next := paged(s, r, s.rules[r.PathValue("project")+"/"+r.PathValue("region")])
 			return RuleList{"compute#forwardingRuleList", items, next}, nil
 		}},
+		{"compute.forwardingRules.aggregatedList", "GET", project + "/aggregated/forwardingRules", []string{"pageToken"}, s.listAllRules},
 		{"compute.networks.get", "GET", project + "/global/networks/{network}", nil, func(r *http.Request) (any, *failure) {
 			if !slices.Contains(s.networks, r.PathValue("project")+"/"+r.PathValue("network")) {
 				return nil, notFound(r.URL.Path)

@@ -99,4 +99,6 @@ func TestTheFakeMatchesGooglesDescription(t *testing.T) {
 	compute := describe(t, "compute/v1/compute-api.json")
 	compute.checkRoutes(t, "compute/v1/", new(Server).computeRoutes())
 	compute.checkType(t, "ForwardingRuleList", reflect.TypeFor[RuleList](), schema{Ref: "ForwardingRuleList"})
+	compute.checkType(t, "aggregated", reflect.TypeFor[AggregatedRuleList](), schema{Ref: "ForwardingRuleAggregatedList"})
+	compute.checkType(t, "scoped", reflect.TypeFor[ScopedRules](), schema{Ref: "ForwardingRulesScopedList"})
 }

@@ -36,8 +36,11 @@ func (s *Server) UnusedGrants() (unused []string) {
 
 // permission is the one that every call of the method needs.
 func (r Route) permission() string {
-	if r.ID == "dns.managedZones.patch" {
+	switch r.ID {
+	case "dns.managedZones.patch":
 		return "dns.managedZones.update"
+	case "compute.forwardingRules.aggregatedList":
+		return "compute.forwardingRules.list"
 	}
 	return r.ID
 }

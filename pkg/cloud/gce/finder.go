@@ -1,6 +1,6 @@
 // Package gce finds a kops cluster's API forwarding rules and network on Google Compute Engine.
 //
-// It makes its two calls by hand, because the generated Compute client is larger than all of dnsctl.
+// It makes its few calls by hand, because the generated Compute client is larger than all of dnsctl.
 package gce
 
 import (
@@ -36,10 +36,15 @@ type Finder struct {
 
 	client memo.Map[struct{}, *http.Client]
 	rules  memo.Map[cluster.Cloud, map[string][]forwardingRule]
+	// fronts has the addresses of each project's rules.
+	fronts memo.Map[string, []netip.Prefix]
 }
 
 // Forget implements cloud.Forgetter.
-func (f *Finder) Forget() { f.rules.Clear() }
+func (f *Finder) Forget() {
+	f.rules.Clear()
+	f.fronts.Clear()
+}
 
 type forwardingRule struct {
 	Name    string            `json:"name"`

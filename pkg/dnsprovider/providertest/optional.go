@@ -50,6 +50,21 @@ func browses(s *session) {
 	}
 }
 
+func listsWhole(s *session) {
+	lister := need[dnsprovider.Lister](s)
+	s.apply(create(s.set("dev", "A", "192.0.2.1", "192.0.2.2")), create(s.set("dev", "TXT", "one")))
+	for _, name := range []string{"api.dev", "api.internal.c1.dev", "dev-b"} {
+		s.apply(create(s.set(name, "A", "192.0.2.3")))
+	}
+	var listed []dnsprovider.RecordSet
+	s.must("List", lister.List(s.Context(), s.Zone, func(set dnsprovider.RecordSet) {
+		if set.Name != s.Zone.Name && slices.Contains(s.names, set.Name) {
+			listed = append(listed, set)
+		}
+	}))
+	s.same("List", listed, s.model)
+}
+
 func scans(s *session) {
 	scanner := need[dnsprovider.Scanner](s)
 	for _, name := range []string{"*", "dev", "*.dev", "api.c1.dev", "dev-b", "www"} {

@@ -73,6 +73,7 @@ func RecordCases() []Case {
 // storeCases need a store of their own.
 func storeCases() []Case {
 	return []Case{
+		{"Lister gives each set of the zone once", listsWhole},
 		{"ZoneCreator creates a marked zone once", createsZone},
 		{"ZoneCreator leaves a zone that exists", keepsExistingZone},
 		{"ZoneCreator makes one zone in a race", createsOneZoneInRace},

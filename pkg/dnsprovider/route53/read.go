@@ -2,7 +2,6 @@ package route53
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
-	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -137,13 +135,9 @@ func (p *Provider) listFrom(ctx context.Context, zone dnsprovider.Zone, first po
 		MaxItems:        aws.Int32(pageSize),
 	}
 	for {
-		reply, err := p.client.ListResourceRecordSets(ctx, input)
+		reply, err := p.listPage(ctx, zone, input)
 		if err != nil {
-			return page{}, awsconfig.Explain("route53:ListResourceRecordSets", err)
-		}
-		// The SDK takes any well-formed reply for a listing; a real one echoes MaxItems.
-		if reply.MaxItems == nil && len(reply.ResourceRecordSets) == 0 {
-			return page{}, fmt.Errorf("route53:ListResourceRecordSets got an answer that is not a listing of %s", zone.Name)
+			return page{}, err
 		}
 		for _, stored := range reply.ResourceRecordSets {
 			set := decodeSet(stored)
@@ -156,10 +150,8 @@ func (p *Provider) listFrom(ctx context.Context, zone dnsprovider.Zone, first po
 			listed.next = &next
 			return listed, nil
 		}
-		if reply.NextRecordType == input.StartRecordType &&
-			aws.ToString(reply.NextRecordIdentifier) == aws.ToString(input.StartRecordIdentifier) {
-			return page{}, fmt.Errorf("route53:ListResourceRecordSets makes no progress at %s", first.name)
+		if err := turnPage(input, reply); err != nil {
+			return page{}, err
 		}
-		input.StartRecordType, input.StartRecordIdentifier = reply.NextRecordType, reply.NextRecordIdentifier
 	}
 }

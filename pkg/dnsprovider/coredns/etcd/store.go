@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
@@ -61,16 +62,20 @@ func (p *Provider) read(ctx context.Context, names []string) (view, error) {
 			at, below := reply.Responses[readsPerName*i].GetResponseRange(), reply.Responses[readsPerName*i+1].GetResponseRange()
 			n := node{name: name, key: p.keyOf(name), partial: below.More}
 			for _, kv := range slices.Concat(at.Kvs, below.Kvs) {
-				e := entry{key: string(kv.Key), revision: kv.ModRevision}
-				if err := json.Unmarshal(kv.Value, &e.value); err != nil {
-					e.value, e.broken = value{}, true
-				}
-				n.entries = append(n.entries, e)
+				n.entries = append(n.entries, decodeEntry(kv))
 			}
 			v.nodes[name] = n
 		}
 	}
 	return v, nil
+}
+
+func decodeEntry(kv *mvccpb.KeyValue) entry {
+	e := entry{key: string(kv.Key), revision: kv.ModRevision}
+	if err := json.Unmarshal(kv.Value, &e.value); err != nil {
+		e.value, e.broken = value{}, true
+	}
+	return e
 }
 
 // ask repeats reads that a lost member or an election cut short. The client repeats no transaction.

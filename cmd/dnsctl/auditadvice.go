@@ -1,0 +1,78 @@
+package main
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/fleet"
+)
+
+// withCommands adds the command to each fix that is a run of dnsctl.
+func (r *auditRun) withCommands(report fleet.Report) []fleet.Finding {
+	type place struct{ zoneID, name string }
+	clusters := map[place]fleet.Cluster{}
+	for _, c := range report.Clusters {
+		clusters[place{c.ZoneID, c.Name}] = c
+	}
+	return lists.Map(report.Findings, func(f fleet.Finding) fleet.Finding {
+		c := clusters[place{f.ZoneID, f.Cluster}]
+		if f.ApplyMends {
+			f.Fix += "\n  " + r.commandToApply(c, f)
+		}
+		if f.DeleteMends {
+			f.Fix += "\n  " + r.commandToDelete(c)
+		}
+		return f
+	})
+}
+
+func (r *auditRun) commandToApply(c fleet.Cluster, f fleet.Finding) string {
+	input := r.flags.sources.args()
+	if len(input) == 0 {
+		input = []string{"-f", "SPEC"}
+	}
+	args := append([]string{"apply", c.Name}, input...)
+	switch f.ID {
+	case fleet.Drift:
+		args = append(args, "--adopt="+f.Name)
+	case fleet.Inventory:
+		args = append(args, "--adopt="+f.Name, "--adopt")
+	}
+	return r.command(c, args)
+}
+
+func (r *auditRun) commandToDelete(c fleet.Cluster) string {
+	args := []string{"delete", c.Name}
+	if zone := cmp.Or(c.ZoneID, c.Zone); strings.Contains(zone, ".") {
+		// A zone file's id would be taken for a name.
+		args = append(args, "--dns-zone", c.Zone)
+	} else if zone != "" {
+		args = append(args, "--dns-zone", zone)
+	}
+	if !c.Managed {
+		args = append(args, "--adopt")
+	}
+	return r.command(c, args)
+}
+
+func (r *auditRun) command(c fleet.Cluster, args []string) string {
+	if c.Owner != "" {
+		args = append(args, "--owner="+c.Owner)
+	}
+	if provider := r.flags.connection.provider; provider != "" {
+		args = append(args, "--provider", provider)
+	}
+	return "dnsctl " + strings.Join(lists.Map(args, shellWord), " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellWord quotes text, which may come from a zone, so that a POSIX shell takes it as one word.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/plan"
+)
+
+// outFile is the file of --out. What an earlier run left there never outlives this one, since a
+// pipeline would take it for this run's.
+type outFile struct {
+	path string
+	// args is the command line, which may name the same file as an input.
+	args      []string
+	isWritten bool
+}
+
+func (f *outFile) addFlag(cmd *cobra.Command, usage string) {
+	cmd.Flags().StringVar(&f.path, "out", "", usage)
+	completeWith(cmd, "out", filesEndingIn("json"))
+}
+
+func (f *outFile) isAlsoInput() bool {
+	out, err := os.Stat(f.path)
+	namesIt := func(arg string) bool {
+		if strings.HasPrefix(arg, "-") {
+			_, arg, _ = strings.Cut(strings.Replace(arg, "-f", "-f=", 1), "=")
+		}
+		named, err := os.Stat(arg)
+		return err == nil && os.SameFile(named, out)
+	}
+	return err == nil && len(lists.Filter(f.args, namesIt)) > 1
+}
+
+// isRegular is false for a pipe or a device, which takes one text and holds no older one.
+func (f *outFile) isRegular() bool {
+	info, err := os.Stat(f.path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// clear empties the file first of all. That also shows, before any record changes, that it can be written.
+func (f *outFile) clear() error {
+	_, missing := os.Stat(f.path)
+	switch {
+	case f.path == "":
+		return nil
+	case f.isAlsoInput():
+		return errors.New("--out names a file that this run reads; give it another")
+	case missing == nil && !f.isRegular() && !isDirectory(f.path):
+		return nil
+	}
+	return f.put(nil)
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (f *outFile) put(content []byte) error {
+	if err := os.WriteFile(f.path, content, 0o644); err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	return nil
+}
+
+func (f *outFile) write(plans []*plan.Plan, save func(io.Writer, []*plan.Plan) error) error {
+	var content bytes.Buffer
+	if err := save(&content, plans); err != nil {
+		return err
+	}
+	err := f.put(content.Bytes())
+	f.isWritten = err == nil
+	return err
+}
+
+// removeUnlessWritten ends a run that had nothing to save. It leaves a link, such as /dev/stdout.
+func (f *outFile) removeUnlessWritten() {
+	info, err := os.Lstat(f.path)
+	if f.isWritten || err != nil || !info.Mode().IsRegular() || f.isAlsoInput() {
+		return
+	}
+	if err := os.Remove(f.path); err != nil {
+		slog.Warn("--out still holds what an earlier run wrote", "error", err)
+	}
+}

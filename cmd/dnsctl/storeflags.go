@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/fleet"
+)
+
+// storeFlags are those of the commands that scan whole zones.
+type storeFlags struct {
+	connection *connectionFlags
+	zones      []string
+	// sources and dns are nil for list.
+	sources *sourceFlags
+	dns     *dnsFlags
+}
+
+func addStoreFlags(cmd *cobra.Command) *storeFlags {
+	f := &storeFlags{connection: addConnectionFlags(cmd)}
+	cmd.Flags().StringSliceVar(&f.zones, "dns-zone", nil, "`id or name` of a zone to read, in place of all (repeatable)")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("unexpected argument %q: %s takes no name, and reads whole zones", args[0], cmd.Name())
+		}
+		return nil
+	}
+	return f
+}
+
+// addJudging adds the flags of a command that judges the clusters by its input and by DNS.
+func (f *storeFlags) addJudging(cmd *cobra.Command) {
+	f.sources, f.dns = addSourceFlags(cmd), addLookupFlags(cmd)
+}
+
+// openStore reads the input, if there is any, before it opens the provider.
+func (a *app) openStore(ctx context.Context, f *storeFlags) (store fleet.Store, opts fleet.Options, err error) {
+	for _, text := range f.zones {
+		var zone cluster.Zone
+		if err := zone.Select(text); err != nil {
+			return store, opts, fmt.Errorf("--dns-zone: %w", err)
+		}
+		opts.Zones = append(opts.Zones, dnsprovider.ZoneQuery{ID: zone.ID, Name: zone.Name})
+	}
+	if f.dns != nil {
+		opts.DNS, err = f.dns.options()
+		if err != nil {
+			return store, opts, err
+		}
+	}
+	if f.sources != nil && f.sources.isGiven() {
+		opts.Input, err = a.readSources(ctx, f.sources)
+		if errors.Is(err, cluster.ErrNoClusters) {
+			a.warn(err.Error())
+		} else if err != nil {
+			return store, opts, err
+		}
+	}
+
+	store, err = a.session(f.connection).Store(ctx)
+	return store, opts, err
+}
