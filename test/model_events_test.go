@@ -66,13 +66,14 @@ const (
 var (
 	eventsOnEveryStore = []modelEvent{
 		ordersCompared, otherWriterWrote, savedPlanWrote, clusterDeleted, namePassed, zoneDelegated,
-		overtakenToTheEnd, overtakenInPart, requestLost, replyLost, cutBeforeRequest, cutBeforeReply,
+		overtakenToTheEnd, overtakenInPart,
 		clusterPruned, pruneMetChange, clusterReverted, revertWasStale,
 	}
 	eventsOnSomeStore = []modelEvent{
 		specsClashed, passedAcrossTypes, passedFromCNAME, passedAsText, namesSwapped, sharedSetCreated, sharedSetChanged,
 		passedUnchanged, keptForBlocked, keptForNoTarget, zoneCreated, zoneDeleted, zoneUndelegated, zoneKeptInUse,
-		zoneKeptForParent, teardownRacedApply, requestThrottled, interrupted, pruneKeptSet, passingReverted, adoptionReverted,
+		zoneKeptForParent, teardownRacedApply, requestLost, replyLost, cutBeforeRequest, cutBeforeReply, requestThrottled,
+		interrupted, pruneKeptSet, passingReverted, adoptionReverted,
 	}
 )
 

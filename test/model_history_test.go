@@ -208,5 +208,7 @@ func (h *history) end() {
 	if h.mustRememberParent() {
 		h.runUndisturbed(fleetCommand{goal: plan.Remove, deleteZone: true, wishes: h.wishesOf(fleetNames)})
 	}
-	h.runUndisturbed(h.teardownOf(fleetNames))
+	last := h.teardownOf(fleetNames)
+	last.adoptsZone = h.now.zone != nil && !h.now.isDelegated()
+	h.runUndisturbed(last)
 }

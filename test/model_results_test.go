@@ -226,6 +226,8 @@ func (h *history) checkRemoval(r *fleetRun) {
 	case r.start.zone != nil && h.parentStore != h.store && !r.knowsParent():
 		h.requireOutcome(r, plan.Unmet, "the zone's parent is elsewhere, and the run was not told where")
 		h.counts[zoneKeptForParent]++
+	case r.start.zone != nil && r.start.zone.ForeignParent && !r.start.isDelegated() && !r.adoptsZone:
+		h.requireOutcome(r, plan.Unmet, "the zone's NS set may be at another provider than the one that is named")
 	case r.end.zone != nil || len(r.end.delegation) > 0:
 		h.failf("zone steps", "the zone is empty, and it or its delegation is left")
 	default:

@@ -74,7 +74,11 @@ func (c fleetCommand) input(providers runProviders) []plan.Cluster {
 func (c fleetCommand) makePlans(ctx context.Context, providers runProviders) []*plan.Plan {
 	// A fixed time makes the inventories of two runs comparable.
 	created := time.Date(2026, time.January, 2, 3, 4, 5, 0, time.UTC)
-	return plan.Make(ctx, c.input(providers), plan.Options{Goal: c.goal, DeleteZone: c.deleteZone, AdoptAll: c.adopts, Now: created})
+	opts := plan.Options{Goal: c.goal, DeleteZone: c.deleteZone, AdoptAll: c.adopts, Now: created}
+	if c.adoptsZone {
+		opts.Adopt = []string{dev}
+	}
+	return plan.Make(ctx, c.input(providers), opts)
 }
 
 func (c fleetCommand) execute(ctx context.Context, providers runProviders) runResult {

@@ -145,6 +145,8 @@ func (w clusterWish) spec() cluster.Spec {
 type fleetCommand struct {
 	goal       plan.Goal
 	deleteZone bool
+	// adoptsZone says that no parent has the zone's NS set.
+	adoptsZone bool
 	// adopts is only for a trial, since the histories' own rules know no adoption.
 	adopts bool
 	// saved sends the plan through Save and Open.
@@ -156,6 +158,9 @@ func (c fleetCommand) String() string {
 	text := map[plan.Goal]string{plan.Converge: "apply", plan.Precreate: "precreate", plan.Remove: "delete"}[c.goal]
 	if c.deleteZone {
 		text += " --delete-zone"
+	}
+	if c.adoptsZone {
+		text += " --adopt=" + dev
 	}
 	if c.adopts {
 		text += " --adopt"

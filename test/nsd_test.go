@@ -105,3 +105,14 @@ func TestE2ETheNextResolverIsAskedIfTheFirstIsDown(t *testing.T) {
 	cli := harness.CLI{T: t, Dir: dir, Env: []string{"DNSCTL_RESOLVER="}}
 	states(cli, 0, append(flags, "-f", "c1.yaml", "--recursive-only")...)
 }
+
+func TestE2EAuditOnNSD(t *testing.T) {
+	if !harness.InOwnNamespaces(t) {
+		return
+	}
+	n, dir := auditTree(t), t.TempDir()
+	n.Port = 53
+	flags := n.Write(t, dir)
+	startNSD(t, n, dir)
+	checkAuditCases(t, n, dir, flags)
+}

@@ -165,6 +165,7 @@ func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
 	writable := lists.Filter(plans, (*plan.Plan).Writable)
 	shown := lists.Map(plans, outline)
 	wasWritable := lists.Map(plans, (*plan.Plan).Writable)
+	hadFailed := lists.Map(plans, func(p *plan.Plan) bool { return p.Err != nil })
 	if r.wait > 0 && slices.ContainsFunc(writable, func(p *plan.Plan) bool { return delegationTTL(p) > 0 }) {
 		r.log.linef("Once the NS set is gone, dnsctl waits up to %v for resolvers to forget it, and then deletes the zone.", r.wait)
 	}
@@ -176,7 +177,11 @@ func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
 		r.text().linef("")
 	}
 	for i, p := range plans {
-		if wasPlannedAgain := !slices.Equal(shown[i], outline(p)); wasWritable[i] || wasPlannedAgain {
+		if !hadFailed[i] {
+			r.showWarnings(p)
+		}
+		wasPlannedAgain := !slices.Equal(shown[i], outline(p))
+		if wasWritable[i] || wasPlannedAgain || p.Err != nil && !hadFailed[i] {
 			r.showApplied(p, wasPlannedAgain)
 		}
 	}
@@ -187,7 +192,6 @@ func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
 }
 
 func (r *changeRun) showApplied(p *plan.Plan, wasPlannedAgain bool) {
-	r.showWarnings(p)
 	switch {
 	case p.IsParted():
 		r.showSection(func(out *stream) {

@@ -74,6 +74,7 @@ func (r *specRun) planSpecs(ctx context.Context, args []string) ([]*plan.Plan, e
 	}
 	r.working.begin("planning", len(specs))
 	opts.Bystanders, opts.DelegationWait, opts.Progress = others, r.wait, r.working.tick
+	opts.OnlyWithChanges = !r.yes
 	return r.session(r.connection).Plan(ctx, specs, opts)
 }
 

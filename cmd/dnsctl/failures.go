@@ -57,8 +57,11 @@ func (f *failures) add(failure runError) bool {
 	if failure.Cluster != "" {
 		kind = "\x00" + strings.ReplaceAll(kind, failure.Cluster, "\x00")
 	}
-	if shared := f.byMessage[kind]; shared != nil && shared.first.Cluster != failure.Cluster {
-		shared.others = append(shared.others, failure.Cluster)
+	if shared := f.byMessage[kind]; shared != nil {
+		// Both halves of a split horizon have one name.
+		if shared.first.Cluster != failure.Cluster {
+			shared.others = append(shared.others, failure.Cluster)
+		}
 		return false
 	}
 	if f.byMessage == nil {

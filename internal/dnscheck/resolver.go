@@ -169,7 +169,7 @@ func (c *Client) checkThroughResolver(ctx context.Context, zone Zone, why string
 		checks.Delegation = Check{
 			Status:  Unknown,
 			Message: why + ", and " + problem,
-			Fix:     "name a working resolver with --resolver, or set DNS_IGNORE_NS_CHECK=1 to go on without this check",
+			Fix:     "name a working resolver with --resolver; validate and --wait go on without this check if DNS_IGNORE_NS_CHECK=1",
 		}
 		return checks
 	}
@@ -245,5 +245,5 @@ func negativeTTL(soa *dns.SOA) Check {
 	if seconds >= 60 {
 		span += fmt.Sprintf(" (%d s)", seconds)
 	}
-	return Check{Status: Pass, Message: "a lookup made too early stays cached for " + span + "; run precreate first"}
+	return Check{Status: Pass, Message: "a lookup made too early stays cached for " + span}
 }

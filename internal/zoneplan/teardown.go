@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	nameParentProvider = "name that provider with --delegate=URL"
-	removeByHand       = "remove that by hand, and run this again"
+	nameThatProvider = "name that provider with --delegate=URL"
+	removeByHand     = "remove that by hand, and run this again"
 )
 
 // Teardown is the removal of a zone's delegation, and then of the zone. An NS set that outlives its
@@ -24,6 +24,8 @@ type Teardown struct {
 	// Undelegate is what leaves the parent, the NS set first.
 	Undelegate []dnsprovider.RecordSet
 	DeleteZone bool
+	// Overrides is set if the zone goes only because it is adopted: its mark tells of an NS set that was not found.
+	Overrides bool
 	// Pending says why the zone stays. The clusters' records still go.
 	Pending            []finding.Finding
 	Conflicts, Skipped []finding.Finding
@@ -40,7 +42,7 @@ type Departure struct {
 	Unsure []string
 	// Lost is a cluster that names a parent and may be in the zone, but failed before that was known.
 	Lost string
-	// Adopt lists the zones whose NS sets may go although the zones were not found.
+	// Adopt lists the zones that may go although their NS sets were not found, or the other way round.
 	Adopt []string
 	// Wait is how long the run may wait between the NS set and the zone.
 	Wait time.Duration
@@ -68,7 +70,7 @@ func PlanTeardown(zone observe.Zone, departure Departure) Teardown {
 		return keepZone(zone, departure.Lost+" may know of its delegation, and could not be planned", "run this again once it can be")
 	}
 
-	t := planParentsPart(zone)
+	t := planParentsPart(zone, slices.Contains(departure.Adopt, zone.Name))
 	if len(t.Undelegate) > 0 && departure.Wait < CacheTime(&t.Undelegate[0]) {
 		t.Warnings = append(t.Warnings, CachedWarning(zone.Name, CacheTime(&t.Undelegate[0])-departure.Wait))
 	}
@@ -94,12 +96,12 @@ func CheckEmpty(zone observe.Zone, leaving map[rrset.Key]bool) Teardown {
 	return keepZone(zone, why, "run this again once they are gone")
 }
 
-func planParentsPart(zone observe.Zone) Teardown {
+func planParentsPart(zone observe.Zone, isAdopted bool) Teardown {
 	parent := zone.Parent
 	hasNoParentHere := observe.AsMissing(parent.Err) != nil && !parent.Foreign
 	switch {
-	case zone.ForeignParent && !parent.Foreign:
-		return keepZone(zone, "it was delegated from another provider, whose NS set has to go first", nameParentProvider)
+	case zone.ForeignParent && !parent.Foreign && !isAdopted:
+		return keepZone(zone, "it was delegated from another provider, whose NS set has to go first", nameParentProvider(zone))
 	case observe.IsDenial(parent.Err) && !parent.Named:
 		// Nobody asked for the parent, so the clusters' records need not wait for the right to read it.
 		return keepZone(zone, "dnsctl could not look for its NS set in a parent: "+parent.Err.Error(),
@@ -109,17 +111,29 @@ func planParentsPart(zone observe.Zone) Teardown {
 	}
 	for _, cut := range CutsAboveDelegation(zone) {
 		if cut.Type == "NS" {
-			return keepZone(zone, "its parent, "+cut.Name+", is at another provider, whose NS set has to go first", nameParentProvider)
+			return keepZone(zone, "its parent, "+cut.Name+", is at another provider, whose NS set has to go first", nameParentProvider(zone))
 		}
 	}
 
 	t := PlanUndelegation(zone)
 	t.DeleteZone = len(t.Pending) == 0
-	if parent.NS(zone.Name) == nil && !zone.Private {
+	isUnaccounted := zone.ForeignParent && t.DeleteZone && (len(t.Undelegate) == 0 || !parent.Foreign)
+	switch {
+	case isUnaccounted && !isAdopted:
+		return keepZone(zone, "it was delegated from another provider, and "+parent.Name+" at the one that is named has no NS set for it",
+			nameParentProvider(zone)+"\nor, if no parent has the set any more, add --adopt="+zone.Name)
+	case isUnaccounted:
+		t.Overrides = true
+	case parent.NS(zone.Name) == nil && !zone.Private:
 		t.Warnings = append(t.Warnings,
-			"no delegation of "+zone.Name+" was found; if another provider has one, it has to go first: "+nameParentProvider)
+			"no delegation of "+zone.Name+" was found; if another provider has one, it has to go first: "+nameThatProvider)
 	}
 	return t
+}
+
+// nameParentProvider names the zone too, since the inventories that lead to it go in this run.
+func nameParentProvider(zone observe.Zone) string {
+	return nameThatProvider + ", and this zone with --dns-zone " + zone.Name
 }
 
 // PlanUndelegation removes an NS set that names only this zone's servers, and its glue.

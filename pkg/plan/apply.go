@@ -43,6 +43,7 @@ func Apply(ctx context.Context, plans []*Plan) {
 		// and is not empty, so that no teardown can delete it under the new NS set.
 		z.delegate(ctx, plans)
 	})
+	markIdleZones(ctx, plans)
 	tearDown(ctx, writable)
 }
 

@@ -2,14 +2,12 @@ package plan
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
-	"github.com/dnsctl/dnsctl/internal/util/retry"
 	"github.com/dnsctl/dnsctl/internal/zoneplan"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -36,9 +34,7 @@ func (z *zoneRun) delegate(ctx context.Context, plans []*Plan) {
 		if slices.ContainsFunc(plans, func(p *Plan) bool { return len(p.Conflicts) > 0 }) {
 			return nil, err
 		}
-		// A run with nothing to do has no consent to write anything.
-		isWriting := len(changes) > 0 || slices.ContainsFunc(plans, func(p *Plan) bool { return len(p.Changes) > 0 })
-		if err == nil && isWriting {
+		if err == nil {
 			err = z.markForeignParent(ctx, plans[0])
 		}
 		return changes, err
@@ -63,27 +59,6 @@ func (z *zoneRun) delegate(ctx context.Context, plans []*Plan) {
 			p.markDelegated(sent)
 		}
 	}
-}
-
-// markForeignParent tells later teardowns of an NS set that they could not find by themselves. It
-// comes before that set is written, so that a run which is cut off never leaves the set without it.
-func (z *zoneRun) markForeignParent(ctx context.Context, p *Plan) error {
-	marker, canMark := z.provider().(dnsprovider.ParentMarker)
-	if !canMark || !z.newZone.ForeignParent || !z.zone.Marked || z.zone.ForeignParent {
-		return nil
-	}
-	err := retry.OnConflict.Do(ctx, func() (bool, error) {
-		err := marker.MarkForeignParent(ctx, z.zone.Zone)
-		return isPassing(err), err
-	})
-	// Credentials that are enough to delegate a zone need not be enough to change its comment.
-	if denied, ok := errors.AsType[*dnsprovider.DeniedError](err); ok {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("the zone %s could not be marked as delegated from another provider, "+
-			"so a teardown that does not name its parent will leave the NS set behind: %v", z.zone.Name, denied))
-		err = nil
-	}
-	z.zone.ForeignParent = err == nil
-	return err
 }
 
 // decideDelegation returns what the parent needs now. What is in the way, and a change that the

@@ -43,6 +43,9 @@ func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 	for _, zone := range zones {
 		newZoneRun(zone, lists.Map(zone.Members, func(c *planner.Cluster) *Plan { return byCluster[c] }))
 	}
+	for _, p := range plans {
+		p.warnOfMissingMark()
+	}
 	return plans
 }
 
@@ -176,7 +179,7 @@ func (p *Plan) addTeardown(zone *planner.Zone) {
 		p.Changes = append(p.Changes, p.delegationChange(zone.Zone.Parent.Name, dnsprovider.Change{Old: &set}))
 	}
 	if teardown.DeleteZone {
-		p.addStep(Change{Action: DeleteZone, Config: slices.Concat(zone.Zone.Serving, zone.Zone.Config)})
+		p.addStep(Change{Action: DeleteZone, Config: slices.Concat(zone.Zone.Serving, zone.Zone.Config), Adopted: teardown.Overrides})
 	}
 	p.Pending = append(p.Pending, p.findings(teardown.Pending...)...)
 	p.Warnings = append(p.Warnings, teardown.Warnings...)

@@ -110,7 +110,7 @@ func (p *Plan) findZone(ctx context.Context, zones *savedZones, saved *savedZone
 		zone, err = zones.findCreated(ctx, p.Provider, saved)
 		p.Zone.ID = zone.ID
 	}
-	p.Zone.Marked, p.Zone.ForeignParent = zone.Marked, zone.ForeignParent
+	p.Zone.Marked, p.Zone.ForeignParent, p.Zone.ReadOnly = zone.Marked, zone.ForeignParent, zone.ReadOnly
 	switch {
 	case !errors.Is(err, errNoSuchZone) || p.Goal() == Converge || p.Goal() == Precreate:
 		p.Err = err

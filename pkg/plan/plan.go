@@ -47,6 +47,9 @@ type Options struct {
 	Bystanders []cluster.Spec
 	// Exact has Apply treat the plans as saved ones: it makes just their changes, or finds them stale.
 	Exact bool
+	// OnlyWithChanges is for a caller that asks for consent only if there are changes. Apply then writes
+	// nothing without any, where it might otherwise note in a zone's mark that its parent is elsewhere.
+	OnlyWithChanges bool
 	// DeleteZone makes Remove take away the delegation and the zone too, if dnsctl created the
 	// zone and nothing else is in it.
 	DeleteZone bool

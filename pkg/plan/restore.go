@@ -97,8 +97,8 @@ func (t *teardown) restoreNS(ctx context.Context, inDoubt bool) error {
 // reportUndelegated gives the records to put back, ready to paste.
 func (t *teardown) reportUndelegated(message string) {
 	p := t.plan
-	lines := []string{"run this again, naming the zone " + t.zone.Name + ", to delete it; or, to keep it, see that " +
-		"" + t.zone.Parent.Name + " has"}
+	lines := []string{fmt.Sprintf("run this again, naming and adopting the zone %s, to delete it; or, to keep it, see that %s has",
+		t.zone.Name, t.zone.Parent.Name)}
 	for _, removal := range t.undelegated.changes {
 		old := removal.Old
 		for _, value := range old.Values {

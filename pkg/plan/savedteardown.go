@@ -24,7 +24,11 @@ func (z *zoneRun) checkSavedTeardown(ctx context.Context) {
 			continue
 		}
 		z.zone = zone
-		now := zoneplan.PlanTeardown(zone, zoneplan.Departure{Leaving: z.leavingSets(), Adopt: []string{zone.Name}, Wait: p.opts.DelegationWait})
+		departure := zoneplan.Departure{Leaving: z.leavingSets(), Wait: p.opts.DelegationWait}
+		if !zone.Exists() || slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Action == DeleteZone && c.Adopted }) {
+			departure.Adopt = []string{zone.Name}
+		}
+		now := zoneplan.PlanTeardown(zone, departure)
 		p.Err, p.Warnings = now.Err, append(p.Warnings, now.Warnings...)
 		if p.Err != nil || p.showsTeardown(now) {
 			continue

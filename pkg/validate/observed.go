@@ -109,6 +109,10 @@ func observeAfterApply(ctx context.Context, plans []*plan.Plan) []*observed {
 		held := newStore(ctx, lead.Provider, &zone)
 		for _, c := range clusters {
 			c.store, c.failure = held, err
+			// The zone's servers never answered with a set below a cut, so its removal shows nowhere.
+			c.changes = slices.DeleteFunc(c.changes, func(change plan.Change) bool {
+				return change.After == nil && len(observe.Cuts(zone.Records, zone.Name, change.Name)) > 0
+			})
 		}
 	})
 	return all

@@ -39,10 +39,10 @@ func newWatch(opts Options, clusters []plan.Cluster, deadline time.Time) *watch 
 	return &watch{opts: opts, clusters: clusters, deadline: deadline, client: opts.newClient()}
 }
 
-// moveOn starts the next look. The last one asks every server, as it is what the user is told.
+// moveOn starts the next look. The last one takes nothing over, as it is what the user is told.
 func (w *watch) moveOn(isLast bool) {
 	if isLast {
-		w.client = w.client.Afresh()
+		w.client = w.opts.newClient()
 	} else {
 		w.client = w.client.Again()
 	}
@@ -72,9 +72,9 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waiting
 			w.moveOn(waiting.Err() != nil)
 		}
 		lookAgain()
-		// To go on waiting, one server's word is enough. To stop, every server is asked.
-		if (waitingFor(last) == "" || waiting.Err() != nil) && w.client.Walker().Recalled() {
-			w.client = w.client.Afresh()
+		// To go on waiting, one server's word is enough. To stop, every server is asked, and has its full time.
+		if (waitingFor(last) == "" || waiting.Err() != nil) && w.client.Walker().TookShortCuts() {
+			w.client = w.opts.newClient()
 			lookAgain()
 		}
 		obstacle := waitingFor(last)

@@ -62,7 +62,7 @@ func (s *session) reports(ctx context.Context, clusters []plan.Cluster) []Report
 			s.opts.dnsCheck(CheckDNSSEC, dns.DNSSEC),
 			s.opts.dnsCheck(CheckResolver, dns.Resolver),
 			checkRecords(c),
-			s.opts.dnsCheck(CheckNegativeTTL, dns.NegativeTTL),
+			withPrecreateAdvice(s.opts.dnsCheck(CheckNegativeTTL, dns.NegativeTTL), c),
 		}
 		for i := range checks {
 			checks[i].Cluster = c.Spec.Name

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/diff"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/observe"
@@ -111,4 +112,13 @@ func checkRecords(c *planner.Cluster) Check {
 		}
 	}
 	return Check{ID: CheckRecords, Status: verdict, Message: strings.Join(messages, "\n"), Fix: strings.Join(slices.Compact(fixes), "\n")}
+}
+
+// withPrecreateAdvice is for a cluster that has names which do not exist yet.
+func withPrecreateAdvice(negativeTTL Check, c *planner.Cluster) Check {
+	isNewName := func(change diff.Change) bool { return !change.Inventory && len(c.In.Zone.Records[change.Name]) == 0 }
+	if negativeTTL.Status == Pass && slices.ContainsFunc(c.Records.Changes, isNewName) {
+		negativeTTL.Fix = "run precreate before anything looks the cluster's names up"
+	}
+	return negativeTTL
 }

@@ -203,8 +203,8 @@ func TestALaterLookAsksAllOnlyIfOneHasChanged(t *testing.T) {
 				t.Errorf("%s has %s", step.Host, got)
 			}
 		}
-		if got := queries.Swap(0); got != wantQueries || walker.Recalled() != wantRecalled {
-			t.Errorf("%d queries, recalled %t; want %d, %t", got, walker.Recalled(), wantQueries, wantRecalled)
+		if got := queries.Swap(0); got != wantQueries || walker.TookShortCuts() != wantRecalled {
+			t.Errorf("%d queries, recalled %t; want %d, %t", got, walker.TookShortCuts(), wantQueries, wantRecalled)
 		}
 	}
 	look(13, false)

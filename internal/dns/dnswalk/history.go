@@ -40,7 +40,7 @@ type agreement struct {
 	reply    [sha256.Size]byte
 }
 
-// Again returns a later look, which may take one server's word for the others'. Recalled says
+// Again returns a later look, which may take one server's word for the others'. TookShortCuts says
 // afterwards whether it did.
 func (w *Walker) Again() *Walker {
 	next := w.Afresh()
@@ -75,8 +75,9 @@ func (w *Walker) Afresh() *Walker {
 	return &Walker{roots: w.roots, port: w.port, network: w.network.again()}
 }
 
-// Recalled reports whether any reply was taken from the look before.
-func (w *Walker) Recalled() bool { return w.recalled.Load() }
+// TookShortCuts reports whether any reply was taken from the look before, or a server was given up early
+// because it had been silent then.
+func (w *Walker) TookShortCuts() bool { return w.recalled.Load() || w.network.wasHasty() }
 
 func (w *Walker) keep(q Question, reply *dns.Msg) {
 	w.mu.Lock()

@@ -95,6 +95,17 @@ func (n *network) peerAt(r route) *peer {
 	return p
 }
 
+func (n *network) wasHasty() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for r, p := range n.peers {
+		if n.wasSilent[r] != nil && p.gone.Err() != nil {
+			return true
+		}
+	}
+	return false
+}
+
 func (n *network) giveUpUnlessAnswered(p *peer, cause error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
