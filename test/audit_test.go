@@ -127,7 +127,8 @@ func TestALoadBalancerIsGoneOnlyIfDNSAndTheCloudAgree(t *testing.T) {
 	aws.AddLoadBalancer(fakeaws.LoadBalancer{Name: "new", DNSName: "new." + domain, AliasZoneID: "ZNLB", Region: "eu-west-1"})
 	for _, name := range []string{"gone", "new", "elsewhere"} {
 		cli.Exits(0, "precreate", name+"."+dev, "--provider=route53", "--owner=ci")
-		zone.Put(fakeaws.Set{Name: "api." + name + "." + dev, Type: "A", AliasTarget: &fakeaws.Alias{DNSName: name + "." + domain, ZoneID: "ZNLB"}})
+		alias := &fakeaws.Alias{DNSName: name + "." + domain, ZoneID: "ZNLB"}
+		zone.Put(fakeaws.Set{Name: "api." + name + "." + dev, Type: "A", AliasTarget: alias})
 	}
 	private := aws.AddZone(fakeaws.Zone{ID: "Z2", Name: "inner.example.com", VPCs: []fakeaws.VPC{{ID: "vpc-1", Region: "eu-west-1"}}})
 	private.Put(fakeaws.NewSet("onprem.inner.example.com", 60, "CNAME", "gone.dns.net."))
@@ -158,8 +159,9 @@ func TestListAuditAndPruneOnEtcd(t *testing.T) {
 		if found := auditFindings(cli, 0, append(scope, "-f", "live.yaml")...); !slices.Equal(found, []string{"c1 orphan warn"}) {
 			t.Errorf("with %v: %v", scope, found)
 		}
-		cli.Exits(0, append([]string{"prune", "-f", "live.yaml", "--owner=", "--older-than=1ns", "--yes", "--out", "run.json"}, scope...)...)
-		if listed := cli.Exits(0, append([]string{"list"}, scope...)...).Stdout; strings.Contains(listed, "c1.") || !strings.Contains(listed, "c2.") {
+		cli.Exits(0, append(strings.Fields("prune -f live.yaml --owner= --older-than=1ns --yes --out run.json"), scope...)...)
+		listed := cli.Exits(0, append([]string{"list"}, scope...)...).Stdout
+		if strings.Contains(listed, "c1.") || !strings.Contains(listed, "c2.") {
 			t.Errorf("with %v, prune left\n%s", scope, listed)
 		}
 		if record := harness.ReadFile(t, filepath.Join(dir, "run.json")); !strings.Contains(record, "192.0.2.80") {

@@ -40,8 +40,7 @@ func (h *history) tryPrune() {
 	for _, cluster := range fleetNames {
 		if stored := h.now.sets[inventoryKey(cluster)]; stored != nil && h.oneIn(4) {
 			protection, edited := pick(h, protections...), *stored
-			edited.Values = lists.Map(stored.Values, func(value string) string { return strings.Replace(value, protection[0], protection[1], 1) })
-			edited.Stored = nil
+			edited.Values, edited.Stored = lists.Map(stored.Values, strings.NewReplacer(protection[:]...).Replace), nil
 			h.overwrite(&edited)
 		}
 	}

@@ -21,8 +21,7 @@ type trial struct {
 	faults bool
 }
 
-// tryOut reports whether any request met a fault.
-func (h *history) tryOut(t trial) (hadFault bool) {
+func (h *history) tryOut(t trial) {
 	ctx, cancel := context.WithCancel(h.Context())
 	defer cancel()
 	g := &gate{requests: make(chan *heldRequest), closed: h.Context().Done()}
@@ -36,7 +35,7 @@ func (h *history) tryOut(t trial) (hadFault bool) {
 	for isDead := false; ; {
 		select {
 		case <-done:
-			return hadFault
+			return
 		case <-time.After(time.Minute):
 			h.failf("a run ends", "the trial neither ends nor makes a request")
 		case request := <-g.requests:
@@ -47,7 +46,7 @@ func (h *history) tryOut(t trial) (hadFault bool) {
 			if isDead {
 				fault = requestFault{verdict: refused}
 			} else if t.faults && h.chanceAt(request, 2, 14) {
-				fault, hadFault = pick(h, requestFaults...), true
+				fault = pick(h, requestFaults...)
 			}
 			isDead = isDead || fault.kills
 			h.logf("  %s %s", request.name, fault.event)

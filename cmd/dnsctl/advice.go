@@ -53,7 +53,8 @@ func notes(plans []*plan.Plan, wait time.Duration) []string {
 	}
 	notes := lists.Filter([]string{unmanaged, pending}, func(note string) bool { return note != "" })
 	if wait < ttl {
-		notes = append(notes, fmt.Sprintf("--wait %v waits for the provider and the NS set's TTL before the zone goes", ttl+propagationTime))
+		enough := ttl + propagationTime
+		notes = append(notes, fmt.Sprintf("--wait %v waits for the provider and the NS set's TTL before the zone goes", enough))
 	}
 	return notes
 }

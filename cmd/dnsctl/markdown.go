@@ -23,12 +23,12 @@ type comment struct {
 }
 
 // showSection prints one part of the results for people, or keeps it for the comment.
-func (a *app) showSection(print func(*stream)) {
+func (a *app) showSection(section func(*stream)) {
 	if a.format != "markdown" {
-		print(a.text())
+		section(a.text())
 		return
 	}
-	a.comment.sections = append(a.comment.sections, captured(print))
+	a.comment.sections = append(a.comment.sections, captured(section))
 }
 
 // showTotals ends the text, or opens the comment. They are dnsctl's own words.
@@ -38,9 +38,9 @@ func (a *app) showTotals(totals string) {
 	a.text().linef("%s", totals)
 }
 
-func captured(print func(*stream)) string {
+func captured(section func(*stream)) string {
 	var text strings.Builder
-	print(&stream{writer: &text, isDiff: true})
+	section(&stream{writer: &text, isDiff: true})
 	return text.String()
 }
 

@@ -100,8 +100,12 @@ func (t totals) planned() string {
 		standing
 		one, several string
 	}{
-		{changing, "changes", "change"}, {waiting, "is pending", "are pending"}, {blocked, "is blocked", "are blocked"},
-		{inPlace, "is already in place", "are already in place"}, {failed, "failed", "failed"}, {idle, "has nothing to do", "have nothing to do"},
+		{changing, "changes", "change"},
+		{waiting, "is pending", "are pending"},
+		{blocked, "is blocked", "are blocked"},
+		{failed, "failed", "failed"},
+		{inPlace, "is already in place", "are already in place"},
+		{idle, "has nothing to do", "have nothing to do"},
 	} {
 		switch n := t.standing[words.standing]; {
 		case n == 1:

@@ -50,8 +50,8 @@ func printReport(out *stream, report validate.Report) {
 	skipped := map[string][]string{}
 	for _, check := range report.Checks {
 		switch {
-		case check.ID == validate.CheckNetwork && check.Status == validate.Skip && report.Zone.ID != "" && !report.Zone.Private:
-			// The heading says that the zone is public.
+		case check.ID == validate.CheckNetwork && check.Status == validate.Skip && check.Message == "the zone is public":
+			// The heading says so.
 		case check.Status == validate.Pass && (check.Message == "" || check.ID == validate.CheckNegativeTTL && check.Fix == ""):
 			quiet = append(quiet, check.ID)
 		case check.Status != validate.Skip:

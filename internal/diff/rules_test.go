@@ -31,7 +31,7 @@ func TestOnlyWhatIsOwnedChanges(t *testing.T) {
 		{name: "someone's equal set is not claimed", policy: apply, specs: spec, zone: lines("api.a A 192.0.2.1")},
 		{
 			name: "unless it is adopted", policy: adopting(apply), specs: spec, zone: lines("api.a A 192.0.2.1"),
-			want: lines("a: lists api.a:A"),
+			want: lines("a: lists api.a:A", "a: = api.a A adopted"),
 		},
 		{
 			name: "someone's other family stays", policy: apply, specs: spec, zone: lines("api.a AAAA 2001:db8::9"),

@@ -111,7 +111,8 @@ func planParentsPart(zone observe.Zone, isAdopted bool) Teardown {
 	}
 	for _, cut := range CutsAboveDelegation(zone) {
 		if cut.Type == "NS" {
-			return keepZone(zone, "its parent, "+cut.Name+", is at another provider, whose NS set has to go first", nameParentProvider(zone))
+			why := "its parent, " + cut.Name + ", is at another provider, whose NS set has to go first"
+			return keepZone(zone, why, nameParentProvider(zone))
 		}
 	}
 

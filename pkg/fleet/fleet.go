@@ -135,5 +135,7 @@ func (o Options) now() time.Time {
 }
 
 func (o Options) newClient() *dnscheck.Client {
-	return dnscheck.New(dnscheck.Options{Roots: o.DNS.Roots, Port: o.DNS.Port, Resolver: o.DNS.Resolver, RecursiveOnly: o.DNS.RecursiveOnly})
+	return dnscheck.New(dnscheck.Options{
+		Roots: o.DNS.Roots, Port: o.DNS.Port, Resolver: o.DNS.Resolver, RecursiveOnly: o.DNS.RecursiveOnly,
+	})
 }

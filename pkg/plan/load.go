@@ -138,7 +138,7 @@ func (s savedCluster) couldMake(c Change, goal Goal) bool {
 	if s.Zone == nil || err != nil || name != c.Name || !dnsname.Within(name, s.Zone.Name) {
 		return false
 	}
-	if c.isTeardown() != (goal == Remove) && !c.IsRecord() || goal == Remove && c.After != nil || goal == Revert && !c.IsRecord() {
+	if !goal.allows(c) {
 		return false
 	}
 	if c.Action == DeleteZone {
@@ -171,6 +171,17 @@ func (s savedCluster) couldMake(c Change, goal Goal) bool {
 		value, err := rdata.Parse(c.Type, text)
 		return err != nil || value != text
 	})
+}
+
+// allows reports whether a plan with this goal can have such a step.
+func (g Goal) allows(c Change) bool {
+	switch g {
+	case Remove:
+		return c.After == nil && (c.IsRecord() || c.isTeardown())
+	case Revert:
+		return c.IsRecord()
+	}
+	return !c.isTeardown()
 }
 
 // isRestorable reports whether a set that a store once held is safe to hand to one. It may be of a

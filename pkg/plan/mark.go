@@ -30,8 +30,9 @@ func (p *Plan) isIdleAndUnmarked() bool {
 
 func (p *Plan) warnOfMissingMark() {
 	if p.isIdleAndUnmarked() {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("the zone %s is not yet marked as delegated from another provider, and until it is, %s; "+
-			"precreate marks it, and so does an apply that is confirmed in advance", p.Zone.Name, lackOfMark))
+		p.Warnings = append(p.Warnings, fmt.Sprintf(
+			"the zone %s is not yet marked as delegated from another provider, and until it is, %s; "+
+				"precreate marks it, and so does an apply that is confirmed in advance", p.Zone.Name, lackOfMark))
 	}
 }
 

@@ -40,7 +40,7 @@ func main() {
 	must(err)
 	defer os.RemoveAll(dir)
 
-	fmt.Printf("%-40s %8s %9s %9s %9s %9s\n", "precreate", "requests", "throttled", "wall", "CPU", "peak MiB")
+	printHeading("precreate")
 	for _, fleet := range []struct {
 		title    string
 		clusters int
@@ -64,6 +64,7 @@ func main() {
 			twice(fleet.title+", baseline", append([]string{os.Args[0], "-baseline"}, names...)...)
 		}
 	}
+	measureScans(dir)
 	compareStartUp()
 	info, err := os.Stat(harness.Repo("bin/dnsctl"))
 	must(err)
@@ -89,23 +90,31 @@ func twice(title string, command ...string) {
 	for i := range sets - 2 {
 		zone.Put(fakeaws.NewSet(fmt.Sprintf("h%04d.%s", i, zoneName), 300, "A", "192.0.2.200"))
 	}
-	for _, title := range []string{title, title + ", no-op"} {
-		aws.Slow(latency)
-		// A child of this process would be charged with the fake's memory, so GNU time starts it.
-		cmd := exec.Command("/usr/bin/time", append([]string{"-f", "%M"}, command...)...)
-		var stderr bytes.Buffer
-		cmd.Env, cmd.Stderr = testenv.Env(aws.URL), &stderr
-		start := time.Now()
-		if err := cmd.Run(); err != nil {
-			must(fmt.Errorf("%s: %w\n%s", title, err, &stderr))
-		}
-		wall, cpu := time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
-		var peak float64
-		_, err := fmt.Sscan(stderr.String(), &peak)
-		must(err)
-		fmt.Printf("%-40s %8d %9d %9v %9v %9.0f\n",
-			title, len(aws.TakeCalls()), aws.Throttled(), wall.Round(time.Millisecond), cpu.Round(time.Millisecond), peak/1024)
+	measure(aws, title, command...)
+	measure(aws, title+", no-op", command...)
+}
+
+func printHeading(title string) {
+	fmt.Printf("\n%-40s %8s %9s %9s %9s %9s\n", title, "requests", "throttled", "wall", "CPU", "peak MiB")
+}
+
+// measure runs a command, and prints its row.
+func measure(aws *fakeaws.Server, title string, command ...string) {
+	aws.Slow(latency)
+	// A child of this process would be charged with the fake's memory, so GNU time starts it.
+	cmd := exec.Command("/usr/bin/time", append([]string{"-f", "%M"}, command...)...)
+	var stderr bytes.Buffer
+	cmd.Env, cmd.Stderr = testenv.Env(aws.URL), &stderr
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		must(fmt.Errorf("%s: %w\n%s", title, err, &stderr))
 	}
+	wall, cpu := time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
+	var peak float64
+	_, err := fmt.Sscan(stderr.String(), &peak)
+	must(err)
+	fmt.Printf("%-40s %8d %9d %9v %9v %9.0f\n",
+		title, len(aws.TakeCalls()), aws.Throttled(), wall.Round(time.Millisecond), cpu.Round(time.Millisecond), peak/1024)
 }
 
 // compareStartUp alternates the two commands, so that the machine's load falls on both.
