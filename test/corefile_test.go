@@ -24,7 +24,8 @@ type corefileDir struct {
 // newCorefileDir writes the files. In them "ZONE {{" opens a server block, and a semicolon ends a line.
 func newCorefileDir(t *testing.T, corefile string, files map[string]string) corefileDir {
 	port := harness.FreePort(t)
-	d := corefileDir{harness.CLI{T: t, Dir: t.TempDir(), Env: []string{"DNSCTL_PROVIDER=coredns+file://."}}, fmt.Sprint("127.0.0.1:", port)}
+	cli := harness.CLI{T: t, Dir: t.TempDir(), Env: []string{"DNSCTL_PROVIDER=coredns+file://."}}
+	d := corefileDir{cli, fmt.Sprint("127.0.0.1:", port)}
 	expand := strings.NewReplacer(" {{;", fmt.Sprintf(":%d {\nbind 127.0.0.1\n", port), "PORT", fmt.Sprint(port), ";", "\n")
 	d.write("Corefile", expand.Replace(corefile+";"))
 	for name, text := range files {
@@ -109,26 +110,34 @@ func TestANewZoneTakesNoNameInSilence(t *testing.T) {
 		"sub/x.dev.example.com.": bareZone + "@ A 192.0.2.7",
 	}
 	for name, c := range map[string]struct{ corefile, probe, want string }{
-		"hosts":                  {". {{;hosts {;192.0.2.7 " + nas + ";fallthrough;};}", nas, conflict},
-		"a hosts file":           {"example.com {{;hosts lan.hosts;}", nas, conflict},
-		"hosts by a snippet":     {"(lan) {;hosts lan.hosts;};. {{;import lan;}", nas, conflict},
-		"hosts by an import":     {". {{;import *.override;}", nas, conflict},
-		"a template":             {". {{;template IN A example.com {;" + answer + ";};}", nas, conflict},
-		"a template's pattern":   {`. {{;template IN A {;match ^n[a-z]+\.(dev|qa)\.example\.com\.$;` + answer + ";};}", nas, conflict},
-		"an exact rewrite":       {". {{;rewrite name NAS.dev.example.com nas.example.net;" + target + "}", nas, conflict},
-		"a suffix rewrite":       {". {{;rewrite stop {;name suffix .dev.example.com .example.net;answer auto;};" + target + "}", nas, conflict},
-		"a regex rewrite":        {`. {{;rewrite name regex (.*)\.dev\.example\.com {1}.example.net answer auto;` + target + "}", nas, conflict},
+		"hosts":                {". {{;hosts {;192.0.2.7 " + nas + ";fallthrough;};}", nas, conflict},
+		"a hosts file":         {"example.com {{;hosts lan.hosts;}", nas, conflict},
+		"hosts by a snippet":   {"(lan) {;hosts lan.hosts;};. {{;import lan;}", nas, conflict},
+		"hosts by an import":   {". {{;import *.override;}", nas, conflict},
+		"a template":           {". {{;template IN A example.com {;" + answer + ";};}", nas, conflict},
+		"a template's pattern": {`. {{;template IN A {;match ^n[a-z]+\.(dev|qa)\.example\.com\.$;` + answer + ";};}", nas, conflict},
+		"an exact rewrite":     {". {{;rewrite name NAS.dev.example.com nas.example.net;" + target + "}", nas, conflict},
+		"a suffix rewrite": {
+			". {{;rewrite stop {;name suffix .dev.example.com .example.net;answer auto;};" + target + "}", nas, conflict,
+		},
+		"a regex rewrite": {
+			`. {{;rewrite name regex (.*)\.dev\.example\.com {1}.example.net answer auto;` + target + "}", nas, conflict,
+		},
 		"the zone above":         {"example.com {{;file with.db.txt;}", nas, conflict},
 		"the zone above by auto": {". {{;auto {;directory auto;};}", nas, conflict},
 		"a zone below":           {". {{;root sub;file x.dev.example.com. x.dev.example.com;}", "x.dev.example.com", conflict},
 
 		"a wildcard above": {"example.com {{;file wildcard.db.txt;}", nas, warning},
-		"a prefix rewrite": {". {{;rewrite name prefix nas. disk. answer auto;hosts /dev/null {;192.0.2.7 disk.dev.example.com;};}", nas, conflict},
-		"a forward":        {". {{;forward . 127.0.0.2:PORT;};.:PORT {;bind 127.0.0.2;hosts lan.hosts;}", nas, warning},
+		"a prefix rewrite": {
+			". {{;rewrite name prefix nas. disk. answer auto;hosts /dev/null {;192.0.2.7 disk.dev.example.com;};}", nas, conflict,
+		},
+		"a forward": {". {{;forward . 127.0.0.2:PORT;};.:PORT {;bind 127.0.0.2;hosts lan.hosts;}", nas, warning},
 
-		"other hosts":           {". {{;" + target + "}", "nas.example.net", nothing},
-		"a closer block":        {". {{;hosts lan.hosts;};" + nas + " {{;hosts lan.hosts;}", nas, nothing},
-		"another pattern":       {`. {{;template IN A {;match ^n[a-z]+\.qa\.example\.com\.$;` + answer + ";};}", "nas.qa.example.com", nothing},
+		"other hosts":    {". {{;" + target + "}", "nas.example.net", nothing},
+		"a closer block": {". {{;hosts lan.hosts;};" + nas + " {{;hosts lan.hosts;}", nas, nothing},
+		"another pattern": {
+			`. {{;template IN A {;match ^n[a-z]+\.qa\.example\.com\.$;` + answer + ";};}", "nas.qa.example.com", nothing,
+		},
 		"another rewrite":       {". {{;rewrite name nas.example.com nas.example.net;" + target + "}", "nas.example.com", nothing},
 		"other names above":     {"example.com {{;file without.db.txt;}", "www.example.com", nothing},
 		"a delegation above":    {"example.com {{;file cut.db.txt;}", "www.example.com", nothing},
@@ -201,7 +210,9 @@ func TestNamesThatCoreDNSWouldNotServeAreRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d := newCorefileDir(t, c.corefile, files)
-			apply := []string{"apply", "--yes", "c1.example.com", "--api-target=192.0.2.10", "--dns-zone=example.com", "--adopt=example.com"}
+			apply := []string{
+				"apply", "--yes", "c1.example.com", "--api-target=192.0.2.10", "--dns-zone=example.com", "--adopt=example.com",
+			}
 			if result := d.Run(apply...); c.isServed && (result.Code != 0 || strings.Contains(result.Stderr, "Corefile")) ||
 				!c.isServed && (result.Code != 3 || !strings.Contains(result.Stdout, "would never be served")) {
 				t.Errorf("%+v", result)
@@ -245,7 +256,8 @@ func TestASavedPlanIsStaleOnceTheCorefileIsInItsWay(t *testing.T) {
 
 func TestAZoneOfTheSameRunHidesNoCluster(t *testing.T) {
 	t.Parallel()
-	const spec = "{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: %s}, spec: {zone: %s, api: {target: 192.0.2.10}}}\n---\n"
+	const spec = "{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: %s}, " +
+		"spec: {zone: %s, api: {target: 192.0.2.10}}}\n---\n"
 	d := newCorefileDir(t, "example.com {{;file example.com.zone;}", map[string]string{"example.com.zone": bareZone})
 	d.write("fleet.yaml", fmt.Sprintf(spec, "c1.dev.example.com", "{name: dev.example.com, create: true}")+
 		fmt.Sprintf(spec, "c2.dev.example.com", "{name: example.com}")+fmt.Sprintf(spec, "c3.example.com", "{name: example.com}"))

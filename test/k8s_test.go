@@ -45,6 +45,10 @@ func TestE2ECoreDNSInKubernetes(t *testing.T) {
 		"a failed rollout is undone":             k8sRestores,
 		"zones that are gone are unmounted":      k8sCleansUp,
 		"zones are added at once":                k8sRaces,
+		"a run that overfills a ConfigMap":       k8sRefusesAFullRun,
+		"other blocks keep their names":          k8sRespectsOtherBlocks,
+		"an installer is named":                  k8sNamesInstallers,
+		"kubeadm":                                k8sLivesWithKubeadm,
 		"the least rights":                       k8sNeedsFewRights,
 		"the stored format":                      k8sOpensFixture,
 	} {
@@ -396,25 +400,34 @@ func k8sCleansUp(t *testing.T, k *k8sCluster) {
 }
 
 func k8sRaces(t *testing.T, k *k8sCluster) {
-	s := k.install(t, "Deployment", "", nil)
-	zones := []string{"a-b.example.com", "a.b-example.com", "a.b-example.com", "z.example.com"}
-	var runs sync.WaitGroup
-	for i, zone := range zones {
-		runs.Go(func() {
-			cli := harness.CLI{T: t, Env: s.user.Env()}
-			result := cli.Run("precreate", fmt.Sprintf("c%d.%s", i, zone), "--dns-zone", zone, "--create-zone", "--provider", s.url)
-			if result.Code != 0 {
-				t.Errorf("%s: %+v", zone, result)
+	zones := []string{"a-b.example.com", "a.b-example.com", "a.b-example.com"}
+	for i := range 14 {
+		zones = append(zones, fmt.Sprintf("z%d.example.com", i))
+	}
+	for name, tail := range map[string]string{"own ConfigMaps": "", "coredns-custom": importCustom} {
+		t.Run(name, func(t *testing.T) {
+			s := k.install(t, "Deployment", tail, nil)
+			var runs sync.WaitGroup
+			for i, zone := range zones {
+				runs.Go(func() {
+					result := s.cli().Run("precreate", fmt.Sprintf("c%d.%s", i, zone), "--dns-zone", zone, "--create-zone")
+					if result.Code != 0 {
+						t.Errorf("%s: %+v", zone, result)
+					}
+				})
+			}
+			runs.Wait()
+			if t.Failed() {
+				return
+			}
+			s.startPod()
+			for i, zone := range zones {
+				harness.Answers(t, s.addr, fmt.Sprintf("api.c%d.%s", i, zone), "A", "10 203.0.113.123")
+			}
+			if listed := s.cli().Exits(0, "zones").Stdout; strings.Count(listed, "\n") != 1+16 {
+				t.Errorf("zones lists\n%s", listed)
 			}
 		})
-	}
-	runs.Wait()
-	s.startPod()
-	for i, zone := range zones {
-		harness.Answers(t, s.addr, fmt.Sprintf("api.c%d.%s", i, zone), "A", "10 203.0.113.123")
-	}
-	if listed := (harness.CLI{T: t, Env: s.user.Env()}).Exits(0, "zones", "--provider", s.url).Stdout; strings.Count(listed, "\n") != 4 {
-		t.Errorf("zones lists\n%s", listed)
 	}
 }
 
@@ -428,7 +441,7 @@ func k8sNeedsFewRights(t *testing.T, k *k8sCluster) {
 
 	s.url += "&workload=deploy/coredns"
 	k.Grant(t, s.user, s.namespace, harness.Rule("apps", "deployments", "get"))
-	s.run(0, k8sZone, "plan", "--api-target=192.0.2.1")
+	mentions(t, s.run(0, k8sZone, "plan", "--api-target=192.0.2.1", "-v", "2"), "kubernetes: GET "+k.URL+s.configMapPath(k8sZoneMap))
 	mentions(t, s.run(1, k8sZone, "apply", "--yes", "--api-target=192.0.2.1"), "patch configmaps in namespace "+s.namespace+" was denied")
 	records := harness.Rule("", "configmaps", "patch")
 	records.ResourceNames = []string{k8sZoneMap}

@@ -20,10 +20,21 @@ func checkRoom(ctx context.Context, zones []*Zone) {
 			return dnsprovider.ZoneChanges{Zone: z.NewZone(), Changes: changesOf(z.writers()), Config: z.SetUp.Serve}
 		})
 		for i, err := range inStore[0].Provider.(dnsprovider.RoomChecker).CheckRoom(ctx, changes) {
-			for _, c := range inStore[i].writers() {
-				c.Err = err
+			if err != nil {
+				inStore[i].failWriters(ctx, err)
 			}
 		}
+	}
+}
+
+// failWriters decides the other members again, since one may have counted on a writer for a record
+// that they share. It then has to write that itself, and fails too.
+func (z *Zone) failWriters(ctx context.Context, err error) {
+	for writers := z.writers(); len(writers) > 0; writers = z.writers() {
+		for _, c := range writers {
+			c.Err = err
+		}
+		z.planRecords(ctx)
 	}
 }
 

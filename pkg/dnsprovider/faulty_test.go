@@ -232,3 +232,35 @@ func (f *faulty) Locate(dnsprovider.Zone) string {
 	}
 	return "memory://" + f.place
 }
+
+func (f *faulty) PlanConfig(ctx context.Context, zone dnsprovider.Zone, create bool) ([]dnsprovider.ConfigChange, error) {
+	found, err := f.Memory.Zones(ctx, dnsprovider.ZoneQuery{Name: zone.Name})
+	if exists := len(found) > 0; exists == create || !create && f.has("PlanConfig shows no removal") {
+		return nil, err
+	}
+	sign := map[bool]string{true: "+ ", false: "- "}[create]
+	return []dnsprovider.ConfigChange{{Object: "Corefile", Diff: []string{sign + zone.Name}}}, err
+}
+
+func (f *faulty) ReviewServing(_ context.Context, query dnsprovider.ServingQuery) (review dnsprovider.ServingReview, _ error) {
+	if f.has("ReviewServing hides every set") {
+		for _, set := range query.Sets {
+			review.Hidden = append(review.Hidden, dnsprovider.Obstacle{Name: set.Name, Type: set.Type})
+		}
+	}
+	return review, nil
+}
+
+func (f *faulty) CheckRoom(_ context.Context, zones []dnsprovider.ZoneChanges) []error {
+	if f.has("CheckRoom answers for one zone") {
+		return []error{nil}
+	}
+	return make([]error, len(zones))
+}
+
+func (f *faulty) AbsenceAdvice(context.Context, []string) string {
+	if f.has("AbsenceAdvice is given for any name") {
+		return "look elsewhere"
+	}
+	return ""
+}

@@ -25,7 +25,7 @@ import (
 )
 
 // maxUsers is the number of tokens, all of which the API server reads when it starts.
-const maxUsers = 100
+const maxUsers = 200
 
 // Kubernetes is a real kube-apiserver with RBAC, on a real etcd. It has no controller, scheduler or
 // kubelet: a Deployment makes no pods, a pod stays Pending, and a deleted namespace never goes.

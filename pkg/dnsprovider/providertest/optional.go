@@ -132,10 +132,15 @@ func (s *session) requireServed(zone string, served bool, when string) {
 		if wantChanges := serve != served; (len(changes) > 0) != wantChanges {
 			s.Fatalf("%s, PlanServing(%s, %v) = %+v", when, zone, serve, changes)
 		}
-		for _, change := range changes {
-			if change.Object == "" || len(change.Diff) == 0 || slices.ContainsFunc(change.Diff, isNoDiffLine) {
-				s.Fatalf(`the change %+v needs an Object, and lines that start with "+ " or "- "`, change)
-			}
+		s.requireDiffs(changes)
+	}
+}
+
+func (s *session) requireDiffs(changes []dnsprovider.ConfigChange) {
+	s.Helper()
+	for _, change := range changes {
+		if change.Object == "" || len(change.Diff) == 0 || slices.ContainsFunc(change.Diff, isNoDiffLine) {
+			s.Fatalf(`the change %+v needs an Object, and lines that start with "+ " or "- "`, change)
 		}
 	}
 }

@@ -84,6 +84,10 @@ func storeCases() []Case {
 		{"NetworkAttacher adds a network and keeps the others", attachesNetwork},
 		{"ZoneServer does what it plans, and DeleteZone undoes it", servesZone},
 		{"Reviewer writes nothing and takes any batch", reviews},
+		{"ZoneConfigurer shows a zone's coming and going, and writes nothing", configures},
+		{"ServingReviewer finds nothing in the way of a plain zone", reviewsServing},
+		{"RoomChecker answers for each zone, and writes nothing", checksRoom},
+		{"AbsenceAdviser has no advice on a zone that no server has", advisesOnAbsence},
 		{"ApexAdviser names each address", advises},
 		{"Locator tells stores apart", locates},
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -138,11 +139,19 @@ func writeError(err error) error {
 	return readError(err)
 }
 
+// onLostRace has many tries, since all runs write to one Corefile and one workload, and each round has
+// only one winner. A run may have to let every other go first.
+var onLostRace = retry.Policy{Tries: 50, FirstPause: 50 * time.Millisecond, LongestPause: 4 * time.Second}
+
 // retryOnConflict repeats a step, which must read before it writes, while it loses races or replies.
 func retryOnConflict(ctx context.Context, step func() error) error {
-	return retry.OnConflict.Do(ctx, func() (again bool, err error) {
+	lostReplies := 0
+	return onLostRace.Do(ctx, func() (again bool, err error) {
 		err = step()
-		_, noVerdict := errors.AsType[noVerdictError](err)
-		return noVerdict || errors.Is(err, dnsprovider.ErrConflict), err
+		if _, noVerdict := errors.AsType[noVerdictError](err); noVerdict {
+			lostReplies++
+			return lostReplies < retry.OnConflict.Tries, err
+		}
+		return errors.Is(err, dnsprovider.ErrConflict), err
 	})
 }

@@ -5,6 +5,7 @@ package kubernetes
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"path"
@@ -137,16 +138,21 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if len(changes) == 0 {
 		return dnsprovider.Receipt{}, nil
 	}
-	f, parsed, err := p.readZone(ctx, zone.Name)
-	if err != nil {
-		return dnsprovider.Receipt{}, err
-	}
-	text, err := parsed.Apply(changes)
-	if err != nil {
-		return dnsprovider.Receipt{}, err
-	}
-	ctx, sent := delivery.Track(ctx)
-	return dnsprovider.Receipt{}, sent.Mark(p.write(ctx, f, &text))
+	// A write to any other set or zone in the ConfigMap gets this one refused. That is no conflict for
+	// the caller while each Old still holds.
+	return dnsprovider.Receipt{}, onLostRace.Do(ctx, func() (again bool, err error) {
+		f, parsed, err := p.readZone(ctx, zone.Name)
+		if err != nil {
+			return false, err
+		}
+		text, err := parsed.Apply(changes)
+		if err != nil {
+			return false, err
+		}
+		ctx, sent := delivery.Track(ctx)
+		err = sent.Mark(p.write(ctx, f, &text))
+		return kubeclient.Code(err) == http.StatusConflict && !errors.Is(err, dnsprovider.ErrUncertain), err
+	})
 }
 
 // Review implements dnsprovider.Reviewer. It refuses changes that would overfill the ConfigMap.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 const (
@@ -153,15 +155,25 @@ func (w *workload) mountsOf(container int) mounts {
 	return mounts{w.pod().Volumes, w.pod().Containers[container].VolumeMounts}
 }
 
-// setMounts changes nothing else, and nothing at all if the workload has changed since it was read.
+// setMounts changes nothing else, and nothing at all if the workload's spec has changed since it was
+// read. It does not go by the resourceVersion, which moves with the status all through a rollout.
 func (p *Provider) setMounts(ctx context.Context, w *workload, container int, m mounts) error {
-	set := func(path string, value any) map[string]any {
-		return map[string]any{"op": "add", "path": path, "value": value}
+	op := func(name, path string, value any) map[string]any {
+		return map[string]any{"op": name, "path": path, "value": value}
 	}
 	_, err := p.workloads(w.kind).Patch(ctx, w.Name, types.JSONPatchType, []map[string]any{
-		set("/metadata/resourceVersion", w.ResourceVersion),
-		set("/spec/template/spec/volumes", m.volumes),
-		set(fmt.Sprintf("/spec/template/spec/containers/%d/volumeMounts", container), m.mounts),
+		op("test", "/metadata/uid", w.UID),
+		op("test", "/metadata/generation", w.Generation),
+		op("add", "/spec/template/spec/volumes", m.volumes),
+		op("add", fmt.Sprintf("/spec/template/spec/containers/%d/volumeMounts", container), m.mounts),
 	})
-	return writeError(err)
+	if kubeclient.Code(err) != http.StatusUnprocessableEntity {
+		return writeError(err)
+	}
+	// The API server answers a failed test as it does any invalid patch, so only a read tells them apart.
+	now, readErr := p.workload(ctx, workloadName{w.kind, w.Name})
+	if readErr == nil && (now.UID != w.UID || now.Generation != w.Generation) {
+		return fmt.Errorf("%w: %s was edited meanwhile", dnsprovider.ErrConflict, w)
+	}
+	return errors.Join(err, readErr)
 }
