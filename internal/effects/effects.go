@@ -9,6 +9,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -29,7 +30,7 @@ type Zone struct {
 type Write struct {
 	// Delegation is in the parent. Several clusters may have the same.
 	Records, Delegation []dnsprovider.Change
-	// Effects are added by Find.
+	// Effects may start with those of Handovers. Find adds to them.
 	Effects []finding.Effect
 }
 
@@ -40,6 +41,17 @@ func Find(ctx context.Context, zones []*Zone) {
 		z.findUncovered()
 	})
 	findShifts(ctx, zones)
+}
+
+// Handovers returns the effects of starting to serve a zone, or of deleting it, on the server's other sources.
+func Handovers(query dnsprovider.ServingQuery, review dnsprovider.ServingReview) []finding.Effect {
+	kind, zone := finding.SourceStops, query.Zone.Name
+	if query.IsDeleted {
+		kind = finding.SourceResumes
+	}
+	return lists.Map(review.Handovers, func(h dnsprovider.Handover) finding.Effect {
+		return finding.Effect{Kind: kind, Zone: zone, Name: zone, Source: h.Source, Message: h.Message}
+	})
 }
 
 func (z *Zone) failToLook(in string, err error) {

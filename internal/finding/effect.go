@@ -9,6 +9,8 @@ type EffectKind string
 const (
 	WildcardStops   EffectKind = "wildcard-stops"
 	WildcardResumes EffectKind = "wildcard-resumes"
+	SourceStops     EffectKind = "source-stops"
+	SourceResumes   EffectKind = "source-resumes"
 	Uncovered       EffectKind = "uncovered"
 )
 
@@ -16,11 +18,15 @@ const (
 type Effect struct {
 	Kind               EffectKind
 	Zone, Name, Source string
+	// Message is set for the kinds that a provider reports, in its own words.
+	Message string
 }
 
 // String is the warning.
 func (e Effect) String() string {
 	switch e.Kind {
+	case SourceStops, SourceResumes:
+		return e.Message
 	case WildcardStops:
 		return fmt.Sprintf("the wildcard %s stops answering for %s and for the names below it, once a record is there or below; "+
 			"those that are in use need records of their own", e.Source, e.Name)

@@ -18,6 +18,9 @@ func findEffects(ctx context.Context, zones []*Zone) {
 		zone := &effects.Zone{Zone: z.Zone, Provider: z.Provider, Parent: z.Parent, IsDeleted: z.Teardown.DeleteZone}
 		for _, c := range z.unblocked() {
 			writes[c] = &effects.Write{Records: changesOf([]*Cluster{c}), Delegation: c.changesInParent()}
+			if z.Last == nil || z.Last == c {
+				writes[c].Effects = slices.Clone(z.handovers)
+			}
 			zone.Writes = append(zone.Writes, writes[c])
 		}
 		return zone

@@ -90,6 +90,8 @@ type Zone struct {
 	Last *Cluster
 
 	opts Options
+	// handovers are the effects of the zone's coming or going on its server's other sources.
+	handovers []finding.Effect
 	// reserved is the diff's.
 	reserved map[string]string
 }
@@ -109,6 +111,7 @@ func Plan(ctx context.Context, clusters []*Cluster, opts Options) []*Zone {
 	parallel.Each(zones, observe.ParallelZones, func(z *Zone) {
 		z.planRecords(ctx)
 		z.planTeardown(lost)
+		z.reviewDeletion(ctx)
 	})
 	checkRoom(ctx, zones)
 	findEffects(ctx, zones)

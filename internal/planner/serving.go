@@ -2,11 +2,13 @@ package planner
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/effects"
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -20,8 +22,9 @@ func (z *Zone) reviewServing(ctx context.Context, created []*Zone) {
 	if !ok || z.opts.Policy.Remove || !z.hasRecords() || len(members) == 0 {
 		return
 	}
-	review, err := reviewer.ReviewServing(ctx, z.servingQuery(members, created))
-	z.ServingWarnings = review.Warnings
+	query := z.servingQuery(members, created)
+	review, err := reviewer.ReviewServing(ctx, query)
+	z.ServingWarnings, z.handovers = review.Warnings, effects.Handovers(query, review)
 	var displaced []finding.Finding
 	for _, obstacle := range review.Displaced {
 		if slices.Contains(z.opts.Policy.Adopt, z.Zone.Name) {
@@ -38,6 +41,20 @@ func (z *Zone) reviewServing(ctx context.Context, created []*Zone) {
 	for _, c := range members {
 		c.Err = err
 		c.ZoneConflicts = slices.Concat(c.ZoneConflicts, displaced, c.hiddenBy(hidden))
+	}
+}
+
+// reviewDeletion asks who gets the zone's names back. That holds no removal up.
+func (z *Zone) reviewDeletion(ctx context.Context) {
+	reviewer, ok := z.Provider.(dnsprovider.ServingReviewer)
+	if !ok || !z.Teardown.DeleteZone {
+		return
+	}
+	query := dnsprovider.ServingQuery{Zone: z.Zone.Zone, IsDeleted: true}
+	review, err := reviewer.ReviewServing(ctx, query)
+	z.handovers = effects.Handovers(query, review)
+	if err != nil {
+		z.ServingWarnings = []string{fmt.Sprintf("could not tell what answers for the names in %s once it is gone: %v", z.Zone.Name, err)}
 	}
 }
 

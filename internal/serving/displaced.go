@@ -15,6 +15,7 @@ import (
 
 // This file finds what a new block takes away. Names that are known to be answered now are
 // displaced. Where the Corefile cannot tell, as behind a forward, there is a warning.
+// What a block would take if it were new is also what it gives back when it goes.
 
 func (r *reviewer) findDisplaced(before corefile.Config) {
 	for _, added := range r.after {
@@ -24,18 +25,32 @@ func (r *reviewer) findDisplaced(before corefile.Config) {
 			continue
 		}
 		r.checkNewListener(before, at)
-		for _, losing := range r.before.lookUp(at, r.zone) {
-			if losing.Zone == r.zone {
-				// A view of the same zone comes before the new block, and keeps its queries.
-				continue
-			}
-			// A closer block keeps its names.
-			loses := func(name string) bool {
-				return dnsname.Within(name, r.zone) && slices.Contains(r.before.lookUp(at, name), losing)
-			}
-			for _, plugin := range losing.server.Plugins {
-				r.checkLoss(use{plugin, *losing.server}, loses)
-			}
+		r.checkLosses(r.before, at)
+	}
+}
+
+// findReturning is for a zone that is deleted.
+func (r *reviewer) findReturning() {
+	isLeaving := func(way route) bool { return way.Zone == r.zone && r.homeIn(*way.server) != nil }
+	staying := slices.DeleteFunc(slices.Clone(r.before), isLeaving)
+	for _, leaving := range lists.Filter(r.before, isLeaving) {
+		r.checkLosses(staying, leaving.listener())
+	}
+}
+
+// checkLosses looks at the blocks that get the zone's queries on a listener while it has no block of its own.
+func (r *reviewer) checkLosses(others router, at listener) {
+	for _, losing := range others.lookUp(at, r.zone) {
+		if losing.Zone == r.zone {
+			// A view of the same zone comes before the zone's block, and keeps its queries.
+			continue
+		}
+		// A closer block keeps its names.
+		loses := func(name string) bool {
+			return dnsname.Within(name, r.zone) && slices.Contains(others.lookUp(at, name), losing)
+		}
+		for _, plugin := range losing.server.Plugins {
+			r.checkLoss(use{plugin, *losing.server}, loses)
 		}
 	}
 }
@@ -149,7 +164,7 @@ func (r *reviewer) checkZoneAbove(u use, file ZoneFile, loses func(string) bool)
 		}
 		for _, set := range above.Get([]string{node, "*." + node}) {
 			if node != r.zone && (set.Name != node || set.Type == "DNAME") {
-				r.warnOfLoss(u, "answers for names under "+r.zone+" by "+set.Name)
+				r.warn(r.handOver(set.Name, fmt.Sprintf("%s answers for names under %s by %s", u, r.zone, set.Name), r.mayLose()))
 			}
 		}
 		break
@@ -173,7 +188,8 @@ func (r *reviewer) checkStore(u use, zones []string) {
 }
 
 func (r *reviewer) displaceZone(u use, zone string) {
-	r.displace(fmt.Sprintf("%s answers for the names in %s now, and would get no more queries for them", u, zone),
+	does := fmt.Sprintf("%s answers for the names in %s", u, zone)
+	r.displace(r.handOver(u.Name, does, " now, and would get no more queries for them"),
 		"give that plugin a server block of its own, or choose another zone")
 }
 
@@ -190,7 +206,8 @@ func (r *reviewer) displaceNames(u use, names []string) {
 	case len(names) > shown:
 		list += fmt.Sprintf(" and %d more names", len(names)-shown)
 	}
-	r.displace(fmt.Sprintf("%s answers for %s now, and the new block would take those queries away", u, list),
+	does := fmt.Sprintf("%s answers for %s", u, list)
+	r.displace(r.handOver(u.Name, does, " now, and the new block would take those queries away"),
 		"put those names in the spec and take them out there, or choose another zone")
 }
 
@@ -206,7 +223,23 @@ func (r *reviewer) warnOfUnread(u use, err error) {
 }
 
 func (r *reviewer) warnOfLoss(u use, does string) {
-	r.warn(fmt.Sprintf("%s %s; with the new block, only the zone %s answers for them", u, does, r.zone))
+	r.warn(r.handOver(u.Name, fmt.Sprintf("%s %s", u, does), r.mayLose()))
+}
+
+func (r *reviewer) mayLose() string {
+	return "; with the new block, only the zone " + r.zone + " answers for them"
+}
+
+// handOver notes a source that names pass from or to, and returns the message. loss ends that for a new block.
+func (r *reviewer) handOver(source, does, loss string) string {
+	handover := dnsprovider.Handover{Source: source, Message: does + loss}
+	if r.isDeleted {
+		handover.Message = fmt.Sprintf("once the block for %s is gone, %s", r.zone, does)
+	}
+	if !slices.Contains(r.review.Handovers, handover) {
+		r.review.Handovers = append(r.review.Handovers, handover)
+	}
+	return handover.Message
 }
 
 func (r *reviewer) warn(warning string) {

@@ -23,8 +23,12 @@ type CoreDNS struct {
 // Review judges the zone of a query, which is stored in a file of this name.
 func (c CoreDNS) Review(query dnsprovider.ServingQuery, fileName string) dnsprovider.ServingReview {
 	r := reviewer{
-		disk: c.Disk, dir: path.Dir(c.Before.Files[0].Path), zone: query.Zone.Name, fileName: fileName,
+		disk: c.Disk, dir: path.Dir(c.Before.Files[0].Path), zone: query.Zone.Name, fileName: fileName, isDeleted: query.IsDeleted,
 		before: routerFor(c.Before, query.Zone.Name), after: routerFor(c.After, query.Zone.Name),
+	}
+	if r.isDeleted {
+		r.findReturning()
+		return dnsprovider.ServingReview{Handovers: r.review.Handovers}
 	}
 	r.findDisplaced(c.Before)
 	r.findHidden(query.Sets)
@@ -46,6 +50,7 @@ type reviewer struct {
 	// dir is the Corefile's directory, which is taken for CoreDNS's working directory too.
 	dir            string
 	zone, fileName string
+	isDeleted      bool
 	before, after  router
 	review         dnsprovider.ServingReview
 }

@@ -68,6 +68,30 @@ func TestWhatANewBlockTakesFromAStore(t *testing.T) {
 	}
 }
 
+func TestWhoGetsADeletedZonesNames(t *testing.T) {
+	const own = "example.com {;file own;};"
+	for text, want := range map[string]string{
+		own:                                   "",
+		own + ". {;forward . 192.0.2.53;}":    "forward",
+		own + ".:54 {;forward . 192.0.2.53;}": "",
+		own + ". {;etcd lan.example.com;}":    "etcd",
+		own + "lan.example.com {;etcd;}":      "",
+	} {
+		config, err := corefile.Load(corefile.File{Path: "/Corefile", Text: strings.ReplaceAll(text, ";", "\n")}, emptyDisk{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		query := dnsprovider.ServingQuery{Zone: dnsprovider.Zone{Name: "example.com"}, IsDeleted: true}
+		var got string
+		for _, handover := range (CoreDNS{config, config, emptyDisk{}}).Review(query, "own").Handovers {
+			got += handover.Source
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestWhatComesBeforeTheZonesFile(t *testing.T) {
 	const own = "example.com {;file own;"
 	for text, want := range map[string]string{

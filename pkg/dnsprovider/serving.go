@@ -37,6 +37,8 @@ type ServingQuery struct {
 	Sets []RecordSet
 	// NewZones are the zones below this one that the run creates with the same provider.
 	NewZones []string
+	// IsDeleted is true if the run deletes the zone. Only the review's Handovers then count.
+	IsDeleted bool
 }
 
 // ServingReview is the answer to a ServingQuery.
@@ -47,6 +49,16 @@ type ServingReview struct {
 	// Hidden has one for each of the query's sets that the server would not answer with.
 	Hidden   []Obstacle
 	Warnings []string
+	// Handovers are the sources that lose names to the zone, or get them back if it IsDeleted. A loss is
+	// also among Displaced or Warnings, with the same message.
+	Handovers []Handover
+}
+
+// Handover is a source that answers for names under a zone, or may, while the zone itself is not served.
+type Handover struct {
+	// Source is a wildcard or a DNAME's name in a zone above, or else the name of a plugin.
+	Source  string
+	Message string
 }
 
 // Obstacle is something in a DNS server's configuration that is in the way of a name.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -61,6 +62,8 @@ type zoneRun struct {
 	// that is the same provider.
 	lead, parentLead *Plan
 	deleted          bool
+	// handovers are what the server's configuration now adds to the effects of saved plans.
+	handovers []finding.Effect
 }
 
 func newZoneRun(planned *planner.Zone, plans []*Plan) {

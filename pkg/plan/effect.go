@@ -16,7 +16,7 @@ type Effect struct {
 	Cluster string     `json:"cluster"`
 	Kind    EffectKind `json:"kind"`
 	Name    string     `json:"name"`
-	// Source is the name whose records stop or start answering, and Zone the zone that holds them.
+	// Source is the name whose records stop or start answering, and Zone the zone whose change does that.
 	Source string `json:"source"`
 	Zone   string `json:"zone"`
 	// Message is also one of the plan's Warnings.
@@ -32,6 +32,11 @@ const (
 	WildcardStops = EffectKind(finding.WildcardStops)
 	// WildcardResumes is a name that ceases to exist, so that the wildcard beside it answers for it.
 	WildcardResumes = EffectKind(finding.WildcardResumes)
+	// SourceStops is a zone that starts to be served, so that another source of its DNS server loses the queries under it.
+	// Source is a wildcard or a DNAME's name in a zone above, or else the name of a plugin.
+	SourceStops = EffectKind(finding.SourceStops)
+	// SourceResumes is a zone that is deleted, so that such a source gets those queries.
+	SourceResumes = EffectKind(finding.SourceResumes)
 	// Uncovered is a delegation that goes, so that the parent's records under it answer. Source is the first of them.
 	Uncovered = EffectKind(finding.Uncovered)
 )
@@ -46,7 +51,10 @@ func (p *Plan) effects(found []finding.Effect) []Effect {
 func (p *Plan) warnOf(found []Effect) {
 	for _, effect := range found {
 		if !slices.Contains(p.Effects, effect) {
-			p.Effects, p.Warnings = append(p.Effects, effect), append(p.Warnings, effect.Message)
+			p.Effects = append(p.Effects, effect)
+		}
+		if !slices.Contains(p.Warnings, effect.Message) {
+			p.Warnings = append(p.Warnings, effect.Message)
 		}
 	}
 }
@@ -59,6 +67,7 @@ func checkSavedEffects(ctx context.Context, runs []*zoneRun, reviewed []Effect) 
 		zone := &effects.Zone{Zone: z.zone, Provider: z.provider(), Parent: z.parent()}
 		for _, p := range lists.Filter(z.plans, (*Plan).Writable) {
 			writes[p] = p.asWrite()
+			writes[p].Effects = slices.Clone(z.handovers)
 			zone.Writes = append(zone.Writes, writes[p])
 			zone.IsDeleted = zone.IsDeleted || slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Action == DeleteZone })
 		}
@@ -66,23 +75,29 @@ func checkSavedEffects(ctx context.Context, runs []*zoneRun, reviewed []Effect) 
 	})
 	effects.Find(ctx, zones)
 
-	wasReviewed := map[finding.Effect]bool{}
-	for _, e := range reviewed {
-		wasReviewed[finding.Effect{Kind: finding.EffectKind(e.Kind), Zone: e.Zone, Name: e.Name, Source: e.Source}] = true
+	wasReviewed := map[Effect]bool{}
+	for _, effect := range reviewed {
+		wasReviewed[effect.essence()] = true
 	}
 	for i, z := range runs {
 		plans := lists.Filter(z.plans, (*Plan).Writable)
 		for _, p := range plans {
 			p.Err = zones[i].Err
 			p.warnOf(p.effects(writes[p].Effects))
-			for _, effect := range writes[p].Effects {
-				if reviewed != nil && !wasReviewed[effect] {
-					p.stale(Change{Cluster: p.Spec.Name, Name: effect.Name}, "the plan is stale: it did not warn that "+effect.String())
+			for _, effect := range p.Effects {
+				if reviewed != nil && !wasReviewed[effect.essence()] {
+					p.stale(Change{Cluster: p.Spec.Name, Name: effect.Name}, "the plan is stale: it did not warn that "+effect.Message)
 				}
 			}
 		}
 		z.stopPartners(plans)
 	}
+}
+
+// essence leaves out who has the effect and how it is worded, which may cite a line that has moved.
+func (e Effect) essence() Effect {
+	e.Cluster, e.Message = "", ""
+	return e
 }
 
 func (p *Plan) asWrite() *effects.Write {

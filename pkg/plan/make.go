@@ -97,7 +97,6 @@ func newPlan(c Cluster, planned *planner.Cluster, opts Options) *Plan {
 	p := &Plan{Cluster: c, Zone: planned.Zone, opts: opts, planned: planned}
 	p.Pending = p.findings(planned.Pending...)
 	p.Warnings = slices.Concat(planned.ChoiceWarnings, planned.Warnings, planned.Reviewed)
-	p.warnOf(p.effects(planned.Effects))
 	if opts.Goal == Remove && planned.Missing != nil && c.Spec.Unpublished == "" {
 		p.Warnings = append(p.Warnings, p.whereItLooked(planned.Missing))
 	}
@@ -106,6 +105,7 @@ func newPlan(c Cluster, planned *planner.Cluster, opts Options) *Plan {
 		p.addDelegation(zone)
 		p.addTeardown(zone)
 	}
+	p.warnOf(p.effects(planned.Effects))
 	p.takeRecords()
 	return p
 }

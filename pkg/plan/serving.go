@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/dnsctl/dnsctl/internal/effects"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -60,6 +61,7 @@ func (z *zoneRun) checkSavedObstacles(ctx context.Context, plans []*Plan) error 
 		}
 	}
 	review, err := reviewer.ReviewServing(ctx, query)
+	z.handovers = effects.Handovers(query, review)
 	for _, p := range plans {
 		for _, change := range p.Changes {
 			hidesIt := func(o dnsprovider.Obstacle) bool { return o.Name == change.Name && o.Type == change.Type }
