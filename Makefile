@@ -11,6 +11,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME ?= 3m
 HISTORIES ?= 1000
 WORLDS ?= 5000
+SEEDS ?= 2000
 
 # The commit of every release. make compat holds the checkout to each of them.
 RELEASES := 83418ef
@@ -61,6 +62,7 @@ docs:
 soak: build coredns $(CONDA)/.installed
 	PATH="$(CONDA)/bin:$$PATH" go test -C test -v -count=1 -timeout=0 -tags e2e -run 'Model' . -histories=$(HISTORIES)
 	go test -C test -v -count=1 -timeout=0 -tags e2e ./worlds -worlds=$(WORLDS)
+	go test -C test -v -count=1 -timeout=0 -tags e2e ./surprise -seeds=$(SEEDS)
 
 fuzz:
 	for package in $$(grep -rl --include='*_test.go' --exclude-dir='.?*' '^func Fuzz' . | xargs -n1 dirname | sort -u); do \
