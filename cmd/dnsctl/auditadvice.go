@@ -61,9 +61,7 @@ func (r *auditRun) command(c fleet.Cluster, args []string) string {
 	if c.Owner != "" {
 		args = append(args, "--owner="+c.Owner)
 	}
-	if provider := r.flags.connection.provider; provider != "" {
-		args = append(args, "--provider", provider)
-	}
+	args = append(args, r.flags.connection.args()...)
 	return "dnsctl " + strings.Join(lists.Map(args, shellWord), " ")
 }
 

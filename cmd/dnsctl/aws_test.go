@@ -20,6 +20,7 @@ const region = "eu-west-1"
 //	aws zone ID NAME [VPC...]
 //	aws vpc ID [CLUSTER]
 //	aws nlb|classic NAME_TAG CLUSTER [REVISION]
+//	aws tagged nlb|alb|classic NAME REGION KEY=VALUE...
 //	aws rmlb NAME_TAG
 //	aws role ARN ACCOUNT [MFA_DEVICE CODE...]
 //	aws put ZONE NAME TTL TYPE VALUE...
@@ -61,6 +62,8 @@ func awsRun(aws *fakeaws.Server, account, verb string, args []string) *string {
 			Tags: map[string]string{"Name": owner, "KubernetesCluster": owner}})
 	case "nlb", "classic":
 		aws.AddLoadBalancer(newBalancer(verb == "classic", account, args))
+	case "tagged":
+		aws.AddLoadBalancer(newTaggedBalancer(account, args[0], args[1], args[2], args[3:]))
 	case "rmlb":
 		aws.DeleteLoadBalancer(newBalancer(false, "", []string{args[0], ""}).Name)
 	case "role":
@@ -129,6 +132,21 @@ func newBalancer(classic bool, account string, args []string) fakeaws.LoadBalanc
 	b.DNSName, b.AliasZoneID = b.Name+".elb."+region+".amazonaws.com", "ZNLB"
 	if classic {
 		b.DNSName, b.AliasZoneID = b.Name+"."+region+".elb.amazonaws.com", "ZCLASSIC"
+	}
+	return b
+}
+
+func newTaggedBalancer(account, kind, name, region string, tags []string) fakeaws.LoadBalancer {
+	b := fakeaws.LoadBalancer{
+		Name: name, Region: region, Account: account, Classic: kind == "classic", Application: kind == "alb", Tags: map[string]string{},
+		DNSName: name + "." + region + ".elb.amazonaws.com", AliasZoneID: "Z" + strings.ToUpper(kind),
+	}
+	if kind == "nlb" {
+		b.DNSName = name + ".elb." + region + ".amazonaws.com"
+	}
+	for _, tag := range tags {
+		key, value, _ := strings.Cut(tag, "=")
+		b.Tags[key] = value
 	}
 	return b
 }

@@ -166,6 +166,7 @@ A cluster whose records have changed since is stale, and stays as it is. Zones a
 	}
 	r := a.newChangeRun(cmd)
 	r.connection = addConnectionFlags(cmd)
+	r.connection.addAllow(cmd)
 	r.addYesFlag(cmd)
 	r.addDryRunFlags(cmd)
 	r.makePlans = func(ctx context.Context, args []string) ([]*plan.Plan, error) {

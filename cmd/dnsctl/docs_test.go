@@ -92,7 +92,7 @@ func checkBlock(t *testing.T, page, language, code string) {
 		return
 	}
 	for _, line := range commandLine.FindAllStringSubmatch(strings.ReplaceAll(code, "\\\n", " "), -1) {
-		cmd, args, err := newRoot().Find(strings.Fields(line[1]))
+		cmd, args, err := newRoot().Find(strings.Fields(strings.ReplaceAll(line[1], "'", "")))
 		if err == nil {
 			err = cmd.ParseFlags(args)
 		}

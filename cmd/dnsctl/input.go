@@ -35,6 +35,8 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 		flags: cmd.Flags(), sources: addSourceFlags(cmd), connection: addConnectionFlags(cmd),
 		owner: addOwnerFlag(cmd, "`id` that tells apart two users of one cluster name"),
 	}
+	f.connection.addCloud(cmd)
+	f.connection.addAllow(cmd)
 	f.flags.StringVar(&f.zone, "dns-zone", "", "the zone's `id or name`, in place of the spec's")
 	f.flags.StringSliceVar(&f.apiTarget, "api-target", nil, "the API load balancer's host name or `addresses`, in place of looking it up")
 	f.flags.BoolVar(&f.apiManaged, "api-managed", true, "false if another tool writes the load balancers' names")

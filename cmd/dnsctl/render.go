@@ -69,7 +69,12 @@ type nameTask struct {
 
 func (a *app) render(spec cluster.Spec, input *inputFlags) (rendering, error) {
 	r := rendering{Name: spec.Name, Unpublished: spec.Unpublished, Tasks: []any{}, Placeholders: []dnsprovider.RecordSet{}}
-	traits, err := a.session(input.connection).Traits(spec)
+	session := a.session(input.connection)
+	spec, err := session.WithCloud(spec)
+	if err != nil {
+		return r, err
+	}
+	traits, err := session.Traits(spec)
 	if err != nil {
 		return r, err
 	}
@@ -154,6 +159,14 @@ func describeTarget(task model.DNSName) string {
 	switch target := task.Target; {
 	case target.Hostname != "":
 		text = "alias " + target.Hostname
+	case len(target.Tags) > 0:
+		text = "the load balancer tagged " + target.DescribeTags()
+		if target.Region != "" {
+			text += " in " + target.Region
+		}
+		if task.Type != "CNAME" {
+			text = "alias to " + text
+		}
 	case target.Class != "":
 		text = fmt.Sprintf("the %s load balancer (%s)", target.LoadBalancer, target.Class)
 		if task.Type != "CNAME" {

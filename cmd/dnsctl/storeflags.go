@@ -36,6 +36,8 @@ func addStoreFlags(cmd *cobra.Command) *storeFlags {
 // addJudging adds the flags of a command that judges the clusters by its input and by DNS.
 func (f *storeFlags) addJudging(cmd *cobra.Command) {
 	f.sources, f.dns = addSourceFlags(cmd), addLookupFlags(cmd)
+	f.connection.addCloud(cmd)
+	f.connection.addAllow(cmd)
 }
 
 // openStore reads the input, if there is any, before it opens the provider.
@@ -62,6 +64,6 @@ func (a *app) openStore(ctx context.Context, f *storeFlags) (store fleet.Store, 
 		}
 	}
 
-	store, err = a.session(f.connection).Store(ctx)
+	store, err = a.session(f.connection).StoreFor(ctx, opts.Input)
 	return store, opts, err
 }

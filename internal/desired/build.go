@@ -6,6 +6,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -47,6 +48,9 @@ func Build(spec cluster.Spec, store dnsprovider.Traits) (State, error) {
 		state.NodeNames = append(state.NodeNames, state.APINames...)
 	}
 	state.RunsOn = Home{Networks: spec.Zone.Networks, IsInCloud: spec.Cloud.Name == "aws" || spec.Cloud.Name == "gce"}
+	if url, err := providerurl.ParseCloud(spec.CloudURL); err == nil {
+		state.Login = url.Login()
+	}
 	if kops := spec.Kops; kops != nil {
 		state.Controller = kops.Publisher
 		if kops.UnconfirmedBastionName != "" {

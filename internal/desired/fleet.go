@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 )
 
 // ByCluster orders states by their clusters' names. Wherever one cluster has to go first, this
@@ -15,8 +16,10 @@ func ByCluster(a, b State) int { return strings.Compare(a.Cluster, b.Cluster) }
 
 // demand is one set, and the states that ask for just that.
 type demand struct {
-	set    Set
-	zone   ZoneWish
+	set  Set
+	zone ZoneWish
+	// login is set only for a target that is found by its tags, which mean nothing outside their account.
+	login  providerurl.Login
 	states []int
 }
 
@@ -73,12 +76,16 @@ func demandsByName(states []State) map[string][]*demand {
 		known := map[string]*demand{}
 		for _, wish := range wishes {
 			zone := states[wish.state].Zone
-			identity := fmt.Sprintf("%#v %v", *wish.set.Task, []any{zone.ID, zone.Private, zone.Networks})
+			var login providerurl.Login
+			if len(wish.set.Task.Target.Tags) > 0 {
+				login = states[wish.state].Login
+			}
+			identity := fmt.Sprintf("%#v %#v %v", *wish.set.Task, login, []any{zone.ID, zone.Private, zone.Networks})
 			if wish.set.Task.Target.LoadBalancer != "" {
 				identity += states[wish.state].Cluster
 			}
 			if known[identity] == nil {
-				known[identity] = &demand{set: wish.set, zone: zone}
+				known[identity] = &demand{set: wish.set, zone: zone, login: login}
 				demands[name] = append(demands[name], known[identity])
 			}
 			known[identity].states = append(known[identity].states, wish.state)
@@ -93,7 +100,7 @@ func (d *demand) contradicts(other *demand) bool {
 	}
 	a, b := d.set.Task, other.set.Task
 	// Each cluster has a load balancer of its own, however alike the two tasks look.
-	return a.Target.LoadBalancer != "" || a.Type != b.Type || a.TTL != b.TTL || !a.Target.Equal(b.Target)
+	return a.Target.LoadBalancer != "" || d.login != other.login || a.Type != b.Type || a.TTL != b.TTL || !a.Target.Equal(b.Target)
 }
 
 // inOtherZones reports whether two wishes certainly mean different zones, as private zones of one

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
@@ -38,6 +39,8 @@ type State struct {
 	// APINames are those of the API server. NodeNames are those without which no node can join.
 	APINames, NodeNames []string
 	RunsOn              Home
+	// Login is that with which the cluster's AWS load balancers are looked up.
+	Login providerurl.Login
 	// Controller is the program in the cluster that replaces its placeholders: its name, "none" if it
 	// is switched off, or "" if the cluster is not of a kind that has one.
 	Controller string

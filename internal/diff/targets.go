@@ -157,7 +157,7 @@ func (c *clusterDraft) reportShared(set *dnsprovider.RecordSet, writer *clusterD
 // checkWayForLoadBalancer reports early what will be in the way whichever load balancer turns up.
 func (c *clusterDraft) checkWayForLoadBalancer(waiting desired.Set) {
 	target := waiting.Task.Target
-	wantsAlias := waiting.Type != "CNAME" && (target.Class != "" || target.Hostname != "")
+	wantsAlias := waiting.Type != "CNAME" && (target.Class != "" || target.Hostname != "" || len(target.Tags) > 0)
 	for _, set := range c.zone.after(waiting.Name) {
 		mayBeRight := set.Type == waiting.Type && set.Policy == "" && (set.Alias != nil) == wantsAlias
 		// Another cluster of the run keeps its set only until the load balancer is there.

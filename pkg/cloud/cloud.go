@@ -12,7 +12,7 @@ import (
 
 // Finder looks up what a cluster's tasks refer to. What does not exist is a *NotFoundError.
 type Finder interface {
-	// LoadBalancer finds the one that a target names by its role or by its host name.
+	// LoadBalancer finds the one that a target names by its role, its host name or its tags.
 	LoadBalancer(ctx context.Context, spec cluster.Spec, target model.Target) (LoadBalancer, error)
 	// Network finds the network that kops made for the cluster.
 	Network(ctx context.Context, spec cluster.Spec) (dnsprovider.Network, error)

@@ -17,10 +17,11 @@ func overlay(spec Spec, document yamldoc.Field) Spec {
 	document.Only("apiVersion", "kind", "metadata", "spec")
 	document.Get("metadata").Only("name", "namespace", "labels", "annotations", "creationTimestamp")
 	given := document.Get("spec")
-	given.Only("provider", "owner", "zone", "api", "records", "placeholders", "adopt", "etcdMembers", "kubelet")
+	given.Only("provider", "cloud", "owner", "zone", "api", "records", "placeholders", "adopt", "etcdMembers", "kubelet")
 
 	spec.Source = document.Place()
 	spec.Provider = strings.TrimSpace(given.Get("provider").Text())
+	spec.CloudURL = yamldoc.Optional(given.Get("cloud"), parseCloudURL, "")
 	spec.Owner = yamldoc.Optional(given.Get("owner"), ParseOwner, "")
 	spec.EtcdMembers = given.Get("etcdMembers").Boolean(false)
 	spec.Placeholders = yamldoc.Each(given.Get("placeholders"), dnsname.Parse)
@@ -123,6 +124,10 @@ func parseFamily(text string) (string, error) {
 }
 
 func readTarget(given yamldoc.Field) Target {
+	if given.IsMapping() {
+		given.Only("loadBalancer")
+		return Target{LoadBalancer: readTagged(given.Get("loadBalancer"))}
+	}
 	items := yamldoc.Each(given, func(text string) (string, error) { return text, nil })
 	if slices.Equal(items, []string{""}) {
 		return Target{}

@@ -95,6 +95,12 @@ func (s Spec) internalEndpoint() Endpoint {
 	return endpoint
 }
 
+// HasTaggedTarget reports whether any of the spec's targets is a load balancer to be found by its tags.
+func (s Spec) HasTaggedTarget() bool {
+	return s.API.Target.LoadBalancer != nil || s.API.InternalTarget.LoadBalancer != nil ||
+		slices.ContainsFunc(s.Records, func(r Record) bool { return r.Target.LoadBalancer != nil })
+}
+
 // Allows reports whether the spec's ipFamilies allow records of type A or AAAA.
 func (a API) Allows(recordType string) bool {
 	return recordType == "A" && a.IPv4 || recordType == "AAAA" && a.IPv6

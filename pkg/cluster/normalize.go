@@ -34,6 +34,7 @@ func (s Spec) Normalized() (Spec, error) {
 
 	s.Name = n.value("Name", s.Name, dnsname.Parse)
 	s.Provider = strings.TrimSpace(s.Provider)
+	s.CloudURL = n.optional("CloudURL", s.CloudURL, parseCloudURL)
 	s.Owner = n.value("Owner", s.Owner, ParseOwner)
 	s.Cloud.Name = strings.ToLower(s.Cloud.Name)
 	s.Zone = n.zone(s.Zone, s.Cloud)
@@ -181,7 +182,7 @@ func (a API) hasFamily() bool { return a.IPv4 || a.IPv6 }
 // Any other host name becomes a CNAME, which has no family.
 func (a API) needsFamily(target Target) bool {
 	if target.Host == "" {
-		return len(target.Addresses) > 0
+		return !target.IsZero()
 	}
 	return a.AliasZoneID != "" || elbhost.Region(target.Host) != ""
 }
@@ -191,6 +192,12 @@ func (n normalizer) target(field string, target Target) Target {
 	target.Host = n.optional(field, target.Host, parseHost)
 	if target.Host != "" && len(target.Addresses) > 0 {
 		n.check(field, hostNotAlone(target.Host))
+	}
+	if target.LoadBalancer != nil {
+		target.LoadBalancer = n.tagged(field+".LoadBalancer", *target.LoadBalancer)
+		if target.Host != "" || len(target.Addresses) > 0 {
+			n.check(field, errTagsNotAlone)
+		}
 	}
 	return target
 }

@@ -72,6 +72,10 @@ func (a API) checkAlias() error {
 	if a.AliasZoneID != "" && len(a.Target.Addresses) > 0 && a.InternalTarget.Host == "" {
 		return errors.New("an alias points at a host name, and the target is addresses")
 	}
+	isTagged := a.Target.LoadBalancer != nil || a.InternalTarget.LoadBalancer != nil
+	if a.AliasZoneID != "" && isTagged && a.Target.Host == "" && a.InternalTarget.Host == "" {
+		return errors.New("a load balancer that is found by its tags brings its own alias zone")
+	}
 	return nil
 }
 

@@ -17,9 +17,11 @@ import (
 const schemaPath = "../../schema/clusterdns.json"
 
 type schemaNode struct {
-	Type       any
-	Properties map[string]schemaNode
-	Items      *schemaNode
+	Type        any
+	Properties  map[string]schemaNode
+	Items       *schemaNode
+	Ref         string `json:"$ref"`
+	Definitions map[string]schemaNode
 }
 
 // The reader is asked at each level which fields it knows, and how it takes a value of the wrong kind.
@@ -39,6 +41,10 @@ func TestSchemaHasTheReadersFieldsAndKinds(t *testing.T) {
 	}
 	var walk func(template string, node schemaNode)
 	walk = func(template string, node schemaNode) {
+		if node.Ref == "#/definitions/target" {
+			node = root.Definitions["target"]
+			node.Items = nil
+		}
 		if kind, ok := node.Type.(string); ok && template != "%s" {
 			wrong := map[string][2]string{
 				"object":  {"x", "a mapping"},

@@ -24,6 +24,9 @@ type Spec struct {
 
 	// Provider is the URL that the spec gives, or "".
 	Provider string
+	// CloudURL says where the cluster's AWS load balancers and VPC are, as in aws://?role=ARN&region=eu-west-1.
+	// If it is empty, they are in the standard credentials' account.
+	CloudURL string
 	Owner    string
 	Cloud    Cloud
 	Zone     Zone

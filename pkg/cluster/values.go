@@ -23,15 +23,16 @@ const (
 	maxTTL = 1<<31 - 1
 )
 
-// Target is where a name points: at Addresses or at one Host.
+// Target is where a name points: at Addresses, at one Host, or at a LoadBalancer that is found by its tags.
 type Target struct {
-	Addresses []netip.Addr
-	Host      string
+	Addresses    []netip.Addr
+	Host         string
+	LoadBalancer *TaggedLoadBalancer
 }
 
 // IsZero reports whether no target was given.
 func (t Target) IsZero() bool {
-	return t.Host == "" && len(t.Addresses) == 0
+	return t.Host == "" && len(t.Addresses) == 0 && t.LoadBalancer == nil
 }
 
 // Values returns the addresses that belong in a record of type A or AAAA, sorted as text.

@@ -28,6 +28,8 @@ func (s *Session) rivals(clusters []plan.Cluster, bystanders []cluster.Spec) []p
 	var rivals []plan.Cluster
 	for _, spec := range bystanders {
 		if slices.ContainsFunc(desired.Mentioned(spec), func(name string) bool { return isWanted[name] }) {
+			// Its cloud is compared and never opened, so it need not be allowed.
+			spec = inCloud(spec, s.cloudURL(spec))
 			rivals = append(rivals, plan.Cluster{Spec: spec, Provider: providers[fmt.Sprint(s.providerURL(spec).url)]})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
 	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
@@ -20,15 +21,26 @@ import (
 const computeVariable = "CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE"
 
 // cloudPool lets clusters share the clouds' listings. Finders remember what they saw, so a pool serves
-// one set of clusters only. Its zero value is ready.
+// one set of clusters only.
 type cloudPool struct {
-	aws awscloud.Finder
-	gce memo.Map[string, *gce.Finder]
+	roles *awsconfig.Roles
+	aws   memo.Map[providerurl.Login, account]
+	gce   memo.Map[string, *gce.Finder]
+}
+
+func (s *Session) newCloudPool() *cloudPool { return &cloudPool{roles: &s.providers.roles} }
+
+// account serves all of a login's regions.
+func (p *cloudPool) account(login providerurl.Login) account {
+	found, _ := p.aws.Get(login, func() (account, error) {
+		return account{&awscloud.Finder{Profile: login.Profile, Role: login.Role, ExternalID: login.ExternalID}, p.roles}, nil
+	})
+	return found
 }
 
 // finder takes the endpoint in the URL of the cluster's provider, or "".
-func (p *cloudPool) finder(dnsEndpoint string) cloud.Finder {
-	return clouds{"aws": &p.aws, "gce": p.google(dnsEndpoint)}
+func (p *cloudPool) finder(aws cloud.Finder, dnsEndpoint string) cloud.Finder {
+	return clouds{"aws": aws, "gce": p.google(dnsEndpoint)}
 }
 
 func (p *cloudPool) google(dnsEndpoint string) *gce.Finder {
@@ -43,8 +55,8 @@ func (p *cloudPool) google(dnsEndpoint string) *gce.Finder {
 
 // storeFinder is for records that no spec explains. On Cloud DNS, an address may be that of a load
 // balancer in the zone's project.
-func (p *cloudPool) storeFinder(given givenURL) cloud.Finder {
-	finder := p.finder(given.endpoint())
+func (p *cloudPool) storeFinder(aws cloud.Finder, given givenURL) cloud.Finder {
+	finder := p.finder(aws, given.endpoint())
 	if given.url.Scheme != providerurl.CloudDNS {
 		return finder
 	}
@@ -72,7 +84,7 @@ func (c clouds) named(name string) cloud.Finder {
 }
 
 func (c clouds) LoadBalancer(ctx context.Context, spec cluster.Spec, target model.Target) (cloud.LoadBalancer, error) {
-	if target.Hostname != "" {
+	if target.Hostname != "" || len(target.Tags) > 0 {
 		return c.named("aws").LoadBalancer(ctx, spec, target)
 	}
 	return c.named(spec.Cloud.Name).LoadBalancer(ctx, spec, target)

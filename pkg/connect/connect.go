@@ -8,10 +8,15 @@
 //  3. the variable DNSCTL_PROVIDER
 //  4. the DNS service of the cluster's cloud
 //
-// Its zone is delegated from Options.Parent, or else from the spec's Zone.DelegateFrom.
+// Its zone is delegated from Options.Parent, or else from the spec's Zone.DelegateFrom. Its AWS load
+// balancers and VPC are in Options.Cloud, or else in the spec's CloudURL, or else in the standard
+// credentials' account. A role that several of these URLs name is assumed once.
 //
-// A spec or a saved plan may come from someone else, so a URL in one may not have the option
-// endpoint, which says where credentials are sent.
+// A spec or a saved plan may come from someone else, so a URL that is taken from one:
+//
+//   - may not have the option endpoint, which says where credentials are sent;
+//   - must match Options.Allow, if that is set;
+//   - is refused if Options.Provider is set and Options.Allow is not, unless it is the parent's.
 //
 // A URL that is missing or malformed is an error of the whole run. A provider that cannot be opened,
 // as for want of credentials, fails only the clusters that use it.
@@ -43,6 +48,8 @@ var (
 	ErrNoProvider = errors.New("no DNS provider")
 	// ErrParentNotSaved means that a saved plan needs Options.Parent.
 	ErrParentNotSaved = errors.New("the parent's provider has an endpoint, which a plan does not keep")
+	// ErrNotAllowed means that a spec or a saved plan gives a URL for which Options.Allow has no pattern.
+	ErrNotAllowed = errors.New("not allowed")
 	// ErrClosed means that the Session was used after Close.
 	ErrClosed = errors.New("the session is closed")
 )
@@ -54,9 +61,14 @@ type Options struct {
 	// Parent is the URL of the provider that holds each zone's parent zone, or SameProvider.
 	Parent string
 	// ProviderOptional leaves the Provider of a cluster nil if no URL is known for it, as
-	// validate.Status allows. Otherwise that is ErrNoProvider.
+	// validate.Status allows. Otherwise that is ErrNoProvider, as it always is for a spec that finds
+	// a load balancer by its tags.
 	ProviderOptional bool
 	Labels           Labels
+	// Cloud is the URL of the account that has every cluster's AWS load balancers and VPC.
+	Cloud string
+	// Allow limits the URLs that are taken from a spec or a saved plan.
+	Allow *AllowList
 }
 
 // Labels are what error messages call the Options, for a program whose users know them by other names.
@@ -65,6 +77,8 @@ type Labels struct {
 	Provider, Parent string
 	// AnyOption stands for either of them. The default is "an option".
 	AnyOption string
+	// Cloud and Allow default to "Options.Cloud" and "Options.Allow".
+	Cloud, Allow string
 }
 
 // Session opens each provider once, so that the clusters of a run share requests and rate limits.
@@ -79,6 +93,8 @@ type Session struct {
 func New(opts Options) *Session {
 	opts.Labels.Provider = cmp.Or(opts.Labels.Provider, "Options.Provider")
 	opts.Labels.Parent = cmp.Or(opts.Labels.Parent, "Options.Parent")
+	opts.Labels.Cloud = cmp.Or(opts.Labels.Cloud, "Options.Cloud")
+	opts.Labels.Allow = cmp.Or(opts.Labels.Allow, "Options.Allow")
 	opts.Labels.AnyOption = cmp.Or(opts.Labels.AnyOption, "an option")
 	return &Session{opts: opts}
 }
@@ -121,13 +137,17 @@ func (s *Session) Clusters(ctx context.Context, specs []cluster.Spec) ([]plan.Cl
 		if err := spec.Validate(); err != nil {
 			return nil, err
 		}
+		spec, err := s.WithCloud(spec)
+		if err != nil {
+			return nil, err
+		}
 		if err := s.check(spec); err != nil {
 			return nil, err
 		}
 		clusters[i].Spec = spec
 	}
 
-	clouds := &cloudPool{}
+	clouds := s.newCloudPool()
 	for i := range clusters {
 		c := &clusters[i]
 		if !s.needsProvider(c.Spec) {
@@ -136,16 +156,32 @@ func (s *Session) Clusters(ctx context.Context, specs []cluster.Spec) ([]plan.Cl
 		if err := s.connect(ctx, c); err != nil {
 			return nil, err
 		}
-		c.Cloud = clouds.finder(s.providerURL(c.Spec).endpoint())
+		where := s.cloudURL(c.Spec)
+		c.Cloud = clouds.finder(clouds.account(where.url.Login()), s.providerURL(c.Spec).endpoint())
+		s.setAttacher(c, where)
 	}
 	return clusters, nil
+}
+
+// WithCloud returns the spec with the cloud URL that the Session would use for it, for model.Build.
+// It opens nothing. An error means that the URL is malformed or not allowed.
+func (s *Session) WithCloud(spec cluster.Spec) (cluster.Spec, error) {
+	if spec.Unpublished != "" {
+		return spec, nil
+	}
+	where := s.cloudURL(spec)
+	if where.err != nil {
+		return cluster.Spec{}, where.err
+	}
+	return inCloud(spec, where), nil
 }
 
 func (s *Session) needsProvider(spec cluster.Spec) bool {
 	if spec.Unpublished != "" {
 		return false
 	}
-	return !s.opts.ProviderOptional || s.providerURL(spec).isSet()
+	// Only the provider tells whether such a target is a CNAME or an alias.
+	return !s.opts.ProviderOptional || s.providerURL(spec).isSet() || spec.HasTaggedTarget()
 }
 
 // check finds the faults of a spec that show without a request.
@@ -209,9 +245,15 @@ func (s *Session) OpenPlanWith(ctx context.Context, saved io.Reader, opts plan.O
 	return plan.OpenWith(ctx, saved, opts, func(c *plan.Cluster, delegated bool) error {
 		// The cloud's default is left out: a plan without its URL was made somewhere else.
 		provider := s.chooseProvider(untrusted(c.ProviderURL, c.Spec.Name+": spec.provider"), candidate{})
+		where := s.chooseCloud(untrusted(c.Spec.CloudURL, c.Spec.Name+": spec.cloud"))
+		if where.err != nil {
+			return where.err
+		}
 		if err := s.setProvider(ctx, c, provider); err != nil {
 			return err
 		}
+		c.Spec.CloudURL = where.text
+		s.setAttacher(c, where)
 		if !delegated {
 			return nil
 		}
@@ -234,8 +276,11 @@ func (s *Session) Provider(ctx context.Context) (dnsprovider.Provider, error) {
 }
 
 // Traits tells what the cluster's provider can hold, for model.Build. It opens nothing. If no URL is
-// known, they are the zero Traits.
+// known, they are the zero Traits. It fails for a provider or a parent that is not allowed.
 func (s *Session) Traits(spec cluster.Spec) (dnsprovider.Traits, error) {
+	if err := s.parentURL(spec).err; errors.Is(err, ErrNotAllowed) {
+		return dnsprovider.Traits{}, err
+	}
 	provider := s.providerURL(spec)
 	if !provider.isSet() {
 		return dnsprovider.Traits{}, nil

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
 	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
 	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
@@ -23,6 +24,8 @@ import (
 // providerPool opens each provider once. Its zero value is ready.
 type providerPool struct {
 	opened memo.Map[providerKey, dnsprovider.Provider]
+	// roles are shared with the clouds.
+	roles awsconfig.Roles
 
 	// opening is held for reading while a provider is opened, so that close waits for it.
 	opening sync.RWMutex
@@ -48,7 +51,7 @@ func (p *providerPool) get(ctx context.Context, given givenURL, where cluster.Cl
 
 	key := providerKey{url: fmt.Sprint(given.url), defaultRegion: partitionRegion(given.url, where)}
 	return p.opened.Get(key, func() (dnsprovider.Provider, error) {
-		provider, err := open(ctx, given.url, key.defaultRegion)
+		provider, err := open(p.roles.Share(ctx), given.url, key.defaultRegion)
 		if err != nil {
 			return &unopened{traits: traitsOf(given.url), err: fmt.Errorf("%s: %w", given.source, err)}, nil
 		}

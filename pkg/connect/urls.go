@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
@@ -16,6 +18,8 @@ type candidate struct {
 	source string
 	// trusted is true for the caller's options and environment, and false for a spec or a saved plan.
 	trusted bool
+	// hasOwnPin marks a parent's URL, which Options.Parent pins and Options.Provider does not.
+	hasOwnPin bool
 }
 
 func trusted(text, source string) candidate {
@@ -69,7 +73,7 @@ func (s *Session) chooseProvider(fromInput, cloudDefault candidate) givenURL {
 }
 
 func (s *Session) parentURL(spec cluster.Spec) givenURL {
-	return s.chooseParent(untrusted(spec.Zone.DelegateFrom, spec.Source+": spec.zone.delegateFrom"))
+	return s.chooseParent(untrusted(spec.Zone.DelegateFrom, cmp.Or(spec.Source, spec.Name)+": spec.zone.delegateFrom"))
 }
 
 func (s *Session) chooseParent(fromInput candidate) givenURL {
@@ -77,19 +81,50 @@ func (s *Session) chooseParent(fromInput candidate) givenURL {
 	if !chosen.isSet() || chosen.text == SameProvider {
 		return givenURL{candidate: chosen}
 	}
+	chosen.hasOwnPin = true
 	return s.parse(chosen)
 }
 
-// parse holds the rule on what a spec may choose. Every URL passes through it.
-func (s *Session) parse(chosen candidate) givenURL {
-	url, err := providerurl.Parse(chosen.text)
-	given := givenURL{candidate: chosen, url: url}
-	switch {
-	case err != nil:
-		given.err = fmt.Errorf("%s: %w", chosen.source, err)
-	case given.endpoint() != "" && !chosen.trusted:
-		given.err = fmt.Errorf("%s: endpoint is taken only from %s or the environment, since it says where credentials are sent",
-			chosen.source, s.opts.Labels.AnyOption)
+func cloudOf(spec cluster.Spec) candidate {
+	return untrusted(spec.CloudURL, cmp.Or(spec.Source, spec.Name)+": spec.cloud")
+}
+
+func (s *Session) cloudURL(spec cluster.Spec) givenURL { return s.chooseCloud(cloudOf(spec)) }
+
+// chooseCloud returns the zero value for the standard credentials.
+func (s *Session) chooseCloud(fromInput candidate) givenURL {
+	chosen := cmp.Or(trusted(s.opts.Cloud, s.opts.Labels.Cloud), fromInput)
+	if !chosen.isSet() {
+		return givenURL{}
 	}
-	return given
+	return s.parseCloud(chosen)
+}
+
+// inCloud returns the spec with the cloud URL that won, whose region is that of each VPC that names none.
+func inCloud(spec cluster.Spec, given givenURL) cluster.Spec {
+	spec.CloudURL = given.text
+	spec.Zone.Networks = slices.Clone(spec.Zone.Networks)
+	for i, network := range spec.Zone.Networks {
+		if strings.HasPrefix(network.ID, "vpc-") {
+			spec.Zone.Networks[i].Region = cmp.Or(network.Region, given.url.Options["region"])
+		}
+	}
+	return spec
+}
+
+func (s *Session) parse(chosen candidate) givenURL { return s.read(chosen, providerurl.Parse) }
+
+func (s *Session) parseCloud(chosen candidate) givenURL {
+	return s.read(chosen, providerurl.ParseCloud)
+}
+
+func (s *Session) read(chosen candidate, parse func(string) (providerurl.URL, error)) givenURL {
+	url, err := parse(chosen.text)
+	if err == nil {
+		err = s.admit(chosen, url)
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", chosen.source, err)
+	}
+	return givenURL{candidate: chosen, url: url, err: err}
 }

@@ -2,8 +2,12 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"net/netip"
+	"slices"
+	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/elbhost"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
@@ -40,7 +44,8 @@ type DNSName struct {
 	Unmanaged bool `json:"unmanaged,omitempty"`
 }
 
-// Target is what a set holds: Values, a LoadBalancer of the cluster, or an alias to a Hostname.
+// Target is what a set holds: Values, a LoadBalancer of the cluster, an alias to a Hostname, or the
+// AWS load balancer that has some Tags.
 type Target struct {
 	Values []string `json:"values,omitempty"`
 	// LoadBalancer is "api" or "bastion", to be found in the cluster's cloud.
@@ -51,6 +56,18 @@ type Target struct {
 	Hostname string `json:"hostname,omitempty"`
 	// AliasZoneID is looked up from Hostname if it is empty.
 	AliasZoneID string `json:"aliasZoneID,omitempty"`
+	// Tags are looked for in Region, or if that is empty in the region of the AWS configuration.
+	Tags   map[string]string `json:"tags,omitempty"`
+	Region string            `json:"region,omitempty"`
+}
+
+// DescribeTags returns the Tags for a message, as in "env=prod and role=api".
+func (t Target) DescribeTags() string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(t.Tags)) {
+		pairs = append(pairs, key+"="+t.Tags[key])
+	}
+	return strings.Join(pairs, " and ")
 }
 
 // Build returns the cluster's tasks for a store with these traits.
@@ -151,6 +168,14 @@ func (b *builder) endpointTasks(endpoint cluster.Endpoint) ([]DNSName, error) {
 }
 
 func (b *builder) targetTasks(task DNSName, target cluster.Target, aliasZoneID string) []DNSName {
+	if tagged := target.LoadBalancer; tagged != nil {
+		task.Target = Target{Tags: tagged.Tags, Region: cmp.Or(tagged.Region, b.spec.AWSRegion())}
+		if b.aliases {
+			return b.aliasTasks(task)
+		}
+		task.Type = "CNAME"
+		return []DNSName{task}
+	}
 	if target.Host != "" {
 		if b.aliases && (aliasZoneID != "" || elbhost.Region(target.Host) != "") {
 			task.Target = Target{Hostname: target.Host, AliasZoneID: aliasZoneID}

@@ -98,6 +98,7 @@ func (f savedFile) goal() (Goal, error) {
 func (s savedCluster) plan() *Plan {
 	p := &Plan{Cluster: Cluster{Spec: cluster.Spec{Name: s.Name, Source: "the saved plan", Unpublished: s.Unpublished}}}
 	p.batch = cmp.Or(s.Batch, s.Name)
+	p.Spec.CloudURL = s.Cloud
 	if s.Region != "" {
 		p.Spec.Cloud = cluster.Cloud{Name: "aws", Region: s.Region}
 	}
@@ -145,7 +146,8 @@ func (s savedCluster) couldMake(c Change, goal Goal) bool {
 		return s.Zone.ID != ""
 	}
 	if !c.IsRecord() && !c.Delegation {
-		return c.Action == CreateZone && (s.Zone.ID == "" || c.Applied) || c.Action == Configure || c.Action == AttachNetwork && c.Network != nil
+		return c.Action == CreateZone && (s.Zone.ID == "" || c.Applied) ||
+			c.Action == Configure || c.Action == AttachNetwork && c.Network != nil
 	}
 	for _, set := range []*dnsprovider.RecordSet{c.Before, c.After} {
 		if set != nil && (rrset.KeyOf(set) != c.key() || set.Policy != "") {

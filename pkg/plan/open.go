@@ -49,6 +49,8 @@ func OpenWith(ctx context.Context, r io.Reader, opts OpenOptions, connect func(c
 		switch {
 		case opts.Revert:
 			p.invert(file.Record || p.Writable())
+			// Networks stay as they are, so their account is not needed.
+			p.Spec.CloudURL = ""
 			// No one has seen what the revert does to other names, so it is warned of now.
 			file.Clusters[i].Parent, file.Effects = nil, nil
 		case file.Record:

@@ -77,6 +77,8 @@ type Cluster struct {
 	ProviderURL, ParentURL string
 	// Cloud may be nil, which leaves every task that needs it pending.
 	Cloud cloud.Finder
+	// Attacher, if not nil, attaches the cluster's networks in place of Provider, as when they are in another account.
+	Attacher dnsprovider.NetworkAttacher
 }
 
 // Plan is what one cluster needs done in one zone, and after Apply what was done.

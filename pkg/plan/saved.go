@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/netip"
+	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -44,6 +45,8 @@ type savedCluster struct {
 	Parent      *savedZone `json:"parent,omitempty"`
 	// Batch is the first of the zone's clusters whose changes must land with this one's, if that is another.
 	Batch string `json:"batch,omitempty"`
+	// Cloud is the URL of the account that has the networks to attach. Nothing else in a plan needs it.
+	Cloud string `json:"cloud,omitempty"`
 }
 
 type savedZone struct {
@@ -83,6 +86,9 @@ func Save(w io.Writer, plans []*Plan) error {
 		saved := p.saved()
 		if p.batch != p.Spec.Name && p.Writable() {
 			saved.Batch = p.batch
+		}
+		if slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Action == AttachNetwork }) {
+			saved.Cloud = p.Spec.CloudURL
 		}
 		if p.Err != nil {
 			saved.Zone, saved.Parent = nil, nil

@@ -3,8 +3,10 @@ package plan
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/retry"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -19,7 +21,9 @@ func (z *zoneRun) setUp(ctx context.Context, plans []*Plan) {
 			if !step.isSetUp() || step.Applied || p.Err != nil {
 				continue
 			}
-			done, err := taken.Get(fmt.Sprint(step.Action, step.Network), func() (receipt, error) { return z.takeStep(ctx, p, step) })
+			done, err := taken.Get(fmt.Sprint(step.Action, step.Network), func() (receipt, error) {
+				return z.takeStep(ctx, takerOf(step, p, plans), step)
+			})
 			if err != nil {
 				p.Err = withDoubt(err)
 				continue
@@ -29,6 +33,19 @@ func (z *zoneRun) setUp(ctx context.Context, plans []*Plan) {
 			p.receipts = append(p.receipts, done)
 		}
 	}
+}
+
+// takerOf prefers, of the clusters that share a network, one that knows whose it is.
+func takerOf(step Change, first *Plan, plans []*Plan) *Plan {
+	if step.Action != AttachNetwork {
+		return first
+	}
+	isSame := func(c Change) bool { return c.Action == AttachNetwork && *c.Network == *step.Network }
+	knowing := lists.Filter(plans, func(p *Plan) bool { return p.Attacher != nil && slices.ContainsFunc(p.Changes, isSame) })
+	if len(knowing) == 0 {
+		return first
+	}
+	return slices.MinFunc(knowing, byName)
 }
 
 // takeStep repeats a step that got no reply, which each of them allows.
@@ -46,6 +63,9 @@ func (z *zoneRun) callProvider(ctx context.Context, p *Plan, step Change) (dnspr
 	server, serves := z.provider().(dnsprovider.ZoneServer)
 	// A network is a cluster's own, and its provider has the region and the credentials for it.
 	attacher, attaches := p.Provider.(dnsprovider.NetworkAttacher)
+	if p.Attacher != nil {
+		attacher, attaches = p.Attacher, true
+	}
 	switch {
 	case step.Action == CreateZone && creates:
 		created, err := creator.CreateZone(ctx, z.newZone)

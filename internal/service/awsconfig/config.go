@@ -46,8 +46,9 @@ type Options struct {
 // Load reads the configuration. It makes no request: credentials are fetched on first use.
 func Load(ctx context.Context, opts Options) (aws.Config, error) {
 	var cfg aws.Config
+	roles := rolesOf(ctx)
 	cfg, err := config.LoadDefaultConfig(ctx,
-		config.WithAssumeRoleCredentialOptions(adjustProfileRole(&cfg, mfaSessionsOf(ctx))),
+		config.WithAssumeRoleCredentialOptions(adjustProfileRole(&cfg, opts.Profile, roles, mfaSessionsOf(ctx))),
 		config.WithSharedConfigProfile(opts.Profile),
 		config.WithRegion(opts.Region),
 		config.WithDefaultRegion(opts.DefaultRegion),
@@ -63,14 +64,15 @@ func Load(ctx context.Context, opts Options) (aws.Config, error) {
 	cfg.Retryer = newRetryer
 	cfg.Credentials = labelledCredentials{cfg.Credentials, "no usable AWS credentials"}
 	if opts.Role != "" {
-		cfg.Credentials = labelledCredentials{assumeRole(cfg, opts), "sts:AssumeRole of " + opts.Role + " failed"}
+		cfg.Credentials = labelledCredentials{assumeRole(cfg, opts, roles), "sts:AssumeRole of " + opts.Role + " failed"}
 	}
 	return cfg, nil
 }
 
-func assumeRole(cfg aws.Config, opts Options) aws.CredentialsProvider {
+func assumeRole(cfg aws.Config, opts Options, roles *Roles) aws.CredentialsProvider {
 	client := sts.NewFromConfig(cfg, func(o *sts.Options) { o.Region = RegionOrGlobal(o.Region) })
-	return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(client, opts.Role, func(o *stscreds.AssumeRoleOptions) {
+	sharing := sharingClient{client, roles, roleSource{profile: opts.Profile}}
+	return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sharing, opts.Role, func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName = "dnsctl"
 		if opts.ExternalID != "" {
 			o.ExternalID = &opts.ExternalID

@@ -19,9 +19,11 @@ type profileRoleClient struct {
 }
 
 // adjustProfileRole returns the option that gives each role of a profile a profileRoleClient.
-func adjustProfileRole(complete *aws.Config, mfa *mfaSessions) func(*stscreds.AssumeRoleOptions) {
+func adjustProfileRole(complete *aws.Config, profile string, roles *Roles, mfa *mfaSessions) func(*stscreds.AssumeRoleOptions) {
+	source := roleSource{profile: profile}
 	return func(o *stscreds.AssumeRoleOptions) {
-		o.Client = profileRoleClient{o.Client, complete, mfa}
+		source.link++
+		o.Client = sharingClient{profileRoleClient{o.Client, complete, mfa}, roles, source}
 		if o.SerialNumber != nil {
 			// The SDK insists on a source of codes. The client puts the real one in, if it needs one.
 			o.TokenProvider = func() (string, error) { return "", nil }

@@ -1,4 +1,4 @@
-// Package providerurl reads the URLs that name a store of DNS records.
+// Package providerurl reads the URLs that name a store of DNS records or a cloud, and the patterns that allow them.
 package providerurl
 
 import (
@@ -79,9 +79,7 @@ type URL struct {
 
 // Parse checks a URL. Its errors never repeat an option's value, in case someone put a secret there.
 func Parse(text string) (URL, error) {
-	rest, query, _ := strings.Cut(strings.TrimSpace(text), "?")
-	scheme, place, _ := strings.Cut(rest, "://")
-	scheme = strings.ToLower(scheme)
+	scheme, place, query := split(text)
 	i := slices.IndexFunc(forms(), func(f form) bool { return f.scheme == scheme })
 	if i < 0 {
 		name, _, _ := strings.Cut(scheme, ":")
@@ -92,6 +90,12 @@ func Parse(text string) (URL, error) {
 		return URL{}, fmt.Errorf("provider URL: %w; the form is %s", err, forms()[i].usage)
 	}
 	return parsed, nil
+}
+
+func split(text string) (scheme, place, query string) {
+	rest, query, _ := strings.Cut(strings.TrimSpace(text), "?")
+	scheme, place, _ = strings.Cut(rest, "://")
+	return strings.ToLower(scheme), place, query
 }
 
 func (f form) parse(place, query string) (URL, error) {

@@ -11,11 +11,11 @@ import (
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
-// LoadBalancer is a Classic or a network load balancer.
+// LoadBalancer is a Classic, an application or a network load balancer.
 type LoadBalancer struct {
 	Name, DNSName, AliasZoneID string
 	Region, Account            string
-	Classic                    bool
+	Classic, Application       bool
 	Tags                       map[string]string
 }
 
@@ -108,8 +108,12 @@ func (s *Server) describeBalancers(req request) (any, *failure) {
 		if b.Classic {
 			page.Classic = append(page.Classic, balancerXML{LoadBalancerName: b.Name, DNSName: b.DNSName, ClassicZone: b.AliasZoneID})
 		} else {
+			kind := "network"
+			if b.Application {
+				kind = "application"
+			}
 			page.Others = append(page.Others,
-				balancerXML{LoadBalancerName: b.Name, DNSName: b.DNSName, ARN: b.arn(), Type: "network", Zone: b.AliasZoneID})
+				balancerXML{LoadBalancerName: b.Name, DNSName: b.DNSName, ARN: b.arn(), Type: kind, Zone: b.AliasZoneID})
 		}
 	}
 	return page, nil

@@ -1,7 +1,8 @@
-// Package awscloud finds a kops cluster's load balancers and VPC by their tags.
+// Package awscloud finds a cluster's load balancers and VPC by their tags.
 package awscloud
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,12 @@ const (
 // Finder uses the standard AWS configuration. It lists each region once and remembers what it
 // saw, until Forget. The zero value is ready.
 type Finder struct {
-	config memo.Map[struct{}, aws.Config]
+	// Profile names a profile of the shared configuration. Role is the ARN of a role to assume, with
+	// ExternalID if its trust policy asks for one. Each may be empty. Set them before the first lookup.
+	Profile, Role, ExternalID string
+
+	config memo.Map[string, aws.Config]
+	tagged memo.Map[kind, []balancer]
 	listed memo.Map[catalog, []balancer]
 	named  memo.Map[catalog, map[string][]balancer]
 }
@@ -39,28 +45,36 @@ type Finder struct {
 // Forget implements cloud.Forgetter.
 func (f *Finder) Forget() {
 	f.listed.Clear()
+	f.tagged.Clear()
 	f.named.Clear()
 }
 
 func (f *Finder) configFor(ctx context.Context, region string) (aws.Config, error) {
-	cfg, err := f.config.Get(struct{}{}, func() (aws.Config, error) {
-		return awsconfig.Load(ctx, awsconfig.Options{DefaultRegion: region})
+	cfg, err := f.config.Get(region, func() (aws.Config, error) {
+		return awsconfig.Load(ctx, awsconfig.Options{Profile: f.Profile, Role: f.Role, ExternalID: f.ExternalID, DefaultRegion: region})
 	})
 	if region != "" {
 		cfg.Region = region
 	}
 	if err == nil && cfg.Region == "" {
-		err = errors.New("the cluster's region is not known: no subnet has a zone, and AWS_REGION is not set")
+		err = errors.New("the cluster's region is not known: no subnet has a zone, neither the target nor the cloud URL has a region, " +
+			"and AWS_REGION is not set")
 	}
 	return cfg, err
 }
+
+// regionOf is for what kops makes. A caller that asks AWS for that need not have set the cloud's name.
+func regionOf(spec cluster.Spec) string { return cmp.Or(spec.AWSRegion(), spec.Cloud.Region) }
 
 // LoadBalancer implements cloud.Finder.
 func (f *Finder) LoadBalancer(ctx context.Context, spec cluster.Spec, target model.Target) (cloud.LoadBalancer, error) {
 	if target.Hostname != "" {
 		return f.byHostname(ctx, target.Hostname)
 	}
-	where := catalog{region: spec.Cloud.Region, classic: target.Class == "Classic"}
+	if len(target.Tags) > 0 {
+		return f.byTags(ctx, spec, target)
+	}
+	where := catalog{region: regionOf(spec), classic: target.Class == "Classic"}
 	named, err := f.named.Get(where, func() (map[string][]balancer, error) { return f.indexByNameTag(ctx, where) })
 	if err != nil {
 		return cloud.LoadBalancer{}, fmt.Errorf("looking for the %s load balancer: %w", target.LoadBalancer, err)
@@ -69,7 +83,7 @@ func (f *Finder) LoadBalancer(ctx context.Context, spec cluster.Spec, target mod
 	tags, candidates := nameTag+"="+name, slices.Clone(named[name])
 	if !where.classic {
 		tags += " and " + clusterTag + "=" + spec.Name
-		candidates = slices.DeleteFunc(candidates, func(b balancer) bool { return !b.network || b.tags[clusterTag] != spec.Name })
+		candidates = slices.DeleteFunc(candidates, func(b balancer) bool { return b.tags[clusterTag] != spec.Name })
 	}
 	// kops up to 1.25 made the bastion a Classic one, and a manifest does not say which kops that was.
 	if len(candidates) == 0 && target.LoadBalancer == "bastion" && !where.classic {
@@ -82,8 +96,9 @@ func (f *Finder) LoadBalancer(ctx context.Context, spec cluster.Spec, target mod
 	}
 	if len(candidates) == 0 {
 		return cloud.LoadBalancer{}, &cloud.NotFoundError{
-			Message: fmt.Sprintf("no %s load balancer in %s is tagged %s", target.Class, spec.Cloud.Region, tags),
-			Fix:     "apply again once it exists; if it is in another account, give --api-target and spec.api.aliasZoneID",
+			Message: fmt.Sprintf("no %s load balancer in %s is tagged %s", target.Class, where.region, tags),
+			Fix: "apply again once it exists; if it is in another account, name that in spec.cloud, " +
+				"or give --api-target and spec.api.aliasZoneID",
 		}
 	}
 	return newest(candidates, tags)
@@ -146,7 +161,7 @@ func (f *Finder) byHostname(ctx context.Context, hostname string) (cloud.LoadBal
 
 // Network implements cloud.Finder.
 func (f *Finder) Network(ctx context.Context, spec cluster.Spec) (dnsprovider.Network, error) {
-	cfg, err := f.configFor(ctx, spec.Cloud.Region)
+	cfg, err := f.configFor(ctx, regionOf(spec))
 	if err != nil {
 		return dnsprovider.Network{}, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 )
 
@@ -26,11 +27,25 @@ type catalog struct {
 	classic bool
 }
 
+// kind is a catalog's Classic or network load balancers, or its application ones. kops makes none of
+// the last, so their tags are read only when a target gives tags.
+type kind struct {
+	catalog
+	application bool
+}
+
+func (k kind) includes(b balancer) bool {
+	if k.application {
+		return b.typeV2 == elbv2types.LoadBalancerTypeEnumApplication
+	}
+	return k.classic || b.typeV2 == elbv2types.LoadBalancerTypeEnumNetwork
+}
+
 type balancer struct {
 	cloud.LoadBalancer
-	id      string // the name of a Classic one, the ARN of another
-	network bool
-	tags    map[string]string
+	id     string // the name of a Classic one, the ARN of another
+	typeV2 elbv2types.LoadBalancerTypeEnum
+	tags   map[string]string
 }
 
 func (f *Finder) list(ctx context.Context, where catalog) ([]balancer, error) {
@@ -52,36 +67,42 @@ func (f *Finder) list(ctx context.Context, where catalog) ([]balancer, error) {
 }
 
 func (f *Finder) indexByNameTag(ctx context.Context, where catalog) (map[string][]balancer, error) {
-	balancers, err := f.list(ctx, where)
+	balancers, err := f.withTags(ctx, kind{catalog: where})
+	named := map[string][]balancer{}
+	for _, b := range balancers {
+		named[b.tags[nameTag]] = append(named[b.tags[nameTag]], b)
+	}
+	return named, err
+}
+
+func (f *Finder) withTags(ctx context.Context, of kind) ([]balancer, error) {
+	return f.tagged.Get(of, func() ([]balancer, error) { return f.readTags(ctx, of) })
+}
+
+func (f *Finder) readTags(ctx context.Context, of kind) ([]balancer, error) {
+	listed, err := f.list(ctx, of.catalog)
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := f.configFor(ctx, where.region)
+	cfg, err := f.configFor(ctx, of.region)
 	if err != nil {
 		return nil, err
 	}
 	describe := tagsV2(elbv2.NewFromConfig(cfg))
-	if where.classic {
+	if of.classic {
 		describe = tagsClassic(elb.NewFromConfig(cfg))
 	}
-	var ids []string
-	for _, b := range balancers {
-		if where.classic || b.network {
-			ids = append(ids, b.id)
-		}
-	}
+	balancers := lists.Filter(listed, of.includes)
 	tags := tagsByID{}
-	for batch := range slices.Chunk(ids, tagBatchSize) {
+	for batch := range slices.Chunk(lists.Map(balancers, func(b balancer) string { return b.id }), tagBatchSize) {
 		if err := tags.fill(ctx, describe, batch); err != nil {
 			return nil, awsconfig.Explain("elasticloadbalancing:DescribeTags", err)
 		}
 	}
-	named := map[string][]balancer{}
-	for _, b := range balancers {
+	return lists.Map(balancers, func(b balancer) balancer {
 		b.tags = tags[b.id]
-		named[b.tags[nameTag]] = append(named[b.tags[nameTag]], b)
-	}
-	return named, nil
+		return b
+	}), nil
 }
 
 type tagsByID map[string]map[string]string
@@ -143,7 +164,7 @@ func listV2(ctx context.Context, cfg aws.Config) ([]balancer, error) {
 		}
 		for _, found := range page.LoadBalancers {
 			b := newBalancer(found.LoadBalancerArn, found.DNSName, found.CanonicalHostedZoneId)
-			b.network = found.Type == elbv2types.LoadBalancerTypeEnumNetwork
+			b.typeV2 = found.Type
 			balancers = append(balancers, b)
 		}
 	}

@@ -30,6 +30,24 @@ func (p *Provider) vpc(network dnsprovider.Network) (*types.VPC, error) {
 // AttachNetwork implements dnsprovider.NetworkAttacher. If the provider has a profile or role of its
 // own and that cannot attach the VPC, the VPC is taken to be in the standard credentials' account.
 func (p *Provider) AttachNetwork(ctx context.Context, zone dnsprovider.Zone, network dnsprovider.Network) error {
+	return p.attach(ctx, zone, network, p.standard)
+}
+
+// AttachNetworkOf is AttachNetwork for a VPC that may be in the account to which owner leads. The
+// provider tries by itself first. Then it authorizes the association, and the owner makes it.
+func (p *Provider) AttachNetworkOf(ctx context.Context, owner Options, zone dnsprovider.Zone, network dnsprovider.Network) error {
+	if owner.Profile == "" && owner.Role == "" {
+		return p.AttachNetwork(ctx, zone, network)
+	}
+	// The two must be in one partition.
+	owner.Region = cmp.Or(owner.Region, p.region)
+	return p.attach(ctx, zone, network, func() (*Provider, error) { return New(ctx, owner) })
+}
+
+// attach takes a nil openOwner if there are no other credentials to try.
+func (p *Provider) attach(
+	ctx context.Context, zone dnsprovider.Zone, network dnsprovider.Network, openOwner func() (*Provider, error),
+) error {
 	vpc, err := p.vpc(network)
 	if err != nil {
 		return err
@@ -38,8 +56,8 @@ func (p *Provider) AttachNetwork(ctx context.Context, zone dnsprovider.Zone, net
 	if !elsewhere {
 		return err
 	}
-	if p.standard != nil {
-		err = p.attachAcrossAccounts(ctx, zone, vpc)
+	if openOwner != nil {
+		err = p.attachAcrossAccounts(ctx, zone, vpc, openOwner)
 	}
 	if err == nil {
 		return nil
@@ -50,8 +68,10 @@ func (p *Provider) AttachNetwork(ctx context.Context, zone dnsprovider.Zone, net
 		`and then "aws route53 associate-vpc-with-hosted-zone %[2]s" as the VPC's`, err, arguments)
 }
 
-func (p *Provider) attachAcrossAccounts(ctx context.Context, zone dnsprovider.Zone, vpc *types.VPC) error {
-	owner, err := p.standard()
+func (p *Provider) attachAcrossAccounts(
+	ctx context.Context, zone dnsprovider.Zone, vpc *types.VPC, openOwner func() (*Provider, error),
+) error {
+	owner, err := openOwner()
 	if err != nil {
 		return err
 	}
