@@ -43,6 +43,7 @@ type specRun struct {
 func (a *app) newSpecRun(cmd *cobra.Command, goal plan.Goal) *specRun {
 	r := &specRun{changeRun: a.newChangeRun(cmd), input: addInputFlags(cmd), opts: plan.Options{Goal: goal}}
 	r.connection, r.makePlans = r.input.connection, r.planSpecs
+	r.input.needsOthers = true
 	cmd.Flags().StringSliceVar(&r.adopt, "adopt", nil,
 		"take over records that dnsctl does not own, at this `name` or at all of the spec's")
 	cmd.Flags().Lookup("adopt").NoOptDefVal = adoptAll

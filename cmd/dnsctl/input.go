@@ -28,6 +28,8 @@ type inputFlags struct {
 	createZone  bool
 	etcdMembers bool
 	flags       *pflag.FlagSet
+	// needsOthers is set where the rest of the input counts beside NAME.
+	needsOthers bool
 }
 
 func addInputFlags(cmd *cobra.Command) *inputFlags {
@@ -45,7 +47,7 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 		"put the zone's NS set in its parent zone, at the same provider or at this `URL`")
 	f.flags.Lookup("delegate").NoOptDefVal = connect.SameProvider
 	f.flags.BoolVar(&f.etcdMembers, "etcd-members", false, "also pre-create a kops cluster's etcd member names")
-	cmd.Use += " [NAME] [-f PATH]"
+	cmd.Use += " [NAME] [-f PATH] [--state[=URL]]"
 	cmd.Args = f.checkArgs
 	return f
 }
@@ -60,9 +62,12 @@ func (f *inputFlags) createsNothing(delegateUsage string) {
 const argumentHint = "give -f before each path, and an = before an optional value, as in --adopt=NAME and --api-managed=false"
 
 func (f *inputFlags) checkArgs(cmd *cobra.Command, args []string) error {
+	if err := f.sources.checkArgs(args); err != nil {
+		return err
+	}
 	switch {
 	case len(args) == 0 && !f.sources.isGiven():
-		return fmt.Errorf("give a spec with -f, or a cluster's name; see %s --help", cmd.CommandPath())
+		return fmt.Errorf("give a spec with -f or --state, or a cluster's name; see %s --help", cmd.CommandPath())
 	case len(args) > 1 || len(args) == 1 && f.sources.isGiven() && looksLikeFile(args[0]):
 		return fmt.Errorf("unexpected argument %q: %s", args[len(args)-1], argumentHint)
 	case len(args) == 1 && looksLikeFile(args[0]):
@@ -77,7 +82,7 @@ func looksLikeFile(arg string) bool {
 
 // specs returns the clusters that the run is about, with the flags applied, and the rest of the input.
 func (a *app) specs(ctx context.Context, f *inputFlags, args []string) (chosen, others []cluster.Spec, err error) {
-	chosen, others, err = a.choose(ctx, f.sources, args)
+	chosen, others, err = a.choose(ctx, f, args)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -92,12 +97,16 @@ func (a *app) specs(ctx context.Context, f *inputFlags, args []string) (chosen, 
 	return chosen, others, nil
 }
 
-func (a *app) choose(ctx context.Context, sources *sourceFlags, args []string) (chosen, others []cluster.Spec, err error) {
-	if !sources.isGiven() {
+func (a *app) choose(ctx context.Context, f *inputFlags, args []string) (chosen, others []cluster.Spec, err error) {
+	if !f.sources.isGiven() {
 		named, err := cluster.Named(args[0])
 		return []cluster.Spec{named}, nil, err
 	}
-	all, err := a.readSources(ctx, sources)
+	only := ""
+	if len(args) > 0 && !f.needsOthers {
+		only = args[0]
+	}
+	all, err := a.readSources(ctx, f.sources, only)
 	if err != nil || len(args) == 0 {
 		return all, nil, err
 	}

@@ -28,7 +28,9 @@ func (a *app) kubeletCommand() *cobra.Command {
 
 // clusterDNSFlags say where the kubelet commands learn the cluster's DNS.
 type clusterDNSFlags struct {
-	input     inputFlags
+	input inputFlags
+	// name has the NAME before the kubelet's arguments, if there is one.
+	name      []string
 	discover  bool
 	discovery *discoveryFlags
 }
@@ -38,7 +40,8 @@ func addClusterDNSFlags(cmd *cobra.Command) *clusterDNSFlags {
 	// These commands write nothing, unless the user asks for the probe pod.
 	f := &clusterDNSFlags{input: inputFlags{flags: flags, sources: &sourceFlags{}}, discovery: addDiscoveryFlags(flags, true)}
 	flags.StringArrayVarP(&f.input.sources.files, "filename", "f", nil,
-		"`path` of one cluster's spec: a file, a directory, or - for stdin (repeatable)")
+		"`path` of the cluster's spec: a file, a directory, or - for stdin (repeatable)")
+	f.input.sources.addStateFlag(cmd)
 	flags.BoolVar(&f.discover, "discover", false, "ask the running cluster, as dnsctl discover --read-only does")
 	cmd.Args = f.checkArgs
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -48,8 +51,15 @@ func addClusterDNSFlags(cmd *cobra.Command) *clusterDNSFlags {
 }
 
 func (f *clusterDNSFlags) checkArgs(cmd *cobra.Command, args []string) (err error) {
-	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
-		return fmt.Errorf("unexpected argument %q: give -f before a spec, and -- before the kubelet's arguments", args[0])
+	f.name = args
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		f.name = args[:dash]
+	}
+	if err := f.input.sources.checkArgs(f.name); err != nil {
+		return err
+	}
+	if len(f.name) > 1 || len(f.name) == 1 && (!f.input.sources.isGiven() || looksLikeFile(args[0])) {
+		return fmt.Errorf("unexpected argument %q: give -f before a spec, and -- before the kubelet's arguments", f.name[len(f.name)-1])
 	}
 	f.discovery.flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed && !f.discover {
@@ -59,12 +69,15 @@ func (f *clusterDNSFlags) checkArgs(cmd *cobra.Command, args []string) (err erro
 	return err
 }
 
-func (f *clusterDNSFlags) given() bool { return f.discover || len(f.input.sources.files) > 0 }
+// kubeletArgs returns the arguments without the cluster's name.
+func (f *clusterDNSFlags) kubeletArgs(args []string) []string { return args[len(f.name):] }
+
+func (f *clusterDNSFlags) given() bool { return f.discover || f.input.sources.isGiven() }
 
 // clusterDNS reads the spec and asks the cluster. The discovery's own failure is in its err.
 func (a *app) clusterDNS(ctx context.Context, f *clusterDNSFlags) (dns kubelet.DNS, found discovery, err error) {
-	if len(f.input.sources.files) > 0 {
-		specs, _, err := a.specs(ctx, &f.input, nil)
+	if f.input.sources.isGiven() {
+		specs, _, err := a.specs(ctx, &f.input, f.name)
 		if err != nil {
 			return dns, found, err
 		}
@@ -91,7 +104,8 @@ func kubeletSpec(specs []cluster.Spec) (cluster.Kubelet, error) {
 	joined := specs[0].Kubelet
 	for _, spec := range specs[1:] {
 		if spec.Name != specs[0].Name {
-			return joined, fmt.Errorf("a kubelet belongs to one cluster, and the input has both %s and %s", specs[0].Name, spec.Name)
+			return joined, fmt.Errorf(
+				"a kubelet belongs to one cluster, and the input has both %s and %s; name the one", specs[0].Name, spec.Name)
 		}
 		for kept, other := range map[*string]string{
 			&joined.ClusterDomain: spec.Kubelet.ClusterDomain,

@@ -18,21 +18,21 @@ type kubeletFinding struct {
 
 func (a *app) kubeletCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "check [-f SPEC] [--discover] -- ARGS",
+		Use:   "check [NAME] [-f SPEC] [--state[=URL]] [--discover] -- ARGS",
 		Short: "Check a kubelet's arguments",
 		Long: `Check that a kubelet's arguments guard its API: --authentication-token-webhook=true,
---authorization-mode=Webhook, a --tls-min-version and --tls-cipher-suites. With -f or --discover,
+--authorization-mode=Webhook, a --tls-min-version and --tls-cipher-suites. With a spec or --discover,
 also check --cluster-dns and --cluster-domain. Exits 3 if any is missing or wrong.`,
 		Example:               "  dnsctl kubelet check -f cluster.yaml -- $(ps -o args= -C kubelet)",
 		Annotations:           map[string]string{jsonKeys: "ok checks"},
 		DisableFlagsInUseLine: true,
 	}
 	f := addClusterDNSFlags(cmd)
-	cmd.RunE = a.action(func(ctx context.Context, words []string) error {
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		if cmd.ArgsLenAtDash() < 0 {
 			return errors.New("give the kubelet's arguments after --")
 		}
-		return a.kubeletCheck(ctx, f, words)
+		return a.kubeletCheck(ctx, f, f.kubeletArgs(args))
 	})
 	return cmd
 }

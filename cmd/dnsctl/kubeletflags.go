@@ -22,13 +22,14 @@ type kubeletFlagsOptions struct {
 
 func (a *app) kubeletFlagsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "flags [-f SPEC] [--node-config FILE] [--discover] [-- ARGS]",
+		Use:   "flags [NAME] [-f SPEC] [--state[=URL]] [--node-config FILE] [--discover] [-- ARGS]",
 		Short: "Print a kubelet's flags, with the right DNS address and domain",
 		Long: `Print a kubelet's flags, one a line. Each flag comes from the first of these that has it:
 ARGS, the node config's kubeletArguments, its other fields, the spec, the running cluster.
 
 -o config prints a KubeletConfiguration drop-in instead, and names on stderr what must stay a flag.`,
 		Example: `  dnsctl kubelet flags -f cluster.yaml
+  dnsctl kubelet flags c1.example.com --state=s3://kops-state
   dnsctl kubelet flags --discover -o config > /etc/kubernetes/kubelet.conf.d/50-dns.conf
   dnsctl kubelet flags --node-config node-config.yaml -- --max-pods=110`,
 		Annotations:           map[string]string{jsonKeys: "args", extraFormat: "config"},
@@ -38,7 +39,8 @@ ARGS, the node config's kubeletArguments, its other fields, the spec, the runnin
 	cmd.Flags().StringVar(&o.nodeConfig, "node-config", "", "an OpenShift 3 NodeConfig `file`, or - for stdin")
 	cmd.Flags().BoolVar(&o.legacy, "legacy", false, "add the node config's flags that kubelet 1.34 no longer has")
 	cmd.Flags().StringVar(&o.imageVersion, "image-version", "", "with --legacy, the `version` in the node config's imageConfig.format")
-	cmd.RunE = a.action(func(ctx context.Context, words []string) error {
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		words := o.kubeletArgs(args)
 		if err := o.check(words); err != nil {
 			return err
 		}
@@ -50,7 +52,7 @@ ARGS, the node config's kubeletArguments, its other fields, the spec, the runnin
 func (o kubeletFlagsOptions) check(words []string) error {
 	switch {
 	case !o.given() && o.nodeConfig == "" && len(words) == 0:
-		return errors.New("give a spec with -f, --node-config, --discover, or the kubelet's arguments after --")
+		return errors.New("give a spec with -f or --state, --node-config, --discover, or the kubelet's arguments after --")
 	case o.nodeConfig == "-" && slices.Contains(o.input.sources.files, "-"):
 		return errors.New("only one of -f and --node-config can read stdin")
 	}

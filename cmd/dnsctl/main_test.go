@@ -35,9 +35,15 @@ func TestScripts(t *testing.T) {
 			env.Defer(aws.Close)
 			gcp := fakegcp.Start()
 			env.Defer(gcp.Close)
+			env.Defer(func() {
+				if err := errors.Join(aws.Buckets.Check(), gcp.Buckets.Check()); err != nil {
+					env.T().Fatal(err)
+				}
+			})
 			env.Values["aws"], env.Values["gcp"] = aws, gcp
 			env.Setenv("CLOUDDNS", "clouddns://corp-dns?endpoint="+gcp.URL)
 			env.Vars = append(env.Vars, testenv.Env(aws.URL)...)
+			env.Setenv("STORAGE_EMULATOR_HOST", gcp.URL)
 			fixtures, err := filepath.Abs("testdata/fixtures")
 			env.Setenv("FIXTURES", fixtures)
 			env.Setenv("C1", filepath.Join(fixtures, "c1.yaml"))
@@ -45,7 +51,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exitsCommand, "aws": awsCommand, "gcp": gcpCommand, "json": jsonCommand,
-			"allow": allowCommand, "unused": unusedCommand,
+			"allow": allowCommand, "unused": unusedCommand, "bucket": bucketCommand,
 		},
 	})
 }

@@ -17,7 +17,7 @@ import (
 var (
 	// A policy is the block of JSON under a heading, and Google's permissions are a row of a table.
 	policySection = regexp.MustCompile("(?ms)^### ([^\n]+)\n.*?^```json\n(.*?)^```$")
-	permissionRow = regexp.MustCompile("(?m)^\\| ([^|]+) \\| (`(?:dns|compute)\\.[^|]+) \\|")
+	permissionRow = regexp.MustCompile("(?m)^\\| ([^|]+) \\| (`(?:dns|compute|storage)\\.[^|]+) \\|")
 	permission    = regexp.MustCompile(`\w+\.\w+\.\w+`)
 )
 
@@ -43,7 +43,7 @@ func rightsFor(ts *testscript.TestScript, pattern *regexp.Regexp, job string) st
 // allowCommand leaves a caller only the rights that docs/permissions.md gives for some jobs.
 //
 //	allow ACCOUNT JOB... [WORD=VALUE...]   on AWS; each WORD in the policies is replaced
-//	allow gcp JOB@PROJECT[/ZONE]...        on Google Cloud
+//	allow gcp JOB@PROJECT[/ZONE]...        on Google Cloud; a bucket goes in place of a project
 func allowCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if args[0] == "gcp" {
 		gcp := ts.Value("gcp").(*fakegcp.Server)

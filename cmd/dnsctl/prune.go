@@ -83,7 +83,7 @@ func (r *pruneRun) planRemovals(ctx context.Context, _ []string) ([]*plan.Plan, 
 		return nil, r.refuse(tooMany)
 	}
 	if errors.Is(err, fleet.ErrNoInput) {
-		err = fmt.Errorf("%w; give the live clusters with -f, or both --older-than and an --owner that is not empty", err)
+		err = fmt.Errorf("%w; give the live clusters with -f or --state, or both --older-than and an --owner that is not empty", err)
 	}
 	return pruning.Plans, err
 }

@@ -15,7 +15,7 @@ import (
 // checkSavedArgs refuses what would change a plan that has been reviewed.
 func checkSavedArgs(cmd *cobra.Command, args []string) error {
 	shaping := []string{
-		"filename", "dns-zone", "api-target", "api-managed", "create-zone", "owner", "etcd-members", "adopt", "allow-adopt",
+		"filename", "state", "dns-zone", "api-target", "api-managed", "create-zone", "owner", "etcd-members", "adopt", "allow-adopt",
 	}
 	for _, name := range shaping {
 		if cmd.Flags().Changed(name) {

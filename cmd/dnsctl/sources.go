@@ -2,26 +2,51 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/statestore"
 )
+
+// usualStore is the value of a bare --state.
+const usualStore = "$" + statestore.URLVariable
 
 // sourceFlags say where the clusters' documents are.
 type sourceFlags struct {
-	files []string
+	files, stores []string
 }
 
 func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 	f := &sourceFlags{}
 	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "`path` of a spec: a file, a directory, or - for stdin (repeatable)")
 	completeWith(cmd, "filename", filesEndingIn("yaml", "yml", "json"))
+	f.addStateFlag(cmd)
 	return f
 }
 
-func (f *sourceFlags) isGiven() bool { return len(f.files) > 0 }
+func (f *sourceFlags) addStateFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.stores, "state", nil, "`URL` of a kops state store to read: s3://, gs:// or file:// (repeatable)")
+	cmd.Flags().Lookup("state").NoOptDefVal = usualStore
+	completeWith(cmd, "state", cobra.FixedCompletions([]string{"s3://", "gs://", "file://"}, cobra.ShellCompDirectiveNoSpace|noFiles))
+}
+
+func (f *sourceFlags) isGiven() bool { return len(f.files)+len(f.stores) > 0 }
+
+// checkArgs catches --state URL, which is a bare --state and an argument. The nil flags take anything.
+func (f *sourceFlags) checkArgs(args []string) error {
+	isURL := func(arg string) bool { return strings.Contains(arg, "://") }
+	if f != nil && slices.Contains(f.stores, usualStore) && slices.ContainsFunc(args, isURL) {
+		return errors.New("write --state=URL, with the =")
+	}
+	return nil
+}
 
 // args returns the flags as a later command would give them.
 func (f *sourceFlags) args() []string {
@@ -29,15 +54,27 @@ func (f *sourceFlags) args() []string {
 	for _, path := range f.files {
 		args = append(args, "-f", path)
 	}
+	for _, url := range f.stores {
+		args = append(args, strings.TrimSuffix("--state="+url, "="+usualStore))
+	}
 	return args
 }
 
-// readSources reports every fault of the input but the last, which it returns.
-func (a *app) readSources(ctx context.Context, f *sourceFlags) ([]cluster.Spec, error) {
+// readSources reports every fault of the input but the last, which it returns. If the command
+// needs only one cluster, the others may be left out.
+func (a *app) readSources(ctx context.Context, f *sourceFlags, only string) ([]cluster.Spec, error) {
 	a.stdinIsSpent = slices.Contains(f.files, "-")
+	// The files may have another cluster's ClusterDNS, which is whole only with that cluster.
+	if len(f.files) > 0 {
+		only = ""
+	}
 	var warnings []string
 	specs, err := cancellable(ctx, func() (specs []cluster.Spec, err error) {
-		specs, warnings, err = cluster.Load(f.files, a.in)
+		stored, err := f.readStores(ctx, only)
+		if err != nil {
+			return nil, err
+		}
+		specs, warnings, err = cluster.Input{Paths: f.files, Stdin: a.in, Stored: stored}.Load()
 		return specs, err
 	})
 	if err != nil {
@@ -47,4 +84,20 @@ func (a *app) readSources(ctx context.Context, f *sourceFlags) ([]cluster.Spec, 
 		a.warn(warning)
 	}
 	return specs, nil
+}
+
+func (f *sourceFlags) readStores(ctx context.Context, only string) (all []cluster.Stored, err error) {
+	for _, url := range lists.SortedSet(f.stores) {
+		if url == usualStore {
+			if url = os.Getenv(statestore.URLVariable); url == "" {
+				return nil, errors.New("--state has no URL, and " + statestore.URLVariable + " is not set; write --state=URL")
+			}
+		}
+		stored, err := statestore.Read(ctx, url, statestore.Options{Cluster: only})
+		if err != nil {
+			return nil, fmt.Errorf("--state: %w", err)
+		}
+		all = append(all, stored...)
+	}
+	return all, nil
 }

@@ -25,6 +25,9 @@ func addStoreFlags(cmd *cobra.Command) *storeFlags {
 	f := &storeFlags{connection: addConnectionFlags(cmd)}
 	cmd.Flags().StringSliceVar(&f.zones, "dns-zone", nil, "`id or name` of a zone to read, in place of all (repeatable)")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if err := f.sources.checkArgs(args); err != nil {
+			return err
+		}
 		if len(args) > 0 {
 			return fmt.Errorf("unexpected argument %q: %s takes no name, and reads whole zones", args[0], cmd.Name())
 		}
@@ -56,7 +59,7 @@ func (a *app) openStore(ctx context.Context, f *storeFlags) (store fleet.Store, 
 		}
 	}
 	if f.sources != nil && f.sources.isGiven() {
-		opts.Input, err = a.readSources(ctx, f.sources)
+		opts.Input, err = a.readSources(ctx, f.sources, "")
 		if errors.Is(err, cluster.ErrNoClusters) {
 			a.warn(err.Error())
 		} else if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/inputlimit"
 	"github.com/dnsctl/dnsctl/internal/text/yamldoc"
 )
 
@@ -38,17 +39,28 @@ func newCollection() *collection {
 }
 
 // addFile returns an error only for a limit, past which nothing more is read.
-func (c *collection) addFile(f file) error {
-	for document, err := range c.reader.Documents(f.name, f.content) {
+func (c *collection) addFile(f File) error {
+	for document, err := range c.reader.Documents(f.Name, f.Content) {
 		if err != nil {
 			return err
 		}
 		c.add(document)
-		if len(c.names) > maxClusters {
-			return fmt.Errorf("%s: more than the limit of %d clusters in one run", f.name, maxClusters)
+		if err := c.checkCount(f); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (c *collection) checkCount(last File) error {
+	if len(c.names) > inputlimit.Clusters {
+		return fmt.Errorf("%s: %w", last.Name, inputlimit.ErrClusters)
+	}
+	return nil
+}
+
+func kopsVersions() []string {
+	return []string{"kops.k8s.io/v1alpha2", "kops.k8s.io/v1alpha3", "kops/v1alpha2"}
 }
 
 func (c *collection) add(document yamldoc.Field) {
@@ -74,8 +86,7 @@ func (c *collection) add(document yamldoc.Field) {
 	case isKops && kind == "":
 		document.Get("kind").Fail("a value is missing")
 	case (isKops || version == "") && (strings.EqualFold(kind, "Cluster") || strings.EqualFold(kind, "InstanceGroup")):
-		if expect(document.Get("apiVersion"), "kops.k8s.io/v1alpha2", "kops.k8s.io/v1alpha3", "kops/v1alpha2") &&
-			expect(document.Get("kind"), "Cluster", "InstanceGroup") {
+		if expect(document.Get("apiVersion"), kopsVersions()...) && expect(document.Get("kind"), "Cluster", "InstanceGroup") {
 			c.addKops(document, kind, strings.HasSuffix(version, "v1alpha3"))
 		}
 	}
@@ -83,7 +94,7 @@ func (c *collection) add(document yamldoc.Field) {
 
 func (c *collection) addItems(list yamldoc.Field) {
 	for _, item := range list.List() {
-		if len(c.names) <= maxClusters {
+		if len(c.names) <= inputlimit.Clusters {
 			item.Path = ""
 			c.add(item)
 		}
@@ -103,6 +114,10 @@ func (c *collection) named(document yamldoc.Field) *documents {
 	if name == "" {
 		return &documents{}
 	}
+	return c.documentsOf(name)
+}
+
+func (c *collection) documentsOf(name string) *documents {
 	if c.clusters[name] == nil {
 		c.names = append(c.names, name)
 		c.clusters[name] = &documents{}
@@ -112,16 +127,19 @@ func (c *collection) named(document yamldoc.Field) *documents {
 
 func (c *collection) addKops(document yamldoc.Field, kind string, v1alpha3 bool) {
 	if kind == "InstanceGroup" {
-		cluster, group := readInstanceGroup(document)
-		c.groups[cluster] = append(c.groups[cluster], group)
+		cluster := labelledCluster(document)
+		c.groups[cluster] = append(c.groups[cluster], readInstanceGroup(document))
 		return
 	}
-	named := c.named(document)
-	if named.kops != nil {
-		document.Get("metadata.name").Fail("this Cluster is also defined at %s", named.kops.document.Place())
+	c.named(document).setKops(&kopsCluster{document: document, v1alpha3: v1alpha3})
+}
+
+func (d *documents) setKops(kops *kopsCluster) {
+	if d.kops != nil {
+		kops.document.Get("metadata.name").Fail("this Cluster is also defined at %s", d.kops.document.Place())
 		return
 	}
-	named.kops = &kopsCluster{document, v1alpha3}
+	d.kops = kops
 }
 
 func (c *collection) specs() []Spec {

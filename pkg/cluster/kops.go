@@ -30,6 +30,8 @@ func loadBalancerClasses() []string { return []string{defaultClass, "Network"} }
 type kopsCluster struct {
 	document yamldoc.Field
 	v1alpha3 bool
+	// completed is the same Cluster as kops last applied it, if a state store has that.
+	completed *kopsCluster
 }
 
 // field finds a field of the spec under its name in the document's API version.
@@ -51,7 +53,8 @@ func (k kopsCluster) spec(name string, groups []instanceGroup) Spec {
 		IPv6:      strings.Contains(k.networking("nonMasqueradeCIDR").Text(), ":"),
 		Publisher: k.field("externalDns.provider", "externalDNS.provider").OneOf(publishers()...),
 	}
-	spec.Kubelet = k.kubelet(spec.Kops.IPv6)
+	// What kops applied has the real settings, where the manifest leaves them to be worked out.
+	spec.Kubelet = cmp.Or(k.completed, &k).kubelet(spec.Kops.IPv6)
 
 	dnsType := k.field("topology.dns.type", "networking.topology.dns").OneOf("Public", "Private", "None")
 	spec.Zone = k.zone(spec.Cloud, dnsType == "Private")
@@ -282,7 +285,8 @@ type instanceGroup struct {
 	subnets []string
 }
 
-func readInstanceGroup(document yamldoc.Field) (cluster string, group instanceGroup) {
+// labelledCluster returns the cluster that an InstanceGroup names, or "".
+func labelledCluster(document yamldoc.Field) (cluster string) {
 	const label = "kops.k8s.io/cluster"
 	labels := document.Get("metadata.labels")
 	for _, e := range labels.Entries() {
@@ -293,11 +297,15 @@ func readInstanceGroup(document yamldoc.Field) (cluster string, group instanceGr
 	if cluster == "" {
 		labels.Warn("this InstanceGroup has no %s label, so it belongs to no cluster", label)
 	}
+	return cluster
+}
+
+func readInstanceGroup(document yamldoc.Field) (group instanceGroup) {
 	group.role = document.Get("spec.role").Text()
 	for _, subnet := range document.Get("spec.subnets").List() {
 		group.subnets = append(group.subnets, subnet.Text())
 	}
-	return cluster, group
+	return group
 }
 
 func withRole(groups []instanceGroup, roles ...string) []instanceGroup {

@@ -9,15 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-// The limits of one run's input.
-const (
-	maxInputBytes = 32 << 20
-	maxClusters   = 10_000
+	"github.com/dnsctl/dnsctl/internal/inputlimit"
 )
-
-var errTooLarge = fmt.Errorf("the input is larger than the limit of %d MiB", maxInputBytes>>20)
 
 // ErrNoClusters is wrapped in the error for an input that is sound, and describes no cluster.
 var ErrNoClusters = errors.New("no kops Cluster and no ClusterDNS document")
@@ -26,23 +20,48 @@ var ErrNoClusters = errors.New("no kops Cluster and no ClusterDNS document")
 // clusters in the order of their first documents, and warnings about the input. The error joins
 // every fault that it found, each with its file and place.
 func Load(paths []string, stdin io.Reader) (specs []Spec, warnings []string, err error) {
-	files, err := readAll(paths, stdin)
+	return Input{Paths: paths, Stdin: stdin}.Load()
+}
+
+// Input is all of one run's documents.
+type Input struct {
+	// Paths and Stdin are as for Load.
+	Paths []string
+	Stdin io.Reader
+	// Stored are the clusters of kops state stores. A ClusterDNS in Paths is laid over the one of its name.
+	Stored []Stored
+}
+
+// Load is the function Load, with the stored clusters first. The limits hold for all of the input together.
+func (in Input) Load() (specs []Spec, warnings []string, err error) {
+	room := int64(inputlimit.Bytes)
+	for _, stored := range in.Stored {
+		if room -= int64(stored.size()); room < 0 {
+			return nil, nil, fmt.Errorf("%s: %w", stored.Config.Name, inputlimit.ErrBytes)
+		}
+	}
+	files, err := readAll(in.Paths, in.Stdin, room)
 	if err != nil {
 		return nil, nil, err
 	}
-	return parseFiles(files, strings.Join(paths, ", "))
+	return parseFiles(in.Stored, files, strings.Join(in.Paths, ", "))
 }
 
 // Parse is Load for the content of one file. Messages give name as the place of a fault.
 func Parse(name string, content []byte) (specs []Spec, warnings []string, err error) {
-	if len(content) > maxInputBytes {
-		return nil, nil, fmt.Errorf("%s: %w", name, errTooLarge)
+	if len(content) > inputlimit.Bytes {
+		return nil, nil, fmt.Errorf("%s: %w", name, inputlimit.ErrBytes)
 	}
-	return parseFiles([]file{{name, content}}, name)
+	return parseFiles(nil, []File{{name, content}}, name)
 }
 
-func parseFiles(files []file, inputName string) (specs []Spec, warnings []string, err error) {
+func parseFiles(stored []Stored, files []File, inputName string) (specs []Spec, warnings []string, err error) {
 	documents := newCollection()
+	for _, one := range stored {
+		if err := documents.addStored(one); err != nil {
+			return nil, nil, err
+		}
+	}
 	for _, file := range files {
 		if err := documents.addFile(file); err != nil {
 			return nil, nil, err
@@ -58,15 +77,17 @@ func parseFiles(files []file, inputName string) (specs []Spec, warnings []string
 	return specs, documents.reader.Report.Warnings, nil
 }
 
-type file struct {
-	name    string
-	content []byte
+// File is a text of YAML or JSON.
+type File struct {
+	// Name is the place that messages give for a fault.
+	Name    string
+	Content []byte
 }
 
 // readAll reads everything before anything is parsed, so that too much input is refused at once.
-func readAll(paths []string, stdin io.Reader) ([]file, error) {
-	var files []file
-	room, seen := int64(maxInputBytes), map[string]bool{}
+func readAll(paths []string, stdin io.Reader, room int64) ([]File, error) {
+	var files []File
+	seen := map[string]bool{}
 	for _, path := range paths {
 		names, err := expand(path)
 		if err != nil {
@@ -86,32 +107,32 @@ func readAll(paths []string, stdin io.Reader) ([]file, error) {
 				return nil, err
 			}
 			files = append(files, read)
-			room -= int64(len(read.content))
+			room -= int64(len(read.Content))
 		}
 	}
 	return files, nil
 }
 
-func readFile(name string, stdin io.Reader, room int64) (file, error) {
+func readFile(name string, stdin io.Reader, room int64) (File, error) {
 	source := stdin
 	if name == "-" {
 		name = "stdin"
 	} else {
 		opened, err := os.Open(name)
 		if err != nil {
-			return file{}, err
+			return File{}, err
 		}
 		defer opened.Close()
 		source = opened
 	}
 	content, err := io.ReadAll(io.LimitReader(source, room+1))
 	if err == nil && int64(len(content)) > room {
-		err = errTooLarge
+		err = inputlimit.ErrBytes
 	}
 	if err != nil {
-		return file{}, fmt.Errorf("%s: %w", name, err)
+		return File{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return file{name, content}, nil
+	return File{name, content}, nil
 }
 
 // expand lists a directory's manifests. Hidden entries, such as .git and editors' files, are not input.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"regexp"
@@ -60,7 +61,7 @@ func Load(ctx context.Context, opts Options) (aws.Config, error) {
 	if err != nil {
 		return aws.Config{}, fmt.Errorf("reading the AWS configuration: %w", err)
 	}
-	cfg.HTTPClient = bufferedClient{cfg.HTTPClient}
+	cfg.HTTPClient = bufferedClient{cfg.HTTPClient, math.MaxInt64, endsResponse}
 	cfg.Retryer = newRetryer
 	cfg.Credentials = labelledCredentials{cfg.Credentials, "no usable AWS credentials"}
 	if opts.Role != "" {
@@ -107,7 +108,20 @@ func newRetryer() aws.Retryer {
 // bufferedClient gives net/http a request body of its own. The SDK closes its body as soon as the
 // reply starts, and if net/http has not seen the body's end by then it drops the connection: a
 // write that succeeded would look lost.
-type bufferedClient struct{ aws.HTTPClient }
+type bufferedClient struct {
+	aws.HTTPClient
+	// most is how much of a successful reply is read, and isWhole judges that.
+	most    int64
+	isWhole func(body []byte) bool
+}
+
+// Expecting returns the client of a configuration from Load, for a call whose reply is no XML Response, as
+// with S3. It reads at most so many bytes of a successful reply, and the call is tried again unless isWhole.
+func Expecting(cfg aws.Config, most int64, isWhole func(body []byte) bool) aws.HTTPClient {
+	client := cfg.HTTPClient.(bufferedClient)
+	client.most, client.isWhole = most, isWhole
+	return client
+}
 
 func (c bufferedClient) Do(req *http.Request) (*http.Response, error) {
 	slog.Log(req.Context(), loglevel.Request, req.Method+" "+req.URL.Redacted())
@@ -122,23 +136,27 @@ func (c bufferedClient) Do(req *http.Request) (*http.Response, error) {
 	if err != nil || reply.StatusCode >= http.StatusMultipleChoices {
 		return reply, err
 	}
-	if err := readWhole(reply); err != nil {
+	if err := c.readWhole(reply); err != nil {
 		return nil, err
 	}
 	return reply, nil
 }
 
-// replyEnd is how every successful reply of the XML services that dnsctl calls ends.
+// replyEnd is how every successful reply of the XML services other than S3 ends.
 var replyEnd = regexp.MustCompile(`Response(?:>|[^<>]*/>)\s*$`)
+
+func endsResponse(body []byte) bool {
+	const tail = 256
+	return replyEnd.Match(body[max(len(body)-tail, 0):])
+}
 
 // readWhole turns a reply that is cut off, empty or a proxy's page into a failure of the connection,
 // which is tried again. The SDK would take it for an answer that lists nothing.
-func readWhole(reply *http.Response) error {
-	const tail = 256
-	body, err := io.ReadAll(reply.Body)
+func (c bufferedClient) readWhole(reply *http.Response) error {
+	body, err := io.ReadAll(io.LimitReader(reply.Body, c.most))
 	err = errors.Join(err, reply.Body.Close())
 	reply.Body = io.NopCloser(bytes.NewReader(body))
-	if err == nil && !replyEnd.Match(body[max(len(body)-tail, 0):]) {
+	if err == nil && !c.isWhole(body) {
 		return errors.New("the reply is not AWS's, or is incomplete; a proxy may be in the way")
 	}
 	return err

@@ -22,11 +22,16 @@ func (c replyChecker) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A download is not JSON, nor is its refusal. Its caller knows what size to expect.
+	isDownload := request.URL.Query().Get("alt") == "media"
+	if isDownload && reply.StatusCode < http.StatusMultipleChoices {
+		return reply, nil
+	}
 	body, err := io.ReadAll(reply.Body)
 	if err := errors.Join(err, reply.Body.Close()); err != nil {
 		return nil, err
 	}
-	if !couldBeGoogles(request.Method, reply.StatusCode, body) {
+	if !isDownload && !couldBeGoogles(request.Method, reply.StatusCode, body) {
 		return nil, ErrNotGoogles
 	}
 	reply.Body = io.NopCloser(bytes.NewReader(body))

@@ -68,6 +68,8 @@ func (s *Server) authorize(req request) *failure {
 func accessesOf(req request) []access {
 	own := access{action: req.Action, resource: "*"}
 	switch {
+	case strings.HasPrefix(req.Action, "s3:"):
+		own = s3Access(req)
 	case req.Action == "sts:AssumeRole":
 		own.resource = req.Form.Get("RoleArn")
 	case req.Action == "route53:GetChange":

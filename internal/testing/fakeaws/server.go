@@ -1,4 +1,4 @@
-// Package fakeaws is a strict stand-in for Route 53, and for the little of ELB, EC2 and STS that
+// Package fakeaws is a strict stand-in for Route 53, and for the little of ELB, EC2, STS and S3 that
 // dnsctl calls. The real SDK talks to it over HTTP. It counts requests, enforces IAM policies and
 // injects faults.
 //
@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/dnsctl/dnsctl/internal/testing/fakebucket"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
@@ -52,8 +53,9 @@ type Call struct {
 
 // Server is the fake. Its methods are safe for concurrent use.
 type Server struct {
-	URL  string
-	http *httptest.Server
+	URL     string
+	Buckets fakebucket.Buckets
+	http    *httptest.Server
 
 	mu        sync.Mutex
 	calls     []Call
@@ -147,6 +149,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	req, service := request{Call: Call{Account: scope[1], Region: scope[2]}, Request: r, body: body}, scope[3]
+	if service == "s3" {
+		s.serveS3(w, req)
+		return
+	}
 	route := s.routeQuery
 	if service == "route53" {
 		route = s.routeRoute53

@@ -1,6 +1,7 @@
 package fakegcp
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ type grant struct{ on, permission string }
 // Revoke takes every permission away. Until it is first called, everything is allowed.
 func (s *Server) Revoke() { s.locked(func() { s.grants = map[grant]bool{} }) }
 
-// Grant gives permissions on a project, or on one zone as PROJECT/ZONE. It follows Revoke.
+// Grant gives permissions on a project, on a bucket, or on one zone as PROJECT/ZONE. It follows Revoke.
 func (s *Server) Grant(on string, permissions ...string) {
 	s.locked(func() {
 		for _, permission := range permissions {
@@ -63,9 +64,9 @@ func (c Change) permissions() []string {
 	return needed
 }
 
-// authorize wants each permission on the request's project or on its zone.
+// authorize wants each permission on the request's project, zone or bucket.
 func (s *Server) authorize(r *http.Request, permissions ...string) *failure {
-	project := r.PathValue("project")
+	project := cmp.Or(r.PathValue("project"), r.PathValue("bucket"))
 	for _, permission := range permissions {
 		if !s.use(grant{project, permission}) && !s.use(grant{project + "/" + r.PathValue("managedZone"), permission}) {
 			return refusals[Deny]

@@ -1,4 +1,4 @@
-// Package fakegcp is a strict stand-in for Cloud DNS, and for the two Compute Engine calls that
+// Package fakegcp is a strict stand-in for Cloud DNS, and for the few calls to Compute Engine and Cloud Storage that
 // dnsctl makes. The real client talks to it over HTTP. It counts requests, enforces
 // permissions and injects faults.
 package fakegcp
@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/dnsctl/dnsctl/internal/testing/fakebucket"
 )
 
 // Route is one method of the API.
@@ -26,8 +28,9 @@ type Route struct {
 
 // Server is the fake. Its methods are safe for concurrent use.
 type Server struct {
-	URL  string
-	http *httptest.Server
+	URL     string
+	Buckets fakebucket.Buckets
+	http    *httptest.Server
 
 	mu         sync.Mutex
 	calls      []string
@@ -49,10 +52,10 @@ type Server struct {
 func Start() *Server {
 	s := &Server{pageSize: 1000, lastID: 1 << 62, rules: map[string][]ForwardingRule{}}
 	mux := http.NewServeMux()
-	for _, route := range slices.Concat(s.Routes(), s.computeRoutes()) {
+	for _, route := range slices.Concat(s.Routes(), s.computeRoutes(), s.storageRoutes()) {
 		mux.HandleFunc(route.Method+" /"+route.Path, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, route) })
 	}
-	s.http = httptest.NewServer(mux)
+	s.http = httptest.NewServer(s.watchStorage(mux))
 	s.URL = s.http.URL
 	return s
 }
@@ -152,6 +155,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, route Route) {
 				reply, refusal = route.handle(r)
 			}
 			body, _ = json.Marshal(reply) // The replies are plain data.
+			if content, isMedia := reply.(media); isMedia {
+				body = content
+			}
 		})
 	}
 	if fault == DropRequest || fault == LoseReply {

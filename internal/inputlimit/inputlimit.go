@@ -1,0 +1,16 @@
+// Package inputlimit has the limits of one run's input, which hold for files and state stores together.
+package inputlimit
+
+import "fmt"
+
+// The limits.
+const (
+	Bytes    = 32 << 20
+	Clusters = 10_000
+)
+
+// The errors for input that is past them.
+var (
+	ErrBytes    = fmt.Errorf("the input is larger than the limit of %d MiB", Bytes>>20)
+	ErrClusters = fmt.Errorf("more than the limit of %d clusters in one run", Clusters)
+)
