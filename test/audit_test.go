@@ -34,6 +34,9 @@ var auditCases = []struct{ records, want string }{
 	{"dead-too CNAME gone.dns.net.", "dangling-cname fail"},
 	{"chained CNAME hop.dns.net.", "dangling-cname fail"},
 	{"inside CNAME nothing", "dangling-cname fail"},
+	{"starred CNAME any.star\n*.star A #.9\nbelow.star A #.9", ""},
+	{"past-star CNAME any.below.star", "dangling-cname fail"},
+	{"in-child CNAME any.sound", "dangling-cname fail"},
 	{"no-address CNAME text.dns.net.", ""},
 	{"empty CNAME above.dns.net.", ""},
 	{"wild CNAME any.wild.dns.net.", ""},
@@ -132,7 +135,8 @@ func TestALoadBalancerIsGoneOnlyIfDNSAndTheCloudAgree(t *testing.T) {
 	}
 	private := aws.AddZone(fakeaws.Zone{ID: "Z2", Name: "inner.example.com", VPCs: []fakeaws.VPC{{ID: "vpc-1", Region: "eu-west-1"}}})
 	private.Put(fakeaws.NewSet("onprem.inner.example.com", 60, "CNAME", "gone.dns.net."))
-	zone.Put(fakeaws.NewSet("private."+dev, 60, "CNAME", "any.inner.example.com."))
+	private.Put(fakeaws.NewSet("db.inner.example.com", 60, "A", "10.0.0.1"))
+	zone.Put(fakeaws.NewSet("private."+dev, 60, "CNAME", "db.inner.example.com."))
 
 	if diff := cmp.Diff([]string{"api dangling-alias fail", "onprem dangling-cname warn"}, auditFindings(cli, 3, flags...)); diff != "" {
 		t.Error(diff)

@@ -231,7 +231,7 @@ func TestEtcdTLSAndLogin(t *testing.T) {
 		"no password":       {[]string{ca, cert, key, "ETCDCTL_USER=ci"}, etcdZone, "a login needs"},
 		"another zone": {
 			[]string{ca, cert, key, "ETCDCTL_USER=ci:s3cret:x"}, "prod.example.com",
-			"reading /skydns/com/example/prod/c1/_dnsctl was denied",
+			"reading /skydns/com/example/prod/c1 was denied",
 		},
 		"an unknown CA":  {[]string{cert, key, "ETCDCTL_USER=ci:s3cret:x"}, etcdZone, "certificate signed by unknown authority"},
 		"no TLS":         {nil, etcdZone, "for TLS ETCDCTL_CACERT"},

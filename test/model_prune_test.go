@@ -2,6 +2,7 @@ package test
 
 import (
 	"context"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/fleet"
 	"github.com/dnsctl/dnsctl/pkg/plan"
+	checks "github.com/dnsctl/dnsctl/pkg/validate"
 )
 
 // pruneTime is half an hour into 2027. The histories' inventories are a year older.
@@ -21,7 +23,7 @@ var protections = [][2]string{
 	{"owner= ", "owner=others "},
 	{"created=2026-01-02T03:04:05Z", "created=2027-01-01T00:00:00Z"},
 	{"v=dnsctl1", "v=dnsctl99"},
-	{"count=", "count=9"},
+	{"count=", "count=x"},
 }
 
 // pruning is one trial of prune.
@@ -37,6 +39,9 @@ type pruning struct {
 func (h *history) tryPrune() {
 	p := &pruning{history: h, input: h.wishesOf(shuffled(h, fleetNames)[:1+h.random.IntN(2)])}
 	h.logf("\nprune, with the input of %s", fleetCommand{wishes: p.input})
+	if h.oneIn(2) {
+		h.giveSetTwoOwners()
+	}
 	for _, cluster := range fleetNames {
 		if stored := h.now.sets[inventoryKey(cluster)]; stored != nil && h.oneIn(4) {
 			protection, edited := pick(h, protections...), *stored
@@ -67,9 +72,21 @@ func (h *history) tryPrune() {
 	h.counts.countIf(slices.ContainsFunc(plans, func(p *plan.Plan) bool { return len(p.Conflicts) > 0 }), pruneMetChange)
 }
 
+// giveSetTwoOwners has a cluster adopt a set that another lists, in a run that knows nothing of that one.
+func (h *history) giveSetTwoOwners() {
+	if _, set := h.now.holderOf(pick(h, commonNames...)); set != nil {
+		wish := h.wishesOf([]string{pick(h, fleetNames...)})[0]
+		wish.data[set.Name] = recordData{set.Type: set.Values}
+		fleetCommand{goal: plan.Converge, adopts: true, wishes: []clusterWish{wish}}.execute(h.Context(), h.directProviders())
+		h.look()
+	}
+}
+
 func (p *pruning) run(ctx context.Context, providers runProviders, saved bool) []*plan.Plan {
 	opts := fleet.PruneOptions{Options: fleet.Options{
 		Zones: []dnsprovider.ZoneQuery{{Name: dev}}, Input: lists.Map(p.input, clusterWish.spec), Now: pruneTime,
+		// Nothing listens there, so no CNAME is known to lead to a load balancer.
+		DNS: checks.Options{RecursiveOnly: true, Resolver: netip.MustParseAddrPort("127.0.0.1:1")},
 		// The test waits for the next request meanwhile, so the stores are still as the scan saw them.
 		Progress: func(string) { p.read = p.now },
 	}}
@@ -95,7 +112,7 @@ func (p *pruning) isProtected(cluster string, now snapshot) bool {
 // hasReadableInventory is false where no one could know what the cluster has.
 func hasReadableInventory(s snapshot, cluster string) bool {
 	stored := s.sets[inventoryKey(cluster)]
-	return stored != nil && !strings.Contains(stored.Data(), "v=dnsctl99") && !strings.Contains(stored.Data(), "count=9")
+	return stored != nil && !strings.Contains(stored.Data(), "v=dnsctl99") && !strings.Contains(stored.Data(), "count=x")
 }
 
 func (p *pruning) judgeWrite(before, after snapshot) {

@@ -12,6 +12,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/plan"
+	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
 
 // reopen sends plans through a file.
@@ -73,11 +74,22 @@ func (h *history) tryRevert() {
 		r.judgeReport(command.wishes[i].name, p, isDisturbed)
 	}
 	for _, change := range r.start.sets.changesTo(h.now.sets) {
-		if !isDisturbed && !isSameButForSerial(change.Old, change.New) {
+		if !isDisturbed && !r.replacedPlaceholderBesideAddress() && !isSameButForSerial(change.Old, change.New) {
 			h.failf("revert restores", "%s is now %s", setText(change.Old), setText(change.New))
 		}
 	}
 	h.counts.countIf(len(r.reverted) > 0 && slices.ContainsFunc(ran, adoptedAny), adoptionReverted)
+}
+
+// replacedPlaceholderBesideAddress is the one case in which a revert that nothing disturbs is stale. It
+// cannot tell that the address was there before, and puts no placeholder beside one.
+func (r *reverting) replacedPlaceholderBesideAddress() bool {
+	isUntouchedAddress := func(set *dnsprovider.RecordSet) bool {
+		return isRealAddress(set) && set.Equal(r.ran.sets[rrset.KeyOf(set)])
+	}
+	return slices.ContainsFunc(r.start.sets.changesTo(r.ran.sets), func(change dnsprovider.Change) bool {
+		return precreate.IsPlaceholder(change.Old) && slices.ContainsFunc(r.start.sets.at(change.Old.Name), isUntouchedAddress)
+	})
 }
 
 // editedWishes leaves the history's own specs as they are.

@@ -2,7 +2,6 @@ package test
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -81,17 +80,18 @@ func (h *history) overwrite(set *dnsprovider.RecordSet) {
 	h.look()
 }
 
-// meddleOnce has someone else write a set, or apply one cluster's spec with another API target.
+// meddleOnce has someone else write a set, or apply one cluster's spec with another API target or one more name.
 func (h *history) meddleOnce() {
 	h.logf("  meanwhile:")
-	if h.oneIn(2) {
+	if h.oneIn(3) {
 		h.overwrite(h.otherWritersSet(pick(h, pick(h, commonNames, recordNames())...)))
 		return
 	}
 	wish := h.wishesOf([]string{pick(h, fleetNames...)})[0]
-	wish.data = maps.Clone(wish.data)
+	goal := pick(h, plan.Converge, plan.Precreate)
 	h.retargetAPI(&wish)
-	fleetCommand{goal: plan.Converge, wishes: []clusterWish{wish}}.execute(h.Context(), h.directProviders())
+	wish.data[pick(h, commonNames...)] = recordData{}
+	fleetCommand{goal: goal, wishes: []clusterWish{wish}}.execute(h.Context(), h.directProviders())
 	h.look()
 }
 

@@ -55,7 +55,7 @@ func (r *auditRun) run(ctx context.Context, _ []string) error {
 		return err
 	}
 
-	findings := r.withCommands(report)
+	findings := r.withCommands(report, opts.Input)
 	// A terminal shows the end of the output, and a comment its start.
 	if r.format == "markdown" {
 		r.showFindings(findings)

@@ -6,15 +6,20 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/fleet"
 )
 
 // withCommands adds the command to each fix that is a run of dnsctl.
-func (r *auditRun) withCommands(report fleet.Report) []fleet.Finding {
+func (r *auditRun) withCommands(report fleet.Report, input []cluster.Spec) []fleet.Finding {
 	type place struct{ zoneID, name string }
 	clusters := map[place]fleet.Cluster{}
 	for _, c := range report.Clusters {
 		clusters[place{c.ZoneID, c.Name}] = c
+	}
+	isInInput := map[string]bool{}
+	for _, spec := range input {
+		isInInput[spec.Name] = true
 	}
 	return lists.Map(report.Findings, func(f fleet.Finding) fleet.Finding {
 		c := clusters[place{f.ZoneID, f.Cluster}]
@@ -22,7 +27,7 @@ func (r *auditRun) withCommands(report fleet.Report) []fleet.Finding {
 			f.Fix += "\n  " + r.commandToApply(c, f)
 		}
 		if f.DeleteMends {
-			f.Fix += "\n  " + r.commandToDelete(c)
+			f.Fix += "\n  " + r.commandToDelete(c, isInInput[c.Name])
 		}
 		return f
 	})
@@ -43,8 +48,15 @@ func (r *auditRun) commandToApply(c fleet.Cluster, f fleet.Finding) string {
 	return r.command(c, args)
 }
 
-func (r *auditRun) commandToDelete(c fleet.Cluster) string {
+// commandToDelete gives the input too where it can, so that a name which another cluster wants stays.
+func (r *auditRun) commandToDelete(c fleet.Cluster, isInInput bool) string {
 	args := []string{"delete", c.Name}
+	switch input := r.flags.sources.args(); {
+	case isInInput:
+		args = append(args, input...)
+	case len(input) > 0 && c.Managed:
+		args = append([]string{"prune"}, input...)
+	}
 	if zone := cmp.Or(c.ZoneID, c.Zone); strings.Contains(zone, ".") {
 		// A zone file's id would be taken for a name.
 		args = append(args, "--dns-zone", c.Zone)

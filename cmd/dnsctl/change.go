@@ -25,6 +25,8 @@ type changeRun struct {
 	detailedExitCode bool
 
 	working *progress
+	// isExact is set if the plans are never made again.
+	isExact bool
 	// isFleet shortens the output to the clusters that need attention, and the totals.
 	isFleet bool
 	// hasConsent is false if nobody could be asked, and there was nothing to write at the time.
@@ -117,7 +119,7 @@ func (r *changeRun) applyPending(ctx context.Context, plans []*plan.Plan) bool {
 }
 
 func (r *changeRun) show(plans []*plan.Plan) {
-	r.isFleet = r.isFleet || slices.ContainsFunc(plans, func(p *plan.Plan) bool { return p.Spec.Name != plans[0].Spec.Name })
+	r.isFleet = r.isFleet || len(plans) == 0 || isFleet(plans, func(p *plan.Plan) string { return p.Spec.Name })
 	for _, p := range plans {
 		if p.Err != nil {
 			r.fail(p.Spec.Name, p.Err)
@@ -206,7 +208,11 @@ func (r *changeRun) showApplied(p *plan.Plan, wasPlannedAgain bool) {
 		})
 	case len(p.Conflicts) > 0 || wasPlannedAgain:
 		r.showSection(func(out *stream) {
-			out.linef("The records of %s changed meanwhile, so dnsctl planned again.", p.Spec.Name)
+			consequence := "so dnsctl planned again"
+			if r.isExact {
+				consequence = "so its plan no longer holds"
+			}
+			out.linef("The records of %s changed meanwhile, %s.", p.Spec.Name, consequence)
 			r.printPlan(out, p)
 			out.linef("")
 		})

@@ -37,11 +37,10 @@ func (r *changeRun) getConsent(ctx context.Context, plans []*plan.Plan) error {
 		}
 	}
 	r.log.linef("")
-	question := "Make these changes?"
 	if r.isFleet {
-		question = totalsOf(plans).question()
+		r.log.linef("%s", totalsOf(plans).atStake())
 	}
-	agreed, err := console{in: keyboard, log: r.log}.confirm(ctx, question)
+	agreed, err := console{in: keyboard, log: r.log}.confirm(ctx, "Make these changes?")
 	r.hasConsent = agreed
 	if err == nil && !agreed {
 		return errDeclined

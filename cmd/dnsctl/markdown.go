@@ -34,8 +34,12 @@ func (a *app) showSection(section func(*stream)) {
 // showTotals ends the text, or opens the comment. They are dnsctl's own words.
 func (a *app) showTotals(totals string) {
 	a.comment.totals = totals
-	a.text().paragraph()
-	a.text().linef("%s", totals)
+	out := a.text()
+	out.paragraph()
+	if out.columns > 0 && len(totals) > out.columns {
+		totals = strings.ReplaceAll(totals, ". ", ".\n")
+	}
+	out.block("", totals)
 }
 
 func captured(section func(*stream)) string {

@@ -7,9 +7,13 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/plan"
@@ -41,6 +45,34 @@ func (f *outFile) isAlsoInput() bool {
 	return err == nil && len(lists.Filter(f.args, namesIt)) > 1
 }
 
+var (
+	savedPlanKeys = regexp.MustCompile(`(?s)^\s*\{.*"clusters":`)
+	recordKey     = regexp.MustCompile(`"record":\s*true`)
+	specOrZone    = regexp.MustCompile(`\bkind"?\s*:|\sSOA\s`)
+)
+
+// start returns enough of the file's text to tell what it is.
+func (f *outFile) start() []byte {
+	const enough = 64 << 10
+	if !f.isRegular() {
+		return nil
+	}
+	file, err := os.Open(f.path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	// What cannot be read looks like nothing in particular.
+	text, _ := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), enough))
+	return text
+}
+
+// isPrecious reports whether the file is one that only a slip would name: a spec, a zone or a Corefile.
+func (f *outFile) isPrecious() bool {
+	text := f.start()
+	return !savedPlanKeys.Match(text) && (specOrZone.Match(text) || len(text) > 0 && filepath.Base(f.path) == "Corefile")
+}
+
 // isRegular is false for a pipe or a device, which takes one text and holds no older one.
 func (f *outFile) isRegular() bool {
 	info, err := os.Stat(f.path)
@@ -55,6 +87,8 @@ func (f *outFile) clear() error {
 		return nil
 	case f.isAlsoInput():
 		return errors.New("--out names a file that this run reads; give it another")
+	case f.isPrecious():
+		return errors.New("--out names a spec, a zone file or a Corefile; give it another")
 	case missing == nil && !f.isRegular() && !isDirectory(f.path):
 		return nil
 	}
@@ -83,10 +117,11 @@ func (f *outFile) write(plans []*plan.Plan, save func(io.Writer, []*plan.Plan) e
 	return err
 }
 
-// removeUnlessWritten ends a run that had nothing to save. It leaves a link, such as /dev/stdout.
+// removeUnlessWritten ends a run that had nothing to save. It leaves a link, such as /dev/stdout. After a
+// fault in the command line it also leaves a record, which cannot be applied and may be the only way back.
 func (f *outFile) removeUnlessWritten() {
 	info, err := os.Lstat(f.path)
-	if f.isWritten || err != nil || !info.Mode().IsRegular() || f.isAlsoInput() {
+	if f.isWritten || err != nil || !info.Mode().IsRegular() || f.isAlsoInput() || f.isPrecious() || recordKey.Match(f.start()) {
 		return
 	}
 	if err := os.Remove(f.path); err != nil {

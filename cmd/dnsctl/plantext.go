@@ -87,9 +87,15 @@ func (t *table) addChange(c plan.Change, isDiff bool) {
 		t.add(green, "+", c.Name, c.Type, after)
 	case c.Inventory:
 		t.add(yellow, changed, c.Name, c.Type, before)
-	case isDiff:
+	case isDiff && valueMarks(c) == "":
 		t.add(red, "-", c.Name, c.Type, before)
-		t.add(green, "+", c.Name, c.Type, after, valueMarks(c))
+		t.add(green, "+", c.Name, c.Type, after)
+	case isDiff:
+		t.add(yellow, changed, c.Name, c.Type, before+" -> "+after)
+		for mark := range strings.SplitSeq(valueMarks(c), "\n") {
+			sign, value, _ := strings.Cut(mark, " ")
+			t.add(plain, sign, "", "", value)
+		}
 	default:
 		t.add(yellow, "~", c.Name, c.Type, before+" -> "+after, valueMarks(c))
 	}

@@ -36,6 +36,7 @@ The input must have all of the owner's live clusters.`,
 	r := &pruneRun{changeRun: a.newChangeRun(cmd), cmd: cmd, flags: addStoreFlags(cmd)}
 	cmd.Annotations[jsonKeys] += " kept"
 	r.isFleet, r.connection, r.makePlans = true, r.flags.connection, r.planRemovals
+	r.isExact, r.flags.removes = true, true
 	r.flags.addJudging(cmd)
 	r.addYesFlag(cmd)
 	r.addDryRunFlags(cmd)
@@ -95,11 +96,15 @@ func (r *pruneRun) showKept(kept []fleet.Kept) {
 		return
 	}
 	var rows table
+	// The halves of a split horizon are one cluster.
+	clusters := lists.GroupBy(kept, func(k fleet.Kept) [2]string { return [2]string{k.Name, k.Owner} })
 	counted := map[fleet.KeepReason]int{}
+	for _, halves := range clusters {
+		counted[halves[0].Reason]++
+	}
 	for _, k := range kept {
 		switch k.Reason {
 		case fleet.InInput, fleet.OtherOwner:
-			counted[k.Reason]++
 		case fleet.Unchecked:
 			r.fail(k.Name, errors.New("it stays: "+k.Message))
 		default:
@@ -108,8 +113,9 @@ func (r *pruneRun) showKept(kept []fleet.Kept) {
 	}
 	r.showSection(func(out *stream) {
 		out.paragraph()
-		out.line(bold, "Kept", fmt.Sprintf(" %s: %d in the input, %d of other owners, %d for other reasons.", count(len(kept), "cluster"),
-			counted[fleet.InInput], counted[fleet.OtherOwner], len(kept)-counted[fleet.InInput]-counted[fleet.OtherOwner]))
+		inInput, others := counted[fleet.InInput], counted[fleet.OtherOwner]
+		out.line(bold, "Kept", fmt.Sprintf(" %s: %d in the input, %d of other owners, %d for other reasons.",
+			count(len(clusters), "cluster"), inInput, others, len(clusters)-inInput-others))
 		if len(rows) > 0 {
 			out.linef("")
 		}

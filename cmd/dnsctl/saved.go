@@ -29,6 +29,7 @@ func checkSavedArgs(cmd *cobra.Command, args []string) error {
 }
 
 func (r *changeRun) openSaved(ctx context.Context, path string, opts plan.OpenOptions) ([]*plan.Plan, error) {
+	r.isExact = true
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -42,8 +42,9 @@ It exits 0 only when all are live. With a cluster's name and no provider, it nee
 }
 
 func (a *app) runStatus(ctx context.Context, clusters []plan.Cluster, opts validate.Options) {
-	for _, view := range validate.AwaitLive(ctx, clusters, a.withProgress(opts), a.wait) {
-		printOverview(a.text(), view)
+	views := validate.AwaitLive(ctx, clusters, a.withProgress(opts), a.wait)
+	printOverviews(a.text(), views)
+	for _, view := range views {
 		a.concludeOverview(view, "names")
 	}
 }

@@ -19,6 +19,8 @@ type storeFlags struct {
 	// sources and dns are nil for list.
 	sources *sourceFlags
 	dns     *dnsFlags
+	// removes is set for a command that acts on what the input lacks.
+	removes bool
 }
 
 func addStoreFlags(cmd *cobra.Command) *storeFlags {
@@ -65,8 +67,27 @@ func (a *app) openStore(ctx context.Context, f *storeFlags) (store fleet.Store, 
 		} else if err != nil {
 			return store, opts, err
 		}
+		if err := a.checkInputIsWhole(f); err != nil {
+			return store, opts, err
+		}
 	}
 
 	store, err = a.session(f.connection).StoreFor(ctx, opts.Input)
 	return store, opts, err
+}
+
+// checkInputIsWhole looks for clusters that only seem to be missing from the input.
+func (a *app) checkInputIsWhole(f *storeFlags) error {
+	links, empty := cluster.Unread(f.sources.files)
+	for _, path := range empty {
+		a.warn(path + " is empty; if it should describe a cluster, that now looks gone")
+	}
+	for _, path := range links {
+		message := path + " is a link that dnsctl does not follow, so any clusters behind it look gone; give it a -f of its own"
+		if f.removes {
+			return errors.New(message)
+		}
+		a.warn(message)
+	}
+	return nil
 }

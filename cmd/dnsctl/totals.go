@@ -120,8 +120,8 @@ func (t totals) planned() string {
 	return fmt.Sprintf("%s: %s. %s.", count(t.clusters, "cluster"), strings.Join(parts, ", "), t.changes.toDo())
 }
 
-func (t totals) question() string {
-	return fmt.Sprintf("%s, in %s. Make these changes?", t.changes.toDo(), count(t.standing[changing], "cluster"))
+func (t totals) atStake() string {
+	return fmt.Sprintf("%s, in %s.", t.changes.toDo(), count(t.standing[changing], "cluster"))
 }
 
 func (t totals) applied() string {

@@ -25,8 +25,9 @@ A non-empty ` + ignoreVariable + ` turns every DNS failure into a warning.`,
 }
 
 func (a *app) runValidate(ctx context.Context, clusters []plan.Cluster, opts validate.Options) {
-	for _, report := range validate.AwaitChecks(ctx, clusters, a.withProgress(opts), a.wait) {
-		printReport(a.text(), report)
+	reports := validate.AwaitChecks(ctx, clusters, a.withProgress(opts), a.wait)
+	printReports(a.text(), reports)
+	for _, report := range reports {
 		a.concludeReport(report)
 	}
 }

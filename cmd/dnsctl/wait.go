@@ -32,10 +32,17 @@ func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts vali
 	for _, signal := range awaited.Signals {
 		a.concludeSignal(signal)
 	}
+	var served []string
 	for _, view := range awaited.Overviews {
 		view.Names = lists.Filter(view.Names, func(name validate.Name) bool { return !isLive(name) })
+		if len(view.Names)+len(view.Pending) == 0 && view.Err == nil && !view.StoreOnly {
+			served = append(served, clusterOfView(view))
+		}
 		a.printUnserved(view, awaited.Err != nil)
 		a.concludeOverview(view, "unserved")
+	}
+	if len(served) > 0 {
+		a.text().line(green, "Served", " "+someOf(served)+".")
 	}
 	for _, report := range awaited.Delegations {
 		if report.Outcome() != plan.Done {
@@ -78,7 +85,5 @@ func (a *app) printUnserved(view validate.Overview, wasStopped bool) {
 			"is still pending.")
 	case view.StoreOnly:
 		out.line(green, "Stored", " "+view.Cluster.Spec.Name+".")
-	default:
-		out.line(green, "Served", " "+view.Cluster.Spec.Name+".")
 	}
 }

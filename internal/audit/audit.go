@@ -5,6 +5,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/scan"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
@@ -131,6 +133,20 @@ func zoneLines(set dnsprovider.RecordSet) string {
 		lines += fmt.Sprintf("\n  %s. %d IN %s %s", set.Name, set.TTL, set.Type, rdata.RFC1035.Encode(set.Type, value))
 	}
 	return lines
+}
+
+// linesOf is zoneLines for what a scan has kept of a set.
+func linesOf(set scan.Set) string {
+	values := lists.Map(set.Addresses, netip.Addr.String)
+	switch {
+	case set.IsAlias:
+		return fmt.Sprintf("\n  %s. %s alias %s.", set.Name, set.Type, set.Target)
+	case set.Target != "":
+		values = []string{set.Target}
+	case len(values) == 0:
+		return fmt.Sprintf("\n  %s. %d IN %s", set.Name, set.TTL, set.Type)
+	}
+	return zoneLines(dnsprovider.RecordSet{Name: set.Name, Type: set.Type, TTL: set.TTL, Values: values})
 }
 
 // place names a zone in a sentence.

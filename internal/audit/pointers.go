@@ -13,8 +13,6 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/elbhost"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/scan"
-	"github.com/dnsctl/dnsctl/internal/util/lists"
-	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 // deadEnd is a target that does not exist, or that could not be asked about.
@@ -22,6 +20,8 @@ type deadEnd struct {
 	dnscheck.ChainEnd
 	// balancerErr says why a load balancer is not proven to be gone.
 	balancerErr error
+	// isPrivate marks a name that belongs in a private zone, which has not got it.
+	isPrivate bool
 }
 
 // pointers asks once about each name that CNAMEs and aliases lead to.
@@ -64,6 +64,7 @@ func isBalancer(name string) bool { return elbhost.Region(name) != "" }
 func (a Auditor) follow(ctx context.Context, client *dnscheck.Client, target string, known knownNames) *deadEnd {
 	end := &deadEnd{ChainEnd: client.FindEnd(ctx, target)}
 	last := end.Name()
+	end.isPrivate = known.isPrivate(last)
 	switch {
 	case !end.IsGone() && end.Err == nil:
 		return nil
@@ -73,7 +74,7 @@ func (a Auditor) follow(ctx context.Context, client *dnscheck.Client, target str
 		if !isGone && end.balancerErr == nil {
 			return nil
 		}
-	case known.isInStore(last):
+	case known.mayBeInStore(last):
 		return nil
 	case isBalancer(last) || known.coming[last]:
 		// The resolver would remember that such a name is missing, long after it is made.
@@ -86,7 +87,8 @@ func (a Auditor) follow(ctx context.Context, client *dnscheck.Client, target str
 // knownNames is what the store and the input say of names, whatever the Internet does.
 type knownNames struct {
 	scanned map[string][]*scan.Zone
-	private func() map[string]bool
+	// unread has the names of the private zones that were not read.
+	unread func() map[string]bool
 	// coming are the names of the input's clusters.
 	coming map[string]bool
 }
@@ -101,26 +103,46 @@ func (a Auditor) newKnownNames() knownNames {
 			known.coming[name] = true
 		}
 	}
-	known.private = sync.OnceValue(func() map[string]bool {
-		// Without the right to list zones, those that were named are all there is to go by.
-		all, _ := a.Store.AllZones()
-		private := map[string]bool{}
-		for _, zone := range slices.Concat(all, lists.Map(a.Store.Zones, func(zone *scan.Zone) dnsprovider.Zone { return zone.Zone })) {
-			private[zone.Name] = private[zone.Name] || zone.Private
-		}
-		return private
-	})
+	known.unread = sync.OnceValue(a.unreadPrivateZones)
 	return known
 }
 
-// isInStore reports whether a name is in a private zone, or in one that no delegation may lead to.
-func (k knownNames) isInStore(name string) bool {
-	for _, node := range append(dnsname.PathBelow(name, ""), "") {
-		if k.private()[node] || slices.ContainsFunc(k.scanned[node], func(zone *scan.Zone) bool { return zone.MayAnswer(name) }) {
-			return true
-		}
+func (a Auditor) unreadPrivateZones() map[string]bool {
+	// Without the right to list zones, those that were named are all there is to go by.
+	all, _ := a.Store.AllZones()
+	all = slices.Clone(all)
+	wasRead := map[string]bool{}
+	for _, zone := range a.Store.Zones {
+		wasRead[zone.ID] = zone.Err == nil
+		all = append(all, zone.Zone)
 	}
-	return false
+	unread := map[string]bool{}
+	for _, zone := range all {
+		unread[zone.Name] = unread[zone.Name] || zone.Private && !wasRead[zone.ID]
+	}
+	return unread
+}
+
+// zonesOver returns the zones that were read and could hold a name.
+func (k knownNames) zonesOver(name string) []*scan.Zone {
+	var zones []*scan.Zone
+	for _, node := range append(dnsname.PathBelow(name, ""), "") {
+		zones = append(zones, k.scanned[node]...)
+	}
+	return zones
+}
+
+// mayBeInStore reports whether the store has a name, whatever the Internet says, or may have it in a private zone.
+func (k knownNames) mayBeInStore(name string) bool {
+	mayHave := func(zone *scan.Zone) bool { return zone.Answers(name) || zone.Private && zone.Delegates(name) }
+	isUnread := func(node string) bool { return k.unread()[node] }
+	return slices.ContainsFunc(k.zonesOver(name), mayHave) || slices.ContainsFunc(dnsname.PathBelow(name, ""), isUnread)
+}
+
+// isPrivate reports whether the only zones here that could hold a name are private ones.
+func (k knownNames) isPrivate(name string) bool {
+	zones := k.zonesOver(name)
+	return len(zones) > 0 && !slices.ContainsFunc(zones, func(zone *scan.Zone) bool { return !zone.Private })
 }
 
 func judgeCNAME(zone *scan.Zone, set scan.Set, end *deadEnd) dnscheck.Check {
@@ -131,15 +153,14 @@ func judgeCNAME(zone *scan.Zone, set scan.Set, end *deadEnd) dnscheck.Check {
 			Fix: "audit again, or ask for the name by hand: dig " + end.Name(),
 		}
 	}
-	record := dnsprovider.RecordSet{Name: set.Name, Type: "CNAME", TTL: set.TTL, Values: []string{set.Target}}
 	check := dnscheck.Check{
 		Status: dnscheck.Fail, Message: chain + ", which does not exist\nNXDOMAIN at " + end.DeniedBy,
-		Fix: "give it a target that exists, or remove from " + place(zone) + zoneLines(record),
+		Fix: "give it a target that exists, or remove from " + place(zone) + linesOf(set),
 	}
 	switch {
-	case zone.Private && !isBalancer(end.Name()):
+	case end.isPrivate || zone.Private && !isBalancer(end.Name()):
 		check.Status = dnscheck.Warn
-		check.Message += "\nthe zone is private, so its own networks may know that name"
+		check.Message += "\na private zone is involved, whose networks may know that name"
 	case strings.HasPrefix(set.Name, "_acme-challenge."):
 		check.Status = dnscheck.Warn
 		check.Message += "\nthe target of a challenge may exist only while a certificate is being issued"
@@ -159,7 +180,6 @@ func judgeAlias(zone *scan.Zone, set scan.Set, end *deadEnd) dnscheck.Check {
 		Status: dnscheck.Fail,
 		Message: fmt.Sprintf("is an alias to %s, which is gone; this is litter, and no way to take the name over\n"+
 			"NXDOMAIN at %s, and no load balancer in %s has that name", set.Target, end.DeniedBy, elbhost.Region(set.Target)),
-		Fix: fmt.Sprintf("give it a load balancer that exists, or remove from %s\n  %s. %s alias %s.",
-			place(zone), set.Name, set.Type, set.Target),
+		Fix: "give it a load balancer that exists, or remove from " + place(zone) + linesOf(set),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
@@ -25,7 +26,7 @@ func storedFindings(zone *scan.Zone, now time.Time) []Finding {
 	for _, set := range zone.Hidden {
 		findings = append(findings, warning(Hidden, zone, set.Key,
 			"is never answered with: resolvers are sent to the servers of "+set.Cut,
-			fmt.Sprintf("put it in the zone %s if it is needed, and remove it from %s", set.Cut, place(zone))))
+			fmt.Sprintf("if it is needed, put it in the zone %s; then remove from %s%s", set.Cut, place(zone), linesOf(set.Set))))
 	}
 	for i := range zone.Clusters {
 		c := &zone.Clusters[i]
@@ -62,6 +63,8 @@ func drift(zone *scan.Zone, c *scan.Cluster) []Finding {
 	for _, key := range rrset.SortedKeys(c.Inventory.Claims) {
 		claim, set := c.Inventory.Claims[key], c.Set(key)
 		switch {
+		case !dnsname.Within(key.Name, zone.Name):
+			// On a store with no zones, the scan may have been of a smaller domain than the cluster's.
 		case set != nil && set.Digest == claim.Digest, wasHandedOver(c, key):
 		case set == nil:
 			findings = append(findings, reapply(Drift, zone, key, "is in the inventory, and is gone"))
@@ -97,9 +100,8 @@ func stuckPlaceholders(zone *scan.Zone, now time.Time) []Finding {
 	for _, set := range zone.Placeholders {
 		switch c := clusters.of(set.Name); {
 		case c == nil:
-			placeholder := dnsprovider.RecordSet{Name: set.Name, Type: set.Type, TTL: set.TTL, Values: []string{precreate.Value(set.Type)}}
 			findings = append(findings, warning(StuckPlaceholder, zone, set.Key, "is a placeholder of no known cluster",
-				"give the name its address, or remove from "+place(zone)+zoneLines(placeholder)))
+				"give the name its address, or remove from "+place(zone)+linesOf(set)))
 		case c.Stored == nil || c.Err != nil:
 			findings = append(findings, stuck(set, "is a placeholder that no inventory lists"))
 		case now.Sub(c.Inventory.CreatedAt()) > bootTime:

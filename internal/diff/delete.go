@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/finding"
@@ -79,6 +80,11 @@ func (c *clusterDraft) reportWhatIsLeft() {
 	if c.zone.before.Get(c.InventoryKey()) == nil {
 		c.skip(&dnsprovider.RecordSet{Name: c.InventoryName}, finding.NothingOwned,
 			"no inventory was found, so only placeholders count as dnsctl's", "")
+	}
+	for _, set := range c.In(desired.Write) {
+		if remover := c.zone.edits[set.Key].by; remover != nil && remover != c {
+			c.skip(set.Data, finding.Shared, "is shared with "+remover.Cluster+", and goes with that", "")
+		}
 	}
 	c.eachRemainingSet(func(_ *dnsprovider.RecordSet, kept *finding.Finding) {
 		if kept != nil {

@@ -93,10 +93,8 @@ func (c *clusterDraft) release(key rrset.Key) {
 
 const gluesDelegation = "it is now the glue of a delegation above it"
 
-// isGlue reports whether a set is the address of a server that a delegation at or above its name leads to.
 func (z *zoneDraft) isGlue(set *dnsprovider.RecordSet) bool {
-	namesIt := func(cut dnsprovider.RecordSet) bool { return cut.Type == "NS" && slices.Contains(cut.Values, set.Name) }
-	return (set.Type == "A" || set.Type == "AAAA") && slices.ContainsFunc(observe.Cuts(z.before, z.name, set.Name), namesIt)
+	return observe.IsGlue(observe.Cuts(z.before, z.name, set.Name), set)
 }
 
 func isRealAddress(set *dnsprovider.RecordSet) bool {

@@ -128,7 +128,8 @@ func TestASharedSetHasOneWriter(t *testing.T) {
 		},
 		{
 			name: "delete removes it once, with its holder", policy: adopting(remove), specs: both,
-			zone: lines("x A 192.0.2.7 by=b", "y A 192.0.2.1 by=a"), want: lines("a: - y A", "a: unlisted", "b: - x A", "b: unlisted"),
+			zone: lines("x A 192.0.2.7 by=b", "y A 192.0.2.1 by=a"),
+			want: lines("a: - y A", "a: unlisted", "a: = x A shared", "b: - x A", "b: unlisted"),
 		},
 	})
 }

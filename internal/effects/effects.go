@@ -54,6 +54,20 @@ func Handovers(query dnsprovider.ServingQuery, review dnsprovider.ServingReview)
 	})
 }
 
+// OfDeletion returns the Handovers of deleting a zone. A failure to find them holds no removal up, and is a warning.
+func OfDeletion(ctx context.Context, provider dnsprovider.Provider, zone dnsprovider.Zone) (found []finding.Effect, warnings []string) {
+	reviewer, ok := provider.(dnsprovider.ServingReviewer)
+	if !ok {
+		return nil, nil
+	}
+	query := dnsprovider.ServingQuery{Zone: zone, IsDeleted: true}
+	review, err := reviewer.ReviewServing(ctx, query)
+	if err != nil {
+		warnings = []string{fmt.Sprintf("could not tell what answers for the names in %s once it is gone: %v", zone.Name, err)}
+	}
+	return Handovers(query, review), warnings
+}
+
 func (z *Zone) failToLook(in string, err error) {
 	z.Err = fmt.Errorf("looking for wildcards in %s: %w", in, err)
 }

@@ -25,6 +25,12 @@ func Cuts(records rrset.ByName, zone, name string) []dnsprovider.RecordSet {
 	return cuts
 }
 
+// IsGlue reports whether a set is the address of a server that one of the cuts over it leads to.
+func IsGlue(cuts []dnsprovider.RecordSet, set *dnsprovider.RecordSet) bool {
+	namesIt := func(cut dnsprovider.RecordSet) bool { return cut.Type == "NS" && slices.Contains(cut.Values, set.Name) }
+	return (set.Type == "A" || set.Type == "AAAA") && slices.ContainsFunc(cuts, namesIt)
+}
+
 // Tree is the names that are known to exist. A name exists if it, or any name below it, has a record.
 type Tree map[string]bool
 

@@ -5,9 +5,10 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
-	"github.com/dnsctl/dnsctl/internal/inventory"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/model"
 )
@@ -20,15 +21,16 @@ type Owner struct {
 }
 
 // Owners says who owns each of these sets, where a record in the zone shows it. Without scanning the
-// zone, it can find a cluster only for a set at or under that cluster's name.
-func Owners(ctx context.Context, provider dnsprovider.Provider, zone Zone, keys []rrset.Key) (map[rrset.Key]Owner, error) {
+// zone, it can find only these clusters, and one at or above the set's name.
+func Owners(ctx context.Context, provider dnsprovider.Provider, zone Zone, keys []rrset.Key, known []string) (map[rrset.Key]Owner, error) {
 	var names []string
+	clusters := append([]string{zone.Name}, known...)
 	for _, key := range keys {
 		names = append(names, ownershipNames(key)...)
-		for _, cluster := range possibleClusters(key.Name, zone.Name) {
-			names = append(names, model.InventoryName(cluster))
-		}
+		clusters = append(clusters, dnsname.PathBelow(key.Name, zone.Name)...)
 	}
+	clusters = lists.SortedSet(clusters)
+	names = append(names, lists.Map(clusters, model.InventoryName)...)
 	records := maps.Clone(zone.Records)
 	if err := fill(ctx, provider, zone.Zone, records, ownerNames(names)); err != nil {
 		return nil, err
@@ -36,29 +38,17 @@ func Owners(ctx context.Context, provider dnsprovider.Provider, zone Zone, keys 
 
 	owners := map[rrset.Key]Owner{}
 	for _, key := range keys {
-		if cluster := listingCluster(records, key, zone.Name); cluster != "" {
-			owners[key] = Owner{Cluster: cluster}
-		} else {
-			owners[key] = Owner{ExternalDNS: externalDNSOwner(records, key)}
+		owners[key] = Owner{ExternalDNS: externalDNSOwner(records, key)}
+	}
+	for _, cluster := range clusters {
+		inv := Zone{Records: records}.Inventory(desired.State{Cluster: cluster, InventoryName: model.InventoryName(cluster)})
+		for key := range inv.Claims {
+			if set := records.Get(key); set != nil && inv.Holds(set) {
+				owners[key] = Owner{Cluster: cluster}
+			}
 		}
 	}
 	return owners, nil
-}
-
-func possibleClusters(name, zone string) []string { return append(dnsname.PathBelow(name, zone), zone) }
-
-func listingCluster(records rrset.ByName, key rrset.Key, zone string) string {
-	set := records.Get(key)
-	for _, cluster := range possibleClusters(key.Name, zone) {
-		stored := records.Get(rrset.Key{Name: model.InventoryName(cluster), Type: "TXT"})
-		if set == nil || stored == nil {
-			continue
-		}
-		if inv, err := inventory.Decode(stored, cluster); err == nil && inv.Holds(set) {
-			return cluster
-		}
-	}
-	return ""
 }
 
 // ownershipNames returns where external-dns may note that it owns a set. It has filed aliases under

@@ -8,6 +8,8 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/cluster"
 )
 
 // nameOwners says whose the records are that stand in the clusters' way. Only a run with such a
@@ -26,7 +28,8 @@ func (z *Zone) nameOwners(ctx context.Context) {
 	if len(keys) == 0 {
 		return
 	}
-	owners, err := observe.Owners(ctx, z.Provider, z.Zone, keys)
+	bystanders := lists.Map(z.opts.Bystanders, func(spec cluster.Spec) string { return spec.Name })
+	owners, err := observe.Owners(ctx, z.Provider, z.Zone, keys, bystanders)
 	if err != nil {
 		// The conflicts stand, whoever the owners are.
 		slog.Debug(fmt.Sprintf("looking for the owners of records in %s: %v", z.Zone.Name, err))

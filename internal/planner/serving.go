@@ -2,7 +2,6 @@ package planner
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/desired"
@@ -44,17 +43,10 @@ func (z *Zone) reviewServing(ctx context.Context, created []*Zone) {
 	}
 }
 
-// reviewDeletion asks who gets the zone's names back. That holds no removal up.
+// reviewDeletion asks who gets the zone's names back.
 func (z *Zone) reviewDeletion(ctx context.Context) {
-	reviewer, ok := z.Provider.(dnsprovider.ServingReviewer)
-	if !ok || !z.Teardown.DeleteZone {
-		return
-	}
-	query := dnsprovider.ServingQuery{Zone: z.Zone.Zone, IsDeleted: true}
-	review, err := reviewer.ReviewServing(ctx, query)
-	z.handovers = effects.Handovers(query, review)
-	if err != nil {
-		z.ServingWarnings = []string{fmt.Sprintf("could not tell what answers for the names in %s once it is gone: %v", z.Zone.Name, err)}
+	if z.Teardown.DeleteZone {
+		z.handovers, z.ServingWarnings = effects.OfDeletion(ctx, z.Provider, z.Zone.Zone)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
@@ -71,6 +72,15 @@ func (s *Store) choose(ctx context.Context, queries []dnsprovider.ZoneQuery) err
 		chosen = lists.Filter(all, func(zone dnsprovider.Zone) bool { return zone.Unusable == "" })
 	}
 
+	if s.Provider.Traits().ImplicitZones {
+		// There a domain is all that is under it, so one inside another would be read twice.
+		all := chosen
+		chosen = lists.Filter(all, func(zone dnsprovider.Zone) bool {
+			return !slices.ContainsFunc(all, func(other dnsprovider.Zone) bool {
+				return other.Name != zone.Name && dnsname.Within(zone.Name, other.Name)
+			})
+		})
+	}
 	for _, same := range lists.GroupBy(chosen, func(zone dnsprovider.Zone) string { return zone.ID }) {
 		s.Zones = append(s.Zones, &Zone{Zone: same[0]})
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
@@ -22,12 +23,13 @@ type Zone struct {
 	// Servers is the zone's own NS set.
 	Servers  []string
 	Clusters []Cluster
-	// Delegations, Pointers and Placeholders leave out what is Hidden. Pointers are the CNAMEs and aliases.
+	// Delegations, Pointers and Placeholders are in the order of their names, and leave out what is Hidden.
+	// Pointers are the CNAMEs and aliases.
 	Delegations            []Delegation
 	Pointers, Placeholders []Set
 	Hidden                 []HiddenSet
 
-	// names has the sorted hashes of the names that have records, which take little room.
+	// names has the sorted hashes of the names that exist, which take little room.
 	names []uint64
 }
 
@@ -52,20 +54,38 @@ type Delegation struct {
 
 // HiddenSet is one that no server answers with, as it lies at or below a delegation.
 type HiddenSet struct {
-	rrset.Key
+	Set
 	Cut string
 }
 
 var nameSeed = maphash.MakeSeed()
 
-// MayAnswer reports whether the zone has records at a name, or a wildcard that may stand for it.
-func (z *Zone) MayAnswer(name string) bool {
-	has := func(name string) bool {
-		_, found := slices.BinarySearch(z.names, maphash.String(nameSeed, name))
-		return found
+// Answers reports whether a server with this zone would say that a name exists, by its own records,
+// by those below it or by a wildcard. For a name below a cut, it would not say.
+func (z *Zone) Answers(name string) bool {
+	if z.Delegates(name) {
+		return false
 	}
-	hasWildcardBeside := func(node string) bool { return has("*." + dnsname.Parent(node)) }
-	return has(name) || slices.ContainsFunc(dnsname.PathBelow(name, z.Name), hasWildcardBeside)
+	for _, node := range dnsname.PathBelow(name, z.Name) {
+		if parent := dnsname.Parent(node); !z.has(node) && (z.has(parent) || parent == z.Name) {
+			return z.has("*." + parent)
+		}
+	}
+	return true
+}
+
+// Delegates reports whether a name is at or below one of the zone's cuts.
+func (z *Zone) Delegates(name string) bool {
+	byName := func(delegation Delegation, name string) int { return strings.Compare(delegation.Name, name) }
+	return slices.ContainsFunc(dnsname.PathBelow(name, z.Name), func(node string) bool {
+		_, isCut := slices.BinarySearchFunc(z.Delegations, node, byName)
+		return isCut
+	})
+}
+
+func (z *Zone) has(name string) bool {
+	_, found := slices.BinarySearch(z.names, maphash.String(nameSeed, name))
+	return found
 }
 
 // contents is a zone while it is being read. Listings have no order to rely on, and an inventory
@@ -91,13 +111,15 @@ func (z *Zone) read(ctx context.Context, provider dnsprovider.Provider) error {
 	z.Servers = c.cuts[z.Name].Values
 	z.Clusters = c.clusters()
 	for _, name := range slices.Sorted(maps.Keys(c.sets)) {
-		z.names = append(z.names, maphash.String(nameSeed, name))
+		for _, node := range dnsname.PathBelow(name, z.Name) {
+			z.names = append(z.names, maphash.String(nameSeed, node))
+		}
 		cut := c.highestCut(name)
 		for _, set := range c.sets[name] {
 			z.keep(set, cut, c)
 		}
 	}
-	slices.Sort(z.names)
+	z.names = slices.Clone(slices.Compact(slices.Sorted(slices.Values(z.names))))
 	return nil
 }
 
@@ -144,7 +166,7 @@ func (z *Zone) keep(set Set, cut string, c contents) {
 	case set.Name == cut && set.Type == "NS":
 		z.Delegations = append(z.Delegations, c.delegation(cut))
 	case cut != "" && !isGlue && !isParentsOwn:
-		z.Hidden = append(z.Hidden, HiddenSet{set.Key, cut})
+		z.Hidden = append(z.Hidden, HiddenSet{set, cut})
 	case cut != "":
 	case set.IsPlaceholder:
 		z.Placeholders = append(z.Placeholders, set)

@@ -100,7 +100,7 @@ func planParentsPart(zone observe.Zone, isAdopted bool) Teardown {
 	parent := zone.Parent
 	hasNoParentHere := observe.AsMissing(parent.Err) != nil && !parent.Foreign
 	switch {
-	case zone.ForeignParent && !parent.Foreign && !isAdopted:
+	case zone.ForeignParent && !parent.Named && parent.NS(zone.Name) == nil:
 		return keepZone(zone, "it was delegated from another provider, whose NS set has to go first", nameParentProvider(zone))
 	case observe.IsDenial(parent.Err) && !parent.Named:
 		// Nobody asked for the parent, so the clusters' records need not wait for the right to read it.
@@ -121,10 +121,12 @@ func planParentsPart(zone observe.Zone, isAdopted bool) Teardown {
 	isUnaccounted := zone.ForeignParent && t.DeleteZone && (len(t.Undelegate) == 0 || !parent.Foreign)
 	switch {
 	case isUnaccounted && !isAdopted:
-		return keepZone(zone, "it was delegated from another provider, and "+parent.Name+" at the one that is named has no NS set for it",
-			nameParentProvider(zone)+"\nor, if no parent has the set any more, add --adopt="+zone.Name)
+		return keepZone(zone, "it was delegated from another provider, and dnsctl has found no NS set at one",
+			nameParentProvider(zone)+"\nor, if no other provider has the set any more, add --adopt="+zone.Name)
 	case isUnaccounted:
 		t.Overrides = true
+		t.Warnings = append(t.Warnings, "the zone "+zone.Name+" was delegated from another provider, and goes because it is adopted; "+
+			"if any provider still has its NS set, a stranger may take the name over")
 	case parent.NS(zone.Name) == nil && !zone.Private:
 		t.Warnings = append(t.Warnings,
 			"no delegation of "+zone.Name+" was found; if another provider has one, it has to go first: "+nameThatProvider)

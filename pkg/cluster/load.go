@@ -135,27 +135,36 @@ func readFile(name string, stdin io.Reader, room int64) (File, error) {
 	return File{name, content}, nil
 }
 
-// expand lists a directory's manifests. Hidden entries, such as .git and editors' files, are not input.
+// expand lists a directory's manifests.
 func expand(path string) ([]string, error) {
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
 		return []string{path}, nil //nolint:nilerr // Opening the file reports why it can't be read.
 	}
 	var names []string
+	err := walk(path, func(name string, _ fs.DirEntry) {
+		if isManifest(name) {
+			names = append(names, name)
+		}
+	})
+	return names, err
+}
+
+// walk visits a directory's files and links. Hidden entries, such as .git and editors' files, are not input.
+func walk(dir string, visit func(name string, entry fs.DirEntry)) error {
 	// The separator makes WalkDir follow the path itself if it is a link.
-	root := filepath.Clean(path) + string(filepath.Separator)
-	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+	root := filepath.Clean(dir) + string(filepath.Separator)
+	return filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
 		hidden := name != root && strings.HasPrefix(filepath.Base(name), ".")
 		switch {
 		case hidden && entry.IsDir():
 			return filepath.SkipDir
 		case err != nil:
 			return err
-		case !hidden && !entry.IsDir() && isManifest(name):
-			names = append(names, name)
+		case !hidden && !entry.IsDir():
+			visit(name, entry)
 		}
 		return nil
 	})
-	return names, err
 }
 
 func isManifest(path string) bool {

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/audit"
+	"github.com/dnsctl/dnsctl/internal/scan"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/validate"
 )
@@ -66,12 +68,30 @@ func Audit(ctx context.Context, store Store, opts Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	if !store.Provider.Traits().Visibility {
+		takeVisibility(scanned, opts.Input)
+	}
 	auditor := audit.Auditor{
 		Store: scanned, DNS: opts.newClient(), Cloud: store.finder(), Input: opts.Input, Now: opts.now(), Progress: opts.Progress,
 	}
 	report := Report{Listing: listingOf(scanned), Findings: lists.Map(auditor.Findings(ctx), exportFinding)}
 	slices.SortStableFunc(report.Findings, byUrgency)
 	return report, context.Cause(ctx)
+}
+
+// takeVisibility is for a store on which the specs decide. A zone is private if all those of its clusters say so.
+func takeVisibility(scanned *scan.Store, input []cluster.Spec) {
+	wishes := map[string][]bool{}
+	for _, spec := range input {
+		wishes[spec.Name] = append(wishes[spec.Name], spec.Zone.Private)
+	}
+	for _, zone := range scanned.Sound() {
+		var arePrivate []bool
+		for _, c := range zone.Clusters {
+			arePrivate = append(arePrivate, wishes[c.Name]...)
+		}
+		zone.Private = len(arePrivate) > 0 && !slices.Contains(arePrivate, false)
+	}
 }
 
 func exportFinding(f audit.Finding) Finding {

@@ -3,9 +3,11 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/audit"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/elbhost"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/scan"
@@ -31,7 +33,8 @@ const (
 	BadInventory KeepReason = "inventory"
 	OtherOwner   KeepReason = "other-owner"
 	Young        KeepReason = "young"
-	// InUse points at a load balancer that exists, and Unchecked at one that could not be looked up.
+	// InUse points at a load balancer that exists, and Unchecked at one that could not be looked up,
+	// or may have records in a zone that could not be read.
 	InUse     KeepReason = "in-use"
 	Unchecked KeepReason = "unchecked"
 )
@@ -43,6 +46,8 @@ type guards struct {
 	now     time.Time
 	cloud   cloud.Finder
 	dns     *dnscheck.Client
+	// targets has where the CNAMEs and aliases of the scanned zones lead.
+	targets map[string][]string
 }
 
 // byRecords returns no reason for a cluster that its inventory and the input do not protect.
@@ -58,6 +63,14 @@ func (g guards) byRecords(c scan.Cluster) (KeepReason, string) {
 		return OtherOwner, fmt.Sprintf("its owner is %q", c.Inventory.Owner)
 	case g.now.Sub(c.Inventory.CreatedAt()) <= g.OlderThan:
 		return Young, fmt.Sprintf("it was created at %s, within the last %v", c.Inventory.Created, g.OlderThan)
+	}
+	return "", ""
+}
+
+// byUnreadZones returns a reason if the cluster may have another half, with signs of life that no one has seen.
+func byUnreadZones(c scan.Cluster, zones []*scan.Zone) (KeepReason, string) {
+	if slices.ContainsFunc(zones, func(zone *scan.Zone) bool { return zone.Err != nil && dnsname.Within(c.Name, zone.Name) }) {
+		return Unchecked, "it may be alive in a zone that could not be read"
 	}
 	return "", ""
 }
@@ -78,9 +91,10 @@ func (g guards) byLoadBalancers(ctx context.Context, c scan.Cluster) (KeepReason
 }
 
 func (g guards) findLoadBalancer(ctx context.Context, set scan.Set) (target string, exists bool, err error) {
-	if elbhost.Region(set.Target) != "" {
-		isGone, err := audit.IsBalancerGone(ctx, g.cloud, g.dns.FindEnd(ctx, set.Target))
-		return set.Target, !isGone, err
+	for _, host := range g.balancersBehind(ctx, set.Target) {
+		if isGone, err := audit.IsBalancerGone(ctx, g.cloud, g.dns.FindEnd(ctx, host)); !isGone {
+			return host, true, err
+		}
 	}
 	finder, findsAddresses := g.cloud.(cloud.AddressFinder)
 	if !findsAddresses || set.IsPlaceholder {
@@ -92,4 +106,24 @@ func (g guards) findLoadBalancer(ctx context.Context, set scan.Set) (target stri
 		}
 	}
 	return "", false, nil
+}
+
+// balancersBehind follows a target to the AWS load balancers that it leads to: through the scanned
+// zones, whose aliases DNS would not show, and then through DNS.
+func (g guards) balancersBehind(ctx context.Context, target string) []string {
+	var hosts []string
+	isSeen := map[string]bool{"": true}
+	for queue := []string{target}; len(queue) > 0; queue = queue[1:] {
+		switch name := queue[0]; {
+		case isSeen[name]:
+		case elbhost.Region(name) != "":
+			hosts = append(hosts, name)
+		case len(g.targets[name]) > 0:
+			queue = append(queue, g.targets[name]...)
+		default:
+			queue = append(queue, g.dns.FindEnd(ctx, name).Chain[1:]...)
+		}
+		isSeen[queue[0]] = true
+	}
+	return hosts
 }

@@ -128,13 +128,20 @@ type candidate struct {
 
 func (g guards) judge(ctx context.Context, scanned *scan.Store) []candidate {
 	var all []candidate
+	g.targets = map[string][]string{}
 	for _, zone := range scanned.Sound() {
+		for _, set := range zone.Pointers {
+			g.targets[set.Name] = append(g.targets[set.Name], set.Target)
+		}
 		for _, c := range zone.Clusters {
 			all = append(all, candidate{Cluster: c, zone: zone})
 		}
 	}
 	all = parallel.Map(all, func(c candidate) candidate {
 		c.reason, c.message = g.byRecords(c.Cluster)
+		if c.reason == "" {
+			c.reason, c.message = byUnreadZones(c.Cluster, scanned.Zones)
+		}
 		if c.reason == "" {
 			c.reason, c.message = g.byLoadBalancers(ctx, c.Cluster)
 		}

@@ -67,7 +67,9 @@ func checkSavedEffects(ctx context.Context, runs []*zoneRun, reviewed []Effect) 
 		zone := &effects.Zone{Zone: z.zone, Provider: z.provider(), Parent: z.parent()}
 		for _, p := range lists.Filter(z.plans, (*Plan).Writable) {
 			writes[p] = p.asWrite()
-			writes[p].Effects = slices.Clone(z.handovers)
+			if p.Goal() != Remove || p.tearsDown() {
+				writes[p].Effects = slices.Clone(z.handovers)
+			}
 			zone.Writes = append(zone.Writes, writes[p])
 			zone.IsDeleted = zone.IsDeleted || slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Action == DeleteZone })
 		}
@@ -90,7 +92,7 @@ func checkSavedEffects(ctx context.Context, runs []*zoneRun, reviewed []Effect) 
 				}
 			}
 		}
-		z.stopPartners(plans)
+		z.spreadStaleness(plans)
 	}
 }
 

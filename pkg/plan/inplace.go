@@ -23,7 +23,10 @@ func (p *Plan) markInPlace(why string) {
 
 // findAppliedPlans takes the zone with the records of these plans as they are now.
 func (z *zoneRun) findAppliedPlans(ctx context.Context, now observe.Zone, plans []*Plan) error {
-	plans = lists.Filter(plans, (*Plan).hasRecordsToWrite)
+	// Set-up comes before the records, so they vouch for it. What follows them has to be looked at too.
+	plans = lists.Filter(plans, func(p *Plan) bool {
+		return !p.tearsDown() && (p.hasRecordsToWrite() || !slices.ContainsFunc(p.Changes, Change.isSetUp))
+	})
 	if len(plans) == 0 {
 		return nil
 	}
@@ -39,10 +42,7 @@ func (z *zoneRun) findAppliedPlans(ctx context.Context, now observe.Zone, plans 
 		}
 	}
 
-	// Set-up comes before the records, so only what follows them has to be looked at too.
-	plans = lists.Filter(plans, func(p *Plan) bool {
-		return p.hasRecordsInPlace(now.Records) && !p.tearsDown()
-	})
+	plans = lists.Filter(plans, func(p *Plan) bool { return p.hasRecordsInPlace(now.Records) })
 	var inParent rrset.ByName
 	if slices.ContainsFunc(plans, (*Plan).changesDelegation) {
 		var err error

@@ -29,11 +29,15 @@ func (p *Plan) isIdleAndUnmarked() bool {
 }
 
 func (p *Plan) warnOfMissingMark() {
-	if p.isIdleAndUnmarked() {
-		p.Warnings = append(p.Warnings, fmt.Sprintf(
-			"the zone %s is not yet marked as delegated from another provider, and until it is, %s; "+
-				"precreate marks it, and so does an apply that is confirmed in advance", p.Zone.Name, lackOfMark))
+	if !p.isIdleAndUnmarked() {
+		return
 	}
+	remedy := "applying this plan marks it"
+	if p.opts.OnlyWithChanges {
+		remedy = "precreate marks it, and so does an apply that is confirmed in advance"
+	}
+	p.Warnings = append(p.Warnings,
+		fmt.Sprintf("the zone %s is not yet marked as delegated from another provider, so %s; %s", p.Zone.Name, lackOfMark, remedy))
 }
 
 // markIdleZones does for the zones that need no other write what delegate does for the rest.

@@ -46,6 +46,9 @@ func OpenWith(ctx context.Context, r io.Reader, opts OpenOptions, connect func(c
 	}
 	for i, p := range plans {
 		p.opts.DelegationWait = opts.DelegationWait
+		if opts.Revert || p.Goal() == Remove {
+			p.shares = p.sharedKeys()
+		}
 		switch {
 		case opts.Revert:
 			p.invert(file.Record || p.Writable())

@@ -116,6 +116,8 @@ type Plan struct {
 	// sentIn has the batch of each write that landed, or may have. isInDoubt is set for the latter.
 	sentIn    []string
 	isInDoubt bool
+	// shares are, in a saved plan that takes records away, the sets that another cluster's plan changes for this one too.
+	shares []rrset.Key
 	// isInverted marks a plan that undoes a run, and isInPlace a saved one whose changes are there already.
 	isInverted, isInPlace bool
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/effects"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/zoneplan"
@@ -30,6 +31,10 @@ func (z *zoneRun) checkSavedTeardown(ctx context.Context) {
 		}
 		now := zoneplan.PlanTeardown(zone, departure)
 		p.Err, p.Warnings = now.Err, append(p.Warnings, now.Warnings...)
+		if p.Err == nil && now.DeleteZone {
+			handovers, warnings := effects.OfDeletion(ctx, z.provider(), zone.Zone)
+			z.handovers, p.Warnings = handovers, append(p.Warnings, warnings...)
+		}
 		if p.Err != nil || p.showsTeardown(now) {
 			continue
 		}

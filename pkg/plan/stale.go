@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
@@ -46,7 +47,15 @@ func (z *zoneRun) checkSaved(now rrset.ByName, plans []*Plan) {
 			p.checkSavedRecords(now, edited)
 		}
 	}
+	z.spreadStaleness(plans)
+}
+
+// spreadStaleness stops the plans that cannot go ahead without one that is stale.
+func (z *zoneRun) spreadStaleness(plans []*Plan) {
 	z.stopPartners(plans)
+	for z.stopForSharers(plans) {
+		z.stopPartners(plans)
+	}
 }
 
 // stopPartners makes each plan stale that is in a batch with one that cannot be applied.
@@ -74,10 +83,13 @@ func (p *Plan) checkSavedRecords(now rrset.ByName, edited map[rrset.Key]bool) {
 			continue
 		}
 		p.Changes[i].Before = now.Get(change.key())
+		obstacles := observe.Cuts(now, p.Zone.Name, change.Name)
 		if change.After == nil {
+			if observe.IsGlue(obstacles, change.Before) {
+				p.stale(change, "has become the glue of a delegation since the plan was made")
+			}
 			continue
 		}
-		obstacles := observe.Cuts(now, p.Zone.Name, change.Name)
 		for _, set := range now[change.Name] {
 			isReplaced := edited[rrset.KeyOf(&set)] && set.Policy == ""
 			if !isReplaced && obstructs(&set, change.After) {
@@ -85,7 +97,11 @@ func (p *Plan) checkSavedRecords(now rrset.ByName, edited map[rrset.Key]bool) {
 			}
 		}
 		if len(obstacles) > 0 {
-			p.stale(change, fmt.Sprintf("%s %s was added after the plan was made", obstacles[0].Name, rrset.Describe(&obstacles[0])))
+			since := "was added after the plan was made"
+			if p.isInverted {
+				since = "is in the way of what the name held before"
+			}
+			p.stale(change, fmt.Sprintf("%s %s %s", obstacles[0].Name, rrset.Describe(&obstacles[0]), since))
 		}
 	}
 }
@@ -128,12 +144,20 @@ func (p *Plan) checkBefore(change Change, now rrset.ByName) bool {
 		return true
 	}
 	change.Before = held
-	p.Conflicts = append(p.Conflicts, staleFinding(change))
+	p.addStale(staleFinding(change))
 	return false
 }
 
 func (p *Plan) stale(change Change, message string) {
 	finding := staleFinding(change)
 	finding.Message = message
+	p.addStale(finding)
+}
+
+func (p *Plan) addStale(finding Finding) {
+	if p.isInverted {
+		finding.Message = strings.Replace(finding.Message, "after the plan was made", "after the run", 1)
+		finding.Fix = "revert the later runs first, or apply the earlier spec"
+	}
 	p.Conflicts = append(p.Conflicts, finding)
 }

@@ -23,7 +23,7 @@ const (
 
 // Why a set or a zone is rejected. Each is returned wrapped.
 var (
-	ErrUnsigned   = errors.New("the parent has a DS, and the zone is served unsigned")
+	ErrUnsigned   = errors.New("the parent has a stale DS, or a server lacks the signed zone")
 	ErrNoMatch    = errors.New("the parent's DS matches none of the zone's keys")
 	ErrSignatures = errors.New("has no valid signature")
 	ErrNoProof    = errors.New("neither gives a DS for it nor proves that there is none")
