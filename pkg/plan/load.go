@@ -35,6 +35,8 @@ func decodeSaved(r io.Reader) (savedFile, error) {
 	// A newer format may not fit these types, but Unmarshal fills what does.
 	err = json.Unmarshal(content, &file)
 	switch {
+	case len(content) == 0:
+		return savedFile{}, errors.New("it is empty; the run that was to write it may have been killed")
 	case file.Version > latestVersion:
 		return savedFile{}, errors.New("it was written by a newer dnsctl; upgrade dnsctl")
 	case err != nil:
