@@ -122,6 +122,7 @@ func TestALoadBalancerIsGoneOnlyIfDNSAndTheCloudAgree(t *testing.T) {
 	t.Cleanup(aws.Close)
 	n.Zones[harness.TLD]["com"] += "amazonaws NS old.dns.net.\n"
 	n.Zones[21]["amazonaws.com"] = "@ NS old.dns.net.\nelsewhere." + domain + ". A #.9\n"
+	n.Zones[harness.Hosting]["dns.net"] += "front CNAME elsewhere." + domain + ".\nwww.lame NS lame\n"
 	resolver := companyResolver(t, n)
 	flags := append(n.Start(t, dir), "--provider=route53", "--resolver", n.Addr(53))
 	cli := harness.CLI{T: t, Dir: dir, Env: testenv.Env(aws.URL)}
@@ -143,6 +144,15 @@ func TestALoadBalancerIsGoneOnlyIfDNSAndTheCloudAgree(t *testing.T) {
 	}
 	cli.Exits(0, append([]string{"prune", "--owner=ci", "--older-than=1ns", "--yes"}, flags...)...)
 	if left := zone.Dump(); strings.Contains(left, "gone") || strings.Count(left, "_dnsctl") != 2 {
+		t.Errorf("prune left\n%s", left)
+	}
+
+	// A CNAME is followed, and one that cannot be keeps its cluster too.
+	for name, target := range map[string]string{"behind": "front.dns.net", "unheard": "www.lame.dns.net"} {
+		cli.Exits(0, "apply", name+"."+dev, "--provider=route53", "--owner=hops", "--api-target", target, "--yes")
+	}
+	cli.Exits(1, append([]string{"prune", "--owner=hops", "--older-than=1ns", "--yes"}, flags...)...)
+	if left := zone.Dump(); strings.Count(left, "_dnsctl") != 4 {
 		t.Errorf("prune left\n%s", left)
 	}
 	if asked := resolver.Asked(); slices.ContainsFunc(asked, func(name string) bool { return strings.Contains(name, domain) }) {

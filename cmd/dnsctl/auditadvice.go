@@ -27,7 +27,7 @@ func (r *auditRun) withCommands(report fleet.Report, input []cluster.Spec) []fle
 			f.Fix += "\n  " + r.commandToApply(c, f)
 		}
 		if f.DeleteMends {
-			f.Fix += "\n  " + r.commandToDelete(c, isInInput[c.Name])
+			f.Fix += r.adviceToDelete(c, f.ID == fleet.Orphan, isInInput[c.Name])
 		}
 		return f
 	})
@@ -48,14 +48,15 @@ func (r *auditRun) commandToApply(c fleet.Cluster, f fleet.Finding) string {
 	return r.command(c, args)
 }
 
-// commandToDelete gives the input too where it can, so that a name which another cluster wants stays.
-func (r *auditRun) commandToDelete(c fleet.Cluster, isInInput bool) string {
-	args := []string{"delete", c.Name}
+// adviceToDelete gives the input too where it can, so that a name which another cluster wants stays.
+// Only for an orphan is the input known to be that of the cluster's owner, as prune needs it to be.
+func (r *auditRun) adviceToDelete(c fleet.Cluster, isOrphan, isInInput bool) string {
+	args, caveat := []string{"delete", c.Name}, ""
 	switch input := r.flags.sources.args(); {
 	case isInInput:
 		args = append(args, input...)
-	case len(input) > 0 && c.Managed:
-		args = append([]string{"prune"}, input...)
+	case isOrphan && c.Managed:
+		args, caveat = append([]string{"prune"}, input...), "; this takes all of its owner's orphans that are over an hour old"
 	}
 	if zone := cmp.Or(c.ZoneID, c.Zone); strings.Contains(zone, ".") {
 		// A zone file's id would be taken for a name.
@@ -66,7 +67,7 @@ func (r *auditRun) commandToDelete(c fleet.Cluster, isInInput bool) string {
 	if !c.Managed {
 		args = append(args, "--adopt")
 	}
-	return r.command(c, args)
+	return caveat + "\n  " + r.command(c, args)
 }
 
 func (r *auditRun) command(c fleet.Cluster, args []string) string {

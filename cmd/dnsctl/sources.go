@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +22,8 @@ const usualStore = "$" + statestore.URLVariable
 // sourceFlags say where the clusters' documents are.
 type sourceFlags struct {
 	files, stores []string
+	// passedOver has the stores' directories that are no clusters, and is true for one that seems to be part of one.
+	passedOver map[string]bool
 }
 
 func addSourceFlags(cmd *cobra.Command) *sourceFlags {
@@ -87,13 +90,20 @@ func (a *app) readSources(ctx context.Context, f *sourceFlags, only string) ([]c
 }
 
 func (f *sourceFlags) readStores(ctx context.Context, only string) (all []cluster.Stored, err error) {
+	var mu sync.Mutex
+	f.passedOver = map[string]bool{}
+	opts := statestore.Options{Cluster: only, PassedOver: func(url string, hasClusterFiles bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		f.passedOver[url] = hasClusterFiles
+	}}
 	for _, url := range lists.SortedSet(f.stores) {
 		if url == usualStore {
 			if url = os.Getenv(statestore.URLVariable); url == "" {
 				return nil, errors.New("--state has no URL, and " + statestore.URLVariable + " is not set; write --state=URL")
 			}
 		}
-		stored, err := statestore.Read(ctx, url, statestore.Options{Cluster: only})
+		stored, err := statestore.Read(ctx, url, opts)
 		if err != nil {
 			return nil, fmt.Errorf("--state: %w", err)
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -82,12 +84,26 @@ func (a *app) checkInputIsWhole(f *storeFlags) error {
 	for _, path := range empty {
 		a.warn(path + " is empty; if it should describe a cluster, that now looks gone")
 	}
+	var gaps, others []string
 	for _, path := range links {
-		message := path + " is a link that dnsctl does not follow, so any clusters behind it look gone; give it a -f of its own"
-		if f.removes {
-			return errors.New(message)
+		gaps = append(gaps, path+" is a link that dnsctl does not follow, so any clusters behind it look gone; give it a -f of its own")
+	}
+	for _, url := range slices.Sorted(maps.Keys(f.sources.passedOver)) {
+		if f.sources.passedOver[url] {
+			gaps = append(gaps, url+" has a cluster's files and no config, so that cluster looks gone; restore the file, or remove the rest")
+		} else {
+			others = append(others, url)
 		}
-		a.warn(message)
+	}
+	if len(others) > 0 {
+		a.warn("no config is directly in " + someOf(others) + ", so any clusters there look gone")
+	}
+
+	if f.removes && len(gaps) > 0 {
+		return errors.New(gaps[0])
+	}
+	for _, gap := range gaps {
+		a.warn(gap)
 	}
 	return nil
 }

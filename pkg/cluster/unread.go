@@ -4,12 +4,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // Unread returns what Load passes over in these paths although it may stand for clusters: links to
-// directories that are not input themselves, and manifests that are empty. Ask before taking a cluster
+// directories that are not input themselves, and manifests and directories that are empty. Ask before taking a cluster
 // that the input lacks for one that is gone.
 func Unread(paths []string) (links, empty []string) {
 	var read []string
@@ -33,7 +34,7 @@ func Unread(paths []string) (links, empty []string) {
 		switch {
 		case isLink && (err != nil || info.IsDir() && !isRead(name)):
 			links = append(links, name)
-		case err == nil && info.Mode().IsRegular() && info.Size() == 0 && isManifest(name):
+		case err == nil && info.Mode().IsRegular() && isManifest(name) && isBlank(name, info.Size()):
 			empty = append(empty, name)
 		}
 	}
@@ -42,9 +43,24 @@ func Unread(paths []string) (links, empty []string) {
 			visit(path, fs.FileInfoToDirEntry(info))
 		} else if err == nil {
 			_ = walk(path, visit) // Load reports what cannot be read.
+			if manifests, _ := expand(path); len(manifests) == 0 {
+				empty = append(empty, path)
+			}
 		}
 	}
 	return links, empty
+}
+
+var blank = regexp.MustCompile(`^(?:\s|\x{feff}|#.*|---)*$`)
+
+// isBlank reports whether a file has nothing but comments.
+func isBlank(name string, size int64) bool {
+	const longestComment = 1 << 20
+	if size > longestComment {
+		return false
+	}
+	content, err := os.ReadFile(name)
+	return err == nil && blank.Match(content)
 }
 
 func realPath(path string) (string, error) {

@@ -64,6 +64,10 @@ func (s *Session) providerURL(spec cluster.Spec) givenURL {
 func (s *Session) chooseProvider(fromInput, cloudDefault candidate) givenURL {
 	option := trusted(s.opts.Provider, s.opts.Labels.Provider)
 	environment := trusted(os.Getenv(ProviderVariable), ProviderVariable)
+	// A plan that was saved under the variable has its URL.
+	if fromInput.text == environment.text {
+		fromInput = environment
+	}
 	chosen := cmp.Or(option, fromInput, environment, cloudDefault)
 	if !chosen.isSet() {
 		return givenURL{err: fmt.Errorf("%w: give %s, spec.provider or %s as one of %s",

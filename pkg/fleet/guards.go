@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/elbhost"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/scan"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 )
 
@@ -48,6 +50,8 @@ type guards struct {
 	dns     *dnscheck.Client
 	// targets has where the CNAMEs and aliases of the scanned zones lead.
 	targets map[string][]string
+	// warn may be called from several goroutines.
+	warn func(message string)
 }
 
 // byRecords returns no reason for a cluster that its inventory and the input do not protect.
@@ -91,7 +95,14 @@ func (g guards) byLoadBalancers(ctx context.Context, c scan.Cluster) (KeepReason
 }
 
 func (g guards) findLoadBalancer(ctx context.Context, set scan.Set) (target string, exists bool, err error) {
-	for _, host := range g.balancersBehind(ctx, set.Target) {
+	hosts, err := g.balancersBehind(ctx, set.Target)
+	// Where there is no DNS at all, a host name is as opaque as an address. One that fails by itself is a doubt.
+	if errors.Is(err, dnscheck.ErrNoDNS) {
+		g.warn(fmt.Sprintf("%v, so a load balancer behind %s would not show", dnscheck.ErrNoDNS, set.Target))
+	} else if err != nil {
+		return set.Target, false, err
+	}
+	for _, host := range hosts {
 		if isGone, err := audit.IsBalancerGone(ctx, g.cloud, g.dns.FindEnd(ctx, host)); !isGone {
 			return host, true, err
 		}
@@ -110,8 +121,7 @@ func (g guards) findLoadBalancer(ctx context.Context, set scan.Set) (target stri
 
 // balancersBehind follows a target to the AWS load balancers that it leads to: through the scanned
 // zones, whose aliases DNS would not show, and then through DNS.
-func (g guards) balancersBehind(ctx context.Context, target string) []string {
-	var hosts []string
+func (g guards) balancersBehind(ctx context.Context, target string) (hosts []string, err error) {
 	isSeen := map[string]bool{"": true}
 	for queue := []string{target}; len(queue) > 0; queue = queue[1:] {
 		switch name := queue[0]; {
@@ -121,9 +131,15 @@ func (g guards) balancersBehind(ctx context.Context, target string) []string {
 		case len(g.targets[name]) > 0:
 			queue = append(queue, g.targets[name]...)
 		default:
-			queue = append(queue, g.dns.FindEnd(ctx, name).Chain[1:]...)
+			end := g.dns.FindEnd(ctx, name)
+			// A load balancer on the way is judged by itself.
+			if balancer := lists.Find(end.Chain, func(link string) bool { return elbhost.Region(link) != "" }); balancer != nil {
+				queue = append(queue, *balancer)
+			} else if end.Err != nil {
+				err = end.Err
+			}
 		}
 		isSeen[queue[0]] = true
 	}
-	return hosts
+	return hosts, err
 }

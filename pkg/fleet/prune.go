@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/observe"
@@ -43,6 +44,8 @@ type Pruning struct {
 	Kept  []Kept
 	// Errs has an error for each zone that could not be read. Its clusters stay.
 	Errs []error
+	// Warnings say which guard could not be applied in full.
+	Warnings []string
 }
 
 // TooManyError means that more clusters would go than PruneOptions.Max, as when the input is incomplete.
@@ -70,8 +73,17 @@ func Prune(ctx context.Context, store Store, opts PruneOptions) (Pruning, error)
 	}
 
 	pruning := Pruning{Errs: listingOf(scanned).Errs}
+	var mu sync.Mutex
+	g.warn = func(message string) {
+		mu.Lock()
+		defer mu.Unlock()
+		pruning.Warnings = append(pruning.Warnings, message)
+	}
+	judged := g.judge(ctx, scanned)
+	pruning.Warnings = lists.SortedSet(pruning.Warnings)
+
 	var gone []candidate
-	for _, c := range g.judge(ctx, scanned) {
+	for _, c := range judged {
 		if c.reason == "" {
 			gone = append(gone, c)
 		} else {

@@ -48,6 +48,9 @@ type Options struct {
 	// Cluster is the only one that the caller needs. If the store has a directory of that name with a
 	// cluster in it, no other is read. Leave it empty where the other clusters count, as when changing DNS.
 	Cluster string
+	// PassedOver, if not nil, is told the URL of each directory that has no config, and whether it has other
+	// files that kops keeps of a cluster. It is called from several goroutines.
+	PassedOver func(url string, hasClusterFiles bool)
 }
 
 // Read returns the clusters at s3://BUCKET[/PREFIX], gs://BUCKET[/PREFIX] or file://DIR, in the order of their names.
@@ -63,7 +66,7 @@ func Read(ctx context.Context, url string, opts Options) ([]cluster.Stored, erro
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", at.url(""), err)
 	}
-	r := &reader{at: at, files: files}
+	r := &reader{at: at, files: files, passedOver: opts.PassedOver}
 	if name, err := dnsname.Parse(opts.Cluster); err == nil && mayBeCluster(name) {
 		found, err := r.readClusters(ctx, []string{name})
 		if len(found) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -82,8 +85,9 @@ type backend interface {
 }
 
 type reader struct {
-	at    location
-	files backend
+	at         location
+	files      backend
+	passedOver func(url string, hasClusterFiles bool)
 	// bytes and clusters count towards the limits.
 	bytes, clusters atomic.Int64
 }
@@ -179,6 +183,9 @@ func (r *reader) listCluster(ctx context.Context, name string) ([]entry, error) 
 	case own.file(configFile) == nil && slices.Contains(own.dirs, configFile) && strings.Contains(name, "."):
 		return nil, fmt.Errorf("%s: expected a file, found a directory", r.at.url(name+"/"+configFile))
 	case own.file(configFile) == nil:
+		if r.passedOver != nil {
+			r.passedOver(r.at.url(name+"/"), own.file(completedFile) != nil || slices.Contains(own.dirs, groupsDir))
+		}
 		return nil, nil
 	}
 	wanted := lists.Filter(own.files, func(file entry) bool { return file.name == configFile || file.name == completedFile })
