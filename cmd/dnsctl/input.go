@@ -114,8 +114,8 @@ func (a *app) choose(ctx context.Context, f *inputFlags, args []string) (chosen,
 	named, _ := cluster.Named(args[0])
 	chosen = lists.Filter(all, func(spec cluster.Spec) bool { return spec.Name == named.Name })
 	if len(chosen) == 0 {
-		return nil, nil, fmt.Errorf("unexpected argument %q: the input has no cluster of that name, and one that is gone needs no input; %s",
-			args[0], argumentHint)
+		const why = "the input has no cluster of that name, and one that is gone needs no input"
+		return nil, nil, fmt.Errorf("unexpected argument %q: %s; %s", args[0], why, argumentHint)
 	}
 	return chosen, lists.Filter(all, func(spec cluster.Spec) bool { return spec.Name != named.Name }), nil
 }

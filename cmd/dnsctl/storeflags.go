@@ -90,7 +90,7 @@ func (a *app) checkInputIsWhole(f *storeFlags) error {
 	}
 	for _, url := range slices.Sorted(maps.Keys(f.sources.passedOver)) {
 		if f.sources.passedOver[url] {
-			gaps = append(gaps, url+" has a cluster's files and no config, so that cluster looks gone; restore the file, or remove the rest")
+			gaps = append(gaps, url+" has a cluster's files and no config, so that cluster looks gone; restore or remove it")
 		} else {
 			others = append(others, url)
 		}

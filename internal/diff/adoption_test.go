@@ -28,11 +28,15 @@ func TestASpecAdoptsOnlyWhatItNamesAndOnlyIfAllowed(t *testing.T) {
 
 func TestARemovalLeavesOthersTheirNames(t *testing.T) {
 	together := remove
-	together.JoinSharers = true
+	together.Cautious = true
 	run(t, []row{
 		{
 			name: "one that is outside the run", policy: remove, specs: lines("a by name"), reserved: map[string]string{"x.z": "b.z"},
 			zone: lines("x A 192.0.2.7 by=a", "y A 192.0.2.8 by=a"), want: lines("a: - y A", "a: unlisted", "a: = x A shared"),
+		},
+		{
+			name: "one that may have put a placeholder there", policy: together, specs: lines("a by name"),
+			zone: lines("x TXT text by=a", "x A PH"), want: lines("a: - x TXT", "a: unlisted", "a: = x A not-ours"),
 		},
 		{
 			name: "one whose own removal may fail", policy: together, specs: lines("a by name", "b by name"),

@@ -32,7 +32,7 @@ func (c *clusterDraft) whyDeleteKeeps(set *dnsprovider.RecordSet, isKnown bool) 
 		return nil
 	case set.ReadOnly != "":
 		return keep(finding.Untouchable, set.ReadOnly, "")
-	case precreate.IsPlaceholder(set), c.tookPlaceholdersPlace(set):
+	case precreate.IsPlaceholder(set) && (isKnown || !c.zone.Cautious), c.tookPlaceholdersPlace(set):
 		return nil
 	case isKnown:
 		return keep(finding.NotOurs, "it is not ours", "to remove it too: delete --adopt="+set.Name)

@@ -29,8 +29,9 @@ type Policy struct {
 	AdoptAll bool
 	// AllowAdopt lets the states' Adoptions count.
 	AllowAdopt bool
-	// JoinSharers has the clusters that list one name removed together or not at all.
-	JoinSharers bool
+	// Cautious is for a removal of clusters that no one has named. Those that list one name go together
+	// or not at all, and a placeholder that is not known to be theirs stays.
+	Cautious bool
 	// Now is the creation time of a new inventory.
 	Now time.Time
 }
@@ -130,7 +131,7 @@ func decide(fleet Fleet, zone observe.Zone, policy Policy, doomed map[string]boo
 			step(c)
 		}
 	}
-	if policy.JoinSharers {
+	if policy.Cautious {
 		z.joinSharers()
 	}
 	return z

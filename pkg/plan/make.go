@@ -57,7 +57,7 @@ func (o Options) forPlanner() planner.Options {
 		Policy: diff.Policy{
 			Targets: o.Goal == Converge, Placeholders: o.Goal != Remove, Remove: o.Goal == Remove,
 			Adopt: lists.Map(o.Adopt, dnsname.Canonical), AdoptAll: o.AdoptAll, AllowAdopt: o.AllowAdopt && o.Goal == Converge,
-			JoinSharers: o.Exact && o.Goal == Remove, Now: o.Now,
+			Cautious: o.Exact && o.Goal == Remove, Now: o.Now,
 		},
 		DelegationWait: o.DelegationWait, Bystanders: o.Bystanders,
 	}
