@@ -64,12 +64,15 @@ func inNewZone(args ...string) []string {
 func TestANewBlockListensWithTheOthersAndIsShown(t *testing.T) {
 	t.Parallel()
 	for name, corefile := range map[string]string{
-		"plain":               ". {{;errors;}",
-		"in a snippet":        "(listen) {;bind 127.0.0.1;};.:PORT {;import listen;errors;}",
-		"in an import":        "import conf/*.server",
-		"with an exception":   ".:PORT {;bind 127.0.0.1 192.0.2.1 {;except 192.0.2.1;};errors;}",
-		"with CRLF":           "DNS.Example.NET.:PORT {\r;bind 127.0.0.1\r;errors\r;}\r",
-		"only dnsctl's block": "# dnsctl:begin a.example;a.example {{;errors;};# dnsctl:end a.example",
+		"plain":                ". {{;errors;}",
+		"in a snippet":         "(listen) {;bind 127.0.0.1;};.:PORT {;import listen;errors;}",
+		"in an import":         "import conf/*.server",
+		"with an exception":    ".:PORT {;bind 127.0.0.1 192.0.2.1 {;except 192.0.2.1;};errors;}",
+		"with CRLF":            "DNS.Example.NET.:PORT {\r;bind 127.0.0.1\r;errors\r;}\r",
+		"only dnsctl's block":  "# dnsctl:begin com;com {{;errors;};# dnsctl:end com",
+		"after a side block":   "consul:PORT {;bind 127.0.0.2;errors;};example.com {{;errors;}",
+		"in the closest block": ".:PORT {;bind 127.0.0.2;errors;};example.com {{;errors;}",
+		"beside its twin":      "(other) {;bind 127.0.0.2;};dev.example.com:PORT {;import other;errors;};. {{;errors;}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -105,7 +108,7 @@ func TestANewZoneTakesNoNameInSilence(t *testing.T) {
 		"with.db.txt":            bareZone + "nas.dev A 192.0.2.7",
 		"without.db.txt":         bareZone + "www A 192.0.2.7;*.prod A 192.0.2.7",
 		"wildcard.db.txt":        bareZone + "* A 192.0.2.7",
-		"cut.db.txt":             bareZone + "www A 192.0.2.7;dev NS ns.dev;ns.dev A 192.0.2.53",
+		"example.com.zone":       bareZone + "nas.dev A 192.0.2.7",
 		"auto/db.example.com":    bareZone + "nas.dev A 192.0.2.7",
 		"sub/x.dev.example.com.": bareZone + "@ A 192.0.2.7",
 	}
@@ -126,6 +129,10 @@ func TestANewZoneTakesNoNameInSilence(t *testing.T) {
 		"the zone above":         {"example.com {{;file with.db.txt;}", nas, conflict},
 		"the zone above by auto": {". {{;auto {;directory auto;};}", nas, conflict},
 		"a zone below":           {". {{;root sub;file x.dev.example.com. x.dev.example.com;}", "x.dev.example.com", conflict},
+		"auto on another listener": {
+			`example.com:PORT {;bind 127.0.0.2;errors;};` +
+				`. {{;auto {;directory . (.*)\.zone {1};};}`, nas, conflict,
+		},
 
 		"a wildcard above": {"example.com {{;file wildcard.db.txt;}", nas, warning},
 		"a prefix rewrite": {
@@ -140,7 +147,6 @@ func TestANewZoneTakesNoNameInSilence(t *testing.T) {
 		},
 		"another rewrite":       {". {{;rewrite name nas.example.com nas.example.net;" + target + "}", "nas.example.com", nothing},
 		"other names above":     {"example.com {{;file without.db.txt;}", "www.example.com", nothing},
-		"a delegation above":    {"example.com {{;file cut.db.txt;}", "www.example.com", nothing},
 		"hosts for other zones": {". {{;hosts lan.hosts printer;}", "printer", nothing},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -194,7 +200,17 @@ func TestNamesThatCoreDNSWouldNotServeAreRefused(t *testing.T) {
 		"a template that stops all": {own + `template IN A {;match ^nas\.;` + answer + ";};}", false},
 		"a rewrite":                 {own + "rewrite name suffix c1.example.com c2.example.com;}", false},
 		"auto behind a file":        {". {{;file other.txt com;auto {;directory . (.*)\\.zone {1};};}", false},
+		"a rewrite that continues": {
+			own + "rewrite continue name api.c1.example.com api.c1.example.com;rewrite name suffix c1.example.com c2.example.com;}", false,
+		},
 
+		"a rewrite to itself": {own + "rewrite name suffix .example.com .example.com answer auto;}", true},
+		"a rewrite that exempts": {
+			own + `rewrite stop name exact api.c1.example.com api.c1.example.com;rewrite name regex ^api\.c1\.(.*)\.$ www.{1};}`, true,
+		},
+		"a rewrite there and back": {
+			own + `rewrite continue name regex ^api\.(.*)\.$ www.{1};rewrite name prefix www. api.;}`, true,
+		},
 		"a forward above":            {own + "};. {{;forward . 127.0.0.2:PORT;}", true},
 		"a block beside":             {own + "};c2.example.com {{;errors;};x.api.c1.example.com {{;errors;}", true},
 		"a block on another address": {own + "};c1.example.com:PORT {;bind 127.0.0.2;errors;}", true},

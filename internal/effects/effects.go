@@ -54,18 +54,31 @@ func Handovers(query dnsprovider.ServingQuery, review dnsprovider.ServingReview)
 	})
 }
 
-// OfDeletion returns the Handovers of deleting a zone. A failure to find them holds no removal up, and is a warning.
-func OfDeletion(ctx context.Context, provider dnsprovider.Provider, zone dnsprovider.Zone) (found []finding.Effect, warnings []string) {
+// Deletion is what deleting a zone does to the rest of its DNS server.
+type Deletion struct {
+	Handovers []finding.Effect
+	Warnings  []string
+	// Dependents would fail without the zone.
+	Dependents []dnsprovider.Obstacle
+}
+
+// OfDeletion asks the zone's provider. A failure to find out holds no removal up, and is a warning.
+func OfDeletion(ctx context.Context, provider dnsprovider.Provider, zone observe.Zone) Deletion {
 	reviewer, ok := provider.(dnsprovider.ServingReviewer)
 	if !ok {
-		return nil, nil
+		return Deletion{}
 	}
-	query := dnsprovider.ServingQuery{Zone: zone, IsDeleted: true}
+	query := zone.ServingQuery()
+	query.IsDeleted = true
 	review, err := reviewer.ReviewServing(ctx, query)
-	if err != nil {
-		warnings = []string{fmt.Sprintf("could not tell what answers for the names in %s once it is gone: %v", zone.Name, err)}
+	if len(review.Dependents) > 0 {
+		return Deletion{Dependents: review.Dependents}
 	}
-	return Handovers(query, review), warnings
+	deletion := Deletion{Handovers: Handovers(query, review)}
+	if err != nil {
+		deletion.Warnings = []string{fmt.Sprintf("could not tell what answers for the names in %s once it is gone: %v", zone.Name, err)}
+	}
+	return deletion
 }
 
 func (z *Zone) failToLook(in string, err error) {

@@ -3,7 +3,9 @@
 package observe
 
 import (
+	"maps"
 	"net/netip"
+	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
@@ -39,6 +41,14 @@ type Zone struct {
 
 // Exists reports whether the provider has the zone.
 func (z Zone) Exists() bool { return z.ID != "" }
+
+// ServingQuery starts a query about the zone, with no sets.
+func (z Zone) ServingQuery() dnsprovider.ServingQuery {
+	if z.Exists() {
+		return dnsprovider.ServingQuery{Zone: z.Zone, NameServers: z.NameServers}
+	}
+	return dnsprovider.ServingQuery{Zone: z.Zone, NameServers: slices.Sorted(maps.Keys(z.Wish.NameServers))}
+}
 
 // Servers are a zone's name servers, and the addresses of those that lie inside it.
 type Servers struct {

@@ -43,15 +43,17 @@ func (z *Zone) reviewServing(ctx context.Context, created []*Zone) {
 	}
 }
 
-// reviewDeletion asks who gets the zone's names back.
+// reviewDeletion asks who gets the zone's names back, and keeps a zone that its server cannot do without.
 func (z *Zone) reviewDeletion(ctx context.Context) {
 	if z.Teardown.DeleteZone {
-		z.handovers, z.ServingWarnings = effects.OfDeletion(ctx, z.Provider, z.Zone.Zone)
+		deletion := effects.OfDeletion(ctx, z.Provider, z.Zone)
+		z.handovers, z.ServingWarnings = deletion.Handovers, deletion.Warnings
+		z.Teardown = z.Teardown.Unless(z.Zone, deletion.Dependents)
 	}
 }
 
 func (z *Zone) servingQuery(members []*Cluster, created []*Zone) dnsprovider.ServingQuery {
-	query := dnsprovider.ServingQuery{Zone: z.Zone.Zone}
+	query := z.Zone.ServingQuery()
 	for _, c := range members {
 		for _, set := range c.servedSets() {
 			query.Sets = append(query.Sets, dnsprovider.RecordSet{Name: set.Name, Type: set.Type})

@@ -18,14 +18,21 @@ import (
 // What a block would take if it were new is also what it gives back when it goes.
 
 func (r *reviewer) findDisplaced(before corefile.Config) {
+	isAdded := false
 	for _, added := range r.after {
 		at := added.listener()
 		isOld := func(old route) bool { return old.Zone == r.zone && old.isAt(at) && !old.isView() }
 		if added.Zone != r.zone || added.server.Label != r.zone || slices.ContainsFunc(r.before, isOld) {
 			continue
 		}
+		isAdded = true
 		r.checkNewListener(before, at)
 		r.checkLosses(r.before, at)
+	}
+	if isAdded {
+		r.checkAutos(r.after)
+		r.warnOfListenersLeftOut()
+		r.warnOfUnreadParts(before)
 	}
 }
 
@@ -35,6 +42,27 @@ func (r *reviewer) findReturning() {
 	staying := slices.DeleteFunc(slices.Clone(r.before), isLeaving)
 	for _, leaving := range lists.Filter(r.before, isLeaving) {
 		r.checkLosses(staying, leaving.listener())
+	}
+	r.checkAutos(staying)
+}
+
+// checkAutos looks at the blocks whose auto plugin picks the zone's file up, wherever they listen.
+func (r *reviewer) checkAutos(routes router) {
+	defer func(taker string) { r.taker = taker }(r.taker)
+	for _, way := range routes {
+		h := r.homeIn(*way.server)
+		gets := func(name string) bool { return slices.Contains(routes.lookUp(way.listener(), name), way) }
+		if h == nil || h.plugin.Name != "auto" || !gets(r.zone) && !dnsname.Within(way.Zone, r.zone) {
+			continue
+		}
+		r.taker = fmt.Sprintf("the new file that %s picks up", h.plugin)
+		loses := func(name string) bool { return dnsname.Within(name, r.zone) && gets(name) && h.admits(name) }
+		for _, plugin := range way.server.Plugins {
+			// Those that come before auto keep their names.
+			if plugin.Name == "auto" || !slices.Contains(order, plugin.Name) {
+				r.checkLoss(use{plugin, *way.server}, loses)
+			}
+		}
 	}
 }
 
@@ -55,18 +83,8 @@ func (r *reviewer) checkLosses(others router, at listener) {
 	}
 }
 
-// checkNewListener is for a block that binds to one address where the others have all. Its socket
-// would get every query to that address, and refuse those for other zones.
-func (r *reviewer) checkNewListener(before corefile.Config, at listener) {
-	routes := routesOf(before, func(string) bool { return true })
-	unbound := lists.Find(routes, func(r route) bool { return r.isAt(listener{port: at.port}) })
-	if unbound != nil && !slices.ContainsFunc(routes, func(r route) bool { return r.isAt(at) }) {
-		r.displace(fmt.Sprintf("bind %s would take every query to that address away from the block for %s (%s)",
-			at.host, unbound.server.Keys[0], unbound.server.Place), "leave bind out of plugins= in the provider's URL")
-	}
-}
-
 func (r *reviewer) checkLoss(u use, loses func(name string) bool) {
+	r.warnOfVariableZone(u)
 	zones := lists.Filter(u.zones(), func(zone string) bool { return dnsname.Within(r.zone, zone) || loses(zone) })
 	// A hosts plugin also answers for reverse names, whatever its zones are.
 	if len(zones) == 0 && u.Name != "hosts" {
@@ -112,6 +130,8 @@ func (r *reviewer) checkPatterns(u use, zones []string, loses func(string) bool)
 			case !loses(name):
 				// The example is a closer block's, which says nothing of the pattern's other names.
 				r.warnOfLoss(u, "may apply to names under "+r.zone)
+			case u.Name == "rewrite" && rewriteOf(u.Plugin).apply(pattern, name) == name:
+				// A rule that leaves a name as it is gives it no answer.
 			case isAimed && (answers || u.Name == "rewrite"):
 				r.displaceNames(u, []string{name})
 			default:
@@ -126,21 +146,25 @@ func (r *reviewer) checkZoneFiles(u use, loses func(string) bool) {
 	if err != nil {
 		r.warnOfUnread(u, err)
 	}
+	isAbove := func(file ZoneFile) bool { return dnsname.Within(r.zone, file.Origin) && !r.isOwn(file) }
+	above := lists.Filter(r.filesOf(u.server), isAbove)
 	for _, file := range files {
+		isCloser := func(other ZoneFile) bool { return len(other.Origin) > len(file.Origin) }
 		switch {
 		case r.isOwn(file):
 		case loses(file.Origin):
 			r.displaceZone(u, file.Origin)
 		case dnsname.Within(r.zone, file.Origin):
-			if err := r.checkZoneAbove(u, file, loses); err != nil {
+			if err := r.checkZoneAbove(u, file, slices.ContainsFunc(above, isCloser), loses); err != nil {
 				r.warnOfUnread(u, err)
 			}
 		}
 	}
 }
 
-// checkZoneAbove looks in the file of a zone that holds the new one's name.
-func (r *reviewer) checkZoneAbove(u use, file ZoneFile, loses func(string) bool) error {
+// checkZoneAbove looks in the file of a zone that holds the new one's name. With hasCloser, the block
+// also serves a zone between the two.
+func (r *reviewer) checkZoneAbove(u use, file ZoneFile, hasCloser bool, loses func(string) bool) error {
 	read, err := r.disk.Read(file.Path)
 	if err != nil {
 		return err
@@ -150,8 +174,11 @@ func (r *reviewer) checkZoneAbove(u use, file ZoneFile, loses func(string) bool)
 		return err
 	}
 	path := dnsname.PathBelow(r.zone, file.Origin)
-	if slices.ContainsFunc(above.Get(path), func(set dnsprovider.RecordSet) bool { return set.Type == "NS" }) {
-		// The zone is delegated, so this one answers for none of its names.
+	if cuts := lists.Filter(above.Get(path), func(set dnsprovider.RecordSet) bool { return set.Type == "NS" }); len(cuts) > 0 {
+		// The highest delegation answers for all of the zone's names, with a referral.
+		if loses(r.zone) && !hasCloser {
+			r.checkReferral(u, slices.MinFunc(cuts, func(a, b dnsprovider.RecordSet) int { return len(a.Name) - len(b.Name) }))
+		}
 		return nil
 	}
 	names := lists.Map(above.Below(r.zone), func(set dnsprovider.RecordSet) string { return set.Name })
@@ -170,6 +197,19 @@ func (r *reviewer) checkZoneAbove(u use, file ZoneFile, loses func(string) bool)
 		break
 	}
 	return nil
+}
+
+// checkReferral is for a delegation at or above the zone's name.
+func (r *reviewer) checkReferral(u use, cut dnsprovider.RecordSet) {
+	does := fmt.Sprintf("%s refers queries under %s to %s", u, cut.Name, strings.Join(cut.Values, ", "))
+	switch {
+	case cut.Name != r.zone:
+		// Those servers may have no name in the zone, or delegate it back.
+		r.warn(r.handOver(cut.Name, does, r.mayLose()))
+	case !slices.ContainsFunc(cut.Values, func(server string) bool { return slices.Contains(r.nameServers, server) }):
+		r.displace(r.handOver(cut.Name, does, " now, and "+r.taker+" would take those queries away"),
+			"if those servers are this CoreDNS, name them in spec.zone.nameServers; or else choose another zone")
+	}
 }
 
 // checkStore is for a plugin whose names are in a store that dnsctl does not read.
@@ -207,7 +247,7 @@ func (r *reviewer) displaceNames(u use, names []string) {
 		list += fmt.Sprintf(" and %d more names", len(names)-shown)
 	}
 	does := fmt.Sprintf("%s answers for %s", u, list)
-	r.displace(r.handOver(u.Name, does, " now, and the new block would take those queries away"),
+	r.displace(r.handOver(u.Name, does, " now, and "+r.taker+" would take those queries away"),
 		"put those names in the spec and take them out there, or choose another zone")
 }
 
@@ -227,7 +267,7 @@ func (r *reviewer) warnOfLoss(u use, does string) {
 }
 
 func (r *reviewer) mayLose() string {
-	return "; with the new block, only the zone " + r.zone + " answers for them"
+	return "; with " + r.taker + ", only the zone " + r.zone + " answers for them"
 }
 
 // handOver notes a source that names pass from or to, and returns the message. loss ends that for a new block.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
@@ -12,6 +13,9 @@ import (
 )
 
 // This file finds the names of a zone whose queries never reach its file.
+
+// order has the plugins that may come before a zone's file, as CoreDNS runs them.
+var order = []string{"rewrite", "template", "hosts", "route53", "azure", "clouddns", "k8s_external", "kubernetes", "file", "auto"}
 
 // gate is a plugin that sees a query before the zone's file does.
 type gate struct {
@@ -22,7 +26,9 @@ type gate struct {
 
 // home is a block that serves the zone's file.
 type home struct {
-	gates []gate
+	// plugin is the file or auto that has the file.
+	plugin use
+	gates  []gate
 	// zones are those for which the block's plugin goes to the file.
 	zones []string
 }
@@ -67,8 +73,8 @@ func (r *reviewer) warnOfOtherFile() {
 	// The sign plugin makes the file that is served from the one that is edited.
 	for _, way := range lists.Filter(r.after, func(way route) bool { return !way.server.Has("sign") }) {
 		for _, file := range lists.Filter(r.filesOf(*way.server), func(file ZoneFile) bool { return file.Origin == r.zone }) {
-			r.warn(fmt.Sprintf("the block for %s (%s) serves %s from %s, so CoreDNS does not see what dnsctl writes to %s",
-				way.server.Keys[0], way.server.Place, r.zone, file.Path, r.fileName))
+			r.warn(fmt.Sprintf("%s serves %s from %s, so CoreDNS does not see what dnsctl writes to %s",
+				blockName(*way.server), r.zone, file.Path, strings.TrimPrefix(r.file.Path, r.dir+"/")))
 		}
 	}
 }
@@ -76,12 +82,14 @@ func (r *reviewer) warnOfOtherFile() {
 // obstacleOn returns what keeps a query that arrives where this route listens from the file, or nil.
 func (r *reviewer) obstacleOn(way route, homes map[*corefile.Server]*home, set dnsprovider.RecordSet) *dnsprovider.Obstacle {
 	for _, taken := range r.after.lookUp(way.listener(), set.Name) {
-		block := fmt.Sprintf("the block for %s (%s)", taken.server.Keys[0], taken.server.Place)
+		block := blockName(*taken.server)
 		switch {
 		case homes[taken.server] != nil:
-			return homes[taken.server].obstacleTo(set)
+			return r.obstacleIn(homes[taken.server], set)
 		case taken.isView():
 			r.warn(fmt.Sprintf("%s has a view, whose clients are not answered from the zone %s", block, r.zone))
+		case corefile.HasVariable(taken.Port) && taken.Port != way.Port:
+			r.warn(fmt.Sprintf("%s gets the queries under %s, if its port is also that of the zone %s", block, taken.Zone, r.zone))
 		default:
 			return &dnsprovider.Obstacle{
 				Name: set.Name, Type: set.Type,
@@ -94,9 +102,16 @@ func (r *reviewer) obstacleOn(way route, homes map[*corefile.Server]*home, set d
 	return nil
 }
 
-func (h *home) obstacleTo(set dnsprovider.RecordSet) *dnsprovider.Obstacle {
+// obstacleIn returns what keeps a query that has reached the block from the file, or nil.
+func (r *reviewer) obstacleIn(h *home, set dnsprovider.RecordSet) *dnsprovider.Obstacle {
 	for _, g := range h.gates {
-		if does := g.stops(set.Name, set.Type); does != "" {
+		switch does := g.stops(set.Name, set.Type); {
+		case does == "":
+		case g.suppressesIPv6():
+			r.warn(fmt.Sprintf("%s comes before the zone's file, so the AAAA records of %s are not served", g.use, set.Name))
+		case g.Name == "rewrite" && g.mayBeSkipped():
+			r.warn(fmt.Sprintf("%s rewrites %s before it reaches the zone's file, unless an earlier rule stops it", g.use, set.Name))
+		default:
 			return &dnsprovider.Obstacle{
 				Name: set.Name, Type: set.Type,
 				Message: fmt.Sprintf("%s comes before the zone's file and %s, so the record would never be served", g.use, does),
@@ -107,10 +122,13 @@ func (h *home) obstacleTo(set dnsprovider.RecordSet) *dnsprovider.Obstacle {
 	return nil
 }
 
+// admits reports whether the block's queries for a name's address get as far as the file.
+func (h *home) admits(name string) bool {
+	return withinAny(name, h.zones) && !slices.ContainsFunc(h.gates, func(g gate) bool { return g.stops(name, "A") != "" })
+}
+
 // homeIn returns nil for a block that does not serve the zone's file.
 func (r *reviewer) homeIn(server corefile.Server) *home {
-	// This is the order in which CoreDNS runs them.
-	order := []string{"rewrite", "template", "hosts", "route53", "azure", "clouddns", "k8s_external", "kubernetes", "file", "auto"}
 	var uses []use
 	for _, name := range order {
 		uses = append(uses, lists.Map(server.Named(name), func(plugin corefile.Plugin) use { return use{plugin, server} })...)
@@ -122,7 +140,7 @@ func (r *reviewer) homeIn(server corefile.Server) *home {
 	if own == nil {
 		return nil
 	}
-	h := &home{zones: own.zones()}
+	h := &home{plugin: *own, zones: own.zones()}
 	for _, u := range uses {
 		if slices.Index(order, u.Name) <= slices.Index(order, own.Name) {
 			h.gates = append(h.gates, r.gateOf(u, own.Name))
@@ -137,8 +155,10 @@ const lacksFallthrough = "has no fallthrough for the names that it lacks"
 func (r *reviewer) gateOf(u use, own string) gate {
 	var stops func(name, recordType string) string
 	switch u.Name {
-	case "rewrite", "template":
-		stops = patternGate(u)
+	case "rewrite":
+		stops = rewriteGate(u)
+	case "template":
+		stops = templateGate(u)
 	case "hosts":
 		stops = r.hostsGate(u)
 	case "file", "auto":
@@ -162,22 +182,26 @@ func unlessItFallsThrough(u use, name string) string {
 	return lacksFallthrough
 }
 
-func patternGate(u use) func(name, recordType string) string {
+func templateGate(u use) func(name, recordType string) string {
 	patterns := u.patterns()
 	// An expression may pick by the client, so that the name alone does not tell.
 	_, isConditional := u.Option("expr")
 	return func(name, recordType string) string {
 		matches := slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(name + ".") })
 		switch {
-		case u.Name == "rewrite" && matches:
-			return "rewrites this name"
-		case u.Name == "rewrite" || !u.isTemplateFor(recordType) || matches && isConditional:
+		case !u.isTemplateFor(recordType) || matches && isConditional:
 			return ""
 		case matches:
 			return "answers for this name"
 		}
 		return unlessItFallsThrough(u, name)
 	}
+}
+
+// suppressesIPv6 reports whether this is the usual template that keeps clients on IPv4.
+func (u use) suppressesIPv6() bool {
+	_, answers := u.Option("answer")
+	return u.Name == "template" && !answers && u.isTemplateFor("AAAA") && !u.isTemplateFor("A")
 }
 
 // isTemplateFor reports whether a template's class and type take in a query of this type.

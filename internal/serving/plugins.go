@@ -63,7 +63,7 @@ func (u use) fallsThrough(name string) bool {
 func (u use) patterns() []*regexp.Regexp {
 	sources, found := u.Option("match")
 	if u.Name == "rewrite" {
-		sources = rewriteSources(u.Plugin)
+		sources = rewriteOf(u.Plugin).sources()
 	} else if !found {
 		sources = []string{".*"}
 	}
@@ -75,34 +75,6 @@ func (u use) patterns() []*regexp.Regexp {
 		}
 	}
 	return patterns
-}
-
-// rewriteSources returns a name rule as an expression, and nothing for any other rule.
-func rewriteSources(plugin corefile.Plugin) []string {
-	words := slices.Concat(append([][]string{plugin.Arguments}, plugin.Options...)...)
-	if len(words) > 0 && slices.Contains([]string{"stop", "continue"}, strings.ToLower(words[0])) {
-		words = words[1:]
-	}
-	if len(words) < 3 || !strings.EqualFold(words[0], "name") {
-		return nil
-	}
-	kind, from := strings.ToLower(words[1]), words[2]
-	if len(words) == 3 {
-		kind, from = "exact", words[1]
-	}
-	// CoreDNS ends each of these with a dot, a prefix and a substring too.
-	literal := regexp.QuoteMeta(dnsname.Canonical(from) + ".")
-	switch kind {
-	case "exact":
-		return []string{"^" + literal + "$"}
-	case "prefix":
-		return []string{"^" + literal}
-	case "suffix":
-		return []string{literal + "$"}
-	case "substring":
-		return []string{literal}
-	}
-	return []string{from}
 }
 
 // hostNames returns the names that a hosts plugin answers for, the reverse names among them. With
@@ -177,6 +149,10 @@ func (r *reviewer) zoneFiles(u use) ([]ZoneFile, error) {
 	}
 	dir := r.pathIn(u.server, directory[0])
 	paths, err := r.disk.Glob(path.Join(dir, "*"))
+	// The file under review may be still to come, and auto also looks in the directories below its own.
+	if r.file.isBelow(dir) && !slices.Contains(paths, path.Join(dir, path.Base(r.file.Path))) {
+		paths = append(paths, r.file.Path)
+	}
 	if len(paths) == 0 {
 		return nil, cmp.Or(err, errors.New("it sees no file in "+dir))
 	}
@@ -192,8 +168,22 @@ func (r *reviewer) zoneFiles(u use) ([]ZoneFile, error) {
 
 func (f ZoneFile) overlaps(zone string) bool { return overlap(f.Origin, zone) }
 
-// isOwn reports whether this is the file under review. Its directory does not count, since CoreDNS
-// may be given a copy, or see it under another path.
+// isOwn reports whether this is the file under review. One of the same name that dnsctl cannot see
+// counts too, since CoreDNS may be given a copy, or see it under another path.
 func (r *reviewer) isOwn(file ZoneFile) bool {
-	return file.Origin == r.zone && path.Base(file.Path) == r.fileName
+	if file.Origin != r.zone {
+		return false
+	}
+	if r.file.isAt(file.Path) {
+		return true
+	}
+	seen, _ := r.disk.Glob(file.Path) // A file that cannot be looked for is not seen.
+	return len(seen) == 0 && path.Base(file.Path) == path.Base(r.file.Path)
+}
+
+func (f File) isAt(other string) bool { return f.Resolve(other) == f.Resolve(f.Path) }
+
+// isBelow reports whether the file lies in a directory, at any depth.
+func (f File) isBelow(dir string) bool {
+	return f.Path != "" && strings.HasPrefix(f.Resolve(path.Dir(f.Path))+"/", strings.TrimSuffix(f.Resolve(dir), "/")+"/")
 }

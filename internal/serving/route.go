@@ -1,7 +1,6 @@
 package serving
 
 import (
-	"net/netip"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
@@ -15,39 +14,6 @@ type listener struct {
 	host, port string
 }
 
-// hostsOf returns what the block binds to.
-func hostsOf(server corefile.Server) []string {
-	var hosts []string
-	for _, bind := range server.Named("bind") {
-		except, _ := bind.Option("except")
-		excepted := hostForms(except)
-		isBound := func(host string) bool { return !slices.Contains(excepted, host) }
-		hosts = append(hosts, lists.Filter(hostForms(bind.Arguments), isBound)...)
-	}
-	if len(hosts) == 0 {
-		return []string{""}
-	}
-	return hosts
-}
-
-// hostForms gives each address one spelling. Of the interfaces, only the loopback's addresses are known.
-func hostForms(words []string) []string {
-	var hosts []string
-	for _, word := range words {
-		switch address, err := netip.ParseAddr(word); {
-		case word == "lo":
-			hosts = append(hosts, "127.0.0.1", "::1")
-		case err != nil:
-			hosts = append(hosts, word)
-		case address.IsUnspecified():
-			hosts = append(hosts, "")
-		default:
-			hosts = append(hosts, address.String())
-		}
-	}
-	return hosts
-}
-
 // route is one way into a block.
 type route struct {
 	corefile.Address
@@ -58,6 +24,13 @@ type route struct {
 func (r route) listener() listener { return listener{r.host, r.EffectivePort()} }
 
 func (r route) isAt(at listener) bool { return r.host == at.host && r.IsOn(at.port) }
+
+func (l listener) String() string {
+	if l.host == "" {
+		return "port " + l.port
+	}
+	return "port " + l.port + " of " + l.host
+}
 
 // isView reports whether the block gets only the queries that an expression picks.
 func (r route) isView() bool { return r.server.Has("view") }
@@ -76,7 +49,7 @@ func routesOf(config corefile.Config, wanted func(zone string) bool) router {
 			if !wanted(address.Zone) {
 				continue
 			}
-			for _, host := range hostsOf(server) {
+			for _, host := range server.Hosts() {
 				routes = append(routes, route{address, host, &config.Servers[i]})
 			}
 		}

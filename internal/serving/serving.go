@@ -7,6 +7,7 @@
 package serving
 
 import (
+	"fmt"
 	"path"
 
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
@@ -20,15 +21,26 @@ type CoreDNS struct {
 	Disk corefile.Disk
 }
 
-// Review judges the zone of a query, which is stored in a file of this name.
-func (c CoreDNS) Review(query dnsprovider.ServingQuery, fileName string) dnsprovider.ServingReview {
+// File is the one that a zone is stored in. It need not exist yet.
+type File struct {
+	// Path is absolute, and as CoreDNS sees it.
+	Path string
+	// Resolve gives the same result for all of CoreDNS's paths to one file or directory.
+	Resolve func(path string) string
+}
+
+// Review judges the zone of a query, which is stored in this file.
+func (c CoreDNS) Review(query dnsprovider.ServingQuery, file File) dnsprovider.ServingReview {
 	r := reviewer{
-		disk: c.Disk, dir: path.Dir(c.Before.Files[0].Path), zone: query.Zone.Name, fileName: fileName, isDeleted: query.IsDeleted,
+		disk: c.Disk, dir: path.Dir(c.Before.Files[0].Path), file: file,
+		zone: query.Zone.Name, nameServers: query.NameServers, isDeleted: query.IsDeleted,
 		before: routerFor(c.Before, query.Zone.Name), after: routerFor(c.After, query.Zone.Name),
+		taker: "the new block",
 	}
 	if r.isDeleted {
 		r.findReturning()
-		return dnsprovider.ServingReview{Handovers: r.review.Handovers}
+		r.warnOfUnreadParts(c.Before)
+		return dnsprovider.ServingReview{Handovers: r.review.Handovers, Dependents: r.dependentsIn(c.After)}
 	}
 	r.findDisplaced(c.Before)
 	r.findHidden(query.Sets)
@@ -48,11 +60,15 @@ func ZoneFiles(config corefile.Config, disk corefile.Disk) []ZoneFile {
 type reviewer struct {
 	disk corefile.Disk
 	// dir is the Corefile's directory, which is taken for CoreDNS's working directory too.
-	dir            string
-	zone, fileName string
-	isDeleted      bool
-	before, after  router
-	review         dnsprovider.ServingReview
+	dir         string
+	zone        string
+	nameServers []string
+	file        File
+	isDeleted   bool
+	// taker is what takes names from the others, for messages.
+	taker         string
+	before, after router
+	review        dnsprovider.ServingReview
 }
 
 // pathIn returns the path of a file that one of a block's plugins names.
@@ -62,4 +78,12 @@ func (r *reviewer) pathIn(server corefile.Server, name string) string {
 		dir = corefile.Absolute(dir, root[0])
 	}
 	return corefile.Absolute(dir, name)
+}
+
+// blockName stands for a block in messages.
+func blockName(server corefile.Server) string {
+	if server.Line == 0 {
+		return server.File
+	}
+	return fmt.Sprintf("the block for %s (%s)", server.Keys[0], server.Place)
 }

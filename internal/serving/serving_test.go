@@ -3,6 +3,7 @@ package serving
 import (
 	"fmt"
 	"io/fs"
+	"path"
 	"regexp"
 	"strings"
 	"testing"
@@ -19,6 +20,10 @@ type emptyDisk struct{}
 func (emptyDisk) Glob(string) ([]string, error)      { return nil, nil }
 func (emptyDisk) Read(string) (corefile.File, error) { return corefile.File{}, fs.ErrNotExist }
 
+func (emptyDisk) Sees(string) bool { return true }
+
+var ownFile = File{Path: "/own", Resolve: path.Clean}
+
 // verdict reviews a zone with an api name. In the Corefile a semicolon ends a line.
 func verdict(t *testing.T, text, zone string, isNew bool) string {
 	t.Helper()
@@ -31,7 +36,7 @@ func verdict(t *testing.T, text, zone string, isNew bool) string {
 		after = before.With(corefile.Block{Zone: zone, Path: "/own"})
 	}
 	query := dnsprovider.ServingQuery{Zone: dnsprovider.Zone{Name: zone}, Sets: []dnsprovider.RecordSet{{Name: "api." + zone, Type: "A"}}}
-	switch review := (CoreDNS{before, after, emptyDisk{}}).Review(query, "own"); {
+	switch review := (CoreDNS{before, after, emptyDisk{}}).Review(query, ownFile); {
 	case len(review.Displaced) > 0:
 		return "displaces"
 	case len(review.Hidden) > 0:
@@ -55,11 +60,15 @@ func TestWhatANewBlockTakesFromAStore(t *testing.T) {
 		{". {;etcd lan.example.com;}", "example.com", "displaces"},
 		{". {;etcd example.com;}", "dev.example.com", "warning"},
 		{". {;etcd example.net;}", "example.com", ""},
-		{".:54 {;etcd example.com;}", "example.com", ""},
+		{".:54 {;etcd example.com;}", "example.com", "warning"},
 		{". {;k8s_external lb.example.com;}", "example.com", "displaces"},
 		{". {;route53 example.com.:Z1;}", "example.com", "displaces"},
 		{". {;azure group:example.com;}", "example.com", "displaces"},
 		{". {;forward . 192.0.2.53 {;except example.com;};}", "dev.example.com", ""},
+		{". {;etcd {$ZONE};}", "example.com", "warning"},
+		{". {;view lan {;expr true;};}", "example.com", "warning"},
+		{". {;errors;};example.com:{$PORT} {;errors;}", "example.com", "warning"},
+		{". {;import custom/*.override;}", "example.com", ""},
 		{". {;hosts /unseen;}", "example.com", "warning"},
 	} {
 		if got := verdict(t, c.corefile, c.zone, true); got != c.want {
@@ -83,7 +92,7 @@ func TestWhoGetsADeletedZonesNames(t *testing.T) {
 		}
 		query := dnsprovider.ServingQuery{Zone: dnsprovider.Zone{Name: "example.com"}, IsDeleted: true}
 		var got string
-		for _, handover := range (CoreDNS{config, config, emptyDisk{}}).Review(query, "own").Handovers {
+		for _, handover := range (CoreDNS{config, config, emptyDisk{}}).Review(query, ownFile).Handovers {
 			got += handover.Source
 		}
 		if got != want {

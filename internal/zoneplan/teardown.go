@@ -77,6 +77,18 @@ func PlanTeardown(zone observe.Zone, departure Departure) Teardown {
 	return t
 }
 
+// Unless keeps the zone, and so its delegation, if parts of its server's configuration depend on it.
+func (t Teardown) Unless(zone observe.Zone, dependents []dnsprovider.Obstacle) Teardown {
+	if len(dependents) == 0 {
+		return t
+	}
+	var kept Teardown
+	for _, dependent := range dependents {
+		kept.Pending = append(kept.Pending, keepZone(zone, dependent.Message, dependent.Fix).Pending...)
+	}
+	return kept
+}
+
 // CacheTime is how long a resolver may remember a set.
 func CacheTime(set *dnsprovider.RecordSet) time.Duration { return time.Duration(set.TTL) * time.Second }
 

@@ -33,11 +33,13 @@ type ServingReviewer interface {
 type ServingQuery struct {
 	// Zone has no ID if it is still to be created.
 	Zone Zone
+	// NameServers are those that the zone names as its own, or will once it is created.
+	NameServers []string
 	// Sets need only a Name and a Type.
 	Sets []RecordSet
 	// NewZones are the zones below this one that the run creates with the same provider.
 	NewZones []string
-	// IsDeleted is true if the run deletes the zone. Only the review's Handovers then count.
+	// IsDeleted is true if the run deletes the zone. Only the review's Handovers and Dependents then count.
 	IsDeleted bool
 }
 
@@ -52,11 +54,15 @@ type ServingReview struct {
 	// Handovers are the sources that lose names to the zone, or get them back if it IsDeleted. A loss is
 	// also among Displaced or Warnings, with the same message.
 	Handovers []Handover
+	// Dependents are the parts of the configuration that would outlast a zone that IsDeleted, and fail
+	// without it. They keep the zone from being deleted.
+	Dependents []Obstacle
 }
 
 // Handover is a source that answers for names under a zone, or may, while the zone itself is not served.
 type Handover struct {
-	// Source is a wildcard or a DNAME's name in a zone above, or else the name of a plugin.
+	// Source is the name of a wildcard, a DNAME or a delegation in a zone above, or else that of a plugin.
+	// For a part of the configuration that could not be read, it is "import" or the block's key.
 	Source  string
 	Message string
 }

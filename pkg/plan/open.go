@@ -116,6 +116,7 @@ func (p *Plan) findZone(ctx context.Context, zones *savedZones, saved *savedZone
 		p.Zone.ID = zone.ID
 	}
 	p.Zone.Marked, p.Zone.ForeignParent, p.Zone.ReadOnly = zone.Marked, zone.ForeignParent, zone.ReadOnly
+	p.Zone.NameServers = zone.NameServers
 	switch {
 	case !errors.Is(err, errNoSuchZone) || p.Goal() == Converge || p.Goal() == Precreate:
 		p.Err = err

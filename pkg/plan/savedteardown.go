@@ -32,8 +32,9 @@ func (z *zoneRun) checkSavedTeardown(ctx context.Context) {
 		now := zoneplan.PlanTeardown(zone, departure)
 		p.Err, p.Warnings = now.Err, append(p.Warnings, now.Warnings...)
 		if p.Err == nil && now.DeleteZone {
-			handovers, warnings := effects.OfDeletion(ctx, z.provider(), zone.Zone)
-			z.handovers, p.Warnings = handovers, append(p.Warnings, warnings...)
+			deletion := effects.OfDeletion(ctx, z.provider(), zone)
+			z.handovers, p.Warnings = deletion.Handovers, append(p.Warnings, deletion.Warnings...)
+			now = now.Unless(zone, deletion.Dependents)
 		}
 		if p.Err != nil || p.showsTeardown(now) {
 			continue

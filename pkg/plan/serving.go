@@ -54,7 +54,7 @@ func (z *zoneRun) checkSavedObstacles(ctx context.Context, plans []*Plan) error 
 	if !ok || len(plans) == 0 {
 		return nil
 	}
-	query := dnsprovider.ServingQuery{Zone: z.zone.Zone}
+	query := z.zone.ServingQuery()
 	for _, p := range plans {
 		for _, change := range lists.Filter(p.recordChanges(), func(c Change) bool { return c.After != nil && !c.Inventory }) {
 			query.Sets = append(query.Sets, *change.After)

@@ -28,6 +28,11 @@ func (a Address) IsOn(port string) bool {
 	return a.EffectivePort() == port || strings.Contains(a.Port, "{")
 }
 
+// HasVariable reports whether CoreDNS fills in a part of the word from its own environment.
+func HasVariable(word string) bool {
+	return strings.Contains(word, "{$") || strings.Contains(word, "{%")
+}
+
 // addressesOf returns nothing for a snippet's name, or for another transport than plain DNS.
 func addressesOf(key string) []Address {
 	key = strings.TrimPrefix(key, "dns://")

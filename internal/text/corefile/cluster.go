@@ -17,10 +17,16 @@ const stockPlugins = `acl any auto autopath azure bind bufsize cache cancel chao
 	prometheus proxyproto quic ready reload rewrite root route53 secondary shed sign siit template
 	timeouts tls trace transfer tsig view whoami`
 
-// CheckPlugins refuses a plugin that CoreDNS is not known to have, since it would not start.
+// needArguments are the plugins that CoreDNS does not take by their name alone.
+const needArguments = "bind dnstap forward geoip grpc rewrite root template tls view"
+
+// CheckPlugins refuses a plugin that CoreDNS is not known to have, or that lacks its arguments, since it would not start.
 func (o Outline) CheckPlugins(settings Settings) error {
 	for _, plugin := range settings.Plugins {
 		name := strings.Fields(plugin)[0]
+		if len(strings.Fields(plugin)) == 1 && slices.Contains(strings.Fields(needArguments), name) {
+			return fmt.Errorf("%q needs arguments, and CoreDNS does not start without them; check plugins= in the provider's URL", name)
+		}
 		if !slices.Contains(strings.Fields(stockPlugins), name) && !o.Uses(name) {
 			return fmt.Errorf("%q is not a plugin of CoreDNS's or one that this Corefile uses, "+
 				"and CoreDNS does not start with an unknown one; check plugins= in the provider's URL", name)

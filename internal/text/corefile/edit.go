@@ -79,6 +79,11 @@ func (b Block) lines() []string {
 	return append(lines, "}")
 }
 
+func (b Block) servers() []Server {
+	outline, _ := Read(strings.Join(b.lines(), "\n")) // Settings.Check keeps the lines readable.
+	return outline.Servers
+}
+
 // Put returns the Corefile with the block between its markers.
 func Put(content string, block Block) (string, error) {
 	if strings.ContainsFunc(block.Path, isSyntax) {
@@ -113,18 +118,20 @@ func checkRoom(text marked.Text, block Block) error {
 	if err != nil {
 		return err
 	}
-	return checkBeside(outline.Servers, block)
+	// Where a block with an import listens is known only to Config.Put.
+	return checkBeside(lists.Filter(outline.Servers, func(s Server) bool { return !s.Braced || !s.Has("import") }), block)
 }
 
 func checkBeside(servers []Server, block Block) error {
 	port := block.address(block.Zone).EffectivePort()
+	isSame := func(a Address) bool { return a.Zone == block.Zone && a.EffectivePort() == port }
 	for _, server := range servers {
 		if !server.Braced {
 			return fmt.Errorf("%s: this block has no braces, so it would swallow any block added after it; "+
 				"put { } around its plugins", server.Place)
 		}
 		// A running CoreDNS would survive a second block, and then fail to start.
-		if slices.ContainsFunc(server.Addresses, func(a Address) bool { return a.Zone == block.Zone && a.EffectivePort() == port }) {
+		if slices.ContainsFunc(server.Addresses, isSame) && slices.ContainsFunc(block.servers(), server.mayShareHost) {
 			return fmt.Errorf("%s: there is already a block for %s on port %s, and CoreDNS does not start with two; "+
 				"remove it, or choose another port", server.Place, block.Zone, port)
 		}
@@ -139,7 +146,8 @@ func (c Config) Put(into File, block Block) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", into.Name, err)
 	}
-	if err := checkBeside(lists.Filter(c.Servers, func(s Server) bool { return s.File != into.Name }), block); err != nil {
+	isOther := func(s Server) bool { return s.File != into.Name || s.Label != block.Zone }
+	if err := checkBeside(lists.Filter(c.Servers, isOther), block); err != nil {
 		return "", err
 	}
 	return text, c.CheckNotImported(block.Path)
@@ -158,9 +166,8 @@ func (c Config) CheckNotImported(zonePath string) error {
 
 // With returns the configuration as it is once the block is in it.
 func (c Config) With(block Block) Config {
-	outline, _ := Read(strings.Join(block.lines(), "\n")) // Settings.Check keeps the lines readable.
 	c.Servers = lists.Filter(c.Servers, func(s Server) bool { return s.Label != block.Zone })
-	for _, server := range outline.Servers {
+	for _, server := range block.servers() {
 		server.Place, server.Label = Place{File: "the new block for " + block.Zone}, block.Zone
 		c.Servers = append(c.Servers, server)
 	}

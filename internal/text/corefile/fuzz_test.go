@@ -20,7 +20,8 @@ func FuzzABlockIsSeenOnceAndGoesWithoutATrace(f *testing.F) {
 		}
 		outline, err := corefile.Read(added)
 		serving := slices.DeleteFunc(outline.Servers, func(s corefile.Server) bool {
-			return !slices.Equal(s.Keys, []string{"example.com"})
+			// A block with an import or a bind may listen elsewhere.
+			return !slices.Equal(s.Keys, []string{"example.com"}) || s.Has("import") || s.Has("bind")
 		})
 		if err != nil || len(serving) != 1 {
 			t.Errorf("%q has %d blocks for the zone: %v", added, len(serving), err)

@@ -67,7 +67,7 @@ func (f pluginFinder) kubernetes(block Server) []string {
 
 func firstForwardZone(zones []string) (string, error) {
 	for _, zone := range zones {
-		if strings.Contains(zone, "{$") || strings.Contains(zone, "{%") {
+		if HasVariable(zone) {
 			return "", fmt.Errorf("the zone %.100q depends on a variable of CoreDNS's own environment", zone)
 		}
 		zone = withoutTransport(zone)

@@ -27,6 +27,8 @@ type Disk interface {
 	// Glob returns the paths that match an absolute pattern, in order.
 	Glob(pattern string) ([]string, error)
 	Read(path string) (File, error)
+	// Sees reports whether Glob finds all that CoreDNS does in a directory, which may be a pattern.
+	Sees(dir string) bool
 }
 
 // Config is a Corefile as CoreDNS runs it: each import is replaced by its snippet or its files.
@@ -36,6 +38,8 @@ type Config struct {
 	Files []File
 	// Patterns are those of all imports of files, made absolute.
 	Patterns []string
+	// Unread are the imports for which CoreDNS may find files that the disk lacks.
+	Unread []Plugin
 }
 
 // Load reads a Corefile and what it imports. An import that matches no file on the disk adds nothing.
@@ -111,6 +115,11 @@ func (l *loader) addImport(at line) error {
 	paths, err := l.disk.Glob(pattern)
 	if err != nil {
 		return fmt.Errorf("%s: import %s: %w", at.Place, at.words[1], err)
+	}
+	// A pattern may well match nothing, but CoreDNS does not start without a file that it imports by name.
+	isEmpty := strings.ContainsAny(at.words[1], "*?[") && l.disk.Sees(path.Dir(pattern))
+	if HasVariable(at.words[1]) || len(paths) == 0 && !isEmpty {
+		l.config.Unread = append(l.config.Unread, Plugin{Place: at.Place, Name: "import", Arguments: at.words[1:]})
 	}
 	for _, match := range paths {
 		file, err := l.disk.Read(match)

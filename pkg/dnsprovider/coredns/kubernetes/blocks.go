@@ -121,15 +121,38 @@ func (s *installation) review(query dnsprovider.ServingQuery, opts Options) (dns
 	if err != nil {
 		return dnsprovider.ServingReview{}, err
 	}
-	after := before
-	for _, served := range append([]string{zone}, query.NewZones...) {
-		block, err := s.blockFor(before, served, opts)
+	after, err := s.configAfter(before, query, opts)
+	if err != nil {
+		return dnsprovider.ServingReview{}, err
+	}
+	own, owns := s.zonePath(zone, opts.MountDir), s.ownsUnmarked(opts.MountDir)
+	resolve := func(file string) string {
+		if owns(zone, file) {
+			return own
+		}
+		return file
+	}
+	review := serving.CoreDNS{Before: before, After: after, Disk: s.disk}.Review(query, serving.File{Path: own, Resolve: resolve})
+	review.Warnings = append(review.Warnings, s.upgradeWarnings()...)
+	return review, nil
+}
+
+// configAfter returns the configuration once the query's zones are served, or its zone is deleted.
+func (s *installation) configAfter(config corefile.Config, query dnsprovider.ServingQuery, opts Options) (corefile.Config, error) {
+	if query.IsDeleted {
+		text, err := corefile.Remove(s.blocks.text(), query.Zone.Name, s.ownsUnmarked(opts.MountDir))
+		if err == nil {
+			config, _, err = s.configWith(text)
+		}
+		return config, err
+	}
+	after := config
+	for _, served := range append([]string{query.Zone.Name}, query.NewZones...) {
+		block, err := s.blockFor(config, served, opts)
 		if err != nil {
-			return dnsprovider.ServingReview{}, err
+			return corefile.Config{}, err
 		}
 		after = after.With(block)
 	}
-	review := serving.CoreDNS{Before: before, After: after, Disk: s.disk}.Review(query, path.Base(s.zonePath(zone, opts.MountDir)))
-	review.Warnings = append(review.Warnings, s.upgradeWarnings()...)
-	return review, nil
+	return after, nil
 }

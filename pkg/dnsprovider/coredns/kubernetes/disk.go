@@ -62,6 +62,13 @@ func (d disk) Read(name string) (corefile.File, error) {
 	return corefile.File{}, fmt.Errorf("%s is in no ConfigMap", name)
 }
 
+func (d disk) Sees(dir string) bool {
+	return slices.ContainsFunc(d.sources, func(from source) bool {
+		_, inside := below(path.Join(dir, "*"), from.mount.MountPath)
+		return inside
+	})
+}
+
 func matches(pattern, file string) bool {
 	ok, _ := path.Match(pattern, file) // A malformed pattern matches nothing.
 	return ok

@@ -59,6 +59,20 @@ func (d disk) Read(file string) (corefile.File, error) {
 	return corefile.File{Path: file, Name: d.local(file), Text: text, IsLocal: true}, err
 }
 
+func (d disk) Sees(dir string) bool {
+	_, inside := d.relative(dir)
+	matches, _ := d.Glob(dir) // Load has reported a malformed pattern.
+	return inside || len(matches) > 0
+}
+
+// resolve returns where a path of CoreDNS's leads on this machine.
+func (d disk) resolve(file string) string {
+	if rest, inside := d.relative(file); inside {
+		file = filepath.Join(d.realDir, rest)
+	}
+	return filepath.ToSlash(followLinks(filepath.FromSlash(file), maxLinks))
+}
+
 // lastConfig spares a run of many zones from parsing one Corefile for each.
 type lastConfig struct {
 	sync.Mutex
@@ -160,9 +174,12 @@ func (p *Provider) ReviewServing(_ context.Context, query dnsprovider.ServingQue
 	if err != nil {
 		return dnsprovider.ServingReview{}, err
 	}
-	fileName, created := path.Base(query.Zone.ID), query.NewZones
-	if query.Zone.ID == "" {
-		fileName, created = query.Zone.Name+".zone", append([]string{query.Zone.Name}, created...)
+	if query.IsDeleted {
+		return p.reviewDeletion(before, query)
+	}
+	id, created := query.Zone.ID, query.NewZones
+	if id == "" {
+		id, created = query.Zone.Name+".zone", append([]string{query.Zone.Name}, created...)
 	}
 	after := before
 	for _, zone := range created {
@@ -171,5 +188,28 @@ func (p *Provider) ReviewServing(_ context.Context, query dnsprovider.ServingQue
 			after = after.With(block)
 		}
 	}
-	return serving.CoreDNS{Before: before, After: after, Disk: disk{p}}.Review(query, fileName), nil
+	review := serving.CoreDNS{Before: before, After: after, Disk: disk{p}}.Review(query, p.servedFile(id))
+	// This is no refusal, since a CoreDNS that was built by hand may have other plugins.
+	if err := before.CheckPlugins(p.settings); err != nil && query.Zone.ID == "" {
+		review.Warnings = append(review.Warnings, err.Error())
+	}
+	return review, nil
+}
+
+func (p *Provider) reviewDeletion(before corefile.Config, query dnsprovider.ServingQuery) (dnsprovider.ServingReview, error) {
+	e, err := p.planRemoval(query.Zone.Name)
+	if err != nil {
+		return dnsprovider.ServingReview{}, err
+	}
+	main := before.Files[0]
+	main.Text = e.after
+	after, err := corefile.Load(main, disk{p})
+	if err != nil {
+		return dnsprovider.ServingReview{}, err
+	}
+	return serving.CoreDNS{Before: before, After: after, Disk: disk{p}}.Review(query, p.servedFile(query.Zone.ID)), nil
+}
+
+func (p *Provider) servedFile(id string) serving.File {
+	return serving.File{Path: path.Join(p.absDir, id), Resolve: disk{p}.resolve}
 }

@@ -35,6 +35,11 @@ func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnspr
 		case !parsed.Marked() || len(parsed.Contents()) > 0:
 			return fmt.Errorf("%s is not an empty zone that dnsctl created", p.path(zone.ID))
 		}
+		// A Corefile that cannot be reviewed holds no removal up.
+		review, _ := p.ReviewServing(ctx, dnsprovider.ServingQuery{Zone: zone, IsDeleted: true})
+		if len(review.Dependents) > 0 {
+			return fmt.Errorf("the zone %s stays: %s", zone.Name, review.Dependents[0].Message)
+		}
 		e, err := p.planRemoval(zone.Name)
 		if err == nil && e.after != e.before {
 			err = replace(p.path(corefileName), e.before, e.after)

@@ -4,6 +4,7 @@ package zonefile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"sync"
 
@@ -18,7 +19,7 @@ type Options struct {
 	Dir string
 	// MountDir is Dir as CoreDNS sees it. The default is Dir's absolute path.
 	MountDir string
-	// Port is 0 for that of the Corefile's main block, or else CoreDNS's default.
+	// Port is 0 for that of the block that gets the zone's queries now, or else CoreDNS's default.
 	Port int
 	// Plugins are further lines for the server block, such as "log" or "cache 30".
 	Plugins []string
@@ -93,6 +94,9 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 		parsed, before, err := p.read(zone)
 		if err != nil {
 			return err
+		}
+		if why := p.whyShared(zone, before); why != "" {
+			return errors.New(why)
 		}
 		after, err := parsed.Apply(changes)
 		if err != nil {

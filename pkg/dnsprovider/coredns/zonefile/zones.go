@@ -34,11 +34,12 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 	}
 	for i := range zones {
 		zone := &zones[i]
-		parsed, _, err := p.read(*zone)
+		parsed, content, err := p.read(*zone)
 		if err != nil {
 			return nil, err
 		}
-		zone.NameServers, zone.ReadOnly = parsed.NameServers(), cmp.Or(parsed.ReadOnly(), whyNotReplaced(p.path(zone.ID)))
+		zone.NameServers = parsed.NameServers()
+		zone.ReadOnly = cmp.Or(parsed.ReadOnly(), whyNotReplaced(p.path(zone.ID)), p.whyShared(*zone, content))
 		parsed.ReadMark(zone)
 	}
 	return zones, nil
