@@ -26,6 +26,9 @@ type corefile struct {
 func (w *world) drawCorefile() {
 	c := &corefile{world: w, port: pick(w, ports...)}
 	c.drawListening()
+	if w.aside.IntN(3) == 0 {
+		c.drawSecondListener()
+	}
 	for _, zone := range append(w.childZones(), top) {
 		if w.files[zoneFile(zone)] != "" {
 			c.addBlock(zone, c.drawZonePlugins(zone)...)
@@ -64,6 +67,24 @@ func (c *corefile) drawListening() {
 	}
 }
 
+// drawSecondListener starts the Corefile with a block on the other port, which may serve the same files.
+func (c *corefile) drawSecondListener() {
+	c.has(withListener)
+	port := ports[1-slices.Index(ports, c.port)]
+	blocks := [][2]string{
+		{"consul", "forward . " + upstream},
+		{top, "file " + path.Base(zoneFile(top))},
+		{".", auto()},
+	}
+	block := blocks[c.aside.IntN(len(blocks))]
+	c.write("Corefile", fmt.Sprintf("%s:%s {\nbind %s\n%s\n}\n", block[0], port, secondAddress, block[1]))
+}
+
+// auto serves all of the files that dnsctl writes to.
+func auto() string {
+	return fmt.Sprintf("auto {\n  directory %s (.*)\\.zone {1}\n}", path.Join(dirMark, zoneDir))
+}
+
 // addBlock puts the block in the Corefile, or in a file that this imports.
 func (c *corefile) addBlock(zone string, plugins ...string) {
 	c.zones = append(c.zones, zone)
@@ -88,7 +109,7 @@ func (c *corefile) drawZonePlugins(zone string) []string {
 	plugins := []string{"file " + pick(c.world, path.Base(zoneFile(zone)), path.Join(dirMark, zoneFile(zone)))}
 	if c.oneIn(4) {
 		c.has(withAuto)
-		plugins[0] = fmt.Sprintf("auto {\n  directory %s (.*)\\.zone {1}\n}", path.Join(dirMark, zoneDir))
+		plugins[0] = auto()
 	}
 	if c.oneIn(3) {
 		plugins = append(plugins, c.drawOverride(zone))

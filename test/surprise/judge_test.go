@@ -98,8 +98,48 @@ func (s side) explain(q question) situation {
 		return denied
 	case a.status == data:
 		return s.explainData(q, a)
-	case s.isInZoneThatComesOrGoes(q.name):
+	case a.status == referral:
+		return s.explainReferral(q.name, a)
+	case a.status == unserved && s.isInZoneThatComesOrGoes(q.name):
 		return shownZone
+	case a.status == failure && slices.ContainsFunc(s.Changes, func(c change) bool { return s.failsAround(c, q) }):
+		return shownZone
+	}
+	return unexplained
+}
+
+// lacksZone reports whether the change is about a zone that does not exist on this side.
+func (s side) lacksZone(c change) bool { return c.Action == either(s, "create-zone", "delete-zone") }
+
+// failsAround reports whether the name's zone is absent, and the block above has no answer beside it either.
+func (s side) failsAround(c change, q question) bool {
+	beside := question{q.at, unused + "." + dnsname.Parent(c.Name), q.kind}
+	return s.lacksZone(c) && dnsname.Within(q.name, c.Name) && s.answers[beside].status == failure
+}
+
+func (s side) explainReferral(name string, a answer) situation {
+	cut := a.set
+	for _, c := range s.Changes {
+		set := either(s, c.Before, c.After)
+		isToOwnServers := slices.Contains(cut.Values, hoster) || slices.Contains(cut.Values, nameServerIn(c.Name))
+		switch {
+		case !dnsname.Within(name, c.Name):
+		case c.Type == "NS" && set != nil && (a.isDelegated || cut.Name == c.Name && slices.Equal(cut.Values, set.Values)):
+			return shownDelegation
+		case s.lacksZone(c) && cut.Name == c.Name && isToOwnServers:
+			return shownZone
+		}
+	}
+	for _, e := range s.Effects {
+		// A delegation inside the zone is one of the records that a file loses.
+		isFromFile := (e.Source == "file" || e.Source == "auto") && dnsname.Within(dnsname.Parent(cut.Name), e.Name)
+		switch {
+		case !dnsname.Within(name, e.Name):
+		case e.Kind == "uncovered" && s.isAfter:
+			return warnedOfUncovering
+		case e.Kind == either(s, "source-stops", "source-resumes") && (e.Source == cut.Name || isFromFile):
+			return warnedOfReferral
+		}
 	}
 	return unexplained
 }

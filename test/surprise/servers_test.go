@@ -4,6 +4,7 @@ package surprise
 
 import (
 	"errors"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -103,13 +104,27 @@ func (coreDNS) ask(t *testing.T, dir string, names []string) answers {
 		return nil
 	})
 
-	got := answers{}
+	got, homes := answers{}, map[string]string{}
 	for _, address := range []string{firstAddress, secondAddress} {
 		for _, port := range ports {
 			at := net.JoinHostPort(address, port)
 			if _, err := harness.Ask(at, top, "SOA"); !errors.Is(err, syscall.ECONNREFUSED) {
 				got.askAll(t, at, names)
 			}
+			for _, child := range children {
+				// A socket that does not answer is no child's home.
+				if soa, _ := harness.Ask(at, child, "SOA"); len(soa) > 0 {
+					homes[child] = at
+				}
+			}
+		}
+	}
+	// A listener that has only the top zone refers to one that has the child, and a resolver would follow.
+	for q, a := range maps.Clone(got) {
+		if a.status == referral && homes[a.set.Name] != "" && !slices.Contains(a.set.Values, elsewhere) {
+			followed := got[question{homes[a.set.Name], q.name, q.kind}]
+			followed.isDelegated = true
+			got[q] = followed
 		}
 	}
 	return got

@@ -28,6 +28,7 @@ const (
 	warnedOfResumption situation = "answer: a wildcard resumes, as warned"
 	warnedOfTakeover   situation = "answer: another block loses names, as warned"
 	warnedOfReturn     situation = "answer: another block gets names back, as warned"
+	warnedOfReferral   situation = "answer: a referral ends or returns, as warned"
 	warnedOfUncovering situation = "answer: hidden records return, as warned"
 )
 
@@ -56,6 +57,7 @@ const (
 const (
 	withBind     situation = "Corefile: bind"
 	withPort     situation = "Corefile: another port"
+	withListener situation = "Corefile: a second listener"
 	withImport   situation = "Corefile: import"
 	withSnippet  situation = "Corefile: a snippet"
 	withHosts    situation = "Corefile: hosts"
@@ -74,7 +76,7 @@ var (
 	}
 	onNSD     = []situation{shownDelegation, hidesWildcard, warnedOfUncovering}
 	onCoreDNS = []situation{
-		warnedOfTakeover, warnedOfReturn, refusedAsDisplacing, refusedByCorefile, adoptsZone,
+		warnedOfTakeover, warnedOfReturn, warnedOfReferral, withListener, refusedAsDisplacing, refusedByCorefile, adoptsZone,
 		withBind, withPort, withImport, withSnippet, withHosts, withTemplate, withRewrite, withFile, withAuto, withForward,
 	}
 )

@@ -44,6 +44,8 @@ var stories = []story{byChance, byChance, moving, byChance, byChance, moving, by
 // world is what a seed gives: where two clusters are, and what other people have around them.
 type world struct {
 	*rand.Rand
+	// aside draws what is rare, so that a change to that leaves the rest of a seed as it is.
+	aside    *rand.Rand
 	story    story
 	clusters []*cluster
 	// names are all that a record, a block or a spec mentions.
@@ -59,6 +61,7 @@ type world struct {
 
 func drawWorld(seed int) *world {
 	w := &world{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), files: map[string]string{}, provider: "coredns+file://" + zoneDir}
+	w.aside = rand.New(rand.NewPCG(uint64(seed), 1))
 	w.story = stories[seed%len(stories)]
 	for _, label := range []string{"c1", "c2"} {
 		w.clusters = append(w.clusters, w.drawCluster(label))

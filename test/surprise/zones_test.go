@@ -59,6 +59,10 @@ func (w *world) drawTopZone() {
 			nodes = lists.Filter(nodes, func(node string) bool { return !dnsname.Within(node, child) })
 		}
 		if !w.oneIn(3) || w.story == moving {
+			if w.story != moving && w.aside.IntN(3) == 0 {
+				// Someone else has a zone of the name that is to be created.
+				records = append(records, record{child, "NS", elsewhere + "."})
+			}
 			continue
 		}
 		w.writeZone(child, w.drawRecords(w.nodes(child)))
