@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -96,7 +97,7 @@ func (a *app) render(spec cluster.Spec, input *inputFlags) (rendering, error) {
 	wish := state.Zone
 	r.zone = wish
 	r.Tasks = append(r.Tasks, zoneTask{"DNSZone", wish.Name, wish.ID, wish.Private, networkNames(wish), wish.ClusterNetwork, wish.Create})
-	for _, set := range state.Sets {
+	for _, set := range slices.Concat(state.Sets, state.Pointers) {
 		if set.Task != nil {
 			r.names = append(r.names, *set.Task)
 			r.Tasks = append(r.Tasks, nameTask{"DNSName", *set.Task})
@@ -172,8 +173,13 @@ func describeTarget(task model.DNSName) string {
 		if task.Type != "CNAME" {
 			text = "alias to " + text
 		}
+	case target.Internal:
+		text = fmt.Sprintf("the addresses of the internal %s load balancer", target.LoadBalancer)
 	case target.LoadBalancer != "":
 		text = fmt.Sprintf("the addresses of the %s load balancer", target.LoadBalancer)
+	}
+	if task.Optional {
+		text += ", if there is a reverse zone"
 	}
 	if task.Unmanaged {
 		text += ", written by another tool"

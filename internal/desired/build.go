@@ -40,6 +40,7 @@ func Build(spec cluster.Spec, store dnsprovider.Traits) (State, error) {
 
 	state.Zone = wishOf(tasks.Zone)
 	state.Sets = slices.Concat(taskSets(tasks.Names), unmanagedNames(spec, tasks.Names), placeholderSets(spec))
+	state.Pointers = taskSets(tasks.Pointers)
 	state.Adoptions = adoptionsOf(spec)
 	state.HandoverNames = handoverNames(spec)
 	state.APINames = namesInRoles(spec, cluster.PublicAPI, cluster.InternalAPI)

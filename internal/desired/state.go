@@ -26,6 +26,8 @@ type State struct {
 	// Sets has the spec's records, and then its placeholders. A name and type may be among both,
 	// since precreate holds a name open that apply then writes.
 	Sets []Set
+	// Pointers are the spec's PTR sets, until they are among the Sets of the states for their zones.
+	Pointers []Set
 	// Adoptions has, for each set that the spec asks to take over, the values that it may hold.
 	Adoptions map[rrset.Key][][]string
 	// Partial marks a cluster that is known by name alone. A set that is absent from Sets has not

@@ -26,7 +26,7 @@ func readAdoption(given yamldoc.Field) Adoption {
 	given.Only("name", "type", "from")
 	adoption := Adoption{
 		Name: yamldoc.Required(given.Get("name"), parseAdoptedName),
-		Type: yamldoc.Required(given.Get("type"), parseType),
+		Type: yamldoc.Required(given.Get("type"), parseAdoptedType),
 	}
 	if adoption.Type == "" {
 		return adoption
@@ -43,7 +43,7 @@ func (n normalizer) adoptions(given []Adoption) []Adoption {
 	for i, adoption := range given {
 		field := fmt.Sprintf("Adopt[%d]", i)
 		adoption.Name = n.value(field+".Name", adoption.Name, parseAdoptedName)
-		adoption.Type = n.value(field+".Type", adoption.Type, parseType)
+		adoption.Type = n.value(field+".Type", adoption.Type, parseAdoptedType)
 		if adoption.Type != "" {
 			adoption.From = lists.SortedSet(n.values(field+".From", adoption.From, adoption.parseValue))
 		}

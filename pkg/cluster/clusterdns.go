@@ -17,10 +17,11 @@ func overlay(spec Spec, document yamldoc.Field) Spec {
 	document.Only("apiVersion", "kind", "metadata", "spec")
 	document.Get("metadata").Only("name", "namespace", "labels", "annotations", "creationTimestamp")
 	given := document.Get("spec")
-	given.Only("provider", "cloud", "owner", "zone", "api", "records", "placeholders", "adopt", "etcdMembers", "kubelet")
+	given.Only("provider", "reverseProvider", "cloud", "owner", "zone", "api", "records", "placeholders", "adopt", "etcdMembers", "kubelet")
 
 	spec.Source = document.Place()
 	spec.Provider = strings.TrimSpace(given.Get("provider").Text())
+	spec.ReverseProvider = strings.TrimSpace(given.Get("reverseProvider").Text())
 	spec.CloudURL = yamldoc.Optional(given.Get("cloud"), parseCloudURL, "")
 	spec.Owner = yamldoc.Optional(given.Get("owner"), ParseOwner, "")
 	spec.EtcdMembers = given.Get("etcdMembers").Boolean(false)
@@ -95,13 +96,15 @@ func readNameServers(given yamldoc.Field, zone string) map[string][]netip.Addr {
 }
 
 func overlayAPI(api *API, given yamldoc.Field) {
-	given.Only("publicName", "internalName", "managed", "target", "aliasZoneID", "internalTarget", "ipFamilies", "ttl")
+	given.Only("publicName", "internalName", "managed", "target", "aliasZoneID", "internalTarget", "ipFamilies", "ttl", "reverse")
 	api.PublicName = yamldoc.Optional(given.Get("publicName"), parseAPIName, api.PublicName)
 	api.InternalName = yamldoc.Optional(given.Get("internalName"), parseAPIName, api.InternalName)
 	api.Unmanaged = !given.Get("managed").Boolean(true)
 	api.Target, api.InternalTarget = readTarget(given.Get("target")), readTarget(given.Get("internalTarget"))
 	api.AliasZoneID = yamldoc.Optional(given.Get("aliasZoneID"), parseZoneID, "")
 	api.TTL = yamldoc.Optional(given.Get("ttl"), parseTTL, api.TTL)
+	api.Reverse = given.Get("reverse").Boolean(api.Reverse)
+	api.ReverseIfZone = api.ReverseIfZone && given.Get("reverse").Boolean(true)
 	if families := yamldoc.Each(given.Get("ipFamilies"), parseFamily); len(families) > 0 {
 		api.IPv4, api.IPv6 = slices.Contains(families, "ipv4"), slices.Contains(families, "ipv6")
 	}
@@ -138,12 +141,13 @@ func readTarget(given yamldoc.Field) Target {
 }
 
 func readRecord(given yamldoc.Field) Record {
-	given.Only("name", "target", "aliasZoneID", "type", "values", "ttl")
+	given.Only("name", "target", "aliasZoneID", "type", "values", "ttl", "reverse")
 	record := Record{
 		Name:        yamldoc.Required(given.Get("name"), dnsname.ParseOwner),
 		Source:      given.Place(),
 		TTL:         yamldoc.Optional(given.Get("ttl"), parseTTL, DefaultTTL),
 		AliasZoneID: yamldoc.Optional(given.Get("aliasZoneID"), parseZoneID, ""),
+		Reverse:     given.Get("reverse").Boolean(false),
 	}
 	target, values := given.Get("target"), given.Get("values")
 	hasTarget := !target.IsEmpty()

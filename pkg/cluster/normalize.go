@@ -34,6 +34,7 @@ func (s Spec) Normalized() (Spec, error) {
 
 	s.Name = n.value("Name", s.Name, dnsname.Parse)
 	s.Provider = strings.TrimSpace(s.Provider)
+	s.ReverseProvider = strings.TrimSpace(s.ReverseProvider)
 	s.CloudURL = n.optional("CloudURL", s.CloudURL, parseCloudURL)
 	s.Owner = n.value("Owner", s.Owner, ParseOwner)
 	s.Cloud.Name = strings.ToLower(s.Cloud.Name)

@@ -24,6 +24,8 @@ type Spec struct {
 
 	// Provider is the URL that the spec gives, or "".
 	Provider string
+	// ReverseProvider is the URL of the provider that has the reverse zones, or "" if Provider has them.
+	ReverseProvider string
 	// CloudURL says where the cluster's AWS load balancers and VPC are, as in aws://?role=ARN&region=eu-west-1.
 	// If it is empty, they are in the standard credentials' account.
 	CloudURL string
@@ -76,6 +78,9 @@ type API struct {
 	Unmanaged bool
 	// IPv4 and IPv6 are the families that aliases, API addresses and placeholders may have.
 	IPv4, IPv6 bool
+	// Reverse asks for PTR records from the names' addresses. ReverseIfZone does so where there is a
+	// reverse zone for them, as an installer's default does.
+	Reverse, ReverseIfZone bool
 }
 
 // Kops is what only a kops manifest says.
@@ -120,6 +125,8 @@ type Record struct {
 	AliasZoneID string
 	Type        string
 	Values      []string
+	// Reverse and ReverseIfZone are as in API.
+	Reverse, ReverseIfZone bool
 }
 
 // Kubelet is what the spec says of DNS inside the cluster, as it was written. Each may be empty.

@@ -13,6 +13,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/text/yamldoc"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -128,10 +129,21 @@ func checkTTL(seconds uint32) error {
 }
 
 func parseType(text string) (string, error) {
-	if recordType := strings.ToUpper(text); slices.Contains(rdata.WritableTypes(), recordType) {
+	if strings.EqualFold(text, "PTR") {
+		return "", errors.New("a PTR record is made from an address; give the record that has it reverse: true")
+	}
+	return parseTypeAmong(text, lists.Filter(rdata.WritableTypes(), func(recordType string) bool { return recordType != "PTR" }))
+}
+
+func parseAdoptedType(text string) (string, error) {
+	return parseTypeAmong(text, rdata.WritableTypes())
+}
+
+func parseTypeAmong(text string, types []string) (string, error) {
+	if recordType := strings.ToUpper(text); slices.Contains(types, recordType) {
 		return recordType, nil
 	}
-	return "", yamldoc.NotOneOf(text, rdata.WritableTypes())
+	return "", yamldoc.NotOneOf(text, types)
 }
 
 func (r Record) parseValue(text string) (string, error) {

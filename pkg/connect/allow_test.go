@@ -30,6 +30,10 @@ var choosers = map[string]struct {
 		func(s *cluster.Spec) { s.Provider, s.Cloud = "", cluster.Cloud{Name: "gce", Project: "p"} }, "clouddns://p",
 		connect.Options{Provider: files}, true,
 	},
+	"ReverseProvider": {
+		func(s *cluster.Spec) { s.ReverseProvider = "route53://?role=r" }, "route53://?role=r",
+		connect.Options{ReverseProvider: files}, false,
+	},
 	"CloudURL": {func(s *cluster.Spec) { s.CloudURL = "aws://?role=r" }, "aws://?role=r", connect.Options{Cloud: "aws://"}, false},
 }
 

@@ -10,7 +10,8 @@
 //
 // Its zone is delegated from Options.Parent, or else from the spec's Zone.DelegateFrom. Its AWS load
 // balancers and VPC are in Options.Cloud, or else in the spec's CloudURL, or else in the standard
-// credentials' account. A role that several of these URLs name is assumed once.
+// credentials' account. Its reverse zones are at Options.ReverseProvider, or else at the spec's
+// ReverseProvider, or else at its own provider. A role that several of these URLs name is assumed once.
 //
 // A spec or a saved plan may come from someone else, so a URL that is taken from one:
 //
@@ -69,6 +70,8 @@ type Options struct {
 	Cloud string
 	// Allow limits the URLs that are taken from a spec or a saved plan.
 	Allow *AllowList
+	// ReverseProvider is the URL of the provider that has every cluster's reverse zones, or SameProvider.
+	ReverseProvider string
 }
 
 // Labels are what error messages call the Options, for a program whose users know them by other names.
@@ -79,6 +82,8 @@ type Labels struct {
 	AnyOption string
 	// Cloud and Allow default to "Options.Cloud" and "Options.Allow".
 	Cloud, Allow string
+	// ReverseProvider defaults to "Options.ReverseProvider".
+	ReverseProvider string
 }
 
 // Session opens each provider once, so that the clusters of a run share requests and rate limits.
@@ -95,6 +100,7 @@ func New(opts Options) *Session {
 	opts.Labels.Parent = cmp.Or(opts.Labels.Parent, "Options.Parent")
 	opts.Labels.Cloud = cmp.Or(opts.Labels.Cloud, "Options.Cloud")
 	opts.Labels.Allow = cmp.Or(opts.Labels.Allow, "Options.Allow")
+	opts.Labels.ReverseProvider = cmp.Or(opts.Labels.ReverseProvider, "Options.ReverseProvider")
 	opts.Labels.AnyOption = cmp.Or(opts.Labels.AnyOption, "an option")
 	return &Session{opts: opts}
 }
@@ -196,11 +202,14 @@ func (s *Session) check(spec cluster.Spec) error {
 	if _, err := model.Build(spec, traitsOf(provider.url)); err != nil {
 		return err
 	}
-	return s.parentURL(spec).err
+	return cmp.Or(s.parentURL(spec).err, s.reverseURL(spec).err)
 }
 
 func (s *Session) connect(ctx context.Context, c *plan.Cluster) error {
 	if err := s.setProvider(ctx, c, s.providerURL(c.Spec)); err != nil {
+		return err
+	}
+	if err := s.setReverse(ctx, c, s.reverseURL(c.Spec)); err != nil {
 		return err
 	}
 	return s.setParent(ctx, c, s.parentURL(c.Spec))
@@ -220,6 +229,17 @@ func (s *Session) connectForLeftovers(ctx context.Context, c *plan.Cluster) {
 func (s *Session) setProvider(ctx context.Context, c *plan.Cluster, given givenURL) (err error) {
 	c.Provider, err = s.providers.get(ctx, given, c.Spec.Cloud)
 	c.ProviderURL = given.forSavedPlan()
+	return err
+}
+
+func (s *Session) setReverse(ctx context.Context, c *plan.Cluster, given givenURL) (err error) {
+	switch {
+	case given.text == SameProvider:
+		c.Reverse, c.ReverseURL = c.Provider, c.ProviderURL
+	case given.isSet():
+		c.Reverse, err = s.providers.get(ctx, given, c.Spec.Cloud)
+		c.ReverseURL = given.forSavedPlan()
+	}
 	return err
 }
 
@@ -276,10 +296,12 @@ func (s *Session) Provider(ctx context.Context) (dnsprovider.Provider, error) {
 }
 
 // Traits tells what the cluster's provider can hold, for model.Build. It opens nothing. If no URL is
-// known, they are the zero Traits. It fails for a provider or a parent that is not allowed.
+// known, they are the zero Traits. It fails for any provider of the spec that is not allowed.
 func (s *Session) Traits(spec cluster.Spec) (dnsprovider.Traits, error) {
-	if err := s.parentURL(spec).err; errors.Is(err, ErrNotAllowed) {
-		return dnsprovider.Traits{}, err
+	for _, other := range []givenURL{s.parentURL(spec), s.reverseURL(spec)} {
+		if errors.Is(other.err, ErrNotAllowed) {
+			return dnsprovider.Traits{}, other.err
+		}
 	}
 	provider := s.providerURL(spec)
 	if !provider.isSet() {

@@ -89,6 +89,18 @@ func (s *Session) chooseParent(fromInput candidate) givenURL {
 	return s.parse(chosen)
 }
 
+func (s *Session) reverseURL(spec cluster.Spec) givenURL {
+	return s.chooseReverse(untrusted(spec.ReverseProvider, cmp.Or(spec.Source, spec.Name)+": spec.reverseProvider"))
+}
+
+func (s *Session) chooseReverse(fromInput candidate) givenURL {
+	chosen := cmp.Or(trusted(s.opts.ReverseProvider, s.opts.Labels.ReverseProvider), fromInput)
+	if !chosen.isSet() || chosen.text == SameProvider {
+		return givenURL{candidate: chosen}
+	}
+	return s.parse(chosen)
+}
+
 func cloudOf(spec cluster.Spec) candidate {
 	return untrusted(spec.CloudURL, cmp.Or(spec.Source, spec.Name)+": spec.cloud")
 }

@@ -18,6 +18,11 @@ import (
 type Tasks struct {
 	Zone  *DNSZone
 	Names []DNSName
+	// Pointers are the PTR sets, one for each address, in the addresses' order. Each goes in the longest
+	// reverse zone that holds it, which only the provider can tell.
+	Pointers []DNSName
+	// AwaitingPointers are the names that are to have PTR records, and have no target yet.
+	AwaitingPointers []string
 }
 
 // DNSZone is the zone that holds the cluster's names. With neither DNSName nor ZoneID, it is the
@@ -42,6 +47,8 @@ type DNSName struct {
 	Target Target `json:"target"`
 	// Unmanaged marks a set that another tool writes.
 	Unmanaged bool `json:"unmanaged,omitempty"`
+	// Optional marks a PTR set that is only an installer's default, so that its zone may be missing.
+	Optional bool `json:"optional,omitempty"`
 }
 
 // Target is what a set holds: Values, a LoadBalancer of the cluster, an alias to a Hostname, or the
@@ -80,7 +87,14 @@ func Build(spec cluster.Spec, store dnsprovider.Traits) (Tasks, error) {
 		return Tasks{}, err
 	}
 	zone, err := zoneTask(spec)
-	return Tasks{Zone: zone, Names: b.names}, err
+	if err != nil {
+		return Tasks{}, err
+	}
+	tasks := Tasks{Zone: zone, Names: b.names}
+	if err := b.addPointers(&tasks); err != nil {
+		return Tasks{}, err
+	}
+	return tasks, nil
 }
 
 func zoneTask(spec cluster.Spec) (*DNSZone, error) {

@@ -79,6 +79,10 @@ type Cluster struct {
 	Cloud cloud.Finder
 	// Attacher, if not nil, attaches the cluster's networks in place of Provider, as when they are in another account.
 	Attacher dnsprovider.NetworkAttacher
+	// Reverse, if not nil, has the cluster's reverse zones in place of Provider. A spec that has a
+	// ReverseProvider needs one. ReverseURL is kept in a saved plan.
+	Reverse    dnsprovider.Provider
+	ReverseURL string
 }
 
 // Plan is what one cluster needs done in one zone, and after Apply what was done.

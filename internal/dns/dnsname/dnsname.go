@@ -56,17 +56,18 @@ func check(name string) error {
 		return fmt.Errorf("it is longer than %d characters", maxName)
 	}
 	for label := range strings.SplitSeq(strings.TrimPrefix(name, "*."), ".") {
-		if err := checkLabel(label); err != nil {
+		if err := checkLabel(label, Within(name, reverseIPv4)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func checkLabel(label string) error {
+// checkLabel lets an IPv4 reverse name have a slash, as the zone 0/26.2.0.192.in-addr.arpa does (RFC 2317).
+func checkLabel(label string, isReverse bool) error {
 	for _, r := range label {
 		switch {
-		case r >= 'a' && r <= 'z', r >= '0' && r <= '9', r == '-', r == '_':
+		case r >= 'a' && r <= 'z', r >= '0' && r <= '9', r == '-', r == '_', r == '/' && isReverse:
 		case r == '*':
 			return errors.New("* must be the whole first label")
 		default:

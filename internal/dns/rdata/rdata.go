@@ -29,7 +29,7 @@ func (n Notation) Decode(recordType, text string) string {
 	switch recordType {
 	case "TXT":
 		return n.unquote(text)
-	case "CNAME", "NS", "DNAME":
+	case "CNAME", "NS", "DNAME", "PTR":
 		return dnsname.Canonical(text)
 	case "A", "AAAA", "SRV", "CAA":
 		if value, err := Parse(recordType, text); err == nil {
@@ -44,9 +44,9 @@ func Value(rr dns.RR) string {
 	return RFC1035.Decode(dns.Type(rr.Header().Rrtype).String(), strings.TrimPrefix(rr.String(), rr.Header().String()))
 }
 
-// WritableTypes returns the types that a spec may ask for and an inventory may list.
+// WritableTypes returns the types that dnsctl writes and an inventory may list.
 func WritableTypes() []string {
-	return []string{"A", "AAAA", "CNAME", "TXT", "SRV", "CAA"}
+	return []string{"A", "AAAA", "CNAME", "TXT", "SRV", "CAA", "PTR"}
 }
 
 // IsAddressOrCNAME reports whether records of this type decide where a name leads.
@@ -59,7 +59,7 @@ func (n Notation) Encode(recordType, value string) string {
 	switch recordType {
 	case "TXT":
 		return n.quote(value)
-	case "CNAME", "NS", "DNAME", "SRV":
+	case "CNAME", "NS", "DNAME", "SRV", "PTR":
 		return strings.TrimSuffix(value, ".") + "."
 	}
 	return value
@@ -79,6 +79,9 @@ func Parse(recordType, text string) (string, error) {
 		return addr.String(), nil
 	case "CNAME":
 		return ParseHost(text)
+	case "PTR":
+		// One that is adopted may lead to a name of one label, such as localhost.
+		return dnsname.Parse(text)
 	case "TXT":
 		return text, nil
 	case "SRV":
