@@ -42,9 +42,10 @@ func TestANewZoneEndsNoReferralInSilence(t *testing.T) {
 		code  int
 		warns bool
 	}{
-		"dev.eu NS ns.other.net.":   {3, true},
-		"eu NS ns.other.net.":       {0, true},
-		"dev.eu NS NS.example.org.": {0, false},
+		"dev.eu NS ns.other.net.":                    {3, true},
+		"eu NS ns.other.net.":                        {0, true},
+		"dev.eu NS NS.example.org.":                  {0, false},
+		"dev.eu NS ns.other.net.;@ NS ns.other.net.": {0, true},
 	} {
 		files := map[string]string{"example.com.zone": bareZone + cut, "s.yaml": spec}
 		d := newCorefileDir(t, "example.com {{;file example.com.zone;}", files)
@@ -91,6 +92,20 @@ func TestAFileOfTwoZonesIsNotWritten(t *testing.T) {
 			if output, err := exec.Command(checker, "example.net", filepath.Join(d.Dir, "example.com.zone")).CombinedOutput(); err != nil {
 				t.Errorf("%s: NSD no longer loads the other zone: %s", name, output)
 			}
+		}
+	}
+}
+
+func TestAZoneFileMayLinkToOneOfItsEditions(t *testing.T) {
+	t.Parallel()
+	for _, edition := range []string{"example.com.prod.zone", "example.com-live.zone", "db.example.com.current"} {
+		d := newCorefileDir(t, "", map[string]string{edition: bareZone})
+		if err := os.Symlink(edition, filepath.Join(d.Dir, "example.com.zone")); err != nil {
+			t.Fatal(err)
+		}
+		d.Exits(0, inOldZone("apply", "--yes")...)
+		if !strings.Contains(harness.ReadFile(t, filepath.Join(d.Dir, edition)), "192.0.2.10") {
+			t.Errorf("%s was not written", edition)
 		}
 	}
 }

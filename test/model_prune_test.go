@@ -2,10 +2,14 @@ package test
 
 import (
 	"context"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/miekg/dns"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -82,11 +86,22 @@ func (h *history) giveSetTwoOwners() {
 	}
 }
 
+// emptyResolver has no name at all, so no CNAME leads to a load balancer. It lasts as long as the tests do.
+var emptyResolver = sync.OnceValue(func() netip.AddrPort {
+	conn := got(net.ListenPacket("udp", "127.0.0.1:0"))
+	deny := func(w dns.ResponseWriter, query *dns.Msg) {
+		reply := new(dns.Msg).SetRcode(query, dns.RcodeNameError)
+		reply.RecursionAvailable = true
+		_ = w.WriteMsg(reply)
+	}
+	go func() { _ = dns.ActivateAndServe(nil, conn, dns.HandlerFunc(deny)) }()
+	return netip.MustParseAddrPort(conn.LocalAddr().String())
+})
+
 func (p *pruning) run(ctx context.Context, providers runProviders, saved bool) []*plan.Plan {
 	opts := fleet.PruneOptions{Options: fleet.Options{
 		Zones: []dnsprovider.ZoneQuery{{Name: dev}}, Input: lists.Map(p.input, clusterWish.spec), Now: pruneTime,
-		// Nothing listens there, so no CNAME is known to lead to a load balancer.
-		DNS: checks.Options{RecursiveOnly: true, Resolver: netip.MustParseAddrPort("127.0.0.1:1")},
+		DNS: checks.Options{RecursiveOnly: true, Resolver: emptyResolver()},
 		// The test waits for the next request meanwhile, so the stores are still as the scan saw them.
 		Progress: func(string) { p.read = p.now },
 	}}

@@ -79,9 +79,6 @@ func (r *pruneRun) planRemovals(ctx context.Context, _ []string) ([]*plan.Plan, 
 	for _, err := range pruning.Errs {
 		r.fail("", err)
 	}
-	for _, warning := range pruning.Warnings {
-		r.warn(warning)
-	}
 	r.showKept(pruning.Kept)
 	if tooMany, ok := errors.AsType[*fleet.TooManyError](err); ok {
 		return nil, r.refuse(tooMany)

@@ -12,9 +12,6 @@ import (
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
-// ErrNoDNS is wrapped in an error that is this machine's, and says nothing of the name that was asked about.
-var ErrNoDNS = errors.New("no DNS could be asked")
-
 // ChainEnd is the last name of a chain of CNAMEs.
 type ChainEnd struct {
 	// Chain has the names on the way, from the first to the last.
@@ -57,7 +54,7 @@ func (c *Client) answersFor(ctx context.Context, name string) ([]dnswalk.Step, e
 	if !c.canWalk(ctx) {
 		reply := c.askThroughResolver(ctx, name, dns.TypeA)
 		if reply.Err != nil && c.askThroughResolver(ctx, "", dns.TypeNS).Err != nil {
-			return nil, fmt.Errorf("%w: the root is out of reach, and the resolver %w", ErrNoDNS, reply.Err)
+			return nil, fmt.Errorf("no DNS could be asked: the root is out of reach, and the resolver %w", reply.Err)
 		}
 		if err := reply.Failure(); err != nil {
 			return nil, fmt.Errorf("only the resolver can be asked, and it %w", err)

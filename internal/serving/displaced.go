@@ -177,7 +177,8 @@ func (r *reviewer) checkZoneAbove(u use, file ZoneFile, hasCloser bool, loses fu
 	if cuts := lists.Filter(above.Get(path), func(set dnsprovider.RecordSet) bool { return set.Type == "NS" }); len(cuts) > 0 {
 		// The highest delegation answers for all of the zone's names, with a referral.
 		if loses(r.zone) && !hasCloser {
-			r.checkReferral(u, slices.MinFunc(cuts, func(a, b dnsprovider.RecordSet) int { return len(a.Name) - len(b.Name) }))
+			highest := slices.MinFunc(cuts, func(a, b dnsprovider.RecordSet) int { return len(a.Name) - len(b.Name) })
+			r.checkReferral(u, highest, above.Get([]string{file.Origin}))
 		}
 		return nil
 	}
@@ -199,14 +200,19 @@ func (r *reviewer) checkZoneAbove(u use, file ZoneFile, hasCloser bool, loses fu
 	return nil
 }
 
-// checkReferral is for a delegation at or above the zone's name.
-func (r *reviewer) checkReferral(u use, cut dnsprovider.RecordSet) {
+// checkReferral is for a delegation at or above the zone's name. apex has the sets at the top of the zone that makes it.
+func (r *reviewer) checkReferral(u use, cut dnsprovider.RecordSet, apex []dnsprovider.RecordSet) {
+	namesOneOf := func(servers []string) bool {
+		return slices.ContainsFunc(cut.Values, func(server string) bool { return slices.Contains(servers, server) })
+	}
+	leadsBack := slices.ContainsFunc(apex, func(set dnsprovider.RecordSet) bool { return set.Type == "NS" && namesOneOf(set.Values) })
 	does := fmt.Sprintf("%s refers queries under %s to %s", u, cut.Name, strings.Join(cut.Values, ", "))
 	switch {
-	case cut.Name != r.zone:
-		// Those servers may have no name in the zone, or delegate it back.
+	case cut.Name == r.zone && namesOneOf(r.nameServers):
+	case cut.Name != r.zone || leadsBack:
+		// Those servers may have no name in the zone, delegate it back, or be this very server.
 		r.warn(r.handOver(cut.Name, does, r.mayLose()))
-	case !slices.ContainsFunc(cut.Values, func(server string) bool { return slices.Contains(r.nameServers, server) }):
+	default:
 		r.displace(r.handOver(cut.Name, does, " now, and "+r.taker+" would take those queries away"),
 			"if those servers are this CoreDNS, name them in spec.zone.nameServers; or else choose another zone")
 	}

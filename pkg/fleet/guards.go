@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -50,8 +49,6 @@ type guards struct {
 	dns     *dnscheck.Client
 	// targets has where the CNAMEs and aliases of the scanned zones lead.
 	targets map[string][]string
-	// warn may be called from several goroutines.
-	warn func(message string)
 }
 
 // byRecords returns no reason for a cluster that its inventory and the input do not protect.
@@ -96,10 +93,7 @@ func (g guards) byLoadBalancers(ctx context.Context, c scan.Cluster) (KeepReason
 
 func (g guards) findLoadBalancer(ctx context.Context, set scan.Set) (target string, exists bool, err error) {
 	hosts, err := g.balancersBehind(ctx, set.Target)
-	// Where there is no DNS at all, a host name is as opaque as an address. One that fails by itself is a doubt.
-	if errors.Is(err, dnscheck.ErrNoDNS) {
-		g.warn(fmt.Sprintf("%v, so a load balancer behind %s would not show", dnscheck.ErrNoDNS, set.Target))
-	} else if err != nil {
+	if err != nil {
 		return set.Target, false, err
 	}
 	for _, host := range hosts {

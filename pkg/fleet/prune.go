@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/observe"
@@ -44,8 +43,6 @@ type Pruning struct {
 	Kept  []Kept
 	// Errs has an error for each zone that could not be read. Its clusters stay.
 	Errs []error
-	// Warnings say which guard could not be applied in full.
-	Warnings []string
 }
 
 // TooManyError means that more clusters would go than PruneOptions.Max, as when the input is incomplete.
@@ -73,15 +70,7 @@ func Prune(ctx context.Context, store Store, opts PruneOptions) (Pruning, error)
 	}
 
 	pruning := Pruning{Errs: listingOf(scanned).Errs}
-	var mu sync.Mutex
-	g.warn = func(message string) {
-		mu.Lock()
-		defer mu.Unlock()
-		pruning.Warnings = append(pruning.Warnings, message)
-	}
 	judged := g.judge(ctx, scanned)
-	pruning.Warnings = lists.SortedSet(pruning.Warnings)
-
 	var gone []candidate
 	for _, c := range judged {
 		if c.reason == "" {

@@ -2,6 +2,7 @@ package zonefile
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -30,11 +31,17 @@ func (p *Provider) whyShared(zone dnsprovider.Zone, content string) string {
 	named, _ := p.namedZones() // Zones has reported a directory that cannot be read.
 	for _, other := range named {
 		isOther := other.ID != zone.ID && !slices.Contains(zoneNames(other.ID), zone.Name) && looksLikeDomain(other.Name)
-		if isOther && resolve(path.Join(p.absDir, other.ID)) == own {
+		if isOther && !p.isEditionOf(zone, other) && resolve(path.Join(p.absDir, other.ID)) == own {
 			return fmt.Sprintf(why, p.path(zone.ID), other.Name, "as "+p.path(other.ID))
 		}
 	}
 	return ""
+}
+
+// isEditionOf reports whether a file is one such as example.com.prod.zone, which the zone's own name links to.
+func (p *Provider) isEditionOf(zone, other dnsprovider.Zone) bool {
+	info, err := os.Lstat(p.path(other.ID))
+	return err == nil && info.Mode().IsRegular() && strings.HasPrefix(other.Name, zone.Name)
 }
 
 // fitsAnyZone reports whether all of a file's names are relative to the zone that it is loaded for.
