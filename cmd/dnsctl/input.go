@@ -134,7 +134,7 @@ func (f *inputFlags) override(spec *cluster.Spec) error {
 		spec.API.Target = target
 	}
 	if f.flags.Changed("api-managed") {
-		spec.API.Unmanaged = !f.apiManaged
+		spec.API.Unmanaged = !f.apiManaged || spec.Installer.WritesDNS
 	}
 	if f.flags.Changed("create-zone") {
 		spec.Zone.Create = f.createZone

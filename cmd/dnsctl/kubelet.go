@@ -38,10 +38,12 @@ type clusterDNSFlags struct {
 func addClusterDNSFlags(cmd *cobra.Command) *clusterDNSFlags {
 	flags := cmd.Flags()
 	// These commands write nothing, unless the user asks for the probe pod.
-	f := &clusterDNSFlags{input: inputFlags{flags: flags, sources: &sourceFlags{}}, discovery: addDiscoveryFlags(flags, true)}
+	f := &clusterDNSFlags{discovery: addDiscoveryFlags(flags, true)}
+	f.input = inputFlags{flags: flags, sources: &sourceFlags{kubeletOnly: true}}
 	flags.StringArrayVarP(&f.input.sources.files, "filename", "f", nil,
 		"`path` of the cluster's spec: a file, a directory, or - for stdin (repeatable)")
 	f.input.sources.addStateFlag(cmd)
+	f.input.sources.addInstallerFlags(cmd)
 	flags.BoolVar(&f.discover, "discover", false, "ask the running cluster, as dnsctl discover --read-only does")
 	cmd.Args = f.checkArgs
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

@@ -22,6 +22,12 @@ const usualStore = "$" + statestore.URLVariable
 // sourceFlags say where the clusters' documents are.
 type sourceFlags struct {
 	files, stores []string
+	allKinds      bool
+	baseDomain    string
+	// kubeletOnly is set for the commands that write no records.
+	kubeletOnly bool
+	// uncounted are the other installers' clusters that the input has, and that do not count.
+	uncounted []cluster.PassedOver
 	// passedOver has the stores' directories that are no clusters, and is true for one that seems to be part of one.
 	passedOver map[string]bool
 }
@@ -31,7 +37,14 @@ func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "`path` of a spec: a file, a directory, or - for stdin (repeatable)")
 	completeWith(cmd, "filename", filesEndingIn("yaml", "yml", "json"))
 	f.addStateFlag(cmd)
+	f.addInstallerFlags(cmd)
 	return f
+}
+
+func (f *sourceFlags) addInstallerFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.allKinds, "all-kinds", false,
+		"read OpenShift, Cluster API, kubeadm and Talos documents beside kops and ClusterDNS ones")
+	cmd.Flags().StringVar(&f.baseDomain, "base-domain", "", "call a cluster NAME.`domain` if its documents give it no DNS name")
 }
 
 func (f *sourceFlags) addStateFlag(cmd *cobra.Command) {
@@ -60,6 +73,12 @@ func (f *sourceFlags) args() []string {
 	for _, url := range f.stores {
 		args = append(args, strings.TrimSuffix("--state="+url, "="+usualStore))
 	}
+	if f.allKinds {
+		args = append(args, "--all-kinds")
+	}
+	if f.baseDomain != "" {
+		args = append(args, "--base-domain", f.baseDomain)
+	}
 	return args
 }
 
@@ -71,22 +90,37 @@ func (a *app) readSources(ctx context.Context, f *sourceFlags, only string) ([]c
 	if len(f.files) > 0 {
 		only = ""
 	}
-	var warnings []string
-	specs, err := cancellable(ctx, func() (specs []cluster.Spec, err error) {
+	contents, err := cancellable(ctx, func() (cluster.Contents, error) {
 		stored, err := f.readStores(ctx, only)
 		if err != nil {
-			return nil, err
+			return cluster.Contents{}, err
 		}
-		specs, warnings, err = cluster.Input{Paths: f.files, Stdin: a.in, Stored: stored}.Load()
-		return specs, err
+		return cluster.Input{
+			Paths: f.files, Stdin: a.in, Stored: stored, AllKinds: f.allKinds, BaseDomain: f.baseDomain, KubeletOnly: f.kubeletOnly,
+		}.Read()
 	})
 	if err != nil {
-		return nil, a.failAllButLast(err)
+		return nil, a.failAllButLast(withBaseDomainFlag(err))
 	}
-	for _, warning := range warnings {
+	for _, warning := range contents.Warnings {
 		a.warn(warning)
 	}
-	return specs, nil
+	if f.uncounted = contents.PassedOver; len(f.uncounted) > 0 {
+		places := lists.Map(f.uncounted, func(p cluster.PassedOver) string { return p.Spec.Source + " (" + p.Spec.Installer.Kind + ")" })
+		a.warn("passed over " + someOf(places) + "; beside kops and ClusterDNS documents, those need a spec.from or --all-kinds")
+	}
+	return contents.Specs, nil
+}
+
+// withBaseDomainFlag ends the advice for each cluster that has no name, since the library knows no flags.
+func withBaseDomainFlag(err error) error {
+	if !errors.Is(err, cluster.ErrNoName) {
+		return err
+	}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return errors.Join(lists.Map(joined.Unwrap(), withBaseDomainFlag)...)
+	}
+	return fmt.Errorf("%w with --base-domain", err)
 }
 
 func (f *sourceFlags) readStores(ctx context.Context, only string) (all []cluster.Stored, err error) {

@@ -72,6 +72,12 @@ func (a *app) openStore(ctx context.Context, f *storeFlags) (store fleet.Store, 
 		if err := a.checkInputIsWhole(f); err != nil {
 			return store, opts, err
 		}
+		// A cluster whose documents are passed over is not gone.
+		for _, passed := range f.sources.uncounted {
+			if passed.Err == nil {
+				opts.Input = append(opts.Input, passed.Spec)
+			}
+		}
 	}
 
 	store, err = a.session(f.connection).StoreFor(ctx, opts.Input)
@@ -87,6 +93,12 @@ func (a *app) checkInputIsWhole(f *storeFlags) error {
 	var gaps, others []string
 	for _, path := range links {
 		gaps = append(gaps, path+" is a link that dnsctl does not follow, so any clusters behind it look gone; give it a -f of its own")
+	}
+	for _, passed := range f.sources.uncounted {
+		if passed.Err != nil {
+			gaps = append(gaps, fmt.Sprintf("the cluster at %s looks gone, since its name cannot be worked out: %v",
+				passed.Spec.Source, withBaseDomainFlag(passed.Err)))
+		}
 	}
 	for _, url := range slices.Sorted(maps.Keys(f.sources.passedOver)) {
 		if f.sources.passedOver[url] {

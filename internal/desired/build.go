@@ -48,7 +48,7 @@ func Build(spec cluster.Spec, store dnsprovider.Traits) (State, error) {
 	if spec.API.InternalName == "" || spec.API.InternalName == spec.API.PublicName {
 		state.NodeNames = append(state.NodeNames, state.APINames...)
 	}
-	state.RunsOn = Home{Networks: spec.Zone.Networks, IsInCloud: spec.Cloud.Name == "aws" || spec.Cloud.Name == "gce"}
+	state.RunsOn = Home{Networks: spec.Zone.Networks, IsInCloud: spec.HasKopsNetwork()}
 	if url, err := providerurl.ParseCloud(spec.CloudURL); err == nil {
 		state.Login = url.Login()
 	}

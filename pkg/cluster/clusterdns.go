@@ -17,7 +17,8 @@ func overlay(spec Spec, document yamldoc.Field) Spec {
 	document.Only("apiVersion", "kind", "metadata", "spec")
 	document.Get("metadata").Only("name", "namespace", "labels", "annotations", "creationTimestamp")
 	given := document.Get("spec")
-	given.Only("provider", "reverseProvider", "cloud", "owner", "zone", "api", "records", "placeholders", "adopt", "etcdMembers", "kubelet")
+	given.Only(
+		"from", "provider", "reverseProvider", "cloud", "owner", "zone", "api", "records", "placeholders", "adopt", "etcdMembers", "kubelet")
 
 	spec.Source = document.Place()
 	spec.Provider = strings.TrimSpace(given.Get("provider").Text())
@@ -99,8 +100,13 @@ func overlayAPI(api *API, given yamldoc.Field) {
 	given.Only("publicName", "internalName", "managed", "target", "aliasZoneID", "internalTarget", "ipFamilies", "ttl", "reverse")
 	api.PublicName = yamldoc.Optional(given.Get("publicName"), parseAPIName, api.PublicName)
 	api.InternalName = yamldoc.Optional(given.Get("internalName"), parseAPIName, api.InternalName)
-	api.Unmanaged = !given.Get("managed").Boolean(true)
-	api.Target, api.InternalTarget = readTarget(given.Get("target")), readTarget(given.Get("internalTarget"))
+	api.Unmanaged = !given.Get("managed").Boolean(!api.Unmanaged)
+	if target := readTarget(given.Get("target")); !target.IsZero() {
+		api.Target = target
+	}
+	if target := readTarget(given.Get("internalTarget")); !target.IsZero() {
+		api.InternalTarget = target
+	}
 	api.AliasZoneID = yamldoc.Optional(given.Get("aliasZoneID"), parseZoneID, "")
 	api.TTL = yamldoc.Optional(given.Get("ttl"), parseTTL, api.TTL)
 	api.Reverse = given.Get("reverse").Boolean(api.Reverse)

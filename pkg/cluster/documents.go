@@ -22,6 +22,7 @@ type collection struct {
 	names    []string
 	clusters map[string]*documents
 	groups   map[string][]instanceGroup
+	others   otherDocuments
 }
 
 // documents are those of one cluster name.
@@ -89,6 +90,8 @@ func (c *collection) add(document yamldoc.Field) {
 		if expect(document.Get("apiVersion"), kopsVersions()...) && expect(document.Get("kind"), "Cluster", "InstanceGroup") {
 			c.addKops(document, kind, strings.HasSuffix(version, "v1alpha3"))
 		}
+	default:
+		c.others.add(document)
 	}
 }
 
@@ -142,16 +145,30 @@ func (d *documents) setKops(kops *kopsCluster) {
 	d.kops = kops
 }
 
-func (c *collection) specs() []Spec {
-	var specs []Spec
+// contents returns the clusters of kops and ClusterDNS documents, and then the other installers'.
+func (c *collection) contents(in Input) Contents {
+	// An input of which a part could not be read may well have a ClusterDNS there.
+	othersCount := in.AllKinds || len(c.names) == 0 && c.reader.Report.Err() == nil
+	others := newCatalogue(c.others.describe(), c.reader.Report)
+
+	var contents Contents
+	places := map[string]string{}
 	for _, name := range c.names {
-		specs = append(specs, c.clusters[name].merge(name, c.groups[name])...)
+		for _, spec := range c.clusters[name].merge(name, c.groups[name], others) {
+			contents.Specs = append(contents.Specs, spec)
+			places[name] = spec.Source
+		}
 	}
-	return specs
+	if othersCount {
+		contents.Specs = append(contents.Specs, others.remaining(in, places)...)
+	}
+	contents.PassedOver = others.passedOver(in.BaseDomain)
+	contents.Warnings = c.reader.Report.Warnings
+	return contents
 }
 
-// merge lays each ClusterDNS over the kops Cluster or the defaults.
-func (d *documents) merge(name string, groups []instanceGroup) []Spec {
+// merge lays each ClusterDNS over the kops Cluster, the document that it names, or the defaults.
+func (d *documents) merge(name string, groups []instanceGroup, others *catalogue) []Spec {
 	var kops Spec
 	if d.kops != nil {
 		kops = d.kops.spec(name, groups)
@@ -163,13 +180,23 @@ func (d *documents) merge(name string, groups []instanceGroup) []Spec {
 	var specs []Spec
 	places := map[bool]string{}
 	for _, document := range d.dns {
-		private := document.Get("spec.zone.private").Boolean(false)
+		from := document.Get("spec.from")
+		if from.Present() && d.kops != nil {
+			from.Fail("this ClusterDNS already adds to the kops Cluster at %s", d.kops.document.Place())
+			continue
+		}
+		base := others.claim(from, name)
+		private := document.Get("spec.zone.private").Boolean(base != nil && base.spec.Zone.Private)
 		if other, taken := places[private]; taken {
 			document.Get("metadata.name").Fail(
 				"this ClusterDNS is also defined at %s; for a split horizon, give one of the two spec.zone.private: true", other)
 			continue
 		}
 		places[private] = document.Place()
+		if base != nil {
+			specs = append(specs, base.under(document, name))
+			continue
+		}
 
 		spec := defaults(name, document.Place())
 		spec.Cloud, spec.Zone.Networks = kops.Cloud, kops.Zone.Networks

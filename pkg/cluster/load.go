@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/inputlimit"
 )
 
@@ -17,8 +18,8 @@ import (
 var ErrNoClusters = errors.New("no kops Cluster and no ClusterDNS document")
 
 // Load reads files, directories (recursively) and, for the path "-", stdin. It returns the
-// clusters in the order of their first documents, and warnings about the input. The error joins
-// every fault that it found, each with its file and place.
+// clusters in the order of their first documents, with those of other installers than kops last, and
+// warnings about the input. The error joins every fault that it found, each with its file and place.
 func Load(paths []string, stdin io.Reader) (specs []Spec, warnings []string, err error) {
 	return Input{Paths: paths, Stdin: stdin}.Load()
 }
@@ -30,21 +31,57 @@ type Input struct {
 	Stdin io.Reader
 	// Stored are the clusters of kops state stores. A ClusterDNS in Paths is laid over the one of its name.
 	Stored []Stored
+
+	// AllKinds makes the documents of other installers count beside kops and ClusterDNS ones. Without
+	// it they count only in an input that has none of those, or where a ClusterDNS names them.
+	AllKinds bool
+	// BaseDomain makes NAME.BaseDomain of a cluster whose document gives no DNS name.
+	BaseDomain string
+	// KubeletOnly is for a caller that uses only Spec.Kubelet. A cluster that has no DNS name then
+	// goes by its short name, and nothing is said of its records.
+	KubeletOnly bool
+}
+
+// Contents are what an Input holds.
+type Contents struct {
+	Specs    []Spec
+	Warnings []string
+	// PassedOver are the other installers' clusters that do not count. They are not gone.
+	PassedOver []PassedOver
+}
+
+// PassedOver is a cluster that the input describes, and that is not among its Specs.
+type PassedOver struct {
+	// Spec has a Source and an Installer. It has a Name unless there is an Err, and records only if its documents are sound.
+	Spec Spec
+	// Err says why the cluster's name cannot be worked out.
+	Err error
 }
 
 // Load is the function Load, with the stored clusters first. The limits hold for all of the input together.
 func (in Input) Load() (specs []Spec, warnings []string, err error) {
+	return summarize(in.Read())
+}
+
+// Read is Load for a caller that must know of every cluster, as one that prunes must.
+func (in Input) Read() (Contents, error) {
+	if in.BaseDomain != "" {
+		var err error
+		if in.BaseDomain, err = dnsname.Parse(in.BaseDomain); err != nil {
+			return Contents{}, fmt.Errorf("the base domain: %w", err)
+		}
+	}
 	room := int64(inputlimit.Bytes)
 	for _, stored := range in.Stored {
 		if room -= int64(stored.size()); room < 0 {
-			return nil, nil, fmt.Errorf("%s: %w", stored.Config.Name, inputlimit.ErrBytes)
+			return Contents{}, fmt.Errorf("%s: %w", stored.Config.Name, inputlimit.ErrBytes)
 		}
 	}
 	files, err := readAll(in.Paths, in.Stdin, room)
 	if err != nil {
-		return nil, nil, err
+		return Contents{}, err
 	}
-	return parseFiles(in.Stored, files, strings.Join(in.Paths, ", "))
+	return in.parse(files, strings.Join(in.Paths, ", "))
 }
 
 // Parse is Load for the content of one file. Messages give name as the place of a fault.
@@ -52,29 +89,39 @@ func Parse(name string, content []byte) (specs []Spec, warnings []string, err er
 	if len(content) > inputlimit.Bytes {
 		return nil, nil, fmt.Errorf("%s: %w", name, inputlimit.ErrBytes)
 	}
-	return parseFiles(nil, []File{{name, content}}, name)
+	return summarize(Input{}.parse([]File{{name, content}}, name))
 }
 
-func parseFiles(stored []Stored, files []File, inputName string) (specs []Spec, warnings []string, err error) {
+// summarize makes one warning of all that was passed over.
+func summarize(contents Contents, err error) ([]Spec, []string, error) {
+	if passed := contents.PassedOver; len(passed) > 0 {
+		contents.Warnings = append(contents.Warnings, fmt.Sprintf(
+			"%s: passed over, since no spec.from names it; other installers' clusters that are passed over: %d",
+			passed[0].Spec.Source, len(passed)))
+	}
+	return contents.Specs, contents.Warnings, err
+}
+
+func (in Input) parse(files []File, inputName string) (Contents, error) {
 	documents := newCollection()
-	for _, one := range stored {
+	for _, one := range in.Stored {
 		if err := documents.addStored(one); err != nil {
-			return nil, nil, err
+			return Contents{}, err
 		}
 	}
 	for _, file := range files {
 		if err := documents.addFile(file); err != nil {
-			return nil, nil, err
+			return Contents{}, err
 		}
 	}
-	specs = documents.specs()
+	contents := documents.contents(in)
 	if err := documents.reader.Report.Err(); err != nil {
-		return nil, nil, err
+		return Contents{}, err
 	}
-	if len(specs) == 0 {
-		return nil, nil, fmt.Errorf("%w in %s", ErrNoClusters, inputName)
+	if len(contents.Specs) == 0 {
+		return Contents{}, fmt.Errorf("%w in %s, nor a cluster of OpenShift, Cluster API, kubeadm or Talos", ErrNoClusters, inputName)
 	}
-	return specs, documents.reader.Report.Warnings, nil
+	return contents, nil
 }
 
 // File is a text of YAML or JSON.

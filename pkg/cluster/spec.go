@@ -1,4 +1,4 @@
-// Package cluster reads kops manifests and ClusterDNS documents into one Spec a cluster.
+// Package cluster reads ClusterDNS documents, and those of kops, OpenShift, Cluster API, kubeadm and Talos, into one Spec a cluster.
 //
 // Load and Parse read documents. A program that builds a Spec starts from New, or writes a literal
 // and calls Validate, and so gets the same defaults and checks.
@@ -28,11 +28,12 @@ type Spec struct {
 	ReverseProvider string
 	// CloudURL says where the cluster's AWS load balancers and VPC are, as in aws://?role=ARN&region=eu-west-1.
 	// If it is empty, they are in the standard credentials' account.
-	CloudURL string
-	Owner    string
-	Cloud    Cloud
-	Zone     Zone
-	API      API
+	CloudURL  string
+	Owner     string
+	Cloud     Cloud
+	Zone      Zone
+	API       API
+	Installer Installer
 	// Kops is nil unless a kops Cluster is part of the spec.
 	Kops         *Kops
 	Records      []Record
@@ -43,7 +44,7 @@ type Spec struct {
 	Kubelet     Kubelet
 }
 
-// Cloud is where a kops cluster runs.
+// Cloud is where a cluster runs, if its documents say.
 type Cloud struct {
 	// Name is kops's word for it: aws, gce, ...
 	Name    string
@@ -150,4 +151,9 @@ func (s Spec) SourceOf(name string) string {
 // gossip: a cluster of DNS type None publishes nothing now, but may have done so earlier.
 func (s Spec) MayHaveRecords() bool {
 	return s.Unpublished == "" || !strings.HasSuffix(s.Name, gossipDomain)
+}
+
+// HasKopsNetwork reports whether the cluster's cloud can be asked for the network that kops makes for it.
+func (s Spec) HasKopsNetwork() bool {
+	return s.Installer.Kind == "" && (s.Cloud.Name == "aws" || s.Cloud.Name == "gce")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 	"github.com/dnsctl/dnsctl/internal/text/yamldoc"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // AWS's limits on a tag, in characters.
@@ -22,6 +23,8 @@ const (
 // TaggedLoadBalancer is the one AWS load balancer that has all of these Tags.
 type TaggedLoadBalancer struct {
 	Tags map[string]string
+	// TagKeys are further tags that it has, with any value.
+	TagKeys []string
 	// Region defaults to that of the cluster's cloud URL, then of its kops manifest, then of the AWS configuration.
 	Region string
 }
@@ -52,7 +55,12 @@ func (n normalizer) tagged(field string, given TaggedLoadBalancer) *TaggedLoadBa
 	for _, key := range slices.Sorted(maps.Keys(given.Tags)) {
 		n.check(field+".Tags", checkTag(key, given.Tags[key]))
 	}
-	return &TaggedLoadBalancer{Tags: maps.Clone(given.Tags), Region: n.optional(field+".Region", given.Region, parseRegion)}
+	for _, key := range given.TagKeys {
+		n.check(field+".TagKeys", checkTag(key, ""))
+	}
+	return &TaggedLoadBalancer{
+		Tags: maps.Clone(given.Tags), TagKeys: lists.SortedSet(given.TagKeys), Region: n.optional(field+".Region", given.Region, parseRegion),
+	}
 }
 
 func checkTag(key, value string) error {

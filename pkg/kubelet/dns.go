@@ -7,14 +7,13 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/dns/servicerange"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 )
 
 const (
 	clusterDNS    = "cluster-dns"
 	clusterDomain = "cluster-domain"
-	// dnsOffset is where kubeadm, kops and EKS put the DNS Service in the service range.
-	dnsOffset = 10
 )
 
 // DNS is what is known of a cluster's DNS, apart from the kubelet's own settings. Each part may be
@@ -37,11 +36,8 @@ func ServiceAddress(serviceCIDR string) (netip.Addr, error) {
 	if err != nil {
 		return netip.Addr{}, expected("a service range such as 10.96.0.0/12", serviceCIDR)
 	}
-	address := prefix.Masked().Addr()
-	for range dnsOffset {
-		address = address.Next()
-	}
-	if !prefix.Contains(address) {
+	address, fits := servicerange.DNSAddress(prefix)
+	if !fits {
 		return netip.Addr{}, fmt.Errorf("the service range %s is too small to hold the DNS address, which is its tenth", prefix)
 	}
 	return address, nil

@@ -48,7 +48,8 @@ func (b *builder) add(source string, tasks []DNSName) error {
 // Equal reports whether two targets of one cluster are the same.
 func (t Target) Equal(other Target) bool {
 	return slices.Equal(t.Values, other.Values) && t.LoadBalancer == other.LoadBalancer &&
-		t.Hostname == other.Hostname && t.AliasZoneID == other.AliasZoneID && maps.Equal(t.Tags, other.Tags) && t.Region == other.Region
+		t.Hostname == other.Hostname && t.AliasZoneID == other.AliasZoneID &&
+		maps.Equal(t.Tags, other.Tags) && slices.Equal(t.TagKeys, other.TagKeys) && t.Region == other.Region
 }
 
 func checkTask(task DNSName) error {

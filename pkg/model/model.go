@@ -66,6 +66,8 @@ type Target struct {
 	// Tags are looked for in Region, or if that is empty in the region of the AWS configuration.
 	Tags   map[string]string `json:"tags,omitempty"`
 	Region string            `json:"region,omitempty"`
+	// TagKeys are further tags that the load balancer has, with any value.
+	TagKeys []string `json:"tagKeys,omitempty"`
 }
 
 // DescribeTags returns the Tags for a message, as in "env=prod and role=api".
@@ -74,7 +76,7 @@ func (t Target) DescribeTags() string {
 	for _, key := range slices.Sorted(maps.Keys(t.Tags)) {
 		pairs = append(pairs, key+"="+t.Tags[key])
 	}
-	return strings.Join(pairs, " and ")
+	return strings.Join(append(pairs, t.TagKeys...), " and ")
 }
 
 // Build returns the cluster's tasks for a store with these traits.
@@ -107,7 +109,7 @@ func zoneTask(spec cluster.Spec) (*DNSZone, error) {
 	}
 	if zone.Private {
 		zone.Networks = spec.Zone.Networks
-		zone.ClusterNetwork = len(zone.Networks) == 0 && (spec.Cloud.Name == "aws" || spec.Cloud.Name == "gce")
+		zone.ClusterNetwork = len(zone.Networks) == 0 && spec.HasKopsNetwork()
 	}
 	return zone, nil
 }
@@ -183,7 +185,7 @@ func (b *builder) endpointTasks(endpoint cluster.Endpoint) ([]DNSName, error) {
 
 func (b *builder) targetTasks(task DNSName, target cluster.Target, aliasZoneID string) []DNSName {
 	if tagged := target.LoadBalancer; tagged != nil {
-		task.Target = Target{Tags: tagged.Tags, Region: cmp.Or(tagged.Region, b.spec.AWSRegion())}
+		task.Target = Target{Tags: tagged.Tags, TagKeys: tagged.TagKeys, Region: cmp.Or(tagged.Region, b.spec.AWSRegion())}
 		if b.aliases {
 			return b.aliasTasks(task)
 		}

@@ -18,6 +18,8 @@ type Field struct {
 	file   string
 	report *Report
 	fold   func(key string) string // nil where keys must match exactly
+	// refusesTemplates is set by Rendered.
+	refusesTemplates bool
 }
 
 func (f Field) child(path string, node *yaml.Node) Field {
@@ -40,6 +42,9 @@ func (f Field) ReportingTo(report *Report) Field {
 	return f
 }
 
+// Absent returns a field at the same place that has no value.
+func (f Field) Absent() Field { return f.child(f.Path, nil) }
+
 // Present reports whether the field is there and not null.
 func (f Field) Present() bool { return f.node != nil }
 
@@ -51,6 +56,9 @@ func (f Field) IsList() bool { return f.Present() && f.node.Kind == yaml.Sequenc
 
 // IsEmpty reports whether the field is absent, or is "", [] or {}.
 func (f Field) IsEmpty() bool { return !f.Present() || f.node.Value == "" && len(f.node.Content) == 0 }
+
+// File returns the name of the field's file.
+func (f Field) File() string { return f.file }
 
 // Place returns the file and line.
 func (f Field) Place() string { return fmt.Sprintf("%s:%d", f.file, f.at.Line) }
@@ -75,6 +83,10 @@ func (f Field) Warn(format string, args ...any) {
 
 // is reports whether the field is present and of this kind, and fails it if it is of another.
 func (f Field) is(kind yaml.Kind) bool {
+	if f.refusesTemplates && f.Present() && isTemplate(f.node) {
+		f.Fail(unrendered)
+		return false
+	}
 	if !f.Present() || f.node.Kind == kind {
 		return f.Present()
 	}

@@ -94,6 +94,11 @@ func (f Field) Get(path string) Field {
 	return f
 }
 
+// Has reports whether a mapping has this key, even with no value.
+func (f Field) Has(key string) bool {
+	return slices.ContainsFunc(f.Entries(), func(e Entry) bool { return f.folded(e.Name()) == f.folded(key) })
+}
+
 // Header reads apiVersion or kind from a document that may belong to another tool.
 func (f Field) Header(key string) string {
 	value, given := "", false

@@ -49,6 +49,8 @@ var suspects = []suspect{
 		func(match []byte) []byte { return anyOddSpace.ReplaceAll(match, []byte(" ")) },
 		describeOddSpace,
 	},
+	{variable, func([]byte) []byte { return []byte("x") }, func(string) string { return unrendered }},
+	{action, func([]byte) []byte { return nil }, func(string) string { return unrendered }},
 }
 
 // describeOddSpace names the first odd space in the text.
@@ -73,7 +75,23 @@ func explain(name string, content []byte, err error) error {
 			return fmt.Errorf("%s:%d:%d: %s", name, line, column, s.describe(text))
 		}
 	}
+	if match := unknownAnchor.FindStringSubmatch(err.Error()); match != nil {
+		return fmt.Errorf("%s: not valid YAML or JSON: %san alias has no anchor; put a value that starts with * in quotes",
+			name, lineWith(content, "*"+match[1]))
+	}
 	return fmt.Errorf("%s: not valid YAML or JSON: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+}
+
+// unknownAnchor matches the one syntax error that quotes the file. What it quotes may be a password.
+var unknownAnchor = regexp.MustCompile(`(?s)unknown anchor '(.*)' referenced`)
+
+// lineWith returns the start of a message about the first line that has this text, or "".
+func lineWith(content []byte, text string) string {
+	before, _, found := bytes.Cut(content, []byte(text))
+	if !found {
+		return ""
+	}
+	return fmt.Sprintf("line %d: ", bytes.Count(before, []byte("\n"))+1)
 }
 
 // lineOf returns the line in a syntax error, or 0.

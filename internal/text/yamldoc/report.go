@@ -22,6 +22,16 @@ func (r *Report) Fail(err error) {
 	}
 }
 
+// Include adds what another report has.
+func (r *Report) Include(other *Report) {
+	for _, err := range other.Errors {
+		r.Fail(err)
+	}
+	for _, warning := range other.Warnings {
+		r.warn(warning)
+	}
+}
+
 // Err joins the errors, and is nil if there are none.
 func (r *Report) Err() error { return errors.Join(r.Errors...) }
 
