@@ -277,30 +277,38 @@ func scenarios() []scenario {
 
 type check struct{ ID, Status, Message, Fix string }
 
-func validate(cli harness.CLI, flags ...string) (map[string]check, int) {
+type checksByID map[string]check
+
+// have requires a check to be as "ID STATUS: TEXT" says, and returns the ID.
+func (c checksByID) have(t *testing.T, want string) string {
+	t.Helper()
+	head, text, _ := strings.Cut(want, ": ")
+	id, status, _ := strings.Cut(head, " ")
+	if got := c[id]; got.Status != status || !strings.Contains(got.Message+"\n"+got.Fix, text) {
+		t.Errorf("want %s\n got %+v", want, got)
+	}
+	return id
+}
+
+func validate(cli harness.CLI, flags ...string) (checksByID, int) {
 	cli.T.Helper()
 	result := cli.Run(append([]string{"validate", "c1." + dev, "-o", "json"}, flags...)...)
 	var document struct{ Checks []check }
 	if err := json.Unmarshal([]byte(result.Stdout), &document); err != nil || len(document.Checks) != 9 {
 		cli.T.Fatalf("%v:\n%s%s", err, result.Stdout, result.Stderr)
 	}
-	checks := map[string]check{}
+	checks := checksByID{}
 	for _, c := range document.Checks {
 		checks[c.ID] = c
 	}
 	return checks, result.Code
 }
 
-func (s scenario) judge(t *testing.T, checks map[string]check, code int) {
+func (s scenario) judge(t *testing.T, checks checksByID, code int) {
 	t.Helper()
 	named := map[string]bool{"resolver": s.reach != all}
 	for _, want := range s.want {
-		head, text, _ := strings.Cut(want, ": ")
-		id, status, _ := strings.Cut(head, " ")
-		if got := checks[id]; got.Status != status || !strings.Contains(got.Message+"\n"+got.Fix, text) {
-			t.Errorf("want %s\n got %+v", want, got)
-		}
-		named[id] = true
+		named[checks.have(t, want)] = true
 	}
 	for id, got := range checks {
 		if !named[id] && got.Status != "pass" && got.Status != "skip" {

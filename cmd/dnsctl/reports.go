@@ -23,7 +23,11 @@ func clusterOfView(view validate.Overview) string { return view.Cluster.Spec.Nam
 // printReports gives a report once for all the clusters that have it, as those of one zone mostly do.
 func printReports(out *stream, reports []validate.Report) {
 	wording := func(report validate.Report) string {
-		return fmt.Sprint(report.Zone.ID, report.Zone.Private, strings.ReplaceAll(fmt.Sprint(report.Checks), clusterOfReport(report), ""))
+		checks := strings.ReplaceAll(fmt.Sprint(report.Checks), clusterOfReport(report), "")
+		if report.Cluster.Provider == nil {
+			return fmt.Sprint(report.Zone, checks)
+		}
+		return fmt.Sprint(report.Zone.ID, report.Zone.Private, checks)
 	}
 	for _, alike := range lists.GroupBy(reports, wording) {
 		printReport(out, alike[0])

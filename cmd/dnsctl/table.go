@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,11 +50,11 @@ func (t table) print(out *stream) {
 func printHeading(out *stream, c plan.Cluster, zone dnsprovider.Zone) {
 	where := ""
 	if zone.Name != "" {
-		id := zone.ID
-		if id == "" {
-			id = "new"
+		source := "from DNS alone"
+		if c.Provider != nil {
+			source = c.Provider.Traits().Name + " " + cmp.Or(zone.ID, "new")
 		}
-		where = fmt.Sprintf(", zone %s (%s %s, %s)", zone.Name, c.Provider.Traits().Name, id, observe.Visibility(zone.Private))
+		where = fmt.Sprintf(", zone %s (%s, %s)", zone.Name, source, observe.Visibility(zone.Private))
 	}
 	out.paragraph()
 	out.line(bold, "Cluster "+c.Spec.Name, where)

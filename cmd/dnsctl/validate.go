@@ -16,11 +16,13 @@ func (a *app) validateCommand() *cobra.Command {
 		Use:   "validate",
 		Short: "Check that a cluster's names will resolve, and print the fix if not",
 		Long: `Check the spec, the zone and its delegation before the cluster is created.
+With no provider it needs no credentials, and judges the way to the zone from DNS alone.
 A non-empty ` + ignoreVariable + ` turns every DNS failure into a warning.`,
-		Example:     "  dnsctl validate -f cluster.yaml",
+		Example:     "  dnsctl validate -f cluster.yaml\n  dnsctl validate c1.dev.example.com --dns-zone dev.example.com",
 		Annotations: map[string]string{jsonKeys: "ok checks"},
 	}
-	a.askingCommand(cmd, "keep checking this long, until every check holds", a.runValidate)
+	input := a.askingCommand(cmd, "keep checking this long, until every check holds", a.runValidate)
+	input.connection.providerOptional = true
 	return cmd
 }
 

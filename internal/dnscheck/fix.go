@@ -2,6 +2,8 @@ package dnscheck
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
@@ -16,6 +18,10 @@ const unknownServersFix = "name the zone's servers in spec.zone.nameServers, " +
 // delegationFix gives the records that the parent needs, glue included, and says where they go.
 func (z Zone) delegationFix(parent, action string) string {
 	switch {
+	case z.FromDNS && len(z.Wished) > 0:
+		z.Servers, z.Addresses = slices.Sorted(maps.Keys(z.Wished)), z.Wished
+		return fmt.Sprintf("%s, if the spec's name servers have the zone, %s\n%s",
+			placeOfDelegation(z.Name, parent), action, z.delegationRecords())
 	case z.FromDNS:
 		return fmt.Sprintf("%s, mend the NS set of %s and its glue; with the zone's provider, dnsctl validate prints them",
 			placeOfDelegation(z.Name, parent), z.Name)

@@ -29,6 +29,8 @@ type Zone struct {
 	HasOwnServers bool
 	// FromDNS is true where no provider was asked, so that the delegation is all that is known.
 	FromDNS bool
+	// Wished are the servers that the spec would give the zone. They only word a fix, where it is FromDNS.
+	Wished map[string][]netip.Addr
 	// ApexFix says how to give the zone its NS set and its servers' addresses, on a store that has
 	// a way of its own.
 	ApexFix string

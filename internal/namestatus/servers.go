@@ -39,7 +39,7 @@ func (s ServerSet) isDelegated() bool { return s.chain != nil && !s.chain.ViaRes
 func NamedServers(client *dnscheck.Client, zone string, private bool) ServerSet {
 	named := ServerSet{client: client, zone: zone, private: private, servers: client.NamedServers(), recursive: private || zone == ""}
 	if !private {
-		named.Notes = []string{"only the named servers were asked; whether resolvers reach them was not checked"}
+		named.Notes = []string{dnscheck.NamedServersCaveat}
 	}
 	return named
 }

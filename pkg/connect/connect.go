@@ -62,7 +62,7 @@ type Options struct {
 	// Parent is the URL of the provider that holds each zone's parent zone, or SameProvider.
 	Parent string
 	// ProviderOptional leaves the Provider of a cluster nil if no URL is known for it, as
-	// validate.Status allows. Otherwise that is ErrNoProvider, as it always is for a spec that finds
+	// package validate allows. Otherwise that is ErrNoProvider, as it always is for a spec that finds
 	// a load balancer by its tags.
 	ProviderOptional bool
 	Labels           Labels

@@ -28,6 +28,8 @@ type session struct {
 	checked memo.Map[horizon, dnscheck.Checks]
 	servers memo.Map[horizon, namestatus.ServerSet]
 	finder  namestatus.Finder
+	// checkedFromDNS is for zones that no provider tells of, by all that the specs say of them.
+	checkedFromDNS memo.Map[string, dnscheck.Checks]
 }
 
 // horizon is a zone as its public clusters see it, or as its private ones do. One zone file may have both.
@@ -44,7 +46,22 @@ func newPlanned(c plan.Cluster) *planner.Cluster {
 	return planner.New(c.Spec, c.Provider, c.Parent, c.Cloud)
 }
 
+// reports keeps the order of the clusters.
 func (s *session) reports(ctx context.Context, clusters []plan.Cluster) []Report {
+	fromDNS := s.reportsFromDNS(ctx, lists.Filter(clusters, isUnprovided))
+	fromStores := s.reportsFromStores(ctx, slices.DeleteFunc(slices.Clone(clusters), isUnprovided))
+	reports := make([]Report, len(clusters))
+	for i, c := range clusters {
+		if isUnprovided(c) {
+			reports[i], fromDNS = fromDNS[0], fromDNS[1:]
+		} else {
+			reports[i], fromStores = fromStores[0], fromStores[1:]
+		}
+	}
+	return reports
+}
+
+func (s *session) reportsFromStores(ctx context.Context, clusters []plan.Cluster) []Report {
 	planned := lists.Map(clusters, newPlanned)
 	planner.Plan(ctx, planned, planner.Options{
 		Scope:  observe.Scope{Targets: true, Orphans: true},
@@ -90,7 +107,7 @@ func (s *session) checkDNS(ctx context.Context, c *planner.Cluster) dnscheck.Che
 		return checks
 	}
 	if c.Zone.Private && !hasServerToAsk && !s.opts.Resolver.IsValid() {
-		return dnscheck.SkipAll("the zone is private; --nameserver or --resolver says whom to ask about it")
+		return dnscheck.SkipAll(dnscheck.ErrNobodyToAsk.Error())
 	}
 	checks, err := s.checked.Get(horizon{&c.In.Zone, c.Zone.Private}, func() (dnscheck.Checks, error) {
 		zone, err := describeZone(ctx, &c.Cluster, c.In.Zone)

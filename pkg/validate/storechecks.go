@@ -18,13 +18,15 @@ import (
 
 // These checks need only the spec and the store, so they go by what the planner read.
 
+const specComesFirst = "the spec has to be mended first"
+
 // whyNoZone says why checks that need the zone cannot be made, or returns "".
 func whyNoZone(c *planner.Cluster) string {
 	switch {
 	case c.Spec.Unpublished != "":
 		return "the cluster publishes no DNS: " + c.Spec.Unpublished
 	case planner.IsSpecError(c.Err):
-		return "the spec has to be mended first"
+		return specComesFirst
 	case c.Zone.ID == "":
 		return "there is no zone to check"
 	}
@@ -33,10 +35,14 @@ func whyNoZone(c *planner.Cluster) string {
 
 func checkSpec(c *planner.Cluster) Check {
 	if planner.IsSpecError(c.Err) {
-		const fix = "mend the spec, or pick the zone that holds its names with --dns-zone"
-		return Check{ID: CheckSpec, Status: Fail, Message: c.Err.Error(), Fix: fix}
+		return badSpec(c.Err)
 	}
 	return Check{ID: CheckSpec, Status: Pass}
+}
+
+func badSpec(err error) Check {
+	const fix = "mend the spec, or pick the zone that holds its names with --dns-zone"
+	return Check{ID: CheckSpec, Status: Fail, Message: err.Error(), Fix: fix}
 }
 
 func checkZone(c *planner.Cluster) Check {

@@ -61,12 +61,13 @@ type Check struct {
 // Report is the checks of one cluster in one zone.
 type Report struct {
 	Cluster plan.Cluster
-	// Zone has no Name if none was found.
+	// Zone has no Name if none was found, and no ID if no provider was asked.
 	Zone   dnsprovider.Zone
 	Checks []Check
 }
 
-// Run checks each cluster. It writes nothing.
+// Run checks each cluster. It writes nothing. A cluster with no Provider is judged from DNS alone, and
+// the checks that need the store are skipped.
 func Run(ctx context.Context, clusters []plan.Cluster, opts Options) []Report {
 	return newSession(opts, opts.newClient()).reports(ctx, clusters)
 }

@@ -24,6 +24,8 @@ const providerFlag = "--provider=coredns+file://" + providerDir
 
 var commands = []command{
 	{"validate", []string{"validate", "-f", specFile, providerFlag}, judgeValidate},
+	{"validate without a provider", []string{"validate", "-f", specFile}, judgeValidateFromDNS},
+	{"validate NAME", []string{"validate", cluster}, judgeValidateOfName},
 	{"status -f --provider", []string{"status", "-f", specFile, providerFlag}, judgeStatusOfSpec},
 	{"status -f", []string{"status", "-f", specFile}, judgeStatusOfSpec},
 	{"status NAME", []string{"status", cluster}, judgeStatusOfName},
@@ -37,7 +39,7 @@ type report struct {
 	Warnings []any
 }
 
-type check struct{ ID, Status string }
+type check struct{ ID, Status, Message string }
 
 type row struct{ Name, State string }
 

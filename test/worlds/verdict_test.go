@@ -38,6 +38,33 @@ func judgeValidate(t *tree, r report) []string {
 	}
 }
 
+// judgeValidateFromDNS allows for what only the provider could tell: which of two copies of the zone is the old one.
+// Where resolvers meet both, that has to be said.
+func judgeValidateFromDNS(t *tree, r report) []string {
+	switch soa := t.predict().soa; {
+	case r.code == exitOK && soa == oldAnswer:
+		return nil
+	case r.code == exitOK && soa == oldAnswer|specAnswer && len(r.checksWith("warn")) > 0:
+		return nil
+	}
+	return judgeValidate(t, r)
+}
+
+// judgeValidateOfName has no spec that gives the cluster a zone of its own. So where no resolver gets that far, it may
+// pass the zone at which they all end, if it names that.
+func judgeValidateOfName(t *tree, r report) []string {
+	if r.code != exitOK || t.predict().soa.has(specAnswer|oldAnswer) {
+		return judgeValidateFromDNS(t, r)
+	}
+	for z := t.clusterZone().parent; z != nil; z = z.parent {
+		namesZone := func(c check) bool { return strings.Contains(c.Message, "DNS leads to "+strings.TrimSuffix(z.name, ".")+";") }
+		if slices.ContainsFunc(r.Checks, namesZone) && t.lookUp(z, specAnswer, specAnswer) == specAnswer {
+			return nil
+		}
+	}
+	return judgeValidateFromDNS(t, r)
+}
+
 // isFragile reports whether a zone on the way to the cluster's names, below the root, has a server to move on from.
 func (t *tree) isFragile() bool {
 	for z := t.clusterZone(); z.parent != nil; z = z.parent {

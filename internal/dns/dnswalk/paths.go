@@ -100,7 +100,7 @@ func (w *Walker) ZoneOf(ctx context.Context, name string, paths []Step) string {
 func (w *walk) zoneAt(ctx context.Context, step Step, name string, reply *dns.Msg) string {
 	// Only a denial has the SOA. After a CNAME, that is of the zone where the chain ends.
 	if reply != nil && len(reply.Answer) == 0 {
-		if soa := soaOf(reply, step.Level, name); soa != nil {
+		if soa := SOAOf(reply, step.Level, name); soa != nil {
 			return dnsname.Canonical(soa.Hdr.Name)
 		}
 	}
@@ -115,7 +115,7 @@ func (w *walk) zoneAt(ctx context.Context, step Step, name string, reply *dns.Ms
 		if err != nil || len(Records[*dns.CNAME](said.reply.Answer, node)) > 0 {
 			continue
 		}
-		if soa := soaOf(said.reply, step.Level, node); soa != nil {
+		if soa := SOAOf(said.reply, step.Level, node); soa != nil {
 			return dnsname.Canonical(soa.Hdr.Name)
 		}
 		if said.hosts != nil {

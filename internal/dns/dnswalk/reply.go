@@ -109,7 +109,7 @@ func judge(reply *dns.Msg, level, name string) (verdict, error) {
 	if !reply.Authoritative && reply.RecursionAvailable && len(reply.Answer) > 0 {
 		return verdict{}, errors.New("answers from a cache, without authority")
 	}
-	if reply.Rcode == dns.RcodeSuccess && len(reply.Answer) == 0 && soaOf(reply, level, name) == nil {
+	if reply.Rcode == dns.RcodeSuccess && len(reply.Answer) == 0 && SOAOf(reply, level, name) == nil {
 		for _, cut := range slices.Backward(dnsname.PathBelow(name, level)) {
 			hosts, err := HostsOf(cut, reply.Ns, reply.Extra, level)
 			if err != nil || len(hosts) > 0 {
@@ -122,7 +122,7 @@ func judge(reply *dns.Msg, level, name string) (verdict, error) {
 		}
 	}
 	// Resolvers believe a denial that lacks the AA flag, unless it comes from another resolver.
-	if reply.Authoritative || !reply.RecursionAvailable && (reply.Rcode == dns.RcodeNameError || soaOf(reply, level, name) != nil) {
+	if reply.Authoritative || !reply.RecursionAvailable && (reply.Rcode == dns.RcodeNameError || SOAOf(reply, level, name) != nil) {
 		return verdict{reply: reply}, nil
 	}
 	return verdict{}, errors.New("answers without authority")
@@ -132,7 +132,8 @@ func judge(reply *dns.Msg, level, name string) (verdict, error) {
 func IsNS(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeNS }
 
 // soaOf returns the SOA of the zone that a reply about name came from, if that lies within level.
-func soaOf(reply *dns.Msg, level, name string) *dns.SOA {
+// SOAOf returns the SOA in a reply that is at or above a name, and not above level, or nil.
+func SOAOf(reply *dns.Msg, level, name string) *dns.SOA {
 	for _, rr := range slices.Concat(reply.Answer, reply.Ns) {
 		owner := dnsname.Canonical(rr.Header().Name)
 		if soa, ok := rr.(*dns.SOA); ok && dnsname.Within(name, owner) && dnsname.Within(owner, level) {

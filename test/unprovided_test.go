@@ -1,0 +1,127 @@
+package test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dnsctl/dnsctl/test/harness"
+)
+
+// With no provider, validate goes by DNS alone.
+func TestValidateWithNoProvider(t *testing.T) {
+	t.Parallel()
+	const (
+		named      = "zone: {name: dev.example.com}"
+		private    = "zone: {name: dev.example.com, private: true}"
+		ownServers = "zone: {private: true, nameServers: {ns1.dns.net: ['#.11']}}"
+		inParent   = "api.c1.dev A 192.0.2.10\n"
+	)
+	undelegated := func(n *tree) { n.parent("") }
+	lame := func(n *tree) { n.lame(harness.Server1, harness.Server2) }
+	for _, c := range []struct {
+		name, spec, flags string
+		change            func(*tree)
+		code              int
+		// want is "ID STATUS: TEXT".
+		want []string
+	}{
+		{"the zone is found", "", "", nil, 0,
+			[]string{"zone pass: DNS leads to dev.example.com;", "delegation pass: ", "records skip: ", "negative-ttl pass: 15m"}},
+		{"the zone is named", named, "", nil, 0, []string{"zone pass: no provider was asked", "nameservers pass: ", "resolver pass: "}},
+		{"no delegation", named, "", undelegated, 3, []string{"delegation fail: example.com has no delegation"}},
+		{"the spec's servers word the fix", "zone: {name: dev.example.com, nameServers: {ns1.dns.net: []}}", "", undelegated, 3,
+			[]string{"delegation fail: dev.example.com. 300 IN NS ns1.dns.net."}},
+		{"and decide nothing", "zone: {name: dev.example.com, nameServers: {old.dns.net: []}}", "", nil, 0, []string{"delegation pass: "}},
+		{"no subzone is asked for", "", "", undelegated, 0, []string{"zone pass: DNS leads to example.com;"}},
+		{"the records are in the parent", named, "", func(n *tree) { n.parent(inParent) }, 0,
+			[]string{"zone warn: example.com answers for the cluster's names", "delegation pass: "}},
+		{"other records are", named, "", func(n *tree) { n.parent("api.c1.dev A 192.0.2.99\n") }, 3, []string{"delegation fail: "}},
+		{"a wildcard is", named, "", func(n *tree) { n.parent("* A 192.0.2.10\n") }, 3, []string{"delegation fail: a wildcard"}},
+		{"an unregistered domain", "", "", func(n *tree) { n.Zones[harness.TLD]["com"] = "@ NS tld.dns.net.\n" }, 3,
+			[]string{"delegation fail: com has no delegation for example.com"}},
+		{"lame servers", "", "", lame, 3, []string{"nameservers fail: lame"}},
+		{"below the named zone", "zone: {name: example.com}", "", lame, 3,
+			[]string{"zone warn: dev.example.com answers", "nameservers fail: lame"}},
+		{"a name is delegated", "", "", func(n *tree) { n.zone(devServers + "api.c1 NS old.dns.net.\n") }, 0,
+			[]string{"records warn: is in the zone api.c1.dev.example.com"}},
+		{"a name is outside", "records: [{name: x.example.com, target: 192.0.2.1}]", "", nil, 3,
+			[]string{"spec fail: outside the zone dev.example.com"}},
+
+		{"only the resolver", "", "--recursive-only", nil, 0,
+			[]string{"zone pass: DNS leads to dev.example.com;", "delegation warn: only the resolver"}},
+		{"which gets nothing", "", "--recursive-only", lame, 3, []string{"delegation fail: servers of dev.example.com"}},
+		{"which is down", "", "--recursive-only --resolver=#.54", nil, 1, []string{"zone unknown: the resolver"}},
+		{"a named server", named, "--nameserver=#.11", undelegated, 0,
+			[]string{"delegation warn: only the named servers", "nameservers pass: ", "negative-ttl pass: 15m"}},
+		{"that lacks the zone", named, "--nameserver=#.31", nil, 3, []string{"nameservers fail: does not answer for dev.example.com"}},
+		{"that has the records in the parent", named, "--nameserver=#.4", func(n *tree) { n.parent(inParent) }, 0,
+			[]string{"zone warn: example.com answers"}},
+
+		{"private, at the resolver", private, "", undelegated, 0, []string{"delegation skip: ", "nameservers pass: "}},
+		{"which lacks it", private, "", lame, 3, []string{"nameservers fail: the resolver"}},
+		{"private, at the spec's servers", ownServers, "--resolver=#.54", undelegated, 0,
+			[]string{"zone pass: DNS leads to dev.example.com;", "nameservers pass: "}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			n, dir := newTree(t), t.TempDir()
+			if c.change != nil {
+				c.change(n)
+			}
+			const spec = "apiVersion: dnsctl/v1alpha1\nkind: ClusterDNS\nmetadata: {name: c1.%s}\n" +
+				"spec:\n  api: {target: 192.0.2.10, internalName: none}\n  %s\n"
+			expand := strings.NewReplacer("#.", n.Prefix+".").Replace
+			harness.WriteFile(t, filepath.Join(dir, "c1.yaml"), expand(fmt.Sprintf(spec, dev, c.spec)))
+			flags := slices.Concat(n.Start(t, dir), []string{"-f", "c1.yaml", "--resolver", n.Addr(53)}, strings.Fields(expand(c.flags)))
+			resolver := n.resolver(t)
+
+			checks, code := validate(harness.CLI{T: t, Dir: dir}, flags...)
+			if code != c.code {
+				t.Errorf("exit %d, want %d: %+v", code, c.code, checks)
+			}
+			for _, want := range c.want {
+				checks.have(t, want)
+			}
+			if asked := resolver.Asked(); slices.Contains(asked, "api.c1."+dev+".") {
+				t.Errorf("the resolver was asked about %v", asked)
+			}
+		})
+	}
+}
+
+func TestValidateMixesClustersWithAndWithoutAProvider(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	flags := append(n.Start(t, dir), "validate", "-f", "fleet.yaml", "--resolver", n.Addr(53))
+	n.resolver(t)
+	cli := n.cli(t, dir)
+	cli.Env = nil
+	const document = "---\n{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: %s}, spec: {%s}}\n"
+	fleet := fmt.Sprintf(document+document+document, "a."+dev, "", "b."+dev, "provider: 'coredns+file://provider'", "c.example.com", "")
+	harness.WriteFile(t, filepath.Join(dir, "fleet.yaml"), fleet)
+
+	var headings []string
+	for line := range strings.Lines(cli.Exits(0, flags...).Stdout) {
+		if strings.HasPrefix(line, "Cluster ") {
+			headings = append(headings, line)
+		}
+	}
+	want := []string{
+		"Cluster a.dev.example.com, zone dev.example.com (from DNS alone, public)\n",
+		"Cluster b.dev.example.com, zone dev.example.com (coredns+file dev.example.com.zone, public)\n",
+		"Cluster c.example.com, zone example.com (from DNS alone, public)\n",
+	}
+	if !slices.Equal(headings, want) {
+		t.Errorf("got %q", headings)
+	}
+
+	const shared = "records: [{name: www.dev.example.com, target: 192.0.2.%d}]"
+	fleet = fmt.Sprintf(document+document, "a."+dev, fmt.Sprintf(shared, 1), "b."+dev, fmt.Sprintf(shared, 2))
+	harness.WriteFile(t, filepath.Join(dir, "fleet.yaml"), fleet)
+	if out := cli.Exits(3, flags...).Stdout; !strings.Contains(out, "wants other records at www.dev.example.com") {
+		t.Errorf("a clash is reported as\n%s", out)
+	}
+}
