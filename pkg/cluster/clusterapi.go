@@ -40,7 +40,7 @@ func describeClusterAPI(documents []yamldoc.Field) []*description {
 	var clusters []*description
 	for _, document := range documents {
 		kind := document.Header("kind")
-		if kind == "Cluster" && strings.HasPrefix(document.Header("apiVersion"), clusterAPIGroup+"/") {
+		if strings.EqualFold(kind, "Cluster") && strings.HasPrefix(document.Header("apiVersion"), clusterAPIGroup+"/") {
 			clusters = append(clusters, newDescription(ClusterAPI, document))
 			continue
 		}

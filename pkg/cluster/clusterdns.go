@@ -17,8 +17,8 @@ func overlay(spec Spec, document yamldoc.Field) Spec {
 	document.Only("apiVersion", "kind", "metadata", "spec")
 	document.Get("metadata").Only("name", "namespace", "labels", "annotations", "creationTimestamp")
 	given := document.Get("spec")
-	given.Only(
-		"from", "provider", "reverseProvider", "cloud", "owner", "zone", "api", "records", "placeholders", "adopt", "etcdMembers", "kubelet")
+	given.Only("from", "provider", "reverseProvider", "cloud", "owner", "zone", "api", "records",
+		"placeholders", "adopt", "etcdMembers", "kubelet")
 
 	spec.Source = document.Place()
 	spec.Provider = strings.TrimSpace(given.Get("provider").Text())

@@ -45,15 +45,17 @@ func (o *otherDocuments) add(document yamldoc.Field) {
 		o.installConfigs = append(o.installConfigs, caseless)
 	case isAgentConfig(caseless, version, kind):
 		o.agentConfigs = append(o.agentConfigs, caseless)
-	case isClusterAPIGroup(group) && strings.HasSuffix(kind, "List"):
+	case strings.EqualFold(kind, "List") || isClusterAPIGroup(group) && strings.HasSuffix(kind, "List"):
 		for _, item := range document.Get("items").List() {
 			item.Path = ""
 			o.add(item)
 		}
 	case isClusterAPIGroup(group):
 		o.clusterAPI = append(o.clusterAPI, document)
-	case isKubeadmDocument(group, kind):
-		o.kubeadm.add(document, kind)
+	case group == "kubeadm.k8s.io" && strings.EqualFold(kind, kubeadmCluster):
+		o.kubeadm.add(document, kubeadmCluster)
+	case group == "kubelet.config.k8s.io" && strings.EqualFold(kind, kubeadmKubelet):
+		o.kubeadm.add(document, kubeadmKubelet)
 	case isTalosMachineConfig(document, kind):
 		o.talos.add(document, talosMachineConfig)
 	case isTalosDocument(version, kind):

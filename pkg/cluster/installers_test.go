@@ -108,7 +108,8 @@ func TestInstallersGiveTheseRecords(t *testing.T) {
 			11.2.0.192.in-addr.arpa PTR master-1.ocp.example.com
 			20.2.0.192.in-addr.arpa PTR worker-0.ocp.example.com`},
 		"vSphere with a static bootstrap": {
-			documents: []string{installConfig("vsphere: {" + vips + ", hosts: [{role: bootstrap, networkDevice: {ipAddrs: [192.0.2.9/24]}}]}")},
+			documents: []string{installConfig(
+				"vsphere: {" + vips + ", hosts: [{role: bootstrap, networkDevice: {ipAddrs: [192.0.2.9/24]}}]}")},
 			want: `cluster ocp.example.com
 			api.ocp.example.com A 192.0.2.5
 			api-int.ocp.example.com A 192.0.2.5
@@ -138,7 +139,8 @@ func TestInstallersGiveTheseRecords(t *testing.T) {
 			99.2.0.192.in-addr.arpa PTR m0.ocp.example.com`},
 		"a ClusterDNS turns PTR records off": {
 			documents: []string{
-				installConfig("baremetal: {" + vips + "}"), oneHost, clusterDNS("ocp.example.com", "from: {kind: OpenShift}, api: {reverse: false}"),
+				installConfig("baremetal: {" + vips + "}"), oneHost,
+				clusterDNS("ocp.example.com", "from: {kind: OpenShift}, api: {reverse: false}"),
 			},
 			want: `cluster ocp.example.com
 			api.ocp.example.com A 192.0.2.5
@@ -170,8 +172,9 @@ func TestInstallersGiveTheseRecords(t *testing.T) {
 			documents: []string{sample(t, "clusterapi", ownEndpoint, "", region, "    controlPlaneEndpoint: {host: "+balancer+"}\n")},
 			want:      "cluster shop.example.net\napi.shop.example.net CNAME " + balancer},
 		"the infrastructure's endpoint is an address": {
-			documents: []string{sample(t, "clusterapi", "AWSCluster", "Metal3Cluster", region, "    controlPlaneEndpoint: {host: 192.0.2.30}\n")},
-			want:      "cluster shop.example.com\napi.shop.example.com A 192.0.2.30"},
+			documents: []string{sample(t, "clusterapi", "AWSCluster", "Metal3Cluster",
+				region, "    controlPlaneEndpoint: {host: 192.0.2.30}\n")},
+			want: "cluster shop.example.com\napi.shop.example.com A 192.0.2.30"},
 		"the infrastructure's endpoint is the same name": {
 			documents: []string{sample(t, "clusterapi", "AWSCluster", "GCPCluster", region, ownEndpoint)},
 			want:      "cluster shop.example.com\napi.shop.example.com has no target"},
@@ -202,8 +205,9 @@ func TestInstallersGiveTheseRecords(t *testing.T) {
 			documents: []string{sample(t, "talos", "api.edge.example.com:6443", "127.0.0.1:7445")},
 			want:      "cluster edge.example.net\napi.edge.example.net A 192.0.2.50", warning: uncertified},
 		"Talos under a name of its certificate": {
-			documents: []string{sample(t, "talos-1.14"), clusterDNS("home.example.com", "from: {kind: Talos}, api: {publicName: k8s.example.com}")},
-			want:      "cluster home.example.com\nk8s.example.com A 192.0.2.60"},
+			documents: []string{sample(t, "talos-1.14"),
+				clusterDNS("home.example.com", "from: {kind: Talos}, api: {publicName: k8s.example.com}")},
+			want: "cluster home.example.com\nk8s.example.com A 192.0.2.60"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := read(cluster.Input{BaseDomain: "Example.NET."}, c.documents...)
@@ -233,7 +237,8 @@ func TestInstallersGiveTheKubeletsSettings(t *testing.T) {
 		{sample(t, "kubeadm"), "{lab.local  10.100.0.0/16,fd00:100::/112}"},
 		{ownKubelet + "\n---\n" + kubeadm(""), "{cluster.local 169.254.20.10 10.96.0.0/12}"},
 		{sample(t, "talos"), "{cluster.local 10.96.0.10,fd00:96::a 10.96.0.0/12,fd00:96::/112}"},
-		{sample(t, "talos", "type: worker", "kubelet: {clusterDNS: [169.254.2.53]}"), "{cluster.local 169.254.2.53 10.96.0.0/12,fd00:96::/112}"},
+		{sample(t, "talos", "type: worker", "kubelet: {clusterDNS: [169.254.2.53]}"),
+			"{cluster.local 169.254.2.53 10.96.0.0/12,fd00:96::/112}"},
 		{sample(t, "talos-1.14"), "{home.local 10.112.0.10 10.112.0.0/12}"},
 		{sample(t, "talos") + "---\n" + clusterDNS("edge.example.com", "from: {kind: Talos}, kubelet: {serviceCIDR: 10.5.0.0/16}"),
 			"{cluster.local 10.5.0.10 10.5.0.0/16}"},
@@ -264,7 +269,8 @@ func TestInstallersFaultsNamePlaceAndCause(t *testing.T) {
 		{openShift + "---\n" + agent, "also has the agent-config at stdin:38"},
 		{install + "---\n" + install, "ocp.example.com is also defined at stdin:1"},
 		{installConfig("aws: {userProvisionedDNS: true}"), "expected one of Disabled, Enabled"},
-		{installConfig("aws: {}") + over("ocp.example.com", "from: {kind: OpenShift}, api: {managed: true}"), "the installer writes the API's"},
+		{installConfig("aws: {}") + over("ocp.example.com", "from: {kind: OpenShift}, api: {managed: true}"),
+			"the installer writes the API's"},
 		{sample(t, "clusterapi", "host: api.shop.example.com", "host: ${HOST}"), "controlPlaneEndpoint.host: " + template},
 		{sample(t, "clusterapi", "'*.shop.example.net'", "${NAME}"), "certSANs[0]: " + template},
 		{kubeadm("controlPlaneEndpoint: 192.0.2.1"), "stdin:1: " + cluster.ErrNoName.Error()},
@@ -276,7 +282,8 @@ func TestInstallersFaultsNamePlaceAndCause(t *testing.T) {
 		{talos + over("edge.example.com", "from: {kind: Talos, name: egde}"), "no Talos cluster in the input has this name"},
 		{talos + over("edge.example.com", "from: {kind: k3s}"), `"k3s" is not one of OpenShift, ClusterAPI, Kubeadm, Talos`},
 		{talos + over("other.example.com", "from: {kind: Talos}"), "is edge.example.com, so this ClusterDNS must have that name"},
-		{kubeadm("") + "\n---\n" + kubeadm("") + over("c.example.com", "from: {kind: Kubeadm}"), "fits the clusters at stdin:1 and at stdin:3"},
+		{kubeadm("") + "\n---\n" + kubeadm("") + over("c.example.com", "from: {kind: Kubeadm}"),
+			"fits the clusters at stdin:1 and at stdin:3"},
 		{"{apiVersion: kops/v1alpha2, kind: Cluster, metadata: {name: c.example.com}}" + over("c.example.com", "from: {kind: Talos}"),
 			"already adds to the kops Cluster"},
 	} {
@@ -321,6 +328,8 @@ func TestAPassedOverClusterHasItsNameOrAnError(t *testing.T) {
 	for _, c := range [][2]string{
 		{sample(t, "openshift", "192.0.2.6", "${VIP}"), "ocp.example.com"},
 		{sample(t, "clusterapi", "eu-west-1", "${AWS_REGION}"), "shop.example.com"},
+		{sample(t, "clusterapi", "kind: List", "kind: list", "kind: Cluster", "kind: cluster"), "shop.example.com"},
+		{sample(t, "kubeadm", "ClusterConfiguration", "clusterconfiguration"), "k8s.lab.example.com"},
 		{kubeadm("clusterName: lab"), "lab.example.net"},
 		{sample(t, "clusterapi", "host: api.shop.example.com", "host: ${HOST}"), ""},
 		{kubeadm("clusterName: lab, controlPlaneEndpoint: [a]"), ""},

@@ -11,10 +11,6 @@ const (
 	kubeadmKubelet = "KubeletConfiguration"
 )
 
-func isKubeadmDocument(group, kind string) bool {
-	return group == "kubeadm.k8s.io" && kind == kubeadmCluster || group == "kubelet.config.k8s.io" && kind == kubeadmKubelet
-}
-
 func describeKubeadm(files []bundle) []*description {
 	var clusters []*description
 	for _, file := range files {

@@ -38,7 +38,7 @@ type Input struct {
 	// BaseDomain makes NAME.BaseDomain of a cluster whose document gives no DNS name.
 	BaseDomain string
 	// KubeletOnly is for a caller that uses only Spec.Kubelet. A cluster that has no DNS name then
-	// goes by its short name, and nothing is said of its records.
+	// goes by its short name.
 	KubeletOnly bool
 }
 

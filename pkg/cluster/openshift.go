@@ -78,7 +78,7 @@ func pairAgentConfigs(clusters []*description, agentConfigs []yamldoc.Field) (ma
 		case stray.report.Err() != nil:
 		case len(owners) == 0:
 			given.Fail("this agent-config belongs to the install-config of the same name, and the input has none; " +
-				"openshift-install removes that file, so keep a copy")
+				"check both names, and note that openshift-install removes the files that it has read")
 		case len(owners) > 1:
 			given.Fail("this agent-config fits the install-configs at %s and at %s; give each cluster a directory of its own",
 				owners[0].spec.Source, owners[1].spec.Source)

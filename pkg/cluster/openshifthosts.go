@@ -34,7 +34,8 @@ func readHosts(d *description, platformName string, platform, agentConfig yamldo
 	switch platformName {
 	case "baremetal":
 		bootstrap := platform.Get("bootstrapExternalStaticIP")
-		more = append(r.hosts(platform.Get("hosts"), "name"), r.record("bootstrap."+r.cluster, givenValues(bootstrap, asAddress), bootstrap))
+		more = r.hosts(platform.Get("hosts"), "name")
+		more = append(more, r.record("bootstrap."+r.cluster, givenValues(bootstrap, asAddress), bootstrap))
 	case "vsphere":
 		more = r.vSphereBootstrap(platform.Get("hosts"))
 	}

@@ -16,11 +16,12 @@ func slips(text string) []string {
 	for i, line := range lines {
 		indent := line[:len(line)-len(strings.TrimLeft(line, " "))]
 		head, _, hasValue := strings.Cut(line, ": ")
-		if hasValue {
+		switch {
+		case hasValue:
 			head += ": "
-		} else if strings.HasSuffix(line, ":") {
+		case strings.HasSuffix(line, ":"):
 			head = line + " "
-		} else {
+		default:
 			head = indent + "- "
 		}
 		for _, replacement := range []string{

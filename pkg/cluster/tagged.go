@@ -59,7 +59,8 @@ func (n normalizer) tagged(field string, given TaggedLoadBalancer) *TaggedLoadBa
 		n.check(field+".TagKeys", checkTag(key, ""))
 	}
 	return &TaggedLoadBalancer{
-		Tags: maps.Clone(given.Tags), TagKeys: lists.SortedSet(given.TagKeys), Region: n.optional(field+".Region", given.Region, parseRegion),
+		Tags: maps.Clone(given.Tags), TagKeys: lists.SortedSet(given.TagKeys),
+		Region: n.optional(field+".Region", given.Region, parseRegion),
 	}
 }
 
