@@ -57,7 +57,9 @@ func newDescription(kind string, document yamldoc.Field) *description {
 
 // reading returns a document as one of this cluster's.
 func (d *description) reading(document yamldoc.Field) yamldoc.Field {
-	return document.ReportingTo(d.report).Rendered()
+	document = document.ReportingTo(d.report).Rendered()
+	document.CheckSyntax()
+	return document
 }
 
 // settleName is for an adapter to call once it has read the fields that decide the name, and no others.

@@ -33,7 +33,7 @@ type documents struct {
 
 func newCollection() *collection {
 	return &collection{
-		reader:   yamldoc.Reader{Report: &yamldoc.Report{}, MaxAliased: maxAliased},
+		reader:   yamldoc.Reader{Report: &yamldoc.Report{}, MaxAliased: maxAliased, IsForeign: isForeign},
 		clusters: map[string]*documents{},
 		groups:   map[string][]instanceGroup{},
 	}
@@ -62,6 +62,18 @@ func (c *collection) checkCount(last File) error {
 
 func kopsVersions() []string {
 	return []string{"kops.k8s.io/v1alpha2", "kops.k8s.io/v1alpha3", "kops/v1alpha2"}
+}
+
+// isForeign reports whether a document is certainly another tool's, and holds none of kops's or dnsctl's.
+func isForeign(document yamldoc.Field) bool {
+	document = quietly(document)
+	version, kind := document.Header("apiVersion"), document.Header("kind")
+	if kind == "" {
+		return isInstallConfig(document, version, kind) || isAgentConfig(document, version, kind) || isTalosMachineConfig(document, kind)
+	}
+	group, _, _ := strings.Cut(strings.ToLower(version), "/")
+	hasOtherGroup := !slices.Contains([]string{"", "dnsctl", "kops", "kops.k8s.io"}, group)
+	return hasOtherGroup && kind != "List" && !strings.EqualFold(kind, "ClusterDNS")
 }
 
 func (c *collection) add(document yamldoc.Field) {

@@ -265,6 +265,7 @@ func TestInstallersFaultsNamePlaceAndCause(t *testing.T) {
 		{sample(t, "openshift", "192.0.2.6", "192.0.2.600"), "stdin:18:7: platform.baremetal.ingressVIPs[0]: expected an IP address"},
 		{sample(t, "openshift", "baremetal:", "mainframe:"), "platform: expected exactly one of baremetal, "},
 		{sample(t, "openshift", "PLANTED-bmc", "*PLANTED-bmc"), "line 25: an alias has no anchor"},
+		{sample(t, "openshift", "sshKey", "\u00a0sshKey"), "stdin:35:1: a no-break space"},
 		{agent, "belongs to the install-config of the same name"},
 		{openShift + "---\n" + agent, "also has the agent-config at stdin:38"},
 		{install + "---\n" + install, "ocp.example.com is also defined at stdin:1"},
@@ -337,6 +338,8 @@ func TestAPassedOverClusterHasItsNameOrAnError(t *testing.T) {
 		{"{apiVersion: v1beta1, kind: AgentConfig, metadata: {name: ocp}}", ""},
 		{"{apiVersion: v1, metadata: {name: ocp}, baseDomain: }", ""},
 		{"{version: v1alpha1, machine: {}}", ""},
+		{sample(t, "kubeadm", "controlPlaneEndpoint", "\u00a0controlPlaneEndpoint"), ""},
+		{sample(t, "kubeadm", "certificateKey", "\u00a0certificateKey"), "k8s.lab.example.com"},
 	} {
 		got, err := read(cluster.Input{BaseDomain: "example.net"}, head, c[0])
 		if err != nil || len(got.Warnings) > 0 || len(got.PassedOver) != 1 {

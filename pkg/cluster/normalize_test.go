@@ -138,8 +138,9 @@ func TestNewIsAFullSpecWithAFilesDefaults(t *testing.T) {
 
 func TestParseNamesItsInput(t *testing.T) {
 	for content, want := range map[string]string{
-		head + "spec: {zone: x}":      "a.yaml:4:14: spec.zone: expected a mapping, found a single value",
-		"":                            "no kops Cluster and no ClusterDNS document in a.yaml, nor a cluster of OpenShift",
+		head + "spec: {zone: x}": "a.yaml:4:14: spec.zone: expected a mapping, found a single value",
+		"": "no kops Cluster and no ClusterDNS document in a.yaml, " +
+			"nor a cluster of OpenShift, Cluster API, kubeadm or Talos",
 		strings.Repeat("#", 32<<20+1): "a.yaml: the input is larger than the limit of 32 MiB",
 	} {
 		if _, _, err := cluster.Parse("a.yaml", []byte(content)); err == nil || err.Error() != want {

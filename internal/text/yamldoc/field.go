@@ -20,6 +20,8 @@ type Field struct {
 	fold   func(key string) string // nil where keys must match exactly
 	// refusesTemplates is set by Rendered.
 	refusesTemplates bool
+	// misread is the document's fault that CheckSyntax reports.
+	misread error
 }
 
 func (f Field) child(path string, node *yaml.Node) Field {

@@ -16,7 +16,10 @@ type Reader struct {
 	Report *Report
 	// MaxAliased bounds what aliases may add to all of the files, in nodes and bytes of text.
 	MaxAliased int
-	aliased    int
+	// IsForeign, if not nil, picks documents that may never be read. An odd space in the syntax of such a
+	// one is reported only by CheckSyntax.
+	IsForeign func(document Field) bool
+	aliased   int
 }
 
 // Documents yields a file's documents, up to the first that is not valid, whose fault goes to the
@@ -31,19 +34,29 @@ func (r *Reader) Documents(name string, content []byte) iter.Seq2[Field, error] 
 				r.Report.Fail(explain(name, content, err))
 				return
 			}
-			if node := misreadForSpace(document); node != nil {
-				r.Report.Fail(oddSpaceIn(name, node))
-				return
-			}
 			r.measure(document, sizes)
 			if r.aliased > r.MaxAliased {
 				yield(Field{}, fmt.Errorf("%s:%d: YAML aliases expand past the limit of %d MiB", name, document.Line, r.MaxAliased>>20))
 				return
 			}
-			if !yield(Field{file: name, report: r.Report}.child("", document.Content[0]), nil) {
+			root := Field{file: name, report: r.Report}.child("", document.Content[0])
+			if node := misreadForSpace(document); node != nil {
+				if root.misread = oddSpaceIn(name, node); r.IsForeign == nil || !r.IsForeign(root) {
+					r.Report.Fail(root.misread)
+					return
+				}
+			}
+			if !yield(root, nil) {
 				return
 			}
 		}
+	}
+}
+
+// CheckSyntax reports the fault that Documents held back for a foreign document, if there is one.
+func (f Field) CheckSyntax() {
+	if f.misread != nil {
+		f.report.Fail(f.misread)
 	}
 }
 
