@@ -83,7 +83,11 @@ func checkBlock(t *testing.T, page, language, code string) {
 	t.Helper()
 	var stderr bytes.Buffer
 	if language == "yaml" && strings.Contains(code, "kind: ClusterDNS") {
-		exit := run(t.Context(), []string{"render", "-f", "-"}, strings.NewReader(code), io.Discard, &stderr)
+		args := []string{"render", "-f", "-"}
+		if strings.Contains(code, "kind: OpenShift") {
+			args = append(args, "-f", "../../examples/openshift")
+		}
+		exit := run(t.Context(), args, strings.NewReader(code), io.Discard, &stderr)
 		if exit != 0 || stderr.Len() > 0 {
 			t.Errorf("%s: %s", page, &stderr)
 		}

@@ -91,6 +91,9 @@ func (s *session) reportFromDNS(ctx context.Context, c *unprovided) Report {
 		records,
 		s.opts.dnsCheck(CheckNegativeTTL, c.dns.NegativeTTL),
 	}
+	if mindsWildcard(c.Spec) {
+		checks = append(checks, s.checkWildcardFromDNS(ctx, c))
+	}
 	for i := range checks {
 		checks[i].Cluster = c.Spec.Name
 	}

@@ -81,6 +81,9 @@ func (s *session) reportsFromStores(ctx context.Context, clusters []plan.Cluster
 			checkRecords(c),
 			withPrecreateAdvice(s.opts.dnsCheck(CheckNegativeTTL, dns.NegativeTTL), c),
 		}
+		if mindsWildcard(c.Spec) {
+			checks = append(checks, checkWildcard(ctx, c))
+		}
 		for i := range checks {
 			checks[i].Cluster = c.Spec.Name
 		}

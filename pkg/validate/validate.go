@@ -33,6 +33,8 @@ const (
 	CheckRecords = "records"
 	// CheckNegativeTTL says how long a lookup that was made too early stays cached.
 	CheckNegativeTTL = "negative-ttl"
+	// CheckWildcard is whether a made-up name directly under the cluster's will resolve. Only an OpenShift cluster has it.
+	CheckWildcard = "wildcard"
 )
 
 // Verdict is how a check came out.
