@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -50,6 +51,8 @@ func (r *changeRun) run(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	// A cluster's reverse zones are shown after its own.
+	plans = slices.Concat(lists.GroupBy(plans, func(p *plan.Plan) *plan.Plan { return cmp.Or(p.Forward(), p) })...)
 	defer r.conclude(plans)
 	r.show(plans)
 	if r.dryRun {
@@ -212,7 +215,9 @@ func (r *changeRun) showApplied(p *plan.Plan, wasPlannedAgain bool) {
 			if r.isExact {
 				consequence = "so its plan no longer holds"
 			}
-			out.linef("The records of %s changed meanwhile, %s.", p.Spec.Name, consequence)
+			if p.Forward() == nil || p.Forward().Outcome() == plan.Done {
+				out.linef("The records of %s changed meanwhile, %s.", subjectOf(p), consequence)
+			}
 			r.printPlan(out, p)
 			out.linef("")
 		})

@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
@@ -50,7 +52,9 @@ func (a *app) newSpecRun(cmd *cobra.Command, goal plan.Goal) *specRun {
 	cmd.Flags().BoolVar(&r.opts.AllowAdopt, "allow-adopt", false, "let the specs take over the records that their spec.adopt lists")
 	// Scripts pass the same flags to every writing command.
 	cmd.Flags().Lookup("allow-adopt").Hidden = goal != plan.Converge
-	if cmd.Name() != "plan" {
+	if cmd.Name() == "plan" {
+		r.dns = addLookupFlags(cmd)
+	} else {
 		r.dns = a.addDNSFlags(cmd, "then wait this long, until the zone's servers answer with the result")
 	}
 	return r
@@ -72,6 +76,12 @@ func (r *specRun) planSpecs(ctx context.Context, args []string) ([]*plan.Plan, e
 	specs, others, err := r.specs(ctx, r.input, args)
 	if err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(specs, desired.AsksForPointers) {
+		r.connection.dns, err = r.dns.options()
+		if err != nil {
+			return nil, err
+		}
 	}
 	r.working.begin("planning", len(specs))
 	opts.Bystanders, opts.DelegationWait, opts.Progress = others, r.wait, r.working.tick
@@ -168,6 +178,7 @@ A cluster whose records have changed since is stale, and stays as it is. Zones a
 	r := a.newChangeRun(cmd)
 	r.connection = addConnectionFlags(cmd)
 	r.connection.addAllow(cmd)
+	r.connection.addReverse(cmd)
 	r.addYesFlag(cmd)
 	r.addDryRunFlags(cmd)
 	r.makePlans = func(ctx context.Context, args []string) ([]*plan.Plan, error) {

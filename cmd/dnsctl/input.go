@@ -39,6 +39,7 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 	}
 	f.connection.addCloud(cmd)
 	f.connection.addAllow(cmd)
+	f.connection.addReverse(cmd)
 	f.flags.StringVar(&f.zone, "dns-zone", "", "the zone's `id or name`, in place of the spec's")
 	f.flags.StringSliceVar(&f.apiTarget, "api-target", nil, "the API load balancer's host name or `addresses`, in place of looking it up")
 	f.flags.BoolVar(&f.apiManaged, "api-managed", true, "false if another tool writes the load balancers' names")

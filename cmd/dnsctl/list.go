@@ -44,7 +44,12 @@ that names of kops or OpenShift give away. It reads each zone whole, and sends n
 }
 
 func listingTotals(listing fleet.Listing) string {
-	totals := count(len(listing.Clusters), "cluster") + " in " + count(listing.Zones, "zone")
+	clusters := 0
+	for _, inZones := range lists.GroupBy(listing.Clusters, func(c fleet.Cluster) string { return c.Name }) {
+		// PTR records make no further cluster.
+		clusters += max(1, len(lists.Filter(inZones, func(c fleet.Cluster) bool { return !c.Reverse })))
+	}
+	totals := count(clusters, "cluster") + " in " + count(listing.Zones, "zone")
 	if unread := len(listing.Errs); unread > 0 {
 		totals += fmt.Sprintf(", and %s that could not be read", count(unread, "zone"))
 	}

@@ -12,10 +12,16 @@ import (
 )
 
 func (r *changeRun) printPlan(out *stream, p *plan.Plan) {
-	if p.Zone.Name == "" && printUnpublished(out, p.Spec) {
+	if p.Zone.Name == "" && p.Forward() == nil && printUnpublished(out, p.Spec) {
 		return
 	}
-	printHeading(out, p.Cluster, p.Zone)
+	if p.Zone.Name == "" && p.Forward() != nil {
+		out.paragraph()
+		out.line(bold, "Cluster "+p.Spec.Name, ", PTR records")
+		out.linef("")
+	} else {
+		printHeading(out, p.Cluster, p.Zone)
+	}
 	if p.IsAlreadyApplied() {
 		out.linef("Nothing is left to do, and the plan is stale. It is %s.", p.Conflicts[0].Message)
 		return
@@ -165,14 +171,27 @@ func summary(p *plan.Plan) string {
 	if len(p.Pending) > 0 {
 		text += fmt.Sprintf(", %d pending", len(p.Pending))
 	}
-	if len(p.Conflicts) > 0 {
+	switch {
+	case len(p.Conflicts) == 0:
+		return text + "."
+	case p.Forward() == nil:
 		return text + ", " + count(len(p.Conflicts), "conflict") + ". Nothing can be applied to this cluster."
+	case p.Zone.Name == "":
+		return count(len(p.Conflicts), "conflict") + ". That stops only these PTR records."
 	}
-	return text + "."
+	return text + ", " + count(len(p.Conflicts), "conflict") + ". Nothing can be applied to this zone."
+}
+
+// subjectOf names the zone too, for a reverse one.
+func subjectOf(p *plan.Plan) string {
+	if p.Forward() != nil {
+		return p.Spec.Name + " in " + p.Zone.Name
+	}
+	return p.Spec.Name
 }
 
 func printOutcome(out *stream, p *plan.Plan) {
-	text := " " + p.Spec.Name + ": " + tallyOf(shownChanges(p)).done()
+	text := " " + subjectOf(p) + ": " + tallyOf(shownChanges(p)).done()
 	if len(p.Pending) > 0 {
 		text += fmt.Sprintf(", %d still pending", len(p.Pending))
 	}

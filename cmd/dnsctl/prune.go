@@ -38,6 +38,7 @@ The input must have all of the owner's live clusters.`,
 	r.isFleet, r.connection, r.makePlans = true, r.flags.connection, r.planRemovals
 	r.isExact, r.flags.removes = true, true
 	r.flags.addJudging(cmd)
+	r.connection.addReverse(cmd)
 	r.addYesFlag(cmd)
 	r.addDryRunFlags(cmd)
 	r.owner = addOwnerFlag(cmd, "remove only the clusters of the owner with this `id`; --yes needs it, even if it is empty")

@@ -8,12 +8,16 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 	"github.com/dnsctl/dnsctl/pkg/connect"
+	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
 // connectionFlags say which providers and clouds a run uses.
 type connectionFlags struct {
 	provider, delegate, cloud string
+	reverseProvider           string
 	allow                     allowFlag
+	// dns says where to ask about classless reverse delegations.
+	dns validate.Options
 	// providerOptional lets a cluster have no provider.
 	providerOptional bool
 	// session is nil until app.session makes it.
@@ -32,6 +36,13 @@ func addConnectionFlags(cmd *cobra.Command) *connectionFlags {
 func (f *connectionFlags) addCloud(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.cloud, "cloud", "", "`URL` of the AWS account that has the load balancers and VPCs, such as aws://?role=ARN")
 	completeWith(cmd, "cloud", cobra.FixedCompletions([]string{providerurl.AWS + "://"}, cobra.ShellCompDirectiveNoSpace|noFiles))
+}
+
+// addReverse adds the flag of a command that works on PTR records.
+func (f *connectionFlags) addReverse(cmd *cobra.Command) {
+	const usage = "`URL` of the provider that has the reverse zones, in place of the spec's"
+	cmd.Flags().StringVar(&f.reverseProvider, "reverse-provider", "", usage)
+	completeWith(cmd, "reverse-provider", cobra.FixedCompletions(providerurl.Starts(), cobra.ShellCompDirectiveNoSpace|noFiles))
 }
 
 // addAllow adds the flag of a command that takes URLs from a spec or a saved plan.
@@ -77,7 +88,11 @@ func (a *app) session(f *connectionFlags) *connect.Session {
 	if f.session == nil {
 		f.session = connect.New(connect.Options{
 			Provider: f.provider, Parent: f.delegate, Cloud: f.cloud, Allow: f.allow.list, ProviderOptional: f.providerOptional,
-			Labels: connect.Labels{Provider: "--provider", Parent: "--delegate", Cloud: "--cloud", Allow: "--allow", AnyOption: "a flag"},
+			ReverseProvider: f.reverseProvider, DNS: f.dns,
+			Labels: connect.Labels{
+				Provider: "--provider", Parent: "--delegate", Cloud: "--cloud", Allow: "--allow", ReverseProvider: "--reverse-provider",
+				AnyOption: "a flag",
+			},
 		})
 		a.sessions = append(a.sessions, f.session)
 	}

@@ -75,7 +75,11 @@ func printOverview(out *stream, view validate.Overview) {
 	nameRows(view.Names).print(out)
 	out.linef("")
 	live := lists.Filter(view.Names, isLive)
-	out.linef("%d of %d %s.", len(live), len(view.Names), stateWord(validate.Name{State: validate.Live, StoreOnly: view.StoreOnly}))
+	word := stateWord(validate.Name{State: validate.Live, StoreOnly: view.StoreOnly})
+	if slices.ContainsFunc(live, func(name validate.Name) bool { return name.StoreOnly != view.StoreOnly }) {
+		word = "live or stored"
+	}
+	out.linef("%d of %d %s.", len(live), len(view.Names), word)
 }
 
 // stateWord does not call a name live that no server was asked about.

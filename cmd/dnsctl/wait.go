@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/validate"
@@ -33,14 +35,19 @@ func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts vali
 		a.concludeSignal(signal)
 	}
 	var served []string
+	// A cluster has an overview for each of its zones.
+	isUnserved := map[string]bool{}
 	for _, view := range awaited.Overviews {
 		view.Names = lists.Filter(view.Names, func(name validate.Name) bool { return !isLive(name) })
 		if len(view.Names)+len(view.Pending) == 0 && view.Err == nil && !view.StoreOnly {
 			served = append(served, clusterOfView(view))
+		} else if len(view.Names) > 0 || view.Err != nil {
+			isUnserved[clusterOfView(view)] = true
 		}
 		a.printUnserved(view, awaited.Err != nil)
 		a.concludeOverview(view, "unserved")
 	}
+	served = slices.Compact(lists.Filter(served, func(cluster string) bool { return !isUnserved[cluster] }))
 	if len(served) > 0 {
 		a.text().line(green, "Served", " "+someOf(served)+".")
 	}
@@ -84,6 +91,10 @@ func (a *app) printUnserved(view validate.Overview, wasStopped bool) {
 		out.line(yellow, "Incomplete", " "+view.Cluster.Spec.Name+": what was written is in place, but "+view.Pending[0].Name+" "+
 			"is still pending.")
 	case view.StoreOnly:
-		out.line(green, "Stored", " "+view.Cluster.Spec.Name+".")
+		where := ""
+		if dnsname.IsReverse(view.Zone.Name) {
+			where = " in " + view.Zone.Name
+		}
+		out.line(green, "Stored", " "+view.Cluster.Spec.Name+where+".")
 	}
 }

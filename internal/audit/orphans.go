@@ -21,7 +21,9 @@ func (a Auditor) orphans() []Finding {
 	homes := map[string][]*scan.Zone{}
 	for _, zone := range a.Store.Sound() {
 		for _, c := range zone.Clusters {
-			homes[c.Name] = append(homes[c.Name], zone)
+			if !c.IsReverse() {
+				homes[c.Name] = append(homes[c.Name], zone)
+			}
 		}
 	}
 
@@ -49,6 +51,9 @@ func (a Auditor) whyOrphan(c scan.Cluster, zone *scan.Zone, specs []cluster.Spec
 	own := lists.Filter(specs, func(spec cluster.Spec) bool { return spec.Owner == c.Inventory.Owner })
 	mayBeHere := func(spec cluster.Spec) bool { return spec.Unpublished == "" && !a.meansOtherZone(spec, zone, homes) }
 	switch {
+	case c.IsReverse():
+		// Its forward zone's inventory leads the next apply here.
+		return ""
 	case len(own) == 0 || slices.ContainsFunc(own, mayBeHere):
 		return ""
 	case own[0].Unpublished != "":

@@ -1,12 +1,16 @@
 package desired
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/service/providerurl"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -40,7 +44,7 @@ func Build(spec cluster.Spec, store dnsprovider.Traits) (State, error) {
 
 	state.Zone = wishOf(tasks.Zone)
 	state.Sets = slices.Concat(taskSets(tasks.Names), unmanagedNames(spec, tasks.Names), placeholderSets(spec))
-	state.Pointers = taskSets(tasks.Pointers)
+	state.Pointers, state.KeepsPointersTo = taskSets(tasks.Pointers), tasks.AwaitingPointers
 	state.Adoptions = adoptionsOf(spec)
 	state.HandoverNames = handoverNames(spec)
 	state.APINames = namesInRoles(spec, cluster.PublicAPI, cluster.InternalAPI)
@@ -153,12 +157,48 @@ func (s State) places() cluster.Spec {
 	return cluster.Spec{Name: s.Cluster, Source: s.Source, Records: s.Records}
 }
 
+// AsFoundIn is for a run that goes by the inventory. The names that are guessed from that of a cluster
+// such as prod are not in its zone, and are no fault of the user's.
+func (s State) AsFoundIn(zone string) State {
+	if s.Partial && !dnsname.Within(s.Cluster, zone) {
+		s.Sets, s.Guesses = lists.Filter(s.Sets, func(set Set) bool { return !set.Assumed }), nil
+	}
+	return s
+}
+
+// InLikelyZone is InZone for a run that asks no provider. It matters only to a cluster such as prod,
+// whose own name does not lead to its zone.
+func (s State) InLikelyZone() State {
+	if zone := cmp.Or(s.Zone.Name, s.Anchor()); !dnsname.Within(s.Cluster, zone) {
+		if inZone, _, err := s.AsFoundIn(zone).InZone(zone); err == nil {
+			return inZone
+		}
+	}
+	return s
+}
+
+// Anchor returns the name that the cluster's zone has to hold, where the spec names none. That is the
+// cluster's own, unless it is one such as prod, which has nothing in common with those of its records.
+func (s State) Anchor() string {
+	names := s.Names()
+	if len(names) == 0 || dnsname.CommonAncestor(append(names, s.Cluster)) != "" {
+		return s.Cluster
+	}
+	return cmp.Or(strings.TrimPrefix(dnsname.CommonAncestor(s.Names()), "*."), s.Cluster)
+}
+
 // SourceOf returns the place in the input that asks for a name.
 func (s State) SourceOf(name string) string { return s.places().SourceOf(name) }
 
 // InZone returns the state as it can be in the zone of this name, with a warning for each set that
 // had to be left out, or says why the cluster's names could never resolve from there.
 func (s State) InZone(zone string) (State, []string, error) {
+	if !s.IsReverse() {
+		s.InventoryName = inventory.NameIn(s.Cluster, zone)
+	}
+	if _, err := dnsname.Parse(s.InventoryName); err != nil {
+		return s, nil, SpecError{fmt.Errorf("%s: the cluster can have no inventory in %s: %w", s.Source, zone, err)}
+	}
 	var tasks model.Tasks
 	for _, set := range s.Sets {
 		tasks.Names = append(tasks.Names, model.DNSName{Name: set.Name, Type: set.Type})
@@ -190,5 +230,5 @@ func Mentioned(spec cluster.Spec) []string {
 	for _, record := range spec.Records {
 		names = append(names, dnsname.Canonical(record.Name))
 	}
-	return names
+	return append(names, pointerNames(spec)...)
 }

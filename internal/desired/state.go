@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
@@ -28,6 +29,12 @@ type State struct {
 	Sets []Set
 	// Pointers are the spec's PTR sets, until they are among the Sets of the states for their zones.
 	Pointers []Set
+	// KeepsPointersTo has the names whose PTR records stay as they are, since it is not known where they belong.
+	KeepsPointersTo []string
+	// Horizon is set only in a reverse zone, as in the inventory.
+	Horizon string
+	// ReverseZones are those that a forward zone's inventory is to list, and LeftZones those that it otherwise drops.
+	ReverseZones, LeftZones []inventory.Zone
 	// Adoptions has, for each set that the spec asks to take over, the values that it may hold.
 	Adoptions map[rrset.Key][][]string
 	// Partial marks a cluster that is known by name alone. A set that is absent from Sets has not
@@ -84,6 +91,8 @@ type Set struct {
 	Assumed bool
 	// WasFound marks Data that is that of a load balancer which the cloud has just shown.
 	WasFound bool
+	// Aliases are the names whose CNAMEs lead to a PTR set, starting with its address's own.
+	Aliases []string
 }
 
 // Home is the networks that a cluster's nodes are on.

@@ -36,7 +36,13 @@ func (c *clusterDraft) releaseLeftovers() {
 // stillNeeds reports whether the cluster has a reason of its own to keep a set that it lists.
 func (c *clusterDraft) stillNeeds(set *dnsprovider.RecordSet, managed map[rrset.Key]bool) bool {
 	key := rrset.KeyOf(set)
-	return c.isInSpec(key, managed) || c.isBeyondPartialSpec(key) || c.isLastKnownAddress(set) || c.isControllers(set)
+	return c.isInSpec(key, managed) || c.isBeyondPartialSpec(key) || c.isLastKnownAddress(set) || c.isLastKnownPointer(set) ||
+		c.isControllers(set)
+}
+
+// isLastKnownPointer keeps the PTR set of a name whose address, or whose reverse zone, is not known today.
+func (c *clusterDraft) isLastKnownPointer(set *dnsprovider.RecordSet) bool {
+	return set.Type == "PTR" && slices.ContainsFunc(set.Values, func(host string) bool { return slices.Contains(c.KeepsPointersTo, host) })
 }
 
 // isInSpec is false for a placeholder, and for its ownership record, once the name gets a real address.

@@ -88,6 +88,8 @@ func (c *clusterDraft) decodeInventory(set *dnsprovider.RecordSet) {
 	switch {
 	case errors.Is(err, inventory.ErrNewer):
 		c.err = fmt.Errorf("the inventory %s: %w", set.Name, err)
+	case errors.As(err, &inventory.OtherClusterError{}):
+		c.mayReplaceInventory(set, fmt.Sprintf("the inventory has the right name, but %v", err), "rename one of the two; or, ")
 	case err != nil:
 		c.mayReplaceInventory(set, fmt.Sprintf("the inventory is mangled: %v", err), "")
 	case inv.Owner != c.Owner:
@@ -95,6 +97,10 @@ func (c *clusterDraft) decodeInventory(set *dnsprovider.RecordSet) {
 		c.mayReplaceInventory(set,
 			fmt.Sprintf("this cluster name belongs to the owner %q since %s, and this run is by %q", inv.Owner, inv.Created, c.Owner),
 			fmt.Sprintf("if that is you: --owner=%q; ", inv.Owner))
+	case inv.Horizon != c.Horizon && !c.Partial:
+		c.found = inv
+		c.mayReplaceInventory(set, "the inventory is that of another half of this cluster, whose records this one would remove",
+			"ask for PTR records in only one of them; or, ")
 	default:
 		c.found = inv
 	}
@@ -113,14 +119,25 @@ func (c *clusterDraft) mayReplaceInventory(set *dnsprovider.RecordSet, message, 
 func (c *clusterDraft) closeInventory(changesRecords bool) []Change {
 	change := Change{Key: c.InventoryKey(), Before: c.zone.before.Get(c.InventoryKey()), Inventory: true}
 	change.Adopted = change.Before != nil && c.replacesInventory
-	if !c.zone.Remove {
+	next := c.found.WithZones(c.LeftZones, c.ReverseZones)
+	if c.zone.Remove {
+		c.claims = nil
+	} else {
 		c.dropSpentClaims()
-		if !changesRecords && !c.replacesInventory && maps.Equal(c.claims, c.found.Claims) {
-			return nil
+	}
+	listsTheSame := maps.Equal(c.claims, c.found.Claims) && slices.Equal(next.Zones, c.found.Zones)
+	switch {
+	case c.needsNoInventory(next, change.Before != nil):
+	case listsTheSame && !changesRecords && !c.replacesInventory:
+		return nil
+	default:
+		if !c.zone.Remove {
+			c.claimStandingPlaceholders()
 		}
-		c.claimStandingPlaceholders()
-		next := c.found
 		next.Owner, next.Claims = c.Owner, c.claims
+		if !c.Partial {
+			next.Horizon = c.Horizon
+		}
 		next.Serial++
 		change.After = next.Encode(c.InventoryName, c.Cluster)
 	}
@@ -128,6 +145,15 @@ func (c *clusterDraft) closeInventory(changesRecords bool) []Change {
 		return nil
 	}
 	return []Change{change}
+}
+
+// needsNoInventory reports whether the cluster leaves the zone. One that is removed keeps its forward
+// inventory for as long as that has to lead to PTR records.
+func (c *clusterDraft) needsNoInventory(next inventory.Inventory, hasInventory bool) bool {
+	if c.zone.Remove {
+		return len(next.Zones) == 0 || !hasInventory
+	}
+	return c.IsReverse() && len(c.claims) == 0
 }
 
 // dropSpentClaims stops listing the sets that will be gone, or that another cluster writes.

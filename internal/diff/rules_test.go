@@ -69,7 +69,7 @@ func TestTheInventoryIsGuarded(t *testing.T) {
 			want: lines("a: ! _dnsctl.a TXT inventory"),
 		},
 		{
-			name: "a newer one", policy: adopting(apply, "_dnsctl.a.z"), specs: spec, zone: lines("_dnsctl.a TXT v=dnsctl2"),
+			name: "a newer one", policy: adopting(apply, "_dnsctl.a.z"), specs: spec, zone: lines("_dnsctl.a TXT v=dnsctl3"),
 			want: lines("a: error: the inventory _dnsctl.a: it was written by a newer dnsctl; upgrade dnsctl"),
 		},
 	})

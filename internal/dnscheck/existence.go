@@ -33,7 +33,7 @@ func (e ChainEnd) IsGone() bool { return e.DeniedBy != "" }
 func (c *Client) FindEnd(ctx context.Context, name string) ChainEnd {
 	end := ChainEnd{Chain: []string{name}}
 	for range dnswalk.MaxCNAMEs {
-		answers, err := c.answersFor(ctx, end.Name())
+		answers, err := c.answersFor(ctx, end.Name(), dns.TypeA)
 		if err != nil {
 			end.Err = err
 			return end
@@ -49,10 +49,17 @@ func (c *Client) FindEnd(ctx context.Context, name string) ChainEnd {
 	return end
 }
 
+// AliasOf returns the target of a name's CNAME, or "". It asks for that type, which no resolver follows,
+// so none comes to remember that the target is missing.
+func (c *Client) AliasOf(ctx context.Context, name string) (string, error) {
+	answers, err := c.answersFor(ctx, name, dns.TypeCNAME)
+	return aliasIn(answers, name), err
+}
+
 // answersFor returns what each server that holds the name says. That is at least one, or an error.
-func (c *Client) answersFor(ctx context.Context, name string) ([]dnswalk.Step, error) {
+func (c *Client) answersFor(ctx context.Context, name string, qtype uint16) ([]dnswalk.Step, error) {
 	if !c.canWalk(ctx) {
-		reply := c.askThroughResolver(ctx, name, dns.TypeA)
+		reply := c.askThroughResolver(ctx, name, qtype)
 		if reply.Err != nil && c.askThroughResolver(ctx, "", dns.TypeNS).Err != nil {
 			return nil, fmt.Errorf("no DNS could be asked: the root is out of reach, and the resolver %w", reply.Err)
 		}
@@ -62,7 +69,7 @@ func (c *Client) answersFor(ctx context.Context, name string) ([]dnswalk.Step, e
 		return []dnswalk.Step{{Host: "the resolver", Reply: reply.Msg}}, nil
 	}
 
-	steps := c.walker.Paths(ctx, name, dns.TypeA)
+	steps := c.walker.Paths(ctx, name, qtype)
 	if answers := lists.Filter(steps, func(step dnswalk.Step) bool { return step.Outcome == dnswalk.Answers }); len(answers) > 0 {
 		return answers, nil
 	}

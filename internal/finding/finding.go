@@ -26,6 +26,7 @@ const (
 	NothingOwned   Reason = "nothing-owned"
 	Dangling       Reason = "dangling"
 	Displaces      Reason = "displaces"
+	NoReverseZone  Reason = "no-reverse-zone"
 	Parted         Reason = "parted"
 )
 

@@ -30,6 +30,11 @@ type Inventory struct {
 	// Serial rises with each write, which makes any two runs for one cluster collide.
 	Serial int
 	Claims map[rrset.Key]Claim
+	// Zones are, in a forward zone's inventory, the cluster's reverse zones, in order.
+	Zones []Zone
+	// Horizon is, in a reverse zone's, whether the forward zone is "public" or "private". It tells apart
+	// the halves of a split horizon.
+	Horizon string
 	// unknown holds the words that a later release added.
 	unknown []string
 }

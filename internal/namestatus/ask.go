@@ -53,7 +53,7 @@ func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
 		return e
 	}
 
-	if s.isDelegated() {
+	if s.IsDelegated() {
 		e.rejection = s.checkSignatures(ctx, e)
 	}
 	wantsCertificate := opts.TLSPort != 0 && q.IsAPI && isReal(current) && rdata.IsAddressOrCNAME(current.Type)
@@ -115,7 +115,7 @@ func (s ServerSet) ask(ctx context.Context, q Query) []answer {
 		recordType = q.Stored.Type
 	}
 	// A client asks for an address, and some servers fail only then.
-	if recordType == "CNAME" && s.isDelegated() {
+	if recordType == "CNAME" && s.IsDelegated() {
 		recordType = "A"
 	}
 	answers := parallel.Map(s.servers, func(asked dnscheck.Server) answer { return s.askOne(ctx, asked, q.Name, recordType) })
@@ -132,7 +132,7 @@ func (s ServerSet) askOne(ctx context.Context, asked dnscheck.Server, name, reco
 	}
 	question := dnswalk.Question{Server: asked.Address, Name: name, Type: dns.StringToType[recordType], Recursive: s.recursive}
 	reply := s.client.Ask(ctx, question)[0]
-	asked.Err = whyUnusable(reply, name, s.recursive, s.isDelegated())
+	asked.Err = whyUnusable(reply, name, s.recursive, s.IsDelegated())
 	if asked.Err != nil {
 		return answer{Server: asked}
 	}
@@ -178,7 +178,7 @@ func setIn(section []dns.RR, name, recordType string) *dnsprovider.RecordSet {
 // askAndDiscount forgets answers that any name beside the cluster's would get too. With a store there
 // is no need, since it says which names exist.
 func (s ServerSet) askAndDiscount(ctx context.Context, q Query) evidence {
-	e := evidence{Query: q, redundant: s.redundant, serversWereReported: s.isDelegated() && len(s.Notes) > 0}
+	e := evidence{Query: q, redundant: s.redundant, serversWereReported: s.IsDelegated() && len(s.Notes) > 0}
 	if q.HasStore || !dnsname.Within(q.Name, q.Cluster) || !dnsname.Within(q.Cluster, s.zone) {
 		e.answers = s.ask(ctx, q)
 		return e

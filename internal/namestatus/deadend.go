@@ -53,7 +53,7 @@ func (e evidence) endsAtPlaceholder() bool {
 
 // needsAddress is false for a name such as _acme-challenge, whose CNAME leads to a text (RFC 8552).
 func (e evidence) needsAddress() bool {
-	return e.isAddressOrCNAME() && !strings.HasPrefix(e.Name, "_") && !strings.Contains(e.Name, "._")
+	return e.isAddressOrCNAME() && !e.LeadsToPointer && !strings.HasPrefix(e.Name, "_") && !strings.Contains(e.Name, "._")
 }
 
 // leadsNowhere takes the cloud's word that the load balancer is gone only where DNS could not be asked.

@@ -38,6 +38,8 @@ type Query struct {
 	Unreachable *dnscheck.Check
 	// IsAPI marks a name of the API server. TargetFound is true if the cloud has just shown Want's load balancer.
 	IsAPI, TargetFound bool
+	// LeadsToPointer marks a CNAME on the way to a PTR set (RFC 2317), which needs no address.
+	LeadsToPointer bool
 }
 
 func (q Query) isAddressOrCNAME() bool { return rdata.IsAddressOrCNAME(q.Type) }

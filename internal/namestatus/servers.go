@@ -31,8 +31,11 @@ type ServerSet struct {
 // IsEmpty reports whether there is no server to ask, so that a live name is one that is stored.
 func (s ServerSet) IsEmpty() bool { return len(s.servers) == 0 && s.chain == nil }
 
-// isDelegated reports whether these are the servers that a resolver ends at.
-func (s ServerSet) isDelegated() bool { return s.chain != nil && !s.chain.ViaResolver }
+// IsDelegated reports whether these are the servers that a resolver ends at.
+func (s ServerSet) IsDelegated() bool { return s.chain != nil && !s.chain.ViaResolver }
+
+// Zone returns the name of the zone that the servers were found for.
+func (s ServerSet) Zone() string { return s.zone }
 
 // NamedServers returns the servers that the user named. If the zone is not known to be public, they
 // may be resolvers.

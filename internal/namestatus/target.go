@@ -88,7 +88,7 @@ func (s ServerSet) hop(ctx context.Context, q Query, name string) dnscheck.Hop {
 			return storedHop(name, sets)
 		}
 	}
-	if !s.isDelegated() {
+	if !s.IsDelegated() {
 		for _, server := range s.servers {
 			if hop, answered := s.hopAt(ctx, server, name, s.recursive); answered {
 				return hop

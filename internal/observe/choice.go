@@ -9,6 +9,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -36,9 +37,9 @@ type zoneChoice struct {
 	provider dnsprovider.Provider
 	cluster  string
 	wish     desired.ZoneWish
-	// inventoryName is set where the cluster is known by name alone. The zone that has its inventory
+	// inventoryOf is the cluster, where that is known by name alone. The zone that has its inventory
 	// is then the one, whatever its visibility.
-	inventoryName string
+	inventoryOf string
 	// networks is asked only if it is needed to break a tie.
 	networks func() ([]dnsprovider.Network, error)
 	// mayBeNamed is true for a cluster's own zone, which the user can give by its ID. A parent is always looked for.
@@ -53,7 +54,7 @@ type search struct {
 	closed       []closedZone
 }
 
-func (c *zoneChoice) anyVisibility() bool { return c.inventoryName != "" }
+func (c *zoneChoice) anyVisibility() bool { return c.inventoryOf != "" }
 
 func (c *zoneChoice) choose(ctx context.Context) (dnsprovider.Zone, error) {
 	if c.wish.ID != "" {
@@ -154,10 +155,10 @@ func (c *zoneChoice) byID(ctx context.Context) (dnsprovider.Zone, error) {
 func (c *zoneChoice) withInventory(ctx context.Context, zones []dnsprovider.Zone) ([]dnsprovider.Zone, error) {
 	var inUse []dnsprovider.Zone
 	for _, zone := range zones {
-		if c.inventoryName == "" || zone.Unusable != "" {
+		if c.inventoryOf == "" || zone.Unusable != "" {
 			continue
 		}
-		sets, err := c.provider.Get(ctx, zone, []string{c.inventoryName})
+		sets, err := c.provider.Get(ctx, zone, []string{inventory.NameIn(c.inventoryOf, zone.Name)})
 		switch {
 		case IsDenial(err):
 			c.found.closed = append(c.found.closed, closedZone{zone, err})

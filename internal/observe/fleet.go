@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
@@ -29,8 +30,19 @@ type Scope struct {
 	Answers bool
 	// Orphans looks in the parent of a zone that is missing.
 	Orphans bool
+	// Pointers finds and reads the clusters' reverse zones too. Forget has those that need not be reached.
+	Pointers bool
+	Forget   []string
 	// Progress, if not nil, is told of each cluster whose zone has been looked for.
 	Progress func(cluster string)
+}
+
+// Fit returns a cluster's state as it can be in the zone of this name, as State.InZone does.
+func (s Scope) Fit(state desired.State, zone string) (desired.State, []string, error) {
+	if s.Removal || s.Answers {
+		state = state.AsFoundIn(zone)
+	}
+	return state.InZone(zone)
 }
 
 // Cluster is a cluster's state and the services that it is planned against. Fleet fills in the rest.
@@ -41,6 +53,11 @@ type Cluster struct {
 	// Cloud is asked about Spec.
 	Cloud cloud.Finder
 	Spec  cluster.Spec
+	// Reverse, if not nil, has the reverse zones in place of Provider. Aliases may be nil.
+	Reverse dnsprovider.Provider
+	Aliases AliasFinder
+	// Forward is set in a part, which is a cluster in one of its reverse zones.
+	Forward *Cluster
 
 	// Zone has no Name if none was chosen, and no ID if it does not exist.
 	Zone dnsprovider.Zone
@@ -52,6 +69,7 @@ type Cluster struct {
 	Pending []finding.Finding
 	// MayTurnUp is true if one of them is in a cloud that can be asked, so that waiting may help.
 	MayTurnUp bool
+	Pointers  PointerZones
 	Warnings  []string
 	Err       error
 }
@@ -74,12 +92,14 @@ type Group struct {
 type reader struct {
 	Scope
 	catalogue
+	// readAhead has what was read of reverse zones, to find the CNAMEs in them.
+	readAhead map[Place]*Zone
 }
 
 // Fleet finds the zone of each cluster that has not failed yet, and reads each zone once. One
-// cluster's failure is its Err.
+// cluster's failure is its Err. The groups of reverse zones come last.
 func Fleet(ctx context.Context, clusters []*Cluster, scope Scope) []*Group {
-	r := &reader{Scope: scope, catalogue: catalogue{searches: map[dnsprovider.Provider]int{}}}
+	r := &reader{Scope: scope, catalogue: catalogue{searches: map[dnsprovider.Provider]int{}}, readAhead: map[Place]*Zone{}}
 	for _, c := range Sound(clusters) {
 		if !c.State.Zone.IsNamed() {
 			r.searches[c.Provider]++
@@ -95,6 +115,19 @@ func Fleet(ctx context.Context, clusters []*Cluster, scope Scope) []*Group {
 		joinNewZones(Sound(clusters))
 	}
 
+	if !scope.Pointers {
+		return r.readAll(ctx, clusters)
+	}
+
+	r.placePointers(ctx, Sound(clusters))
+	groups := r.readAll(ctx, clusters)
+	parallel.Each(groups, ParallelZones, func(g *Group) { r.findListedZones(ctx, g) })
+	// dnsctl neither creates nor deletes a reverse zone.
+	r.Teardown, r.Orphans = false, false
+	return append(groups, r.readAll(ctx, partsOf(clusters))...)
+}
+
+func (r *reader) readAll(ctx context.Context, clusters []*Cluster) []*Group {
 	groups := groupByZone(Sound(clusters))
 	parallel.Each(groups, ParallelZones, func(g *Group) {
 		g.fail(r.read(ctx, g))
@@ -159,6 +192,31 @@ func (g *Group) rejectSplitHorizonInOneZone() {
 			if half.Spec.Unpublished != "" || previous.Spec.Unpublished == c.Spec.Unpublished {
 				half.Err = err
 			}
+		}
+	}
+}
+
+// rejectStrangers fails a cluster that is known by name alone, is not under the zone's name and has
+// no inventory in it. Its name is more likely mistyped than that there is nothing to do.
+func (g *Group) rejectStrangers() {
+	for _, c := range Sound(g.Clusters) {
+		isOutside := c.State.Partial && c.Forward == nil && !dnsname.Within(c.State.Cluster, g.Zone.Name)
+		if isOutside && g.Zone.Records.Get(c.State.InventoryKey()) == nil && dnsname.Parent(c.State.Cluster) != "" {
+			c.Err = desired.SpecError{Err: fmt.Errorf("%s: the cluster is outside the zone %s, and has no inventory there; "+
+				"--dns-zone picks another zone", c.State.Source, g.Zone.Name)}
+		}
+	}
+}
+
+// rejectSharedInventories fails two clusters such as prod and prod.example.com, whose inventories would have one name.
+func (g *Group) rejectSharedInventories() {
+	for _, alike := range lists.GroupBy(Sound(g.Clusters), func(c *Cluster) string { return c.State.InventoryName }) {
+		if len(alike) == 1 {
+			continue
+		}
+		for _, c := range alike {
+			c.Err = desired.SpecError{Err: fmt.Errorf("%s and %s would both have their inventory at %s; rename one",
+				alike[0].State.Cluster, alike[1].State.Cluster, c.State.InventoryName)}
 		}
 	}
 }

@@ -20,10 +20,10 @@ func (r *reader) locate(ctx context.Context, c *Cluster) error {
 	wish := c.State.Zone
 	networks := sync.OnceValues(func() ([]dnsprovider.Network, error) { return r.findNetworks(ctx, c) })
 	choice := zoneChoice{
-		catalogue: &r.catalogue, provider: c.Provider, cluster: c.State.Cluster, wish: wish, networks: networks, mayBeNamed: true,
+		catalogue: &r.catalogue, provider: c.Provider, cluster: c.State.Anchor(), wish: wish, networks: networks, mayBeNamed: true,
 	}
 	if c.State.Partial {
-		choice.inventoryName = c.State.InventoryName
+		choice.inventoryOf = c.State.Cluster
 	}
 	zone, err := choice.choose(ctx)
 	c.Missing = AsMissing(err)
@@ -141,7 +141,7 @@ func (c *Cluster) moveIntoNewZone(created map[Place]bool) {
 	if c.Missing == nil {
 		above = c.Zone.Name
 	}
-	for _, name := range dnsname.PathBelow(c.State.Cluster, above) {
+	for _, name := range dnsname.PathBelow(c.State.Anchor(), above) {
 		zone := dnsprovider.Zone{Name: name, Private: c.State.Zone.Private}
 		if created[PlaceOf(c.Provider, zone)] {
 			c.Zone = zone

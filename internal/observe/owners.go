@@ -8,6 +8,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/model"
@@ -27,10 +28,18 @@ func Owners(ctx context.Context, provider dnsprovider.Provider, zone Zone, keys 
 	clusters := append([]string{zone.Name}, known...)
 	for _, key := range keys {
 		names = append(names, ownershipNames(key)...)
-		clusters = append(clusters, dnsname.PathBelow(key.Name, zone.Name)...)
+		if !dnsname.IsReverse(zone.Name) {
+			clusters = append(clusters, dnsname.PathBelow(key.Name, zone.Name)...)
+		}
 	}
 	clusters = lists.SortedSet(clusters)
-	names = append(names, lists.Map(clusters, model.InventoryName)...)
+	inventoryName := func(cluster string) string {
+		if dnsname.IsReverse(zone.Name) {
+			return inventory.QualifiedName(cluster, zone.Name)
+		}
+		return model.InventoryName(cluster)
+	}
+	names = append(names, lists.Map(clusters, inventoryName)...)
 	records := maps.Clone(zone.Records)
 	if err := fill(ctx, provider, zone.Zone, records, ownerNames(names)); err != nil {
 		return nil, err
@@ -41,7 +50,7 @@ func Owners(ctx context.Context, provider dnsprovider.Provider, zone Zone, keys 
 		owners[key] = Owner{ExternalDNS: externalDNSOwner(records, key)}
 	}
 	for _, cluster := range clusters {
-		inv := Zone{Records: records}.Inventory(desired.State{Cluster: cluster, InventoryName: model.InventoryName(cluster)})
+		inv := Zone{Records: records}.Inventory(desired.State{Cluster: cluster, InventoryName: inventoryName(cluster)})
 		for key := range inv.Claims {
 			if set := records.Get(key); set != nil && inv.Holds(set) {
 				owners[key] = Owner{Cluster: cluster}

@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/desired"
@@ -14,6 +15,9 @@ import (
 // read gets all that the plans of one zone depend on.
 func (r *reader) read(ctx context.Context, g *Group) error {
 	g.Zone.Records = rrset.ByName{}
+	if known := r.readAhead[PlaceOf(g.Provider, g.Zone.Zone)]; known != nil {
+		g.Zone.Records, g.Zone.Glimpses = maps.Clone(known.Records), slices.Clone(known.Glimpses)
+	}
 	if err := r.mergeWishes(g); err != nil {
 		return err
 	}
@@ -39,6 +43,7 @@ func (r *reader) read(ctx context.Context, g *Group) error {
 	if err := readRecords(ctx, g.Provider, &g.Zone, States(readers), r.Scope); err != nil {
 		return err
 	}
+	g.rejectStrangers()
 	if r.Targets {
 		g.fitAliasesInside(readers)
 	}
@@ -99,8 +104,9 @@ func (r *reader) readMissingZone(ctx context.Context, g *Group) {
 func (r *reader) admitClusters(ctx context.Context, g *Group) {
 	g.rejectSplitHorizonInOneZone()
 	for _, c := range Sound(g.Clusters) {
-		c.State, c.Warnings, c.Err = c.State.InZone(g.Zone.Name)
+		c.State, c.Warnings, c.Err = r.Fit(c.State, g.Zone.Name)
 	}
+	g.rejectSharedInventories()
 	if !r.Removal && !r.Answers {
 		g.rejectClashes()
 	}

@@ -25,7 +25,7 @@ func Records(ctx context.Context, provider dnsprovider.Provider, zone dnsprovide
 
 // Reread returns the zone with these clusters' records as they are now.
 func Reread(ctx context.Context, provider dnsprovider.Provider, zone Zone, states []desired.State, scope Scope) (Zone, error) {
-	zone.Records = rrset.ByName{}
+	zone.Records, zone.Glimpses = rrset.ByName{}, nil
 	err := readRecords(ctx, provider, &zone, states, scope)
 	return zone, err
 }
@@ -33,7 +33,7 @@ func Reread(ctx context.Context, provider dnsprovider.Provider, zone Zone, state
 // readRecords fills zone.Records with the clusters' own names, and then with any others that turn
 // out to matter: those that their inventories list, and those that turn a wildcard off.
 func readRecords(ctx context.Context, provider dnsprovider.Provider, zone *Zone, states []desired.State, scope Scope) error {
-	reader := &glimpsing{Provider: provider}
+	reader := &glimpsing{Provider: provider, glimpses: zone.Glimpses}
 	var names []string
 	for _, state := range states {
 		names = append(names, namesToRead(*zone, state, scope)...)

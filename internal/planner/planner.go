@@ -48,6 +48,8 @@ type Cluster struct {
 	Reviewed []string
 	// Effects are what its changes do to the answers for other names.
 	Effects []finding.Effect
+	// Parts are the cluster in each of its reverse zones.
+	Parts []*Cluster
 }
 
 // New returns a cluster to plan. The provider may be nil for one that publishes nothing.
@@ -108,8 +110,8 @@ func Plan(ctx context.Context, clusters []*Cluster, opts Options) []*Zone {
 
 	reserveNames(zones, clusters, opts)
 	lost := lists.Filter(clusters, func(c *Cluster) bool { return c.Err != nil && c.In == nil && c.Parent != nil })
+	planAllRecords(ctx, zones, clusters)
 	parallel.Each(zones, observe.ParallelZones, func(z *Zone) {
-		z.planRecords(ctx)
 		z.planTeardown(lost)
 		z.reviewDeletion(ctx)
 	})
@@ -139,6 +141,10 @@ func Observe(ctx context.Context, clusters []*Cluster, opts Options) []*Zone {
 	for _, group := range observe.Fleet(ctx, sought, opts.Scope) {
 		z := &Zone{Group: group, opts: opts}
 		for _, observed := range group.Clusters {
+			if observed.Forward != nil {
+				members[observed] = &Cluster{Cluster: *observed}
+				members[observed.Forward].Parts = append(members[observed.Forward].Parts, members[observed])
+			}
 			members[observed].In = z
 			z.Members = append(z.Members, members[observed])
 		}
@@ -173,6 +179,9 @@ func (c *Cluster) buildState(opts Options) error {
 	if c.Provider == nil {
 		return fmt.Errorf("%s has no Provider", spec.Name)
 	}
+	if spec.ReverseProvider != "" && c.Reverse == nil && opts.Scope.Pointers && spec.Unpublished == "" {
+		return fmt.Errorf("%s has a ReverseProvider, and Cluster.Reverse is nil; package connect opens both providers", spec.Name)
+	}
 	c.Spec = spec
 	c.State, err = desired.Build(spec, c.Provider.Traits())
 	if err != nil || spec.Unpublished != "" {
@@ -185,7 +194,7 @@ func (c *Cluster) buildState(opts Options) error {
 		}
 	}
 	if zone := c.State.Zone.Name; zone != "" {
-		_, _, err = c.State.InZone(zone)
+		_, _, err = opts.Scope.Fit(c.State, zone)
 	}
 	return err
 }

@@ -45,12 +45,15 @@ func reserveNames(zones []*Zone, clusters []*Cluster, opts Options) {
 
 // mayAnswerFor is answersFor by a spec alone. In doubt it may, since a name that stays does no harm.
 func (z *Zone) mayAnswerFor(spec *cluster.Spec) bool {
-	return !z.Zone.Traits.Visibility || spec.Zone.Private == z.Zone.Private
+	return z.IsReverse() || !z.Zone.Traits.Visibility || spec.Zone.Private == z.Zone.Private
 }
 
 // answersFor reports whether the clients of a cluster that is not in this zone may get its names from here.
 func (z *Zone) answersFor(c *Cluster) bool {
 	switch {
+	case z.IsReverse():
+		// A cluster whose reverse zones are known has a part in each, which speaks for it.
+		return c.Err != nil || c.Pointers.Err != nil
 	case c.Err != nil && (c.In == nil || !c.In.Zone.Exists()):
 		// It failed before its zone was known, so any zone may be that.
 		return true

@@ -94,13 +94,13 @@ func rejectHiddenByNewCuts(zones []*Zone) {
 // clusters that name a parent, and failed before their zones were known.
 func (z *Zone) planTeardown(lost []*Cluster) {
 	leaving := z.unblocked()
-	if !z.opts.Scope.Teardown || len(leaving) == 0 {
+	if !z.opts.Scope.Teardown || len(leaving) == 0 || z.IsReverse() {
 		return
 	}
 	departure := zoneplan.Departure{Leaving: map[rrset.Key]bool{}, Adopt: z.opts.Policy.Adopt, Wait: z.opts.DelegationWait}
 	for _, c := range leaving {
 		for _, change := range c.Records.Changes {
-			departure.Leaving[change.Key] = true
+			departure.Leaving[change.Key] = change.After == nil
 		}
 	}
 	if !slices.ContainsFunc(z.Members, (*Cluster).isSureOfZone) {

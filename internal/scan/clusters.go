@@ -32,6 +32,9 @@ func (c Cluster) Set(key rrset.Key) *Set {
 	return lists.Find(c.Sets, func(set Set) bool { return set.Key == key })
 }
 
+// IsReverse reports whether these are the PTR records of a cluster whose own zone is another.
+func (c Cluster) IsReverse() bool { return c.Inventory.Horizon != "" }
+
 // ListedNames returns the names in the inventory, in order.
 func (c Cluster) ListedNames() []string {
 	return slices.Compact(lists.Map(rrset.SortedKeys(c.Inventory.Claims), func(key rrset.Key) string { return key.Name }))
@@ -49,8 +52,8 @@ func (c contents) clusters() []Cluster {
 	found := map[string]Cluster{}
 	isListed := map[string]bool{}
 	for name, stored := range c.inventories {
-		cluster := managedCluster(strings.TrimPrefix(name, model.InventoryName("")), stored)
-		found[cluster.Name] = cluster
+		cluster := managedCluster(inventory.ClusterOf(&stored), stored)
+		found[strings.TrimPrefix(name, model.InventoryName(""))] = cluster
 		for key := range cluster.Inventory.Claims {
 			isListed[key.Name] = true
 		}

@@ -39,8 +39,10 @@ type Set struct {
 	// Digest is the one that an inventory would list. A set with a routing policy has none.
 	Digest string
 	// Target is where a CNAME or an alias leads.
-	Target                 string
-	Addresses              []netip.Addr
+	Target    string
+	Addresses []netip.Addr
+	// Hosts are where a PTR set leads.
+	Hosts                  []string
 	TTL                    uint32
 	IsAlias, IsPlaceholder bool
 }
@@ -142,6 +144,9 @@ func Summarize(set *dnsprovider.RecordSet) Set {
 	summary := Set{
 		Key: rrset.KeyOf(set), Target: rrset.Target(set), Addresses: rrset.Addresses(set), TTL: set.TTL,
 		IsAlias: set.Alias != nil, IsPlaceholder: precreate.IsPlaceholder(set),
+	}
+	if set.Type == "PTR" {
+		summary.Hosts = set.Values
 	}
 	if set.Policy == "" {
 		summary.Digest = inventory.Digest(set)

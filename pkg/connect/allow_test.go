@@ -44,7 +44,7 @@ const harmless = `Name Source Unpublished Owner Placeholders Cloud.Region
 	API.PublicName API.InternalName API.AliasZoneID Target.Host Target.LoadBalancer.Tags Target.LoadBalancer.Region
 	Kops.LoadBalancer.Class Kops.BastionName Kops.UnconfirmedBastionName Kops.ControllerName Kops.Etcd.Name Kops.Publisher
 	Records.Name Records.Source Records.AliasZoneID Records.Type Records.Values Adopt.Name Adopt.Type Adopt.From
-	Kubelet.ClusterDomain Kubelet.ClusterDNS Kubelet.ServiceCIDR`
+	Kubelet.ClusterDomain Kubelet.ClusterDNS Kubelet.ServiceCIDR Installer.Kind Installer.Name Target.LoadBalancer.TagKeys`
 
 // textFields returns the path of each exported field that is not merely a number, a switch or an address.
 func textFields(path string, of reflect.Type) []string {

@@ -30,10 +30,12 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/model"
 	"github.com/dnsctl/dnsctl/pkg/plan"
+	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
 const (
@@ -72,6 +74,9 @@ type Options struct {
 	Allow *AllowList
 	// ReverseProvider is the URL of the provider that has every cluster's reverse zones, or SameProvider.
 	ReverseProvider string
+	// DNS says where to ask about a classless reverse delegation. That is done only for a spec that
+	// asks for PTR records, and only about a public address for which the provider has no zone.
+	DNS validate.Options
 }
 
 // Labels are what error messages call the Options, for a program whose users know them by other names.
@@ -111,8 +116,8 @@ func (s *Session) Close() error {
 	return s.providers.close()
 }
 
-// Plan reads what exists and returns one plan for each spec, in their order, for plan.Apply. It
-// writes nothing. An error is a fault in the input, such as two clusters that want different records
+// Plan reads what exists and returns one plan for each spec, in their order, and then those of their reverse
+// zones, for plan.Apply. It writes nothing. An error is a fault in the input, such as two clusters that want different records
 // at one name. One cluster's failure is its plan's Err.
 //
 // A cluster that publishes no DNS gets no provider, unless the goal is plan.Remove and the cluster
@@ -153,7 +158,8 @@ func (s *Session) Clusters(ctx context.Context, specs []cluster.Spec) ([]plan.Cl
 		clusters[i].Spec = spec
 	}
 
-	clouds := s.newCloudPool()
+	clouds, dns := s.newCloudPool(), s.opts.DNS
+	aliases := dnscheck.New(dnscheck.Options{Roots: dns.Roots, Port: dns.Port, Resolver: dns.Resolver, RecursiveOnly: dns.RecursiveOnly})
 	for i := range clusters {
 		c := &clusters[i]
 		if !s.needsProvider(c.Spec) {
@@ -164,6 +170,7 @@ func (s *Session) Clusters(ctx context.Context, specs []cluster.Spec) ([]plan.Cl
 		}
 		where := s.cloudURL(c.Spec)
 		c.Cloud = clouds.finder(clouds.account(where.url.Login()), s.providerURL(c.Spec).endpoint())
+		c.Aliases = aliases
 		s.setAttacher(c, where)
 	}
 	return clusters, nil
@@ -265,6 +272,9 @@ func (s *Session) OpenPlanWith(ctx context.Context, saved io.Reader, opts plan.O
 	return plan.OpenWith(ctx, saved, opts, func(c *plan.Cluster, delegated bool) error {
 		// The cloud's default is left out: a plan without its URL was made somewhere else.
 		provider := s.chooseProvider(untrusted(c.ProviderURL, c.Spec.Name+": spec.provider"), candidate{})
+		if c.IsAtReverseProvider {
+			provider = s.savedReverseURL(c)
+		}
 		where := s.chooseCloud(untrusted(c.Spec.CloudURL, c.Spec.Name+": spec.cloud"))
 		if where.err != nil {
 			return where.err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/fleet"
+	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
 // Store opens the provider that Options.Provider or DNSCTL_PROVIDER names, with its cloud, for package fleet.
@@ -39,5 +40,12 @@ func (s *Session) StoreFor(ctx context.Context, input []cluster.Spec) (fleet.Sto
 		return fleet.Store{}, err
 	}
 	given := s.chooseProvider(candidate{}, candidate{})
-	return fleet.Store{Provider: provider, ProviderURL: given.forSavedPlan(), Cloud: clouds.storeFinder(accounts, given)}, nil
+	c := plan.Cluster{Provider: provider, ProviderURL: given.forSavedPlan()}
+	if err := s.setReverse(ctx, &c, s.chooseReverse(candidate{})); err != nil {
+		return fleet.Store{}, err
+	}
+	return fleet.Store{
+		Provider: provider, ProviderURL: c.ProviderURL, Reverse: c.Reverse, ReverseURL: c.ReverseURL,
+		Cloud: clouds.storeFinder(accounts, given),
+	}, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
 // candidate is a place that may give a provider's URL. It is the zero value if it gives none.
@@ -99,6 +100,15 @@ func (s *Session) chooseReverse(fromInput candidate) givenURL {
 		return givenURL{candidate: chosen}
 	}
 	return s.parse(chosen)
+}
+
+func (s *Session) savedReverseURL(c *plan.Cluster) givenURL {
+	given := s.chooseReverse(untrusted(c.ProviderURL, c.Spec.Name+": spec.reverseProvider"))
+	if !given.isSet() || given.text == SameProvider {
+		given.err = fmt.Errorf("%w for the reverse zone %s; give it with %s",
+			ErrNoProvider, c.Spec.Zone.Name, s.opts.Labels.ReverseProvider)
+	}
+	return given
 }
 
 func cloudOf(spec cluster.Spec) candidate {

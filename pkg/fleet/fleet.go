@@ -24,6 +24,9 @@ type Store struct {
 	Provider dnsprovider.Provider
 	// ProviderURL is kept in a saved plan.
 	ProviderURL string
+	// Reverse, if not nil, has the reverse zones that Prune is to follow the clusters' inventories to.
+	Reverse    dnsprovider.Provider
+	ReverseURL string
 	// Cloud may be nil. No load balancer can then be proven to be gone.
 	Cloud cloud.Finder
 }
@@ -57,6 +60,8 @@ type Cluster struct {
 	Created string `json:"created"`
 	// Sets counts those that the inventory lists, or without one those at the cluster's usual names.
 	Sets int `json:"sets"`
+	// Reverse is true where the zone has only the cluster's PTR records.
+	Reverse bool `json:"reverse,omitempty"`
 }
 
 // Listing is what List finds.
@@ -119,7 +124,7 @@ func unreadable(zone *scan.Zone) error {
 func describe(zone *scan.Zone, c scan.Cluster) Cluster {
 	described := Cluster{
 		Name: c.Name, Zone: zone.Name, ZoneID: zone.ID, Private: zone.Private, Managed: c.Stored != nil,
-		Owner: c.Inventory.Owner, Created: c.Inventory.Created, Sets: len(c.Inventory.Claims),
+		Owner: c.Inventory.Owner, Created: c.Inventory.Created, Sets: len(c.Inventory.Claims), Reverse: c.IsReverse(),
 	}
 	if c.Stored == nil || c.Err != nil {
 		described.Sets = len(c.Sets)

@@ -34,7 +34,7 @@ const (
 	BadInventory KeepReason = "inventory"
 	OtherOwner   KeepReason = "other-owner"
 	Young        KeepReason = "young"
-	// InUse points at a load balancer that exists, and Unchecked at one that could not be looked up,
+	// InUse points at a load balancer or, from a reverse zone, a name that exists, and Unchecked at one that could not be looked up,
 	// or may have records in a zone that could not be read.
 	InUse     KeepReason = "in-use"
 	Unchecked KeepReason = "unchecked"
@@ -86,6 +86,22 @@ func (g guards) byLoadBalancers(ctx context.Context, c scan.Cluster) (KeepReason
 		}
 		if exists {
 			return InUse, fmt.Sprintf("%s points at the load balancer %s, which still exists", set.Name, target)
+		}
+	}
+	return "", ""
+}
+
+// byHosts is for PTR records whose forward zone was not read. They stay unless the names that they
+// lead to are proven to be gone.
+func (g guards) byHosts(ctx context.Context, c scan.Cluster) (KeepReason, string) {
+	for _, set := range c.Sets {
+		for _, host := range set.Hosts {
+			switch end := g.dns.FindEnd(ctx, host); {
+			case end.Err != nil:
+				return Unchecked, fmt.Sprintf("%s points at %s, which may still exist; %v", set.Name, host, end.Err)
+			case !end.IsGone() || g.dns.ResolverKnows(ctx, host):
+				return InUse, fmt.Sprintf("%s points at %s, which still exists", set.Name, host)
+			}
 		}
 	}
 	return "", ""

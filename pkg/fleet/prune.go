@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/scan"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -125,6 +126,27 @@ type candidate struct {
 	zone    *scan.Zone
 	reason  KeepReason
 	message string
+	// parts are its records in those of its reverse zones that were read. They go or stay with it.
+	parts []candidate
+}
+
+// withParts moves each reverse zone's candidate to that of the forward zone which lists it.
+func withParts(all []candidate) (whole []candidate) {
+	for _, halves := range lists.GroupBy(all, func(c candidate) string { return c.Name }) {
+		for _, part := range lists.Filter(halves, candidate.IsReverse) {
+			forward := lists.Find(halves, func(c candidate) bool {
+				listsIt := slices.Contains(c.Inventory.Zones, inventory.Zone{Name: part.zone.Name})
+				return listsIt && c.Inventory.Owner == part.Inventory.Owner
+			})
+			if forward == nil {
+				whole = append(whole, part)
+			} else {
+				forward.parts = append(forward.parts, part)
+			}
+		}
+		whole = append(whole, lists.Filter(halves, func(c candidate) bool { return !c.IsReverse() })...)
+	}
+	return whole
 }
 
 func (g guards) judge(ctx context.Context, scanned *scan.Store) []candidate {
@@ -138,7 +160,7 @@ func (g guards) judge(ctx context.Context, scanned *scan.Store) []candidate {
 			all = append(all, candidate{Cluster: c, zone: zone})
 		}
 	}
-	all = parallel.Map(all, func(c candidate) candidate {
+	all = parallel.Map(withParts(all), func(c candidate) candidate {
 		c.reason, c.message = g.byRecords(c.Cluster)
 		if c.reason == "" {
 			c.reason, c.message = byUnreadZones(c.Cluster, scanned.Zones)
@@ -146,13 +168,17 @@ func (g guards) judge(ctx context.Context, scanned *scan.Store) []candidate {
 		if c.reason == "" {
 			c.reason, c.message = g.byLoadBalancers(ctx, c.Cluster)
 		}
+		if c.reason == "" && c.IsReverse() {
+			c.reason, c.message = g.byHosts(ctx, c.Cluster)
+		}
 		return c
 	})
 
 	// A sign of life in one half of a split horizon counts for the other.
 	alive := map[string]candidate{}
 	for _, c := range all {
-		if slices.Contains([]KeepReason{Young, InUse, Unchecked}, c.reason) {
+		// PTR records that lead to a name which is about to go are no sign of life.
+		if slices.Contains([]KeepReason{Young, InUse, Unchecked}, c.reason) && !c.IsReverse() {
 			alive[c.Name] = c
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/scan"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
@@ -27,20 +28,24 @@ func (r *removal) plan(ctx context.Context) {
 		plans := plan.Make(ctx, lists.Map(leaving, r.cluster), opts)
 
 		var unstopped []candidate
-		for i, p := range plans {
+		var stopped []*plan.Plan
+		for i, p := range plans[:len(leaving)] {
 			leaving[i].rejectIfChanged(p)
-			if p.Writable() {
+			leaving[i].rejectIfPartsChanged(p, plans[len(leaving):])
+			if p.Err == nil && len(p.Conflicts) == 0 {
 				unstopped = append(unstopped, leaving[i])
+			} else {
+				stopped = append(stopped, p)
 			}
 		}
-		if len(unstopped) == len(leaving) {
+		if len(stopped) == 0 {
 			r.plans = append(r.plans, plans...)
 			break
 		}
-		r.plans = append(r.plans, slices.DeleteFunc(plans, (*plan.Plan).Writable)...)
+		r.plans = append(r.plans, stopped...)
 		leaving = unstopped
 	}
-	slices.SortFunc(r.plans, func(a, b *plan.Plan) int { return strings.Compare(a.Spec.Name, b.Spec.Name) })
+	slices.SortStableFunc(r.plans, func(a, b *plan.Plan) int { return strings.Compare(a.Spec.Name, b.Spec.Name) })
 }
 
 func (r *removal) cluster(c candidate) plan.Cluster {
@@ -50,7 +55,14 @@ func (r *removal) cluster(c candidate) plan.Cluster {
 		spec = cluster.Spec{Name: c.Name}
 	}
 	spec.Owner, spec.Zone = c.Inventory.Owner, zoneOf(c.zone)
-	return plan.Cluster{Spec: spec, Provider: r.store.Provider, ProviderURL: r.store.ProviderURL}
+	if c.zone.ID == "" {
+		// A store that has no zones cannot tell which one a cluster such as prod is in.
+		spec.Zone.Name = inventory.Qualifier(c.Stored.Name, c.Name)
+	}
+	store := r.store
+	return plan.Cluster{
+		Spec: spec, Provider: store.Provider, ProviderURL: store.ProviderURL, Reverse: store.Reverse, ReverseURL: store.ReverseURL,
+	}
 }
 
 func zoneOf(zone *scan.Zone) cluster.Zone { return cluster.Zone{ID: zone.ID, Private: zone.Private} }
@@ -79,6 +91,21 @@ func (c candidate) rejectIfChanged(p *plan.Plan) {
 	if !p.Writable() {
 		return
 	}
+	p.Conflicts = append(p.Conflicts, c.changesSinceScan(p)...)
+}
+
+// rejectIfPartsChanged stops the forward plan too, since a run that wrote PTR records is a sign of life.
+func (c candidate) rejectIfPartsChanged(forward *plan.Plan, reverse []*plan.Plan) {
+	for _, part := range c.parts {
+		for _, p := range reverse {
+			if p.Forward() == forward && p.Zone.ID == part.zone.ID && !p.IsAtReverseProvider && p.Writable() {
+				forward.Conflicts = append(forward.Conflicts, part.changesSinceScan(p)...)
+			}
+		}
+	}
+}
+
+func (c candidate) changesSinceScan(p *plan.Plan) (conflicts []plan.Finding) {
 	removes := map[rrset.Key]bool{}
 	for _, change := range p.Changes {
 		key := rrset.Key{Name: change.Name, Type: change.Type}
@@ -86,12 +113,13 @@ func (c candidate) rejectIfChanged(p *plan.Plan) {
 		seen := c.Set(key)
 		isAsSeen := seen != nil && seen.Digest == scan.Summarize(change.Before).Digest
 		if !isAsSeen && !change.Before.Equal(c.Stored) {
-			p.Conflicts = append(p.Conflicts, c.stale(key))
+			conflicts = append(conflicts, c.stale(key))
 		}
 	}
-	if inventory := rrset.KeyOf(c.Stored); !removes[inventory] {
-		p.Conflicts = append(p.Conflicts, c.stale(inventory))
+	if key := rrset.KeyOf(c.Stored); !removes[key] {
+		conflicts = append(conflicts, c.stale(key))
 	}
+	return conflicts
 }
 
 func (c candidate) stale(key rrset.Key) plan.Finding {

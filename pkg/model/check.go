@@ -87,9 +87,6 @@ func CheckZone(spec cluster.Spec, tasks Tasks, zone string) error {
 		outside = append(outside, task.Name)
 	}
 	outside = slices.DeleteFunc(outside, func(name string) bool { return dnsname.Within(name, zone) })
-	if len(outside) == 0 && !dnsname.Within(spec.Name, zone) {
-		outside = []string{InventoryName(spec.Name)}
-	}
 	if len(outside) == 0 {
 		return nil
 	}

@@ -22,7 +22,7 @@ const lastStepTimeout = 3 * time.Second
 
 // Apply carries out each plan that is Writable, and records the result in it; OutcomeOf sums them
 // up. A cluster's record changes land together or not at all, and so do those of clusters between
-// which a name passes.
+// which a name passes. Each reverse zone is a batch of its own, which follows the forward zone's.
 //
 // If a write fails, Apply reads again and plans again. It goes on only with changes that the first
 // plans showed or that touch nothing real; anything else becomes a conflict. The Err of a write
@@ -35,7 +35,16 @@ func Apply(ctx context.Context, plans []*Plan) {
 	assignZoneRuns(lists.Filter(writable, func(p *Plan) bool { return p.in == nil }))
 	slices.SortStableFunc(writable, byName)
 
-	zones := lists.GroupBy(writable, func(p *Plan) *zoneRun { return p.in })
+	applyByZone(ctx, lists.Filter(writable, func(p *Plan) bool { return !p.isReverse() }))
+	holdReversePlans(writable, (*Plan).hasWritten)
+	applyByZone(ctx, lists.Filter(writable, func(p *Plan) bool { return p.isReverse() && p.Writable() }))
+	dropLeftZones(ctx, writable)
+	markIdleZones(ctx, plans)
+	tearDown(ctx, writable)
+}
+
+func applyByZone(ctx context.Context, plans []*Plan) {
+	zones := lists.GroupBy(plans, func(p *Plan) *zoneRun { return p.in })
 	parallel.Each(zones, observe.ParallelZones, func(plans []*Plan) {
 		z := plans[0].in
 		z.setUp(ctx, plans)
@@ -44,8 +53,6 @@ func Apply(ctx context.Context, plans []*Plan) {
 		// and is not empty, so that no teardown can delete it under the new NS set.
 		z.delegate(ctx, plans)
 	})
-	markIdleZones(ctx, plans)
-	tearDown(ctx, writable)
 }
 
 func byName(a, b *Plan) int { return strings.Compare(a.Spec.Name, b.Spec.Name) }

@@ -63,6 +63,8 @@ const (
 	// Dangling is a parent's NS set whose zone was not found. A teardown of that zone removes it if
 	// Options.Adopt has the zone's name.
 	Dangling = Reason(finding.Dangling)
+	// NoReverseZone is an address whose PTR record has no zone, or a reverse zone that the run cannot reach.
+	NoReverseZone = Reason(finding.NoReverseZone)
 	// Parted is a zone that this run left without its NS set, or an NS set that it left without its zone.
 	Parted = Reason(finding.Parted)
 )

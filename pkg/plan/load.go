@@ -17,6 +17,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -58,8 +59,17 @@ func (f savedFile) plans() ([]*Plan, error) {
 	for i, saved := range f.Clusters {
 		plans[i] = saved.plan()
 		plans[i].opts.Goal = goal
-		if !saved.isValid() {
+		if !saved.isValid(f.Version) {
 			return nil, fmt.Errorf("clusters[%d] has a name that is not valid, or outside its zone", i)
+		}
+	}
+	for i, saved := range f.Clusters {
+		switch at := saved.Forward; {
+		case at == nil:
+		case *at < 0 || *at >= len(plans) || f.Clusters[*at].Forward != nil || f.Clusters[*at].Name != saved.Name:
+			return nil, fmt.Errorf("clusters[%d] is a reverse zone of no cluster", i)
+		default:
+			plans[i].linkTo(plans[*at])
 		}
 	}
 	for i, saved := range f.Changes {
@@ -110,6 +120,7 @@ func (s savedCluster) plan() *Plan {
 	if zone := s.Zone; zone != nil {
 		p.ProviderURL, p.Zone = zone.URL, dnsprovider.Zone{ID: zone.ID, Name: zone.Name, Private: zone.Private}
 		p.Spec.Zone = cluster.Zone{ID: zone.ID, Name: zone.Name, Private: zone.Private, Create: zone.Create}
+		p.IsAtReverseProvider = zone.IsAtReverseProvider
 		p.Spec.Zone.Networks, p.Spec.Zone.NameServers = zone.Networks, zone.NameServers
 	}
 	if parent := s.Parent; parent != nil {
@@ -123,7 +134,7 @@ func isName(name string) bool {
 	return err == nil && parsed == name
 }
 
-func (s savedCluster) isValid() bool {
+func (s savedCluster) isValid(version int) bool {
 	if s.Zone == nil {
 		return isName(s.Name) && s.Parent == nil
 	}
@@ -132,7 +143,7 @@ func (s savedCluster) isValid() bool {
 			return false
 		}
 	}
-	return isName(s.Name) && isName(s.Zone.Name) && dnsname.Within(s.Name, s.Zone.Name) &&
+	return isName(s.Name) && isName(s.Zone.Name) && (version > firstVersion || dnsname.Within(s.Name, s.Zone.Name)) &&
 		(s.Parent == nil || isName(s.Parent.Name) && s.Parent.ID != "" && dnsname.Within(dnsname.Parent(s.Zone.Name), s.Parent.Name))
 }
 
@@ -181,7 +192,9 @@ func (s savedCluster) couldMake(c Change, goal Goal) bool {
 func (g Goal) allows(c Change) bool {
 	switch g {
 	case Remove:
-		return c.After == nil && (c.IsRecord() || c.isTeardown())
+		// An inventory stays while it lists a reverse zone.
+		staysListed := c.Inventory && c.Type == "TXT" && c.Before != nil && inventory.IsName(c.Name)
+		return (c.After == nil || staysListed) && (c.IsRecord() || c.isTeardown())
 	case Revert:
 		return c.IsRecord()
 	}

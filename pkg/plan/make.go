@@ -17,9 +17,10 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-// Make reads what exists and returns one plan for each cluster, in their order. It writes nothing
-// and sends no DNS query. One cluster's failure is its plan's Err, and the others go ahead. Clusters
-// that want different records at one name all fail; CheckFleet finds those before any request.
+// Make reads what exists and returns one plan for each cluster, in their order, and after those the
+// plans of their reverse zones. It writes nothing, and sends no DNS query but through Cluster.Aliases.
+// One cluster's failure is its plan's Err, and the others go ahead. Clusters that want different
+// records at one name all fail; CheckFleet finds those before any request.
 func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 	if opts.Now.IsZero() {
 		opts.Now = time.Now()
@@ -27,6 +28,7 @@ func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 	planned := make([]*planner.Cluster, len(clusters))
 	for i, c := range clusters {
 		planned[i] = planner.New(c.Spec, c.Provider, c.Parent, c.Cloud)
+		planned[i].Reverse, planned[i].Aliases = c.Reverse, c.Aliases
 		planned[i].Err = c.checkParent(opts)
 		if opts.Goal == Revert {
 			planned[i].Err = errors.New("a revert is made from a run's record, by OpenWith")
@@ -39,6 +41,17 @@ func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 	for i, c := range clusters {
 		plans[i] = newPlan(c, planned[i], opts)
 		byCluster[planned[i]] = plans[i]
+	}
+	for _, p := range plans {
+		for _, part := range p.planned.Parts {
+			byCluster[part] = p.newReversePlan(part)
+			if !part.IsHeld() {
+				plans = append(plans, byCluster[part])
+			}
+		}
+		if zoneless := p.newZonelessPlan(); zoneless != nil {
+			plans = append(plans, zoneless)
+		}
 	}
 	for _, zone := range zones {
 		newZoneRun(zone, lists.Map(zone.Members, func(c *planner.Cluster) *Plan { return byCluster[c] }))
@@ -53,6 +66,7 @@ func (o Options) forPlanner() planner.Options {
 	return planner.Options{
 		Scope: observe.Scope{
 			Removal: o.Goal == Remove, Teardown: o.Goal == Remove && o.DeleteZone, Targets: o.Goal == Converge, Progress: o.Progress,
+			Pointers: o.Goal != Precreate, Forget: lists.Map(o.Adopt, dnsname.Canonical),
 		},
 		Policy: diff.Policy{
 			Targets: o.Goal == Converge, Placeholders: o.Goal != Remove, Remove: o.Goal == Remove,

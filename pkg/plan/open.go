@@ -72,7 +72,9 @@ func OpenWith(ctx context.Context, r io.Reader, opts OpenOptions, connect func(c
 		z.reopen(ctx)
 	})
 	checkSavedEffects(ctx, runs, file.Effects)
+	holdReversePlans(plans, func(forward *Plan) bool { return !forward.isStopped() })
 	for _, z := range runs {
+		z.spreadStaleness(z.plans)
 		z.reportUnwrittenShares()
 	}
 	return plans, nil

@@ -83,7 +83,7 @@ func applyWhatTurnedUp(ctx context.Context, ready []*Plan, failures map[*Plan]er
 	}
 	opts := ready[0].opts
 	opts.Progress = nil
-	later := Make(ctx, lists.Map(earlier, func(p *Plan) Cluster { return p.Cluster }), opts)
+	later := Make(ctx, lists.Map(earlier, func(p *Plan) Cluster { return p.Cluster }), opts)[:len(earlier)]
 
 	type batchID struct {
 		in    *zoneRun

@@ -83,12 +83,19 @@ type Cluster struct {
 	// ReverseProvider needs one. ReverseURL is kept in a saved plan.
 	Reverse    dnsprovider.Provider
 	ReverseURL string
+	// Aliases, if not nil, finds a classless delegation (RFC 2317) whose parent zone is not at that provider.
+	Aliases AliasFinder
+	// IsAtReverseProvider is set in the plan of a reverse zone whose Provider is the cluster's Reverse.
+	IsAtReverseProvider bool
 }
 
 // Plan is what one cluster needs done in one zone, and after Apply what was done.
 //
 // A step that sets up or delegates the zone is in the plan of each cluster that needs it, and is
 // taken once. A teardown is in the plan of one of the zone's clusters.
+//
+// A cluster with PTR records has a further plan for each reverse zone, and one with no Zone if some of
+// them have none. Forward tells those from the others.
 type Plan struct {
 	Cluster
 	// Zone has no Name if none was chosen, and no ID while it is still to be created.
@@ -124,6 +131,11 @@ type Plan struct {
 	shares []rrset.Key
 	// isInverted marks a plan that undoes a run, and isInPlace a saved one whose changes are there already.
 	isInverted, isInPlace bool
+	// forward and reverse link the plans of one cluster.
+	forward *Plan
+	reverse []*Plan
+	// lastStep is the inventory's change as it was planned, while the store has one that lists more zones.
+	lastStep *Change
 }
 
 // Action is the kind of a change.

@@ -184,7 +184,7 @@ func TestInventoriesThatAreNotOurs(t *testing.T) {
 		t.Fatalf("after a takeover the zone holds\n%s", dump)
 	}
 
-	w.put("_dnsctl.c", "TXT", `"v=dnsctl2"`)
+	w.put("_dnsctl.c", "TXT", `"v=dnsctl3"`)
 	if p := w.make(byName, spec)[0]; p.Err == nil || !strings.Contains(p.Err.Error(), "newer dnsctl") {
 		t.Fatalf("a newer inventory gives %v", p.Err)
 	}

@@ -25,7 +25,7 @@ func SaveRecord(w io.Writer, plans []*Plan) error {
 			file.add(i, p, p.madeChanges())
 		}
 	}
-	return file.write(w)
+	return file.write(w, plans)
 }
 
 // madeChanges has one change for each set. A run that waited for a load balancer may have written one twice.

@@ -121,7 +121,7 @@ func (w *write) giveUp() {
 // replaced a placeholder.
 func (w *write) wasApplied(now rrset.ByName) bool {
 	isInPlace := func(change Change) bool { return now.Get(change.key()).Equal(change.After) }
-	changes := w.recordChanges()
+	changes := w.sentChanges()
 	if inventory := lists.Find(changes, func(change Change) bool { return change.Inventory }); inventory != nil {
 		return isInPlace(*inventory)
 	}
@@ -133,7 +133,10 @@ func (w *write) rejectUnapproved(shown map[rrset.Key][]Change) {
 		return
 	}
 	for _, change := range w.recordChanges() {
-		if !wasApproved(change, shown[change.key()]) {
+		// The forward inventory was written on the strength of the first plan, and may not list this zone.
+		entersZone := w.isReverse() && change.Inventory && change.Before == nil &&
+			!slices.ContainsFunc(shown[change.key()], func(seen Change) bool { return seen.Before == nil })
+		if entersZone || !wasApproved(change, shown[change.key()]) {
 			w.Conflicts = append(w.Conflicts, staleFinding(change))
 		}
 	}

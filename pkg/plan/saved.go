@@ -15,7 +15,7 @@ import (
 // docs/formats.md describes the format. Every release must read what an earlier one wrote.
 const (
 	firstVersion = 1
-	// latestVersion added the other goals, and records.
+	// latestVersion added the other goals, records of runs, and clusters in zones that do not hold their names.
 	latestVersion = 2
 	maxSavedBytes = 256 << 20
 )
@@ -47,6 +47,8 @@ type savedCluster struct {
 	Batch string `json:"batch,omitempty"`
 	// Cloud is the URL of the account that has the networks to attach. Nothing else in a plan needs it.
 	Cloud string `json:"cloud,omitempty"`
+	// Forward is, for a reverse zone, the index of the cluster's own zone.
+	Forward *int `json:"forward,omitempty"`
 }
 
 type savedZone struct {
@@ -60,6 +62,8 @@ type savedZone struct {
 	NameServers map[string][]netip.Addr `json:"nameServers,omitempty"`
 	// Create marks a cluster whose URL has the options that shape the zone.
 	Create bool `json:"create,omitempty"`
+	// IsAtReverseProvider marks a reverse zone whose URL is not that of the cluster's provider.
+	IsAtReverseProvider bool `json:"reverseProvider,omitempty"`
 }
 
 // Index is the place in Clusters, since the two halves of a split horizon have the same names.
@@ -97,7 +101,7 @@ func Save(w io.Writer, plans []*Plan) error {
 		}
 		file.Clusters = append(file.Clusters, saved)
 	}
-	return file.write(w)
+	return file.write(w, plans)
 }
 
 // newSavedFile is of version 1 if it can be, so that an earlier release can apply it.
@@ -109,10 +113,15 @@ func newSavedFile(plans []*Plan) savedFile {
 	if len(plans) > 0 {
 		file.Goal = goalNames[plans[0].Goal()]
 	}
-	if len(plans) > 0 && plans[0].Goal() == Converge {
+	if len(plans) > 0 && plans[0].Goal() == Converge && !slices.ContainsFunc(plans, (*Plan).needsLatestVersion) {
 		file.Version = firstVersion
 	}
 	return file
+}
+
+func (p *Plan) needsLatestVersion() bool {
+	isOutside := p.Err == nil && p.Zone.Name != "" && !dnsname.Within(p.Spec.Name, p.Zone.Name)
+	return p.isReverse() || isOutside || slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Type == "PTR" })
 }
 
 // add takes the plan of the cluster at this index, and those of its changes that the file is to have.
@@ -127,7 +136,18 @@ func (f *savedFile) add(index int, p *Plan, changes []Change) {
 	f.Effects = append(f.Effects, p.Effects...)
 }
 
-func (f *savedFile) write(w io.Writer) error {
+// write takes the plans that the file's clusters are those of.
+func (f *savedFile) write(w io.Writer, plans []*Plan) error {
+	indexOf := map[*Plan]*int{}
+	for i, p := range plans {
+		indexOf[p] = &i
+	}
+	for i, p := range plans {
+		f.Clusters[i].Forward = indexOf[p.forward]
+		if p.isReverse() && indexOf[p.forward] == nil {
+			return errors.New("the plan of a reverse zone can only be saved with that of its forward zone")
+		}
+	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
@@ -147,13 +167,13 @@ func (p *Plan) saved() savedCluster {
 		// The zone is gone, and its NS set is to follow.
 		zone.Name = p.in.zone.Name
 	}
-	if zone.Name == "" || p.Provider == nil || !dnsname.Within(p.Spec.Name, zone.Name) {
+	if zone.Name == "" || p.Provider == nil {
 		return saved
 	}
 
 	saved.Zone = &savedZone{
 		Provider: p.Provider.Traits().Name, URL: p.ProviderURL, ID: zone.ID, Name: zone.Name, Private: zone.Private,
-		Create: p.Spec.Zone.Create,
+		Create: p.Spec.Zone.Create && !p.isReverse(), IsAtReverseProvider: p.IsAtReverseProvider,
 	}
 	if p.in == nil {
 		return saved

@@ -52,7 +52,7 @@ func (z *zoneRun) leavingSets() map[rrset.Key]bool {
 	leaving := map[rrset.Key]bool{}
 	for _, p := range lists.Filter(z.plans, (*Plan).Writable) {
 		for _, change := range p.recordChanges() {
-			leaving[change.key()] = true
+			leaving[change.key()] = change.After == nil
 		}
 	}
 	return leaving

@@ -147,7 +147,7 @@ func batchesThatFit(queue []batch) int {
 func changesOf(batches []batch) []dnsprovider.Change {
 	var changes []dnsprovider.Change
 	for _, w := range slices.Concat(batches...) {
-		for _, change := range w.recordChanges() {
+		for _, change := range w.sentChanges() {
 			changes = append(changes, dnsprovider.Change{Old: change.Before, New: change.After})
 		}
 	}
@@ -156,6 +156,7 @@ func changesOf(batches []batch) []dnsprovider.Change {
 
 func (w *write) markApplied(given receipt) {
 	w.progress()
+	w.noteInterimInventory()
 	w.receipts, w.sentIn = append(w.receipts, given), append(w.sentIn, w.batch)
 	for i, change := range w.Changes {
 		w.Changes[i].Applied = change.Applied || change.IsRecord()

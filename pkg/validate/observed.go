@@ -10,11 +10,13 @@ import (
 	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/model"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
@@ -31,6 +33,10 @@ type observed struct {
 	isRemoved bool
 	// failure says why there is nothing to report.
 	failure error
+	// parts are the cluster in each of its reverse zones.
+	parts []*observed
+	// listedZones are those in its inventory, once that has been read for a cluster known by name alone.
+	listedZones []inventory.Zone
 }
 
 // store is a zone's records, and the names that they make exist.
@@ -54,10 +60,10 @@ func (s *store) answering(name string) (sets []dnsprovider.RecordSet, isHere boo
 	return s.Records[s.tree.Source(name, s.Name)], true
 }
 
-var answersScope = observe.Scope{Targets: true, Answers: true}
+var answersScope = observe.Scope{Targets: true, Answers: true, Pointers: true}
 
-func observeForStatus(ctx context.Context, clusters []plan.Cluster) []*observed {
-	planned := lists.Map(clusters, newPlanned)
+func (s *session) observeForStatus(ctx context.Context, clusters []plan.Cluster) []*observed {
+	planned := lists.Map(clusters, s.newPlanned)
 	provided := lists.Filter(planned, func(c *planner.Cluster) bool { return c.Provider != nil })
 	stores := map[*planner.Zone]*store{}
 	for _, zone := range planner.Observe(ctx, provided, planner.Options{Scope: answersScope}) {
@@ -71,12 +77,17 @@ func observeForStatus(ctx context.Context, clusters []plan.Cluster) []*observed 
 		case c.Spec.Unpublished != "":
 		case c.Provider == nil:
 			all[i].State, all[i].failure = desired.Build(c.Spec, dnsprovider.Traits{})
+			all[i].State = all[i].State.InLikelyZone()
 		case c.Err != nil && (c.Zone.ID == "" || planner.IsSpecError(c.Err)):
 			all[i].failure = asInPlan(c.Err)
 		case c.Zone.ID == "":
 			all[i].failure = errNoZone
 		default:
 			all[i].failure = c.In.Err
+		}
+		for _, part := range c.Parts {
+			inZone := &observed{Cluster: part.Cluster, given: clusters[i], store: stores[part.In], failure: part.Err}
+			all[i].parts = append(all[i].parts, inZone)
 		}
 	}
 	return all
@@ -94,6 +105,8 @@ func asInPlan(err error) error {
 }
 
 var errNoZone = errors.New("its zone does not exist yet; dnsctl precreate or apply creates it")
+
+var errNoReverseZone = errors.New("some of its PTR records have no zone")
 
 // observeAfterApply reads the plans' zones again. Their load balancers are those that were written.
 func observeAfterApply(ctx context.Context, plans []*plan.Plan) []*observed {
@@ -124,6 +137,9 @@ func afterApply(p *plan.Plan) *observed {
 	c.isRemoved = p.Goal() == plan.Remove
 	var traits dnsprovider.Traits
 	switch {
+	case p.Forward() != nil && p.Zone.ID == "":
+		c.failure = cmp.Or(p.Err, errNoReverseZone)
+		return c
 	case p.Provider == nil || p.Spec.Unpublished != "" && p.Zone.Name == "":
 	case p.Zone.ID == "":
 		c.failure = cmp.Or(p.Err, errNoZone)
@@ -133,6 +149,12 @@ func afterApply(p *plan.Plan) *observed {
 	}
 	c.State, c.failure = desired.Build(p.Spec, traits)
 	c.State.Zone.Networks = nil
+	if forward := p.Forward(); forward != nil {
+		c.State = c.State.InReverseZone(p.Zone, forward.Zone.Private)
+	}
+	for _, set := range lists.Filter(p.Wanted(), func(set dnsprovider.RecordSet) bool { return set.Type == "PTR" }) {
+		c.State.Sets = append(c.State.Sets, desired.Set{Key: rrset.KeyOf(&set), Mode: desired.Write, Task: &model.DNSName{}})
+	}
 	wanted := rrset.Index(p.Wanted())
 	for i, set := range c.State.Sets {
 		if data := wanted.Get(set.Key); data != nil && set.Task != nil {

@@ -87,6 +87,7 @@ func (c *observed) listedSets(ctx context.Context, servers namestatus.ServerSet)
 	if err != nil {
 		return nil, true, fmt.Errorf("the inventory %s: %w", stored.Name, err)
 	}
+	c.listedZones = inv.Zones
 	return inv.Answers(), true, nil
 }
 

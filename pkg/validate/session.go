@@ -42,8 +42,10 @@ func newSession(opts Options, client *dnscheck.Client) *session {
 	return &session{opts: opts, client: client, finder: namestatus.Finder{Client: client}}
 }
 
-func newPlanned(c plan.Cluster) *planner.Cluster {
-	return planner.New(c.Spec, c.Provider, c.Parent, c.Cloud)
+func (s *session) newPlanned(c plan.Cluster) *planner.Cluster {
+	planned := planner.New(c.Spec, c.Provider, c.Parent, c.Cloud)
+	planned.Reverse, planned.Aliases = c.Reverse, s.client
+	return planned
 }
 
 // reports keeps the order of the clusters.
@@ -62,9 +64,9 @@ func (s *session) reports(ctx context.Context, clusters []plan.Cluster) []Report
 }
 
 func (s *session) reportsFromStores(ctx context.Context, clusters []plan.Cluster) []Report {
-	planned := lists.Map(clusters, newPlanned)
+	planned := lists.Map(clusters, s.newPlanned)
 	planner.Plan(ctx, planned, planner.Options{
-		Scope:  observe.Scope{Targets: true, Orphans: true},
+		Scope:  observe.Scope{Targets: true, Orphans: true, Pointers: true},
 		Policy: diff.Policy{Targets: true, Placeholders: true, Now: time.Now()},
 	})
 	eclipses := observe.NewEclipseFinder(lists.Map(planned, func(c *planner.Cluster) *observe.Cluster { return &c.Cluster }))
@@ -78,7 +80,7 @@ func (s *session) reportsFromStores(ctx context.Context, clusters []plan.Cluster
 			s.opts.dnsCheck(CheckNameServers, dns.NameServers),
 			s.opts.dnsCheck(CheckDNSSEC, dns.DNSSEC),
 			s.opts.dnsCheck(CheckResolver, dns.Resolver),
-			checkRecords(c),
+			withPointers(checkRecords(c), c),
 			withPrecreateAdvice(s.opts.dnsCheck(CheckNegativeTTL, dns.NegativeTTL), c),
 		}
 		if mindsWildcard(c.Spec) {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dnsctl/dnsctl/internal/namestatus"
+	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
@@ -63,13 +64,23 @@ type Overview struct {
 
 // Status judges the way from the root as Run does, asks every authoritative server about each of a
 // cluster's names, and compares the answers with the provider and the spec. It follows CNAMEs to an
-// address, and verifies signatures. A cluster with no Provider is judged from DNS alone.
+// address, and verifies signatures. PTR records come after the other names. A cluster with no Provider
+// is judged from DNS alone.
 func Status(ctx context.Context, clusters []plan.Cluster, opts Options) []Overview {
 	return newSession(opts, opts.newClient()).status(ctx, clusters)
 }
 
 func (s *session) status(ctx context.Context, clusters []plan.Cluster) []Overview {
-	return s.overviews(ctx, observeForStatus(ctx, clusters), namestatus.Options{Goal: namestatus.Resolves, TLSPort: s.opts.TLSPort})
+	all := s.observeForStatus(ctx, clusters)
+	views := s.overviews(ctx, all, namestatus.Options{Goal: namestatus.Resolves, TLSPort: s.opts.TLSPort})
+	viewOf := map[*observed]*Overview{}
+	for i, c := range all {
+		viewOf[c] = &views[i]
+	}
+	return parallel.Map(all, func(c *observed) Overview {
+		s.addPointers(ctx, c, viewOf[c])
+		return *viewOf[c]
+	})
 }
 
 // Served is Status for plans that were just applied. A name is Live if resolvers get what the

@@ -212,3 +212,34 @@ func savedPrivateZone(s *switchover) {
 	s.first.run("delete -f private.yaml --delete-zone --yes")
 	s.isAsItWas()
 }
+
+// storedPointers has today's build give a cluster PTR records and take them away again. In between,
+// a release that does not know them must refuse the cluster, and must go on working beside it.
+func storedPointers(s *switchover) {
+	current, other := s.first, s.second
+	if s.second.isToday {
+		current, other = s.second, s.first
+	}
+	reverse := zoneFiles{s.T, filepath.Join(s.dir, "reverse")}
+	harness.WriteFile(s, filepath.Join(reverse.dir, "2.0.192.in-addr.arpa.zone"), emptyZone)
+	s.first.run("apply -f records.yaml --yes")
+	current.run("plan -f pointers.yaml --out plan.json")
+	other.exits(1, "apply --plan plan.json --provider "+s.store.url())
+	current.run("apply -f pointers.yaml --yes")
+	if got := s.inventoryField("v"); got != "dnsctl2" {
+		s.Errorf("the inventory has v=%s", got)
+	}
+
+	other.exits(1, "delete -f records.yaml --yes")
+	other.run("precreate c2.example.com --dns-zone example.com")
+	other.run("delete c2.example.com --dns-zone example.com --yes")
+	current.findsNothingToDo("-f pointers.yaml")
+
+	current.run("apply -f records.yaml --yes --reverse-provider coredns+file://reverse")
+	if left := recordsIn(reverse, "2.0.192.in-addr.arpa"); len(left) > 0 {
+		s.Errorf("the reverse zone still holds %q", left)
+	}
+	other.findsNothingToDo("-f records.yaml")
+	other.run("delete -f records.yaml --yes")
+	s.isAsItWas()
+}

@@ -49,6 +49,7 @@ type storeKind struct {
 func storeKinds(release build, kube *harness.Kubernetes, etcd string) []storeKind {
 	everywhere := scenarios{"records": storedRecords, "placeholders": storedPlaceholders, "saved plan": savedPlan}
 	withZones := everywhere.and(scenarios{"created zone": createdZone, "saved fleet": savedFleetInNewZone})
+	withZones["PTR records"] = storedPointers
 	inCloud := withZones.and(scenarios{"parent elsewhere": parentElsewhere})
 	inCluster := func(corefileTail string) func(*testing.T, string) store {
 		return func(t *testing.T, dir string) store { return newConfigMaps(t, kube, corefileTail, release.cli(t, dir)) }
@@ -82,12 +83,15 @@ func newSwitchover(t *testing.T, s store, dir string, first, second build) *swit
 	env := append(s.env(), "DNSCTL_PROVIDER="+s.url())
 	return &switchover{
 		T: t, store: s, dir: dir, initial: s.content(),
-		first: pipeline{first.cli(t, dir, env...)}, second: pipeline{second.cli(t, dir, env...)},
+		first: pipeline{first.cli(t, dir, env...), first == today}, second: pipeline{second.cli(t, dir, env...), second == today},
 	}
 }
 
 // pipeline is one of the two builds.
-type pipeline struct{ cli harness.CLI }
+type pipeline struct {
+	cli     harness.CLI
+	isToday bool
+}
 
 func (p pipeline) exits(code int, line string) {
 	p.cli.T.Helper()

@@ -57,7 +57,7 @@ func Served(addr string) func(*testing.T, []string, []dnsprovider.RecordSet) {
 	return func(t *testing.T, names []string, sets []dnsprovider.RecordSet) {
 		t.Helper()
 		for _, name := range names {
-			for _, recordType := range []string{"A", "AAAA", "CNAME", "TXT", "SRV", "CAA"} {
+			for _, recordType := range []string{"A", "AAAA", "CNAME", "TXT", "SRV", "CAA", "PTR"} {
 				var want []string
 				for _, set := range sets {
 					for _, value := range set.Values {

@@ -73,7 +73,7 @@ func (n *Internet) Expand(zone string) string {
 
 // ZoneFile returns the name of the file that Write gives a host's zone.
 func ZoneFile(host int, zone string) string {
-	return fmt.Sprintf("host%d/%s.zone", host, strings.Trim(zone, "."))
+	return fmt.Sprintf("host%d/%s.zone", host, strings.ReplaceAll(strings.Trim(zone, "."), "/", "_"))
 }
 
 // Write writes the zone files and root.hints, starts the silent hosts, and returns the flags that

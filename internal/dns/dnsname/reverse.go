@@ -3,6 +3,7 @@ package dnsname
 import (
 	"encoding/hex"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,3 +45,11 @@ func Address(name string) netip.Addr {
 	}
 	return addr
 }
+
+// privateReverse has the reverse trees of RFC 1918, RFC 6598 and RFC 4193.
+var privateReverse = regexp.MustCompile(
+	`(^|\.)((10|168\.192|(1[6-9]|2\d|3[01])\.172|(6[4-9]|[7-9]\d|1[01]\d|12[0-7])\.100)\.in-addr|[cd]\.f\.ip6)\.arpa$`)
+
+// IsPrivateReverse reports whether a name is for addresses that every network has for itself. The
+// Internet's root never leads to a company's zone for those.
+func IsPrivateReverse(name string) bool { return privateReverse.MatchString(name) }

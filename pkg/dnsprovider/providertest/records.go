@@ -42,6 +42,7 @@ func roundTrips(s *session) {
 	optional := []*dnsprovider.RecordSet{
 		s.set("*.apps", "A", "192.0.2.20"),
 		s.set("caa", "CAA", `0 issue "ca.example.net; account=1"`),
+		s.set("pointer", "PTR", "api.example.net", "api.internal.example.net"),
 		{Name: s.name("zero"), Type: "A", Values: []string{"192.0.2.30"}},
 		{Name: s.name("lb"), Type: "A", Alias: alias},
 	}

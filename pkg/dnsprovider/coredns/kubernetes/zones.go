@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,6 +27,9 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 		}
 		return p.listZones(ctx, l)
 	}
+	if isClassless(name) {
+		return nil, nil
+	}
 	f, err := p.zoneFile(ctx, name)
 	if err != nil || !f.exists() {
 		return nil, err
@@ -38,6 +42,9 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 	parsed.ReadMark(&zone)
 	return []dnsprovider.Zone{zone}, nil
 }
+
+// isClassless reports whether a reverse zone has a slash in its name (RFC 2317), as no key of a ConfigMap can.
+func isClassless(zone string) bool { return strings.Contains(zone, "/") }
 
 // zoneConfigMaps returns the ConfigMaps that may hold zones.
 func (p *Provider) zoneConfigMaps(ctx context.Context, l layout) ([]corev1.ConfigMap, error) {
@@ -99,6 +106,9 @@ func (p *Provider) readZone(ctx context.Context, zone string) (file, *zonetext.Z
 func (p *Provider) CheckZone(ctx context.Context, zone dnsprovider.NewZone) error {
 	if parsed, err := dnsname.Parse(zone.Name); err != nil || parsed != zone.Name {
 		return fmt.Errorf("%q is not a zone's name in lower case and without the final dot", zone.Name)
+	}
+	if isClassless(zone.Name) {
+		return fmt.Errorf("a ConfigMap cannot hold the zone %s, whose name has a slash", zone.Name)
 	}
 	_, err := p.PlanServing(ctx, zone.Name, true)
 	return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/service/delivery"
@@ -14,14 +15,27 @@ import (
 
 // CheckZone implements dnsprovider.ZoneCreator.
 func (p *Provider) CheckZone(_ context.Context, zone dnsprovider.NewZone) error {
+	if err := checkNewName(zone.Name); err != nil {
+		return err
+	}
 	_, err := p.planBlock(zone.Name, nil)
 	return err
+}
+
+func checkNewName(zone string) error {
+	if strings.Contains(zone, "/") {
+		return fmt.Errorf("dnsctl cannot create the classless zone %s; make its file by hand, with _ for the slash in its name", zone)
+	}
+	return nil
 }
 
 // CreateZone implements dnsprovider.ZoneCreator. The block goes in before the zone file, so that a
 // run that stops between the two leaves the zone missing and the next run finishes it. CoreDNS
 // starts without the file.
 func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dnsprovider.Zone, error) {
+	if err := checkNewName(zone.Name); err != nil {
+		return dnsprovider.Zone{}, err
+	}
 	if err := os.MkdirAll(p.dir, 0o755); err != nil {
 		return dnsprovider.Zone{}, err
 	}

@@ -89,12 +89,16 @@ func (p *Provider) namedZones() ([]dnsprovider.Zone, error) {
 // zoneNames returns the zones that a file's name can stand for, likeliest first.
 func zoneNames(file string) []string {
 	file = strings.ToLower(file)
-	if isBINDs(file) {
+	if isBINDs(file) || strings.Contains(file, "/") {
 		return nil
 	}
 	var names []string
 	for _, stem := range []string{strings.TrimSuffix(file, ".zone"), strings.TrimPrefix(file, "db."), strings.TrimSuffix(file, ".db")} {
 		if name, err := dnsname.Parse(stem); stem != file && err == nil {
+			// No file can have the slash of a classless reverse zone (RFC 2317) in its name.
+			if classless, err := dnsname.Parse(strings.ReplaceAll(name, "_", "/")); err == nil && classless != name {
+				names = append(names, classless)
+			}
 			names = append(names, name)
 		}
 	}
@@ -118,7 +122,8 @@ func (p *Provider) servedZones() ([]dnsprovider.Zone, error) {
 		name, notName := dnsname.Parse(uses[0].Origin)
 		// An edit to a file that serves several zones would change them all.
 		isShared := slices.ContainsFunc(uses, func(use serving.ZoneFile) bool { return use.Origin != name })
-		if !inside || notName != nil || isShared || isBINDs(id) || len(zoneNames(id)) > 0 {
+		isNamed := len(zoneNames(id)) > 0 && (!strings.Contains(name, "/") || slices.Contains(zoneNames(id), name))
+		if !inside || notName != nil || isShared || isBINDs(id) || isNamed {
 			continue
 		}
 		// Reading the zone reports a file that is there and cannot be looked at.
