@@ -11,6 +11,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -133,8 +134,13 @@ func isUncertain(err error) bool { return errors.Is(err, dnsprovider.ErrUncertai
 // isPassing reports whether reading and deciding again may get a write through.
 func isPassing(err error) bool { return isUncertain(err) || errors.Is(err, dnsprovider.ErrConflict) }
 
+func isPartial(err error) bool { return errors.Is(err, delivery.ErrPartial) }
+
 // withDoubt adds what a user must know of a write whose fate is unknown.
 func withDoubt(err error) error {
+	if isPartial(err) {
+		return fmt.Errorf("%w; run plan to see what is missing", err)
+	}
 	if isUncertain(err) {
 		return fmt.Errorf("%w; it may have landed; run plan to find out", err)
 	}

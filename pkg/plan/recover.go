@@ -48,10 +48,14 @@ func (z *zoneRun) recoverFailedWrites(ctx context.Context, failed []*write, show
 			w.wasRefused = true
 		}
 	}
+	overtaken := lists.Filter(unwritten, func(w *write) bool { return w.doubt != nil && w.hasNewInventory(now.Records) })
 	z.replan(now, plansOf(unwritten))
 	for _, w := range unwritten {
 		w.rejectUnapproved(shown)
 		switch {
+		case len(w.Conflicts) > 0 && slices.Contains(overtaken, w):
+			// A conflict alone would say that nothing was written, and another run has covered the traces.
+			w.giveUp()
 		case !w.Writable() || !w.hasRecordsToWrite():
 		case w.isWorthRetrying():
 			again = append(again, w)
@@ -104,6 +108,13 @@ func (w *write) hasMoved(now rrset.ByName) bool {
 	return slices.ContainsFunc(w.recordChanges(), func(change Change) bool { return !now.Get(change.key()).Equal(change.Before) })
 }
 
+// hasNewInventory reports whether the inventory that the write replaces is no longer there.
+func (w *write) hasNewInventory(now rrset.ByName) bool {
+	return slices.ContainsFunc(w.sentChanges(), func(change Change) bool {
+		return change.Inventory && !now.Get(change.key()).Equal(change.Before)
+	})
+}
+
 // giveUp ends a write with its failure.
 func (w *write) giveUp() {
 	w.isInDoubt = w.doubt != nil
@@ -122,7 +133,7 @@ func (w *write) giveUp() {
 func (w *write) wasApplied(now rrset.ByName) bool {
 	isInPlace := func(change Change) bool { return now.Get(change.key()).Equal(change.After) }
 	changes := w.sentChanges()
-	if inventory := lists.Find(changes, func(change Change) bool { return change.Inventory }); inventory != nil {
+	if inventory := lists.Find(changes, func(change Change) bool { return change.Inventory }); inventory != nil && !isPartial(w.doubt) {
 		return isInPlace(*inventory)
 	}
 	return len(lists.Filter(changes, isInPlace)) == len(changes)
@@ -168,7 +179,8 @@ func staleFinding(change Change) Finding {
 }
 
 func (w *write) isWorthRetrying() bool {
-	if isPassing(w.failure) || errors.Is(w.failure, errPartnerStopped) {
+	// A store that has ignored a change would do so again.
+	if isPassing(w.failure) && !isPartial(w.failure) || errors.Is(w.failure, errPartnerStopped) {
 		return true
 	}
 	// Any other refusal is final, unless another cluster in the request may have caused it.

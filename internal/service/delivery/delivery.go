@@ -56,6 +56,10 @@ func Unfinished(err error) error {
 	return unfinishedError{err}
 }
 
+// ErrPartial is for a write that a store acknowledged, and of which it then lacks a part. That its
+// inventory is in place proves nothing of the rest.
+var ErrPartial = errors.New("the server kept only a part of the update")
+
 type unfinishedError struct{ error }
 
 func (e unfinishedError) Unwrap() []error { return []error{e.error, dnsprovider.ErrUncertain} }
