@@ -30,6 +30,8 @@ type zoneDraft struct {
 	targeted map[string]bool
 	// holders has the clusters of the run whose inventories list a set just as it is.
 	holders map[rrset.Key][]*clusterDraft
+	// unreadBranches exist because of records that are not among before.
+	unreadBranches []string
 	// tree is what realNames returns.
 	tree observe.Tree
 }
@@ -68,7 +70,7 @@ func newZoneDraft(fleet Fleet, zone observe.Zone, policy Policy) *zoneDraft {
 	z := &zoneDraft{
 		Policy: policy, name: zone.Name, before: zone.Records, edits: map[rrset.Key]edit{}, reserved: fleet.Reserved,
 		wants: map[string][]want{}, targeted: map[string]bool{}, holders: map[rrset.Key][]*clusterDraft{},
-		passings: map[rrset.Key]passing{},
+		passings: map[rrset.Key]passing{}, unreadBranches: zone.UnreadBranches(),
 	}
 	for _, state := range fleet.States {
 		c := &clusterDraft{State: state, zone: z}

@@ -134,6 +134,9 @@ func (z *zoneDraft) realNames() observe.Tree {
 		}
 	}
 	z.tree = observe.Tree{}
+	for _, name := range z.unreadBranches {
+		z.tree.Add(name)
+	}
 	addIfReal := func(name string) {
 		for _, set := range z.after(name) {
 			if !precreate.IsPlaceholder(&set) && !isOwnership[rrset.KeyOf(&set)] {

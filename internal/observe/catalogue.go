@@ -53,7 +53,7 @@ func (c *catalogue) detail(ctx context.Context, provider dnsprovider.Provider, z
 // holding returns the names that a zone around this name could have, longest first.
 func (c *catalogue) holding(ctx context.Context, provider dnsprovider.Provider, name string) ([]string, error) {
 	names := dnsname.PathBelow(name, "")
-	if c.searches[provider] <= searchesWorthListing {
+	if c.searches[provider] <= searchesWorthListing || provider.Traits().FixedZones {
 		return names, nil
 	}
 	exists, err := c.names.Get(provider, func() (map[string]bool, error) {

@@ -23,6 +23,10 @@ type ZoneError struct {
 
 func (e *ZoneError) Error() string { return e.Message + "; " + e.Fix }
 
+// FixedZonesAdvice is for a zone that is missing from a store with Traits.FixedZones.
+const FixedZonesAdvice = "the server is not authoritative for such a zone; name the zone's primary server in the URL, " +
+	"or add the zone to this server's configuration, which dnsctl cannot do"
+
 // AsMissing returns the error if it says that there is no such zone, and otherwise nil.
 func AsMissing(err error) *ZoneError {
 	if zoneErr, ok := errors.AsType[*ZoneError](err); ok && zoneErr.Missing {
@@ -250,6 +254,9 @@ func (c *zoneChoice) missing(ctx context.Context, names []string, unsuitable []d
 	}
 	if _, ok := c.provider.(dnsprovider.ZoneCreator); ok {
 		err.Fix += ", and precreate or apply with " + flags + " creates it"
+	}
+	if c.provider.Traits().FixedZones {
+		err.Fix = FixedZonesAdvice
 	}
 	if adviser, ok := c.provider.(dnsprovider.AbsenceAdviser); ok {
 		err.Fix = cmp.Or(adviser.AbsenceAdvice(ctx, names), err.Fix)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -16,6 +17,28 @@ func (g Glimpses) cover(name string) bool {
 
 func (g Glimpses) coverAllUnder(name string) bool {
 	return slices.ContainsFunc(g, func(glimpse dnsprovider.Glimpse) bool { return glimpse.CoversAllUnder(name) })
+}
+
+// UnreadBranches returns the names that a record below them makes exist, where no such record was read.
+func (z Zone) UnreadBranches() []string {
+	var branches []string
+	for _, glimpse := range z.Glimpses {
+		branches = append(branches, glimpse.EmptyNonTerminals...)
+	}
+	if len(branches) == 0 {
+		return nil
+	}
+	read := TreeOf(z.Records)
+	return lists.Filter(branches, func(name string) bool { return !read[name] })
+}
+
+// Tree returns the names that are known to exist.
+func (z Zone) Tree() Tree {
+	tree := TreeOf(z.Records)
+	for _, name := range z.UnreadBranches() {
+		tree.Add(name)
+	}
+	return tree
 }
 
 // glimpsing is a provider whose Get keeps the glimpses, if its store gives any.

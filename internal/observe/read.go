@@ -164,6 +164,9 @@ func (g *Group) NewZone() dnsprovider.NewZone {
 
 func (g *Group) checkCreation(ctx context.Context) error {
 	creator, ok := g.Provider.(dnsprovider.ZoneCreator)
+	if g.Zone.Traits.FixedZones {
+		return fmt.Errorf("%s has no zone called %s; %s", g.Zone.Traits.Name, g.Zone.Name, FixedZonesAdvice)
+	}
 	if !ok {
 		return fmt.Errorf("the zone %s does not exist, and dnsctl cannot create zones on %s", g.Zone.Name, g.Zone.Traits.Name)
 	}

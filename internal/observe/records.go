@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -51,6 +52,7 @@ func readRecords(ctx context.Context, provider dnsprovider.Provider, zone *Zone,
 		}
 	}
 	if !scope.Removal {
+		zone.Glimpses = reader.glimpses
 		neighbours, err := findNeighbours(ctx, provider, *zone, states, scope)
 		if err != nil {
 			return err
@@ -168,8 +170,12 @@ func findNeighbours(ctx context.Context, provider dnsprovider.Provider, zone Zon
 	}
 
 	var neighbours []string
-	for _, node := range lists.SortedSet(nodes) {
+	for _, node := range zone.withUnknownSubtree(lists.SortedSet(nodes), scope) {
 		sets, err := browser.Below(ctx, zone.Zone, node, sampleSize)
+		if errors.Is(err, errors.ErrUnsupported) {
+			// The names that were read and the glimpses have to do.
+			break
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -178,6 +184,27 @@ func findNeighbours(ctx context.Context, provider dnsprovider.Provider, zone Zon
 		}
 	}
 	return neighbours, nil
+}
+
+// withUnknownSubtree drops the names of which the reads so far tell enough: whether they exist, and in a
+// run that may change the records that were read, whether they would without those.
+func (z Zone) withUnknownSubtree(nodes []string, scope Scope) []string {
+	if len(nodes) == 0 {
+		return nil
+	}
+	exists, glimpsed := Tree{}, Tree{}
+	if scope.Answers {
+		exists = TreeOf(z.Records)
+	}
+	for _, name := range z.UnreadBranches() {
+		exists.Add(name)
+	}
+	for _, glimpse := range z.Glimpses {
+		for _, name := range glimpse.Names {
+			glimpsed.Add(name)
+		}
+	}
+	return lists.Filter(nodes, func(node string) bool { return !exists[node] && (glimpsed[node] || !z.Glimpses.coverAllUnder(node)) })
 }
 
 // fill reads the names that have not been read yet. A zone that does not exist holds nothing.

@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -41,7 +42,8 @@ func Shifts(ctx context.Context, provider dnsprovider.Provider, zone Zone, chang
 	// A record that was not read may keep such a name in existence throughout.
 	doubtful := lists.Filter(t.turning(), func(name string) bool { return isBesideWildcard(name) && !zone.Glimpses.coverAllUnder(name) })
 	below, err := sampleBelow(ctx, provider, zone.Zone, doubtful, len(changes)+1)
-	if err != nil {
+	// Without a listing, a name that loses the last record that was read is taken to go. At worst that is a warning too many.
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		return nil, err
 	}
 	t.seeRecords(below)
@@ -108,6 +110,9 @@ func newTurnover(zone Zone, changes []dnsprovider.Change) *turnover {
 		for _, name := range glimpse.Names {
 			t.see(name)
 		}
+	}
+	for _, name := range zone.UnreadBranches() {
+		t.steady.Add(name)
 	}
 	return t
 }

@@ -93,6 +93,9 @@ func (s *Store) find(ctx context.Context, query dnsprovider.ZoneQuery) []dnsprov
 	found, err := s.Provider.Zones(ctx, query)
 	if err == nil && len(found) == 0 {
 		err = fmt.Errorf("%s has no such zone", s.Provider.Traits().Name)
+		if s.Provider.Traits().FixedZones {
+			err = fmt.Errorf("%w; %s", err, observe.FixedZonesAdvice)
+		}
 	}
 	if err != nil {
 		s.Zones = append(s.Zones, &Zone{Zone: dnsprovider.Zone{ID: query.ID, Name: query.Name}, Err: err})

@@ -53,6 +53,9 @@ type Browser interface {
 	// no others. The limit is from 1 to 1<<30, which stands for all: do not allocate by it, or pass it
 	// on as a page size.
 	//
+	// If the store withholds its listing from credentials that may read by name, the error wraps
+	// errors.ErrUnsupported. dnsctl then judges wildcards without it, and fails only where it needs the sets.
+	//
 	// For example, if the zone holds
 	//
 	//	dev        60 NS  ns1.example.net
@@ -81,6 +84,8 @@ type Scanner interface {
 type Glimpse struct {
 	// Names each have a set.
 	Names []string
+	// EmptyNonTerminals have no set, and a name below each has one.
+	EmptyNonTerminals []string
 	// Covers reports whether this name is sure to be among Names if it has a set, and CoversAllUnder
 	// whether that holds for all the names under it too. Neither is nil or makes a request.
 	Covers, CoversAllUnder func(name string) bool

@@ -76,7 +76,7 @@ type Provider interface {
 	// most one, and should need no right to list zones. A query by ID fills every field of the Zone,
 	// one by Name all but NameServers and Networks, and the empty query at least ID, Name and Private.
 	// A store with ImplicitZones returns a zone for any name, with the name as its ID, and none for
-	// the empty query.
+	// the empty query. One with FixedZones fails that query.
 	//
 	// For example, with the zones Z1 (example.com) and Z2 (dev.example.com):
 	//
@@ -161,6 +161,9 @@ type Traits struct {
 	Visibility bool
 	// ImplicitZones is true where the store holds names and no zones, so that any name is a zone.
 	ImplicitZones bool
+	// FixedZones is true where the store is a DNS server that has its zones from its own configuration,
+	// and can neither list nor create them.
+	FixedZones bool
 
 	// AssignsNameServers is true where the store picks the name servers of a new zone.
 	AssignsNameServers bool

@@ -49,7 +49,7 @@ type store struct {
 
 func newStore(ctx context.Context, provider dnsprovider.Provider, zone *observe.Zone) *store {
 	serving := sync.OnceValues(func() ([]dnsprovider.ConfigChange, error) { return observe.Serving(ctx, provider, zone.Name) })
-	return &store{zone, observe.TreeOf(zone.Records), serving}
+	return &store{zone, zone.Tree(), serving}
 }
 
 // answering returns the sets that answer for a CNAME's target, if this zone is the one to say.
