@@ -40,7 +40,8 @@ type history struct {
 	createdWithParent bool
 }
 
-// newHistory creates the parent zone, in a store that may be the same as the zone's.
+// newHistory creates the parent zone, in a store that may be the same as the zone's. A store with
+// FixedZones has both from the start, and its histories delete no zone.
 func newHistory(t *testing.T, store, parentStore *modelStore, seed string) *history {
 	h := &history{
 		T: t, random: rand.New(rand.NewChaCha8(sha256.Sum256([]byte(seed)))), counts: eventCounts{},
@@ -51,8 +52,11 @@ func newHistory(t *testing.T, store, parentStore *modelStore, seed string) *hist
 	if parentStore != store {
 		h.logf("The parent is in a store of its own.")
 	}
-	creator := h.parentStore.direct().(dnsprovider.ZoneCreator)
-	h.parent = got(creator.CreateZone(t.Context(), dnsprovider.NewZone{Name: modelParent}))
+	if creator, ok := h.parentStore.direct().(dnsprovider.ZoneCreator); ok {
+		h.parent = got(creator.CreateZone(t.Context(), dnsprovider.NewZone{Name: modelParent}))
+	} else {
+		h.parent = got(h.parentStore.direct().Zones(t.Context(), dnsprovider.ZoneQuery{Name: modelParent}))[0]
+	}
 	for _, name := range fleetNames {
 		h.fleet[name] = new(h.newWish(name))
 	}
@@ -109,7 +113,7 @@ func (h *history) step() {
 		h.runInTwoOrders(h.nextCommand())
 	case roll < 12:
 		h.runDisturbed(disturbance{faults: true, otherWriter: h.oneIn(2)}, h.nextCommand())
-	case roll < 15 || h.traits.ImplicitZones:
+	case roll < 15 || h.traits.ImplicitZones || h.traits.FixedZones:
 		h.runDisturbed(disturbance{faults: h.oneIn(4), otherWriter: h.oneIn(4)}, h.nextCommand(), h.nextCommand())
 	default:
 		teardown, moveIn := h.prepareTeardownRace()
@@ -165,7 +169,8 @@ func (h *history) nextApply() fleetCommand {
 }
 
 func (h *history) teardownOf(clusters []string) fleetCommand {
-	command := fleetCommand{goal: plan.Remove, deleteZone: true, saved: h.trialRandom.IntN(3) == 0, wishes: h.wishesOf(clusters)}
+	command := fleetCommand{goal: plan.Remove, saved: h.trialRandom.IntN(3) == 0, wishes: h.wishesOf(clusters)}
+	command.deleteZone = !h.traits.FixedZones
 	// dnsctl finds a parent at the zone's own provider by itself, and has to be told of any other.
 	h.addZoneWishes(command.wishes, false, h.parentStore != h.store || !h.oneIn(4))
 	return command
@@ -194,7 +199,7 @@ func (h *history) prepareTeardownRace() (teardown, moveIn fleetCommand) {
 // mustRememberParent reports whether the zone has been given a parent that a run cannot find by itself,
 // whether at its creation or later.
 func (h *history) mustRememberParent() bool {
-	return h.parentStore != h.store && h.now.zone != nil && (h.createdWithParent || h.now.isDelegated())
+	return !h.traits.FixedZones && h.parentStore != h.store && h.now.zone != nil && (h.createdWithParent || h.now.isDelegated())
 }
 
 // end deletes every cluster, and then the zone.
@@ -209,6 +214,6 @@ func (h *history) end() {
 		h.runUndisturbed(fleetCommand{goal: plan.Remove, deleteZone: true, wishes: h.wishesOf(fleetNames)})
 	}
 	last := h.teardownOf(fleetNames)
-	last.adoptsZone = h.now.zone != nil && !h.now.isDelegated()
+	last.adoptsZone = last.deleteZone && h.now.zone != nil && !h.now.isDelegated()
 	h.runUndisturbed(last)
 }

@@ -50,9 +50,20 @@ func TestModel(t *testing.T) {
 // runModel runs each seed's history on a store of its own. The counts are complete once t has ended.
 func runModel(t *testing.T, storeName string, newStore storeMaker) eventCounts {
 	t.Helper()
+	counts := runHistories(t, storeName, *histories, newStore)
+	t.Cleanup(func() {
+		if counts[historyPassed] == *histories {
+			counts.require(t, eventsOnEveryStore)
+		}
+	})
+	return counts
+}
+
+func runHistories(t *testing.T, storeName string, seeds int, newStore storeMaker) eventCounts {
+	t.Helper()
 	var mu sync.Mutex
 	counts := eventCounts{}
-	for seed := range *histories {
+	for seed := range seeds {
 		t.Run(fmt.Sprint("seed_", seed), func(t *testing.T) {
 			// Much of a history is the product's pauses before it tries again.
 			t.Parallel()
@@ -70,10 +81,5 @@ func runModel(t *testing.T, storeName string, newStore storeMaker) eventCounts {
 			counts.add(h.counts)
 		})
 	}
-	t.Cleanup(func() {
-		if counts[historyPassed] == *histories {
-			counts.require(t, eventsOnEveryStore)
-		}
-	})
 	return counts
 }

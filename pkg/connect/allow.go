@@ -45,7 +45,11 @@ func (s *Session) admit(chosen candidate, url providerurl.URL) error {
 		return fmt.Errorf("endpoint is taken only from %s or the environment, since it says where credentials are sent", labels.AnyOption)
 	case s.opts.Allow != nil && !s.opts.Allow.allows(url):
 		return fmt.Errorf("%w: its %s URL matches no pattern of %s", ErrNotAllowed, url.Scheme, labels.Allow)
-	case s.opts.Allow == nil && s.opts.Provider != "" && !chosen.hasOwnPin:
+	case s.opts.Allow == nil && url.Options["keyFile"] != "":
+		return fmt.Errorf("%w: keyFile chooses a key on this machine, so its URL must come from %s or the environment, "+
+			"or match a pattern of %s", ErrNotAllowed, labels.AnyOption, labels.Allow)
+	// Any host that is sent a signed update can pass it on to the real server, so a parent gets no exception there.
+	case s.opts.Allow == nil && s.opts.Provider != "" && (!chosen.hasOwnPin || url.Scheme == providerurl.RFC2136):
 		return fmt.Errorf("%w: %s pins where this run connects, so this URL must match a pattern of %s",
 			ErrNotAllowed, labels.Provider, labels.Allow)
 	}

@@ -123,3 +123,32 @@ func TestNoPatternAllowsAnEndpoint(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestWhatASpecMayDoWithATSIGKey(t *testing.T) {
+	const server, withKey = "rfc2136://127.0.0.1:1", "rfc2136://127.0.0.1:1?keyFile=keys/a"
+	allow := func(patterns ...string) *connect.AllowList { return orPanic(connect.Allow(patterns...)) }
+	for name, c := range map[string]struct {
+		opts                   connect.Options
+		provider, delegateFrom string
+		isAllowed              bool
+	}{
+		"a server":                      {provider: server, isAllowed: true},
+		"a key file":                    {provider: withKey},
+		"a key file that is not listed": {opts: connect.Options{Allow: allow(server)}, provider: withKey},
+		"a key file that is listed":     {opts: connect.Options{Allow: allow(server + "?keyFile=keys/*")}, provider: withKey, isAllowed: true},
+		"a key file from the option":    {opts: connect.Options{Provider: withKey}, isAllowed: true},
+		"a parent's key file":           {provider: files, delegateFrom: withKey},
+		"a parent in a pinned run":      {opts: connect.Options{Provider: files}, delegateFrom: server},
+		"a parent that is listed":       {opts: connect.Options{Provider: files, Allow: allow(server)}, delegateFrom: server, isAllowed: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			startAWS(t)
+			spec := literal("c1.example.com", c.provider)
+			spec.Zone.DelegateFrom = c.delegateFrom
+			_, err := newSession(t, c.opts).Clusters(t.Context(), []cluster.Spec{spec})
+			if c.isAllowed && err != nil || !c.isAllowed && !errors.Is(err, connect.ErrNotAllowed) {
+				t.Error(err)
+			}
+		})
+	}
+}

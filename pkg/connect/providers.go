@@ -18,6 +18,7 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/etcd"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/kubernetes"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/coredns/zonefile"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider/rfc2136"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/route53"
 )
 
@@ -107,6 +108,8 @@ func open(ctx context.Context, url providerurl.URL, defaultRegion string) (dnspr
 			Namespace: url.Namespace, ConfigMap: url.ConfigMap, Key: option["key"], Workload: option["workload"],
 			MountDir: option["mountDir"], Port: url.Port, Plugins: url.Plugins,
 		})
+	case providerurl.RFC2136:
+		return rfc2136.New(rfc2136.Options{Server: url.Server, KeyFile: option["keyFile"]})
 	default:
 		return zonefile.New(zonefile.Options{Dir: url.Place, MountDir: option["mountDir"], Port: url.Port, Plugins: url.Plugins})
 	}
@@ -115,7 +118,7 @@ func open(ctx context.Context, url providerurl.URL, defaultRegion string) (dnspr
 // traitsOf tells what a provider can hold without opening it.
 func traitsOf(url providerurl.URL) dnsprovider.Traits {
 	kinds := []dnsprovider.Provider{
-		&route53.Provider{}, &clouddns.Provider{}, &zonefile.Provider{}, &etcd.Provider{}, &kubernetes.Provider{},
+		&route53.Provider{}, &clouddns.Provider{}, &zonefile.Provider{}, &etcd.Provider{}, &kubernetes.Provider{}, &rfc2136.Provider{},
 	}
 	for _, provider := range kinds {
 		if traits := provider.Traits(); traits.Name == url.Scheme {

@@ -22,7 +22,9 @@ func FuzzErrorsNeverRepeatASecret(f *testing.F) {
 		if strings.Contains(strings.ToLower(text), secret) {
 			return
 		}
-		for _, form := range []string{text + "?password=" + secret, "coredns+etcd://root:" + secret + "@" + text} {
+		for _, form := range []string{
+			text + "?password=" + secret, "coredns+etcd://root:" + secret + "@" + text, "rfc2136://key:" + secret + "@" + text,
+		} {
 			if _, err := providerurl.Parse(form); err != nil && strings.Contains(err.Error(), secret) {
 				t.Errorf("%q: %v", form, err)
 			}

@@ -73,7 +73,9 @@ func (p Pattern) matchesPlace(u URL) bool {
 	case CoreDNSEtcd:
 		return matchesEndpoints(host, u.Etcd.Endpoints) && matches(etcdPrefix(rest), etcdPrefix(u.Etcd.Prefix))
 	case CoreDNSFile:
-		return p.place != "" && matchesDirectory(p.place, u.Place)
+		return p.place != "" && matchesPath(p.place, u.Place)
+	case RFC2136:
+		return matchesServer(p.place, u.Server)
 	}
 	return false
 }
@@ -94,11 +96,11 @@ func matchesEndpoints(hosts string, endpoints []string) bool {
 
 func etcdPrefix(given string) string { return path.Join("/", cmp.Or(given, "skydns")) }
 
-// matchesDirectory makes both absolute, so that a * covers no leading .. and no other root.
-func matchesDirectory(pattern, dir string) bool {
+// matchesPath makes both absolute, so that a * covers no leading .. and no other root.
+func matchesPath(pattern, given string) bool {
 	pattern, patternErr := filepath.Abs(pattern)
-	dir, dirErr := filepath.Abs(dir)
-	return patternErr == nil && dirErr == nil && matches(pattern, dir)
+	given, givenErr := filepath.Abs(given)
+	return patternErr == nil && givenErr == nil && matches(pattern, given)
 }
 
 func (p Pattern) matchesOptions(u URL) bool {
@@ -118,6 +120,12 @@ func (p Pattern) matchesOptions(u URL) bool {
 
 	for name, values := range given {
 		patterns := p.options[name]
+		if name == "keyFile" && values[0] != "" {
+			if len(patterns) == 0 || !matchesPath(patterns[0], values[0]) {
+				return false
+			}
+			continue
+		}
 		if name == "mountDir" {
 			patterns, values = lists.Map(patterns, cleanPath), lists.Map(values, cleanPath)
 		}

@@ -66,6 +66,16 @@ func TestPatternsMatchPartByPart(t *testing.T) {
 		},
 		{"coredns+etcd://e:1/dns/*", "coredns+etcd://e:1/dns/a", "coredns+etcd://e:1/dns/../registry coredns+etcd://e:1"},
 		{"coredns+k8s://dns-*/cm", "coredns+k8s://dns-a/cm/", "coredns+k8s://dns-a/other coredns+k8s://dns-a/cm?context=prod"},
+		{
+			"rfc2136://*.corp", "rfc2136://NS1.Corp rfc2136://ns1.corp.:53/ rfc2136://a.corp?keyFile=",
+			"rfc2136://a.corp:5353 rfc2136://a.corp.test rfc2136://a.corp?keyFile=k",
+		},
+		{"rfc2136://[2001:DB8:0::53]:*", "rfc2136://[2001:db8::53] rfc2136://[2001:db8::0:53]:54", "rfc2136://[2001:db8::54]"},
+		{
+			"rfc2136://ns?keyFile=/etc/keys/*", "rfc2136://ns?keyFile=/etc/keys/a rfc2136://ns?keyFile=/etc//x/../keys/a",
+			"rfc2136://ns rfc2136://ns?keyFile=/etc/keys/../rndc.key rfc2136://ns?keyFile=etc/keys/a",
+		},
+		{"rfc2136://ns?keyFile=*", "rfc2136://ns rfc2136://ns?keyFile=keys/a", "rfc2136://ns?keyFile=../a rfc2136://ns?keyFile=/etc/a"},
 		{"coredns+k8s://*", "", "coredns+k8s://kube-system/coredns"},
 	} {
 		pattern, err := ParsePattern(test.pattern)

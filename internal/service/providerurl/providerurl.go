@@ -18,6 +18,7 @@ const (
 	CoreDNSFile = "coredns+file"
 	CoreDNSEtcd = "coredns+etcd"
 	CoreDNSK8s  = "coredns+k8s"
+	RFC2136     = "rfc2136"
 )
 
 type form struct {
@@ -38,6 +39,7 @@ func forms() []form {
 			CoreDNSK8s, "coredns+k8s://NAMESPACE/CONFIGMAP[?key=&workload=KIND/NAME&mountDir=&port=&plugins=&context=]", "ConfigMap",
 			[]string{"key", "workload", "mountDir", "port", "plugins", "context"},
 		},
+		{RFC2136, "rfc2136://HOST[:PORT][?keyFile=PATH]", "server", []string{"keyFile"}},
 	}
 }
 
@@ -75,6 +77,8 @@ type URL struct {
 	Etcd Etcd
 	// Namespace and ConfigMap are the place of a coredns+k8s URL.
 	Namespace, ConfigMap string
+	// Server is the place of an rfc2136 URL, as HOST:PORT.
+	Server string
 }
 
 // Parse checks a URL. Its errors never repeat an option's value, in case someone put a secret there.
@@ -142,6 +146,8 @@ func (f form) parse(place, query string) (URL, error) {
 		parsed.Etcd, err = parseEtcd(parsed)
 	case CoreDNSK8s:
 		parsed.Namespace, parsed.ConfigMap, err = parseConfigMap(parsed.Place)
+	case RFC2136:
+		parsed.Server, err = parseServer(parsed.Place)
 	}
 	return parsed, err
 }

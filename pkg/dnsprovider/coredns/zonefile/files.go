@@ -73,7 +73,7 @@ func whyNotReplaced(path string) string {
 	for _, journal := range []string{path + ".jnl", followLinks(path, maxLinks) + ".jnl"} {
 		if _, err := os.Stat(journal); err == nil {
 			return fmt.Sprintf("BIND keeps updates to it in %s, and would lose them after an edit of the file; "+
-				"change it through the server, with RFC 2136 updates", journal)
+				"change it through the server, with the provider rfc2136://", journal)
 		}
 	}
 	if info, err := os.Stat(path); err == nil && linksTo(info) > 1 {

@@ -116,10 +116,10 @@ func TestWhatAnEditWouldBreakIsReadOnly(t *testing.T) {
 		}
 	}
 	for want, prepare := range map[string]func(path string) error{
-		"RFC 2136":  func(path string) error { return os.WriteFile(path+".jnl", nil, 0o600) },
-		"hard link": func(path string) error { return os.Link(path, filepath.Join(t.TempDir(), "other")) },
-		"$GENERATE": insert("$generate 1-2 h$ A 192.0.2.$"),
-		"$INCLUDE":  insert("$INCLUDE " + lockName),
+		"rfc2136://": func(path string) error { return os.WriteFile(path+".jnl", nil, 0o600) },
+		"hard link":  func(path string) error { return os.Link(path, filepath.Join(t.TempDir(), "other")) },
+		"$GENERATE":  insert("$generate 1-2 h$ A 192.0.2.$"),
+		"$INCLUDE":   insert("$INCLUDE " + lockName),
 	} {
 		provider, zone := create(t)
 		_, err := provider.Apply(t.Context(), zone, addAPI)
