@@ -75,6 +75,7 @@ fuzz:
 bench: build coredns $(CONDA)/.installed
 	PATH="$(CONDA)/bin:$$PATH" go run -C test ./bench $(BENCHFLAGS)
 	go test -C test -run '^$$' -bench Validate -benchtime 3x .
+	go test -C test -run '^$$' -bench BIND -benchtime 21x .
 
 dist:
 	go run ./internal/cmd/dist -version "$(VERSION)" -out "$(DIST)" -platforms "$(PLATFORMS)"

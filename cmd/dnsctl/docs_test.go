@@ -113,14 +113,19 @@ func TestReadmeSessionIsWhatDnsctlPrints(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Chdir(dir)
-	_, session, _ := strings.Cut(readme, "```console\n$ dnsctl ")
+	if err := os.CopyFS("dns", os.DirFS("examples/zones")); err != nil {
+		t.Fatal(err)
+	}
+	_, session, isThere := strings.Cut(readme, "```console\n$ cp -r examples/zones dns\n$ dnsctl ")
+	if !isThere {
+		t.Fatal("the README has no such session")
+	}
 	session, _, _ = strings.Cut(session, "```")
 	for step := range strings.SplitSeq(session, "$ dnsctl ") {
 		line, want, _ := strings.Cut(step, "\n")
 		var output bytes.Buffer
 		run(t.Context(), strings.Fields(line), nil, &output, &output)
-		got := strings.ReplaceAll(output.String(), dir, "/src/dnsctl")
-		if diff := cmp.Diff(strings.TrimSpace(want), strings.TrimSpace(got)); diff != "" {
+		if diff := cmp.Diff(strings.TrimSpace(want), strings.TrimSpace(output.String())); diff != "" {
 			t.Errorf("dnsctl %s:\n%s", line, diff)
 		}
 	}
