@@ -126,7 +126,8 @@ func TestE2ERFC2136ReadsWhatIsStoredWithoutATransfer(t *testing.T) {
 		for _, isSigned := range []bool{false, true} {
 			zones := exampleWith(oddRecords + "kid NS ns1.kid\nns1.kid A 127.0.0.1")
 			zones["kid.example.com"] = harness.EmptyZone("kid.example.com") + "www A 192.0.2.9\n"
-			provider := providerFor(server.start(t, t.TempDir(), harness.PrimaryOptions{Zones: zones, Signed: isSigned, NoTransfer: true}))
+			primary := server.start(t, t.TempDir(), harness.PrimaryOptions{Zones: zones, Signed: isSigned, NoTransfer: true})
+			provider, soa := providerFor(primary), got(harness.Ask(primary.Addr, "example.com", "SOA"))
 
 			requireStored(t, provider, "* same more free deep.free *.free empty",
 				"* 60 A 192.0.2.1", "same 60 A 192.0.2.1", "more 60 A 192.0.2.1", `more 60 TXT "x"`)
@@ -142,6 +143,10 @@ func TestE2ERFC2136ReadsWhatIsStoredWithoutATransfer(t *testing.T) {
 			sets, err := provider.Get(t.Context(), exampleZone, []string{"kid.example.com"})
 			if !strings.Contains(fmt.Sprint(err), "AXFR") {
 				t.Errorf("Get of an NS set that the child zone hides = %v, %v; want an error that asks for a transfer", sets, err)
+			}
+			// A signer raises the serial by itself.
+			if now := got(harness.Ask(primary.Addr, "example.com", "SOA")); !isSigned && !slices.Equal(now, soa) {
+				t.Errorf("reading has changed the SOA record from %q to %q", soa, now)
 			}
 		}
 	})
@@ -184,6 +189,9 @@ ns.cut A 192.0.2.53`)
 
 		// BIND deletes a DS set along with its NS set, but not if that is replaced.
 		swap(exampleSet("cut", "NS", "ns.cut.example.com"), exampleSet("cut", "NS", "ns.example.net"))
+		if err := try(dnsprovider.Change{Old: exampleSet("cut", "NS", "ns.example.net")}); !errors.Is(err, dnsprovider.ErrConflict) {
+			t.Errorf("deleting an NS set that has a DS set: %v", err)
+		}
 		requireStored(t, provider, "cut ns.cut",
 			"cut 60 NS ns.example.net", "cut 60 DS 1 13 2 "+strings.Repeat("0", 64), "ns.cut 60 A 192.0.2.53")
 

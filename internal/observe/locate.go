@@ -28,6 +28,9 @@ func (r *reader) locate(ctx context.Context, c *Cluster) error {
 	zone, err := choice.choose(ctx)
 	c.Missing = AsMissing(err)
 	switch {
+	case c.Missing != nil && r.Removal && !r.Teardown && c.Provider.Traits().FixedZones:
+		// No run can have deleted such a zone, so this is most likely the wrong server.
+		return err
 	case c.Missing != nil:
 		zone = dnsprovider.Zone{Name: wish.Name, Private: wish.Private}
 	case err != nil:

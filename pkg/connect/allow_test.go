@@ -126,20 +126,20 @@ func TestNoPatternAllowsAnEndpoint(t *testing.T) {
 
 func TestWhatASpecMayDoWithATSIGKey(t *testing.T) {
 	const server, withKey = "rfc2136://127.0.0.1:1", "rfc2136://127.0.0.1:1?keyFile=keys/a"
-	allow := func(patterns ...string) *connect.AllowList { return orPanic(connect.Allow(patterns...)) }
+	onlyServer, anyKey := orPanic(connect.Allow(server)), orPanic(connect.Allow(server+"?keyFile=keys/*"))
 	for name, c := range map[string]struct {
 		opts                   connect.Options
 		provider, delegateFrom string
 		isAllowed              bool
 	}{
-		"a server":                      {provider: server, isAllowed: true},
-		"a key file":                    {provider: withKey},
-		"a key file that is not listed": {opts: connect.Options{Allow: allow(server)}, provider: withKey},
-		"a key file that is listed":     {opts: connect.Options{Allow: allow(server + "?keyFile=keys/*")}, provider: withKey, isAllowed: true},
-		"a key file from the option":    {opts: connect.Options{Provider: withKey}, isAllowed: true},
-		"a parent's key file":           {provider: files, delegateFrom: withKey},
-		"a parent in a pinned run":      {opts: connect.Options{Provider: files}, delegateFrom: server},
-		"a parent that is listed":       {opts: connect.Options{Provider: files, Allow: allow(server)}, delegateFrom: server, isAllowed: true},
+		"a server":                   {provider: server, isAllowed: true},
+		"a key file":                 {provider: withKey},
+		"an unlisted key file":       {opts: connect.Options{Allow: onlyServer}, provider: withKey},
+		"a listed key file":          {opts: connect.Options{Allow: anyKey}, provider: withKey, isAllowed: true},
+		"a key file from the option": {opts: connect.Options{Provider: withKey}, isAllowed: true},
+		"a parent's key file":        {provider: files, delegateFrom: withKey},
+		"a parent in a pinned run":   {opts: connect.Options{Provider: files}, delegateFrom: server},
+		"a listed parent":            {opts: connect.Options{Provider: files, Allow: onlyServer}, delegateFrom: server, isAllowed: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			startAWS(t)

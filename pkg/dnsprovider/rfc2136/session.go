@@ -67,7 +67,7 @@ func (s *session) broken(ctx context.Context, err error) error {
 	if cause := context.Cause(ctx); cause != nil {
 		return cause
 	}
-	if errors.Is(err, io.EOF) {
+	if isHangUp(err) {
 		return fmt.Errorf("the server %s closed the connection", s.server)
 	}
 	return fmt.Errorf("the server %s: %w", s.server, err)

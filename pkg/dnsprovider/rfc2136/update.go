@@ -83,6 +83,10 @@ func (e *edit) sets(side func(dnsprovider.Change) *dnsprovider.RecordSet) []*dns
 func (e *edit) hadCNAME() bool  { return slices.ContainsFunc(e.sets(oldOf), isCNAME) }
 func (e *edit) getsCNAME() bool { return slices.ContainsFunc(e.sets(newOf), isCNAME) }
 
+func (e *edit) deletes(recordType string) bool {
+	return slices.ContainsFunc(e.changes, func(c dnsprovider.Change) bool { return c.New == nil && c.Old.Type == recordType })
+}
+
 // turnsIntoCNAME reports whether a CNAME takes the place of other sets.
 func (e *edit) turnsIntoCNAME() bool { return e.getsCNAME() && !e.hadCNAME() && len(e.sets(oldOf)) > 0 }
 
@@ -134,6 +138,10 @@ func (e *edit) require(update *dns.Msg) {
 		} else {
 			update.Used(lists.Map(recordsAt(e.stored, e.name(), rrtype), dns.Copy))
 		}
+	}
+	if e.deletes("NS") && !e.deletes("DS") {
+		// BIND would delete that with the NS set.
+		absentTypes = append(absentTypes, dns.TypeDS)
 	}
 	switch {
 	case e.turnsIntoCNAME():

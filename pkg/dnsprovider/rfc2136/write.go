@@ -117,7 +117,9 @@ func (s *session) unseenSet(ctx context.Context, name string) error {
 
 // write sends the update once.
 func (s *session) write(ctx context.Context, update *dns.Msg) error {
-	if err := errors.Join(context.Cause(ctx), s.connect(ctx)); err != nil {
+	// Had the server just closed the connection of the reads, the update would seem lost on the way.
+	s.hangUp()
+	if err := s.connect(ctx); err != nil {
 		return err
 	}
 	slog.Debug(fmt.Sprintf("%s: an update of %s with %d prerequisites and %d edits", s.server, s.zone, len(update.Answer), len(update.Ns)))
