@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, compat]
+  build-tags: [e2e, compat, tofu]
 linters:
   default: none
   enable:

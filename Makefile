@@ -5,6 +5,9 @@ APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
 APIDIFF := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
 CONDA := $(TOOLS)/conda
 CONDA_PACKAGES := moto flask flask-cors etcd kubernetes-server kubernetes-client
+# OpenTofu's providers take 1.5 GB, so they have a prefix of their own.
+TOFU := $(TOOLS)/tofu
+TOFU_PACKAGES := opentofu terraform-provider-aws terraform-provider-google
 VERSION ?= $(shell git describe --tags --always --dirty)
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
@@ -17,7 +20,7 @@ SEEDS ?= 2000
 RELEASES := 83418ef
 RELEASE_DIRS := $(RELEASES:%=$(TOOLS)/dnsctl-%)
 
-.PHONY: build coredns test race e2e compat demo live lint docs soak fuzz bench dist clean
+.PHONY: build coredns test race e2e tofu compat demo live lint docs soak fuzz bench dist clean
 
 build:
 	go build -o bin/dnsctl ./cmd/dnsctl
@@ -34,6 +37,9 @@ race:
 
 e2e: build coredns $(CONDA)/.installed
 	PATH="$(CONDA)/bin:$$PATH" go test -C test -count=1 -timeout=40m -tags e2e -run '^TestE2E' ./...
+
+tofu: build $(CONDA)/.installed $(TOFU)/.installed
+	PATH="$(TOFU)/bin:$(CONDA)/bin:$$PATH" go test -C test -count=1 -timeout=20m -tags tofu ./tofu
 
 compat: build coredns $(APIDIFF) $(RELEASE_DIRS:%=%/bin/dnsctl) $(CONDA)/.installed
 	PATH="$(CONDA)/bin:$$PATH" go test -C test -count=1 -parallel=4 -timeout=20m -tags compat ./compat $(COMPATFLAGS) \
@@ -97,6 +103,10 @@ $(TOOLS)/dnsctl-%/bin/dnsctl:
 
 $(CONDA)/.installed: Makefile
 	micromamba create --yes --quiet --prefix "$(CONDA)" --override-channels --channel conda-forge $(CONDA_PACKAGES)
+	touch "$@"
+
+$(TOFU)/.installed:
+	micromamba create --yes --quiet --prefix "$(TOFU)" --override-channels --channel conda-forge $(TOFU_PACKAGES)
 	touch "$@"
 
 clean:

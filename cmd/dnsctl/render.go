@@ -17,16 +17,25 @@ import (
 
 func (a *app) renderCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:         "render",
-		Short:       "Print a spec's DNS tasks and placeholders, with no network",
-		Example:     "  kops get -o yaml | dnsctl render -f -",
-		Annotations: map[string]string{jsonKeys: "clusters"},
+		Use:   "render",
+		Short: "Print a spec's DNS tasks and placeholders, with no network",
+		Long: `Print a spec's DNS tasks and placeholders, with no network.
+-o zone gives the records as zone-file lines, for a DNS team's ticket.
+-o terraform gives them as Terraform, for Route 53 or Cloud DNS.`,
+		Example:     "  kops get -o yaml | dnsctl render -f -\n  dnsctl render -f cluster.yaml -o zone",
+		Annotations: map[string]string{jsonKeys: "clusters", extraFormat: "zone terraform"},
 	}
 	input := addInputFlags(cmd)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		specs, _, err := a.specs(ctx, input, args)
 		if err != nil {
 			return err
+		}
+		switch a.format {
+		case "zone":
+			return a.exportZone(specs, input)
+		case "terraform":
+			return a.exportTerraform(specs, input)
 		}
 		rendered := make([]rendering, len(specs))
 		for i, spec := range specs {

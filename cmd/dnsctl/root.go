@@ -109,7 +109,8 @@ Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitc
 
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.format, "output", "o", "text",
-		"`format` of the results: text or json; plans, list and audit also have markdown, and kubelet flags config")
+		"`format` of the results: text or json; plans, list and audit also have markdown, "+
+			"render zone and terraform, and kubelet flags config")
 	completeWith(root, "output", completeFormat)
 	flags.DurationVar(&a.timeout, "timeout", 5*time.Minute, "bound on the whole run; --wait is added to the default")
 	addLogFlags(flags)

@@ -32,7 +32,7 @@ func Clashes(states []State, inOneZone bool) []error {
 	for _, name := range slices.Sorted(maps.Keys(demands)) {
 		for _, own := range demands[name] {
 			at := slices.IndexFunc(demands[name], func(other *demand) bool {
-				return own.contradicts(other) && (inOneZone || !inOtherZones(own.zone, other.zone))
+				return own.contradicts(other) && (inOneZone || !InOtherZones(own.zone, other.zone))
 			})
 			if at < 0 {
 				continue
@@ -103,9 +103,9 @@ func (d *demand) contradicts(other *demand) bool {
 	return a.Target.LoadBalancer != "" || d.login != other.login || a.Type != b.Type || a.TTL != b.TTL || !a.Target.Equal(b.Target)
 }
 
-// inOtherZones reports whether two wishes certainly mean different zones, as private zones of one
+// InOtherZones reports whether two wishes certainly mean different zones, as private zones of one
 // name on different networks are.
-func inOtherZones(a, b ZoneWish) bool {
+func InOtherZones(a, b ZoneWish) bool {
 	if a.Private != b.Private || a.ID != "" && b.ID != "" && a.ID != b.ID {
 		return true
 	}

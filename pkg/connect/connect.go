@@ -189,6 +189,20 @@ func (s *Session) WithCloud(spec cluster.Spec) (cluster.Spec, error) {
 	return inCloud(spec, where), nil
 }
 
+// WithProviders is WithCloud, and also fills in the URLs that the Session would use for the cluster's
+// provider, its parent zone and its reverse zones, for export.Terraform. It opens nothing.
+func (s *Session) WithProviders(spec cluster.Spec) (cluster.Spec, error) {
+	if spec.Unpublished != "" {
+		return spec, nil
+	}
+	provider, parent, reverse := s.providerURL(spec), s.parentURL(spec), s.reverseURL(spec)
+	if err := cmp.Or(provider.err, parent.err, reverse.err); err != nil {
+		return cluster.Spec{}, err
+	}
+	spec.Provider, spec.Zone.DelegateFrom, spec.ReverseProvider = provider.text, parent.text, reverse.text
+	return s.WithCloud(spec)
+}
+
 func (s *Session) needsProvider(spec cluster.Spec) bool {
 	if spec.Unpublished != "" {
 		return false

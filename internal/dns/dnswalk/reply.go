@@ -131,7 +131,6 @@ func judge(reply *dns.Msg, level, name string) (verdict, error) {
 // IsNS reports whether a record is of type NS.
 func IsNS(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeNS }
 
-// soaOf returns the SOA of the zone that a reply about name came from, if that lies within level.
 // SOAOf returns the SOA in a reply that is at or above a name, and not above level, or nil.
 func SOAOf(reply *dns.Msg, level, name string) *dns.SOA {
 	for _, rr := range slices.Concat(reply.Answer, reply.Ns) {

@@ -1,0 +1,198 @@
+package export
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/service/providerurl"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/cluster"
+)
+
+// Terraform returns the clusters' tasks as one file of a Terraform or OpenTofu module. Each spec's
+// Provider, or else its cloud's, must be Route 53 or Cloud DNS; connect.Session.WithProviders fills that in
+// as the command does. Zones and load balancers are data sources, unless the spec gives their ids.
+//
+// The module around it configures the providers aws and google. Only a URL with a profile or a role
+// gets a provider block of its own.
+func Terraform(specs []cluster.Spec) (Result, error) {
+	g, err := gather(specs, cloudStores)
+	if err != nil {
+		return Result{}, err
+	}
+	t := &terraform{gathering: g, module: newModule()}
+	t.records = lists.Filter(t.records, t.isWritable)
+	aliased, err := t.fitAliases()
+	if err != nil {
+		return Result{}, err
+	}
+	if err := t.createZones(); err != nil {
+		return Result{}, err
+	}
+
+	// An alias may have to wait for a record that comes later, so all are named first.
+	for _, r := range t.records {
+		t.label(r.thing(), r.hint())
+	}
+	for _, r := range t.records {
+		t.write(r.thing().kind, t.labels[r.thing()], func(b body) {
+			if r.store.scheme == providerurl.Route53 {
+				t.route53Record(b, r, aliased[r.thing()])
+			} else {
+				t.cloudDNSRecord(b, r)
+			}
+		})
+	}
+	t.writeCatalogues()
+
+	omitted := t.omissions()
+	text := strings.TrimRight(t.text()+omissionComments("#", omitted), "\n")
+	if text != "" {
+		text += "\n"
+	}
+	return Result{Text: text, Omitted: omitted}, nil
+}
+
+// terraform is one export as it is written.
+type terraform struct {
+	*gathering
+	*module
+	// created has the address of each zone that the export creates.
+	created    map[zoneName]string
+	catalogues []*catalogue
+}
+
+func cloudStores(spec cluster.Spec) (forward, reverse store, err error) {
+	const wanted = "Terraform is written for route53 or clouddns://PROJECT"
+	url := cmp.Or(spec.Provider, spec.DefaultProvider())
+	if url == "" {
+		return store{}, store{}, fmt.Errorf("%s: %s, and %s has no provider", spec.Source, wanted, spec.Name)
+	}
+	forward, err = storeAt(url)
+	if err == nil && !forward.isCloud() {
+		err = fmt.Errorf("%s, and the provider of %s is %s", wanted, spec.Name, forward.scheme)
+	}
+	reverse = forward
+	if err == nil && spec.ReverseProvider != "" && spec.ReverseProvider != "same" {
+		reverse, err = storeAt(spec.ReverseProvider)
+	}
+	if err == nil && spec.CloudURL != "" {
+		_, err = providerurl.ParseCloud(spec.CloudURL)
+	}
+	if err != nil {
+		return store{}, store{}, fmt.Errorf("%s: %w", spec.Source, err)
+	}
+	return forward, reverse, nil
+}
+
+func storeAt(text string) (store, error) {
+	url, err := providerurl.Parse(text)
+	return store{scheme: url.Scheme, project: url.Place, login: url.Login()}, err
+}
+
+func (s store) isCloud() bool { return s.scheme == providerurl.Route53 || s.scheme == providerurl.CloudDNS }
+
+// isWritable notes why a record cannot be written as Terraform, if that is so.
+func (t *terraform) isWritable(r record) bool {
+	reason := whyNotFound(r)
+	if !r.store.isCloud() {
+		reason = "its reverse zone is at " + r.store.scheme
+	}
+	if reason != "" {
+		t.omit(r.spec, r.Name, "is left out: %s", reason)
+	}
+	return reason == ""
+}
+
+func (r record) thing() thing {
+	kind := "google_dns_record_set"
+	if r.store.scheme == providerurl.Route53 {
+		kind = "aws_route53_record"
+	}
+	zone := r.state.Zone
+	return thing{kind, fmt.Sprintf("%q", []any{r.store, zone.ID, zone.Name, fmt.Sprint(zone.Private, zone.Networks), r.Name, r.Type})}
+}
+
+// hint gives a record the label that kops does, so that one can take the other's place in a state.
+func (r record) hint() string {
+	if r.Type == "A" || r.Type == "CNAME" {
+		return r.Name
+	}
+	return r.Name + "-" + r.Type
+}
+
+func (t *terraform) route53Record(b body, r record, aliased *record) {
+	zone := t.zoneOf(b, r)
+	t.useLogin(b, r.store.login, r.spec)
+	b.code("zone_id", "%s", zone)
+	b.text("name", r.Name)
+	b.text("type", r.Type)
+	if r.isAlias() {
+		host, zoneID := t.aliasTarget(r)
+		alias := b.block("alias")
+		alias.code("name", "%s", host)
+		alias.code("zone_id", "%s", zoneID)
+		alias.code("evaluate_target_health", "false")
+		if aliased != nil {
+			b.code("depends_on", "[aws_route53_record.%s]", t.labels[aliased.thing()])
+		}
+		return
+	}
+	b.code("ttl", "%d", r.TTL)
+	b.code("records", "%s", t.values(r, func(value string) string {
+		text := rdata.Route53.Encode(r.Type, value)
+		if r.Type != "TXT" {
+			return text
+		}
+		// The provider adds the outer quotes itself. It drops an empty value, which two empty pieces spell as well.
+		return cmp.Or(text[1:len(text)-1], `" "`)
+	}))
+}
+
+func (t *terraform) cloudDNSRecord(b body, r record) {
+	zone := t.zoneOf(b, r)
+	b.text("project", r.store.project)
+	b.code("managed_zone", "%s", zone)
+	b.text("name", r.Name+".")
+	b.text("type", r.Type)
+	b.code("ttl", "%d", r.TTL)
+	b.code("rrdatas", "%s", t.values(r, func(value string) string { return rdata.RFC1035.Encode(r.Type, value) }))
+}
+
+// values returns the expression for a set that is no alias.
+func (t *terraform) values(r record, encode func(string) string) string {
+	switch {
+	case len(r.Target.Values) > 0:
+		return quoteAll(lists.Map(r.Target.Values, encode))
+	case r.Type == "CNAME":
+		return fmt.Sprintf(`["${%s.dns_name}."]`, t.awsBalancer(r))
+	}
+	return t.gceAddresses(r)
+}
+
+// useLogin points a block at an AWS provider with this profile or role. With neither, the module's own will do.
+func (t *terraform) useLogin(b body, login providerurl.Login, spec cluster.Spec) {
+	if login == (providerurl.Login{}) {
+		return
+	}
+	role := login.Role[strings.LastIndex(login.Role, "/")+1:]
+	alias, isNew := t.label(thing{"aws", fmt.Sprintf("%q", login)}, "dnsctl_"+cmp.Or(role, login.Profile))
+	b.code("provider", "aws.%s", alias)
+	if !isNew {
+		return
+	}
+	t.add(func(provider body) {
+		// Only Route 53's URL has the option, and it was parsed before.
+		url, _ := providerurl.Parse(spec.Provider)
+		provider.text("alias", alias)
+		provider.text("profile", login.Profile)
+		provider.text("region", cmp.Or(spec.AWSRegion(), url.Options["region"]))
+		if login.Role != "" {
+			assumed := provider.block("assume_role")
+			assumed.text("role_arn", login.Role)
+			assumed.text("external_id", login.ExternalID)
+		}
+	}, "provider", "aws")
+}
