@@ -16,6 +16,8 @@ import (
 const (
 	// patience is how long the server may take to accept a connection, or to send its next message.
 	patience = 30 * time.Second
+	// idleLife is long enough for the calls of one step of a run, and too short for a firewall to forget the connection.
+	idleLife = time.Second
 	// fudge is how many seconds the two clocks may differ by.
 	fudge = 300
 )
@@ -27,8 +29,9 @@ type connection struct {
 	key    key
 	reader *bufio.Reader
 	lastID uint16
-	// unwatch stops the context from closing the connection.
-	unwatch func() bool
+	// keep calls off what would close the connection: the end of its call's context, or while it is idle a timer.
+	// It returns false if that is too late.
+	keep func() bool
 }
 
 // request is a message as it is sent, after its length.
@@ -46,12 +49,40 @@ func (p *Provider) dial(ctx context.Context) (*connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the DNS server: %w", err)
 	}
-	unwatch := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	return &connection{Conn: conn, key: p.key, reader: bufio.NewReader(promptReader(conn)), unwatch: unwatch}, nil
+	c := &connection{Conn: conn, key: p.key, reader: bufio.NewReader(promptReader(conn))}
+	c.keep = context.AfterFunc(ctx, c.close)
+	return c, nil
+}
+
+// park leaves a connection for the next call.
+func (p *Provider) park(c *connection) {
+	if !c.keep() {
+		return
+	}
+	c.keep = time.AfterFunc(idleLife, c.close).Stop
+	select {
+	case p.idle <- c:
+	default:
+		c.close()
+	}
+}
+
+// unpark returns an idle connection, or nil.
+func (p *Provider) unpark(ctx context.Context) *connection {
+	for {
+		select {
+		case c := <-p.idle:
+			if c.keep() {
+				c.keep = context.AfterFunc(ctx, c.close)
+				return c
+			}
+		default:
+			return nil
+		}
+	}
 }
 
 func (c *connection) close() {
-	c.unwatch()
 	_ = c.Close() // All that matters has been read, or has failed.
 }
 

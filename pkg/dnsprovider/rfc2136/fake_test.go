@@ -36,6 +36,7 @@ type fake struct {
 	records []dns.RR
 	// queries, tests and writes count the requests. A test is an update with no edits.
 	queries, tests, writes int
+	clients                []string
 }
 
 func must[T any](value T, err error) T {
@@ -90,6 +91,7 @@ func (f *fake) counts() string {
 func (f *fake) ServeDNS(w dns.ResponseWriter, request *dns.Msg) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.clients = append(f.clients, w.RemoteAddr().String())
 	reply := new(dns.Msg).SetReply(request)
 	switch q := request.Question[0]; {
 	case request.IsTsig() == nil || w.TsigStatus() != nil:

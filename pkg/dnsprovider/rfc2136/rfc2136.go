@@ -31,12 +31,13 @@ type Options struct {
 	KeyFile string
 }
 
-// Provider is one server, as one key sees it. It keeps no connection open between calls.
+// Provider is one server, as one key sees it. It closes a connection that has been idle for a second, and so needs no Close.
 type Provider struct {
 	server string
 	key    key
 	// slots has an entry for each call that is using the server.
 	slots chan struct{}
+	idle  chan *connection
 }
 
 var _ interface {
@@ -64,7 +65,10 @@ func New(opts Options) (*Provider, error) {
 		}
 		return nil, fmt.Errorf("the TSIG key file that %s names: %w", source, err)
 	}
-	return &Provider{server: strings.ToLower(opts.Server), key: key, slots: make(chan struct{}, maxConnections)}, nil
+	return &Provider{
+		server: strings.ToLower(opts.Server), key: key,
+		slots: make(chan struct{}, maxConnections), idle: make(chan *connection, maxConnections),
+	}, nil
 }
 
 // Traits implements dnsprovider.Provider.

@@ -11,6 +11,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/providertest"
@@ -69,6 +70,18 @@ func TestReadsCostAboutAQueryAName(t *testing.T) {
 		if err != nil || len(sets) != c.sets || server.counts() != c.counts {
 			t.Errorf("%s: %d sets, %v, by %s; want %d by %s", c.what, len(sets), err, server.counts(), c.sets, c.counts)
 		}
+	}
+}
+
+func TestCallsShareTheirConnections(t *testing.T) {
+	server := &fake{}
+	p := server.start(t)
+	parallel.Each(make([]int, 100), 32, func(int) { must(p.Zones(t.Context(), dnsprovider.ZoneQuery{Name: "1.example.com"})) })
+	server.mu.Lock()
+	defer server.mu.Unlock()
+	// On a machine that stalls, a few may have been idle for too long.
+	if count := len(lists.SortedSet(server.clients)); count > 5*maxConnections {
+		t.Errorf("100 calls made %d connections", count)
 	}
 }
 

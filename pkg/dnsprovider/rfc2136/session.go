@@ -36,14 +36,16 @@ func (p *Provider) begin(ctx context.Context, zone string) (*session, error) {
 	}
 	select {
 	case p.slots <- struct{}{}:
-		return &session{Provider: p, zone: zone}, nil
+		return &session{Provider: p, zone: zone, conn: p.unpark(ctx)}, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
 }
 
 func (s *session) end() {
-	s.hangUp()
+	if s.conn != nil {
+		s.park(s.conn)
+	}
 	<-s.slots
 }
 
@@ -56,6 +58,7 @@ func (s *session) connect(ctx context.Context) (err error) {
 
 func (s *session) hangUp() {
 	if s.conn != nil {
+		s.conn.keep()
 		s.conn.close()
 		s.conn = nil
 	}
@@ -87,7 +90,7 @@ func (s *session) exchange(ctx context.Context, messages ...*dns.Msg) ([]*dns.Ms
 		done += answered
 		switch {
 		case err == nil:
-		case isHangUp(err) && (answered > 0 || !isFresh):
+		case ctx.Err() == nil && isHangUp(err) && (answered > 0 || !isFresh):
 			// A server may close a connection that was idle, or has had its share of queries.
 			s.hangUp()
 		default:
