@@ -69,7 +69,8 @@ func TestWhatCouldNeverBeServedIsAnError(t *testing.T) {
 		"wants other records at 1.2.0.192.in-addr.arpa": document("a.example.com", "api: {target: 192.0.2.1, reverse: true}") +
 			document("b.example.com", "api: {target: 192.0.2.1, reverse: true}"),
 		"outside the zone a.example.com": document("a.example.com", "zone: {name: a.example.com}, "+fmt.Sprintf(www, "192.0.2.1")),
-		"a CNAME at the top":             document("a.example.com", "zone: {name: example.com}, records: [{name: example.com, target: h.example.net}]"),
+		"a CNAME at the top": document("a.example.com",
+			"zone: {name: example.com}, records: [{name: example.com, target: h.example.net}]"),
 	} {
 		for format, write := range exporters {
 			if _, err := write(parse(t, input)); err == nil || !strings.Contains(err.Error(), want) {
@@ -83,10 +84,11 @@ func TestTerraformRefuses(t *testing.T) {
 	plain := document("a.example.com", "")
 	const alias = "{name: %s.example.com, target: %s.example.com, aliasZoneID: Z1}"
 	for want, input := range map[string]string{
-		"has no provider":    strings.Replace(plain, "provider: route53", "owner: me", 1),
-		"is coredns+file":    strings.Replace(plain, "route53", "'coredns+file://zones'", 1),
-		"needs a network":    document("a.example.com", "zone: {name: example.com, create: true, private: true}"),
-		"cannot be attached": document("a.example.com", "zone: {name: example.com, create: true, private: true, networks: [projects/p/global/networks/n]}"),
+		"has no provider": strings.Replace(plain, "provider: route53", "owner: me", 1),
+		"is coredns+file": strings.Replace(plain, "route53", "'coredns+file://zones'", 1),
+		"needs a network": document("a.example.com", "zone: {name: example.com, create: true, private: true}"),
+		"cannot be attached": document("a.example.com",
+			"zone: {name: example.com, create: true, private: true, networks: [projects/p/global/networks/n]}"),
 		"leads to no address": document("a.example.com",
 			"records: ["+fmt.Sprintf(alias, "x", "y")+", "+fmt.Sprintf(alias, "y", "x")+"]"),
 	} {
@@ -97,7 +99,8 @@ func TestTerraformRefuses(t *testing.T) {
 }
 
 func TestWhatIsLeftOutIsSaid(t *testing.T) {
-	const kops = "{apiVersion: kops.k8s.io/v1alpha2, kind: Cluster, metadata: {name: a.example.com}, spec: {kubernetesVersion: 1.32.0, %s}}\n"
+	const kops = "{apiVersion: kops.k8s.io/v1alpha2, kind: Cluster, metadata: {name: a.example.com}, " +
+		"spec: {kubernetesVersion: 1.32.0, %s}}\n"
 	api := func(fields string) string { return document("a.example.com", "api: {internalName: none, "+fields+"}") }
 	for _, c := range []struct{ formats, input, want string }{
 		{"zone tf", api(""), "api.a.example.com is left out: the spec gives it no target yet"},
@@ -144,7 +147,8 @@ func TestTerraformDoesNotGuessAnInstallersLoadBalancer(t *testing.T) {
 		specs := parse(t, input)
 		specs[0].Provider = "route53"
 		result, err := export.Terraform(specs)
-		if err != nil || strings.Contains(result.Text, "aws_lb") || !strings.Contains(result.Text, name+" is left out: Terraform cannot tell") {
+		isLeftOut := strings.Contains(result.Text, name+" is left out: Terraform cannot tell")
+		if err != nil || !isLeftOut || strings.Contains(result.Text, "aws_lb") {
 			t.Errorf("%s: %v\n%s", name, err, result.Text)
 		}
 	}
@@ -158,8 +162,10 @@ func TestALoadBalancersHostNameGivesItsKindAndRegion(t *testing.T) {
 	} {
 		result, err := export.Terraform(parse(t, document("a.example.com", "zone: {id: Z1}, api: {target: "+host+"}")))
 		kind, region, _ := strings.Cut(want, "-")
-		lookup := fmt.Sprintf("data \"aws_lb_hosted_zone_id\" %q {\n  region             = %q\n  load_balancer_type = %q\n}", want, region, kind)
-		if err != nil || !strings.HasPrefix(result.Text, lookup) || strings.Count(result.Text, "data.aws_lb_hosted_zone_id."+want+".id") != 4 {
+		lookup := fmt.Sprintf("data \"aws_lb_hosted_zone_id\" %q {\n  region             = %q\n  load_balancer_type = %q\n}",
+			want, region, kind)
+		uses := strings.Count(result.Text, "data.aws_lb_hosted_zone_id."+want+".id")
+		if err != nil || !strings.HasPrefix(result.Text, lookup) || uses != 4 {
 			t.Errorf("%v:\n%s", err, result.Text)
 		}
 	}

@@ -56,7 +56,8 @@ func gather(specs []cluster.Spec, place placing) (*gathering, error) {
 	}
 	// The public half of a split horizon comes first.
 	slices.SortStableFunc(specs, func(a, b cluster.Spec) int {
-		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(observe.Visibility(b.Zone.Private), observe.Visibility(a.Zone.Private)))
+		byVisibility := strings.Compare(observe.Visibility(b.Zone.Private), observe.Visibility(a.Zone.Private))
+		return cmp.Or(strings.Compare(a.Name, b.Name), byVisibility)
 	})
 
 	g := &gathering{}

@@ -92,7 +92,9 @@ func storeAt(text string) (store, error) {
 	return store{scheme: url.Scheme, project: url.Place, login: url.Login()}, err
 }
 
-func (s store) isCloud() bool { return s.scheme == providerurl.Route53 || s.scheme == providerurl.CloudDNS }
+func (s store) isCloud() bool {
+	return s.scheme == providerurl.Route53 || s.scheme == providerurl.CloudDNS
+}
 
 // isWritable notes why a record cannot be written as Terraform, if that is so.
 func (t *terraform) isWritable(r record) bool {

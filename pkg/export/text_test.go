@@ -17,7 +17,8 @@ import (
 )
 
 func piecesOf(least, most int, pieces ...string) *rapid.Generator[string] {
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), least, most), func(drawn []string) string { return strings.Join(drawn, "") })
+	join := func(drawn []string) string { return strings.Join(drawn, "") }
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), least, most), join)
 }
 
 var (

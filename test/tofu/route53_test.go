@@ -20,6 +20,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
 	"github.com/dnsctl/dnsctl/internal/testing/testenv"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 	"github.com/dnsctl/dnsctl/test/harness"
@@ -87,11 +88,11 @@ func (a account) balancers(vpc string) {
 	}))
 }
 
-// holds reports whether a zone has a set.
-func (a account) holds(zone, name string, recordType r53types.RRType) bool {
+// find returns a set of a zone, or nil.
+func (a account) find(zone, name string, recordType r53types.RRType) *r53types.ResourceRecordSet {
 	input := &route53.ListResourceRecordSetsInput{HostedZoneId: &zone}
 	sets := got(route53.NewFromConfig(a.config).ListResourceRecordSets(a.t.Context(), input)).ResourceRecordSets
-	return slices.ContainsFunc(sets, func(set r53types.ResourceRecordSet) bool { return *set.Name == name+"." && set.Type == recordType })
+	return lists.Find(sets, func(set r53types.ResourceRecordSet) bool { return *set.Name == name+"." && set.Type == recordType })
 }
 
 type change struct {
@@ -112,7 +113,7 @@ func TestRoute53OnMoto(t *testing.T) {
 	own.balancers(inside)
 	own.zone("example.com", "")
 	dev := own.zone("dev.example.com", "")
-	own.zone("dev.example.com", inside)
+	private := own.zone("dev.example.com", inside)
 	own.zone("dev.example.com", own.vpc("other"))
 	own.zone("192.in-addr.arpa", "")
 	reverse := own.zone("2.0.192.in-addr.arpa", "")
@@ -121,7 +122,8 @@ func TestRoute53OnMoto(t *testing.T) {
 
 	m := newModule(t, endpoint, "aws")
 	specs := harness.ReadFile(t, harness.Repo("pkg/export/testdata/route53.yaml"))
-	m.write("specs.yaml", strings.NewReplacer("Z0DEV", dev, "vpc-0inside", inside).Replace(specs))
+	specs = strings.NewReplacer("Z0DEV", dev, "vpc-0inside", inside).Replace(specs)
+	m.write("specs.yaml", specs)
 	// An installer's PTR records are only a default, and its IPv6 one has no reverse zone.
 	m.write("install-config.yaml", installConfig)
 	input := []string{"-f", "specs.yaml", "-f", "install-config.yaml", "--all-kinds"}
@@ -134,9 +136,18 @@ func TestRoute53OnMoto(t *testing.T) {
 	m.run("fmt", "-check", "-diff", "dns.tf")
 	m.run("apply", "-auto-approve", "-parallelism=50")
 	m.run("plan", "-detailed-exitcode")
-	if !own.holds(reverse, "10.2.0.192.in-addr.arpa", r53types.RRTypePtr) || !own.holds(reverse, "77.2.0.192.in-addr.arpa", r53types.RRTypePtr) {
-		t.Error("a PTR record is not in the longest reverse zone")
+	for _, name := range []string{"10.2.0.192.in-addr.arpa", "77.2.0.192.in-addr.arpa"} {
+		if own.find(reverse, name, r53types.RRTypePtr) == nil {
+			t.Errorf("%s is not in the longest reverse zone", name)
+		}
 	}
+	// Without that zone id dnsctl cannot plan the cluster, so its alias is looked at instead.
+	classic := own.find(private, "api.classic.dev.example.com", r53types.RRTypeA)
+	if classic == nil || !strings.HasPrefix(*classic.AliasTarget.DNSName, "classic.") {
+		t.Errorf("the alias to the Classic load balancer is %+v", classic)
+	}
+	isClassic := func(document string) bool { return strings.Contains(document, "class: Classic") }
+	m.write("specs.yaml", strings.Join(slices.DeleteFunc(strings.Split(specs, "---\n"), isClassic), "---\n"))
 
 	var planned struct{ Changes []change }
 	if err := json.Unmarshal([]byte(cli.Exits(0, append([]string{"plan", "-o", "json"}, input...)...).Stdout), &planned); err != nil {

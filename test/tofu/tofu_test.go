@@ -43,7 +43,9 @@ func newModule(t *testing.T, awsEndpoint string, providers ...string) module {
 	return m
 }
 
-func (m module) write(name, content string) { harness.WriteFile(m.t, filepath.Join(m.dir, name), content) }
+func (m module) write(name, content string) {
+	harness.WriteFile(m.t, filepath.Join(m.dir, name), content)
+}
 
 // run requires success.
 func (m module) run(command string, args ...string) {
