@@ -103,6 +103,7 @@ var cloudInitTemplate = regexp.MustCompile(`\{\{\s*(ds|v1)\.`)
 
 func readControlPlane(d *description, controlPlane link) {
 	configuration := controlPlane.object.Get("spec.kubeadmConfigSpec.clusterConfiguration")
+	d.mayHaveOtherNames = controlPlane.kind != "KubeadmControlPlane" || !controlPlane.object.Present()
 	names := configuration.Get("apiServer.certSANs").OneOrMore()
 	d.addCertificateNames(lists.Filter(names, func(name yamldoc.Field) bool { return !name.Matches(cloudInitTemplate) })...)
 

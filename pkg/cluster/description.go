@@ -38,6 +38,8 @@ type description struct {
 
 	// certificateNames are those that the API server's certificate is asked to have.
 	certificateNames map[string]bool
+	// mayHaveOtherNames is set where the input lacks the document that lists those.
+	mayHaveOtherNames bool
 	// whyNoAPIName is set for a cluster that gets no API name unless a ClusterDNS gives one.
 	whyNoAPIName string
 	// hasDNSInEachRange is set where the kubelet gets an address from each service range, and not only the first.
@@ -148,7 +150,11 @@ func dnsAddresses(ranges string) string {
 // review warns, at a document, of what will not work although its records can be written.
 func (d *description) review(spec Spec, at yamldoc.Field) {
 	for _, name := range lists.SortedSet([]string{spec.API.PublicName, spec.API.InternalName}) {
-		if name != "" && !d.certificateNames[name] && !d.certificateNames["*."+dnsname.Parent(name)] {
+		switch {
+		case name == "" || d.certificateNames[name] || d.certificateNames["*."+dnsname.Parent(name)]:
+		case d.mayHaveOtherNames:
+			at.Warn("see that the API's certificate covers %s; the input has no KubeadmControlPlane to show that", name)
+		default:
 			at.Warn("%s is neither the API's endpoint nor among its certificate names, so clients will refuse the certificate", name)
 		}
 	}

@@ -69,11 +69,20 @@ func isForeign(document yamldoc.Field) bool {
 	document = quietly(document)
 	version, kind := document.Header("apiVersion"), document.Header("kind")
 	if kind == "" {
-		return isInstallConfig(document, version, kind) || isAgentConfig(document, version, kind) || isTalosMachineConfig(document, kind)
+		return isInstallConfig(document, version, kind) || isAgentConfig(document, version, kind) ||
+			isTalosMachineConfig(document, kind) || hasNoHeader(document)
 	}
 	group, _, _ := strings.Cut(strings.ToLower(version), "/")
 	hasOtherGroup := !slices.Contains([]string{"", "dnsctl", "kops", "kops.k8s.io"}, group)
 	return hasOtherGroup && kind != "List" && !strings.EqualFold(kind, "ClusterDNS")
+}
+
+// hasNoHeader reports a document, such as a Helm chart's values, of which no key may be a misread kind or version.
+func hasNoHeader(document yamldoc.Field) bool {
+	return document.IsMapping() && !slices.ContainsFunc(document.Entries(), func(e yamldoc.Entry) bool {
+		key := strings.ToLower(e.Name())
+		return strings.Contains(key, "kind") || strings.Contains(key, "version")
+	})
 }
 
 func (c *collection) add(document yamldoc.Field) {

@@ -153,6 +153,20 @@ func TestInstallersGiveTheseRecords(t *testing.T) {
 			api.ocp.example.com A 192.0.2.5
 			api-int.ocp.example.com A 192.0.2.5
 			*.apps.ocp.example.com A 192.0.2.6`},
+		"an older version, and hosts with a lease beside a static address": {
+			documents: []string{
+				strings.Replace(installConfig("nutanix: {"+vips+"}"), "v1,", "v1beta4, networking: {machineCIDR: 192.0.2.0/24},", 1),
+				"{apiVersion: v1beta1, metadata: {name: ocp}, hosts: [" +
+					"{hostname: m0, networkConfig: {interfaces: [{ipv4: {dhcp: true}}, {ipv4: {address: [{ip: 10.0.0.10}]}}]}}, " +
+					"{hostname: m1, networkConfig: {interfaces: [{ipv4: {dhcp: true}}, {ipv4: {address: [{ip: 192.0.2.11}]}}]}}, " +
+					"{hostname: m2, networkConfig: {interfaces: [{ipv6: {dhcp: true}, ipv4: {address: [{ip: 10.0.0.12}]}}]}}]}",
+			},
+			warning: "hosts[0]: this host gets no record", want: `cluster ocp.example.com
+			api.ocp.example.com A 192.0.2.5
+			api-int.ocp.example.com A 192.0.2.5
+			*.apps.ocp.example.com A 192.0.2.6
+			m1.ocp.example.com A 192.0.2.11
+			m2.ocp.example.com A 10.0.0.12`},
 		"OpenShift writes its own": {documents: []string{installConfig("gcp: {projectID: p}")}, want: `cluster ocp.example.com
 			api.ocp.example.com is another tool's`},
 		"OpenShift on AWS with the user's DNS": {
@@ -185,6 +199,9 @@ func TestInstallersGiveTheseRecords(t *testing.T) {
 		"the infrastructure is in another namespace": {
 			documents: []string{sample(t, "clusterapi", "team-a\n  spec:\n    region", "team-b\n  spec:\n    region")},
 			want:      "cluster shop.example.com\napi.shop.example.com has no target", warning: "this object is not in the input"},
+		"a ClusterClass hides the certificate's names": {
+			documents: []string{"{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, metadata: {name: a}, spec: {topology: {}}}"},
+			want:      "cluster a.example.net\napi.a.example.net has no target", warning: "see that the API's certificate covers api.a."},
 		"EKS": {
 			documents: []string{sample(t, "clusterapi", "KubeadmControlPlane", "AWSManagedControlPlane",
 				"api.shop.example.com", "https://0A1B.gr7.eu-west-1.eks.amazonaws.com")},
@@ -355,9 +372,31 @@ func TestAPassedOverClusterHasItsNameOrAnError(t *testing.T) {
 }
 
 func TestAnAgentConfigGoesToItsOwnDirectory(t *testing.T) {
+	// The installer never reads an agent-config's name, so it may be the template's or that of another directory's cluster.
+	for _, c := range [][2]string{{"ocp", "ocp"}, {"ocp", "example-agent-config"}, {"shop", "ocp"}, {"shop", "${NAME}"}} {
+		specs, _, err := cluster.Load([]string{twoOpenShiftDirs(t, c[0], c[1])}, nil)
+		if err != nil || len(specs) != 2 || specs[1].Records[1].Name != "prod-0."+c[0]+".prod.example.com" {
+			t.Errorf("%s: got %+v, %v", c, specs, err)
+		}
+	}
+}
+
+func TestADocumentWithNoHeaderIsPassedOverWhateverItsSpaces(t *testing.T) {
+	if got, err := read(cluster.Input{}, head, "image:\n  \u00a0tag: v1"); err != nil || len(got.Specs) != 1 || len(got.Warnings) > 0 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+// twoOpenShiftDirs writes dev and prod. The names are those in prod's two files.
+func twoOpenShiftDirs(t *testing.T, installName, agentName string) string {
+	t.Helper()
 	dir := t.TempDir()
 	for _, stage := range []string{"dev", "prod"} {
 		install, agent, _ := strings.Cut(sample(t, "openshift", "example.com", stage+".example.com", "master-0", stage+"-0"), "---\n")
+		if stage == "prod" {
+			install = strings.Replace(install, "name: ocp", "name: "+installName, 1)
+			agent = strings.Replace(agent, "name: ocp", "name: "+agentName, 1)
+		}
 		err := errors.Join(os.Mkdir(filepath.Join(dir, stage), 0o700),
 			os.WriteFile(filepath.Join(dir, stage, "install-config.yaml"), []byte(install), 0o600),
 			os.WriteFile(filepath.Join(dir, stage, "agent-config.yaml"), []byte(agent), 0o600))
@@ -365,10 +404,7 @@ func TestAnAgentConfigGoesToItsOwnDirectory(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	specs, _, err := cluster.Load([]string{dir}, nil)
-	if err != nil || len(specs) != 2 || specs[1].Records[1].Name != "prod-0.ocp.prod.example.com" {
-		t.Errorf("got %+v, %v", specs, err)
-	}
+	return dir
 }
 
 func TestInstallersClustersHaveTheRunsLimit(t *testing.T) {

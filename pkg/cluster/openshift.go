@@ -23,7 +23,8 @@ func cloudPlatforms() []string {
 
 // isInstallConfig also knows one that has lost its baseDomain, which must not pass for no cluster.
 func isInstallConfig(document yamldoc.Field, version, kind string) bool {
-	return version == "v1" && (kind == "" || kind == "InstallConfig") && (document.Has("baseDomain") || document.Has("pullSecret"))
+	isKnown := slices.Contains([]string{"v1", "v1beta3", "v1beta4"}, version)
+	return isKnown && (kind == "" || kind == "InstallConfig") && (document.Has("baseDomain") || document.Has("pullSecret"))
 }
 
 func isAgentConfig(document yamldoc.Field, version, kind string) bool {
@@ -52,32 +53,22 @@ func nameOpenShift(installConfig yamldoc.Field) *description {
 	return d
 }
 
-// pairAgentConfigs gives each agent-config to the install-config of its name, and of several to the
-// one in its directory. Each that has none becomes a cluster with a fault.
+// pairAgentConfigs gives each agent-config to its install-config. Each that has none becomes a cluster with a fault.
 func pairAgentConfigs(clusters []*description, agentConfigs []yamldoc.Field) (map[*description]yamldoc.Field, []*description) {
-	type place struct{ name, dir string }
-	index := map[place][]*description{}
-	for _, d := range clusters {
-		name, dir := d.spec.Installer.Name, filepath.Dir(d.document.File())
-		for _, key := range []place{{name, dir}, {name: name}, {dir: dir}} {
-			index[key] = append(index[key], d)
-		}
-	}
-
+	index := newInstallConfigIndex(clusters)
 	agents := map[*description]yamldoc.Field{}
 	var strays []*description
 	for _, agentConfig := range agentConfigs {
 		stray := newDescription(OpenShift, agentConfig)
 		given := stray.document.Get("metadata.name")
-		name := yamldoc.Optional(given, asName, "")
-		owners := index[place{name, filepath.Dir(agentConfig.File())}]
+		owners := index.beside(agentConfig)
 		if len(owners) == 0 {
-			owners = index[place{name: name}]
+			owners = index[installConfigKey{name: yamldoc.Optional(given, asName, "")}]
 		}
 		switch {
 		case stray.report.Err() != nil:
 		case len(owners) == 0:
-			given.Fail("this agent-config belongs to the install-config of the same name, and the input has none; " +
+			given.Fail("this agent-config belongs to the install-config of the same name or directory, and the input has none; " +
 				"check both names, and note that openshift-install removes the files that it has read")
 		case len(owners) > 1:
 			given.Fail("this agent-config fits the install-configs at %s and at %s; give each cluster a directory of its own",
@@ -93,6 +84,34 @@ func pairAgentConfigs(clusters []*description, agentConfigs []yamldoc.Field) (ma
 		strays = append(strays, stray)
 	}
 	return agents, strays
+}
+
+// installConfigKey is a name, a directory, both, or a file.
+type installConfigKey struct{ name, dir, file string }
+
+type installConfigIndex map[installConfigKey][]*description
+
+func newInstallConfigIndex(clusters []*description) installConfigIndex {
+	index := installConfigIndex{}
+	for _, d := range clusters {
+		name, file := d.spec.Installer.Name, filepath.Clean(d.document.File())
+		dir := filepath.Dir(file)
+		for _, key := range []installConfigKey{{name: name, dir: dir}, {name: name}, {dir: dir}, {file: file}} {
+			index[key] = append(index[key], d)
+		}
+	}
+	return index
+}
+
+// beside returns the clusters in an agent-config's directory that it fits. The installer goes by the
+// two files' names alone, so an agent-config often keeps the metadata.name of a template or of another cluster.
+func (index installConfigIndex) beside(agentConfig yamldoc.Field) []*description {
+	dir := filepath.Dir(agentConfig.File())
+	named := index[installConfigKey{name: shortName(agentConfig.Get("metadata.name")), dir: dir}]
+	if len(named) > 0 || filepath.Base(agentConfig.File()) != "agent-config.yaml" {
+		return named
+	}
+	return index[installConfigKey{file: filepath.Join(dir, "install-config.yaml")}]
 }
 
 // readInstallConfig takes the zero Field for a cluster with no agent-config.

@@ -61,13 +61,17 @@ func (r hostReader) record(name string, addresses []netip.Addr, at yamldoc.Field
 func (r hostReader) hosts(list yamldoc.Field, nameKey string) []Record {
 	var records []Record
 	for _, host := range list.List() {
-		static := staticAddresses(host.Get("networkConfig"))
+		static, hasDHCPLink := staticAddresses(host.Get("networkConfig"))
 		if len(static) == 0 {
 			continue
 		}
 		name, addresses := r.fullName(host.Get(nameKey)), r.nodeAddresses(static)
+		if hasDHCPLink {
+			// The lease may be the node's address, and a static one that of a storage network.
+			addresses = lists.Filter(static, r.isInMachineNetwork)
+		}
 		if len(addresses) == 0 {
-			host.Warn("this host gets no record: it has several addresses, and none is in networking.machineNetwork")
+			host.Warn("this host gets no record: it has several addresses, and no static one is in networking.machineNetwork")
 		} else if name != "" {
 			records = append(records, r.record(name, addresses, host))
 		}
@@ -100,24 +104,33 @@ var (
 	nmstateFalse = regexp.MustCompile(`(?i)^(false|no|n|off|0)$`)
 )
 
-// staticAddresses reads a host's NMState document.
-func staticAddresses(networkConfig yamldoc.Field) []netip.Addr {
-	var addresses []netip.Addr
+// staticAddresses reads a host's NMState document. hasDHCPLink tells of an interface that has only a lease.
+func staticAddresses(networkConfig yamldoc.Field) (addresses []netip.Addr, hasDHCPLink bool) {
 	for _, link := range networkConfig.Get("interfaces").List() {
-		if state := link.Get("state").Text(); state == "down" || state == "absent" {
-			continue
-		}
-		for _, family := range []yamldoc.Field{link.Get("ipv4"), link.Get("ipv6")} {
-			if nmstateFalse.MatchString(family.Get("enabled").Text()) || nmstateTrue.MatchString(family.Get("dhcp").Text()) {
-				continue
-			}
+		static, hasLease := linkAddresses(link)
+		addresses = append(addresses, static...)
+		hasDHCPLink = hasDHCPLink || hasLease && len(static) == 0
+	}
+	slices.SortFunc(addresses, netip.Addr.Compare)
+	return slices.Compact(addresses), hasDHCPLink
+}
+
+func linkAddresses(link yamldoc.Field) (static []netip.Addr, hasLease bool) {
+	if state := link.Get("state").Text(); state == "down" || state == "absent" {
+		return nil, false
+	}
+	for _, family := range []yamldoc.Field{link.Get("ipv4"), link.Get("ipv6")} {
+		switch {
+		case nmstateFalse.MatchString(family.Get("enabled").Text()):
+		case nmstateTrue.MatchString(family.Get("dhcp").Text()):
+			hasLease = true
+		default:
 			for _, address := range family.Get("address").List() {
-				addresses = append(addresses, givenValues(address.Get("ip"), asInterfaceAddress)...)
+				static = append(static, givenValues(address.Get("ip"), asInterfaceAddress)...)
 			}
 		}
 	}
-	slices.SortFunc(addresses, netip.Addr.Compare)
-	return slices.DeleteFunc(slices.Compact(addresses), func(a netip.Addr) bool { return a.IsLinkLocalUnicast() || a.IsLoopback() })
+	return slices.DeleteFunc(static, func(a netip.Addr) bool { return a.IsLinkLocalUnicast() || a.IsLoopback() }), hasLease
 }
 
 // asInterfaceAddress takes an address with or without its prefix length.
