@@ -1,7 +1,11 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/connect"
 	"github.com/dnsctl/dnsctl/pkg/export"
 )
 
@@ -17,7 +21,13 @@ func (a *app) exportZone(specs []cluster.Spec, input *inputFlags) error {
 }
 
 func (a *app) exportTerraform(specs []cluster.Spec, input *inputFlags) error {
-	return a.printExport(specs, a.session(input.connection).WithProviders, export.Terraform)
+	err := a.printExport(specs, a.session(input.connection).WithProviders, export.Terraform)
+	if errors.Is(err, connect.ErrNoProvider) {
+		// The usual message offers providers for which there is no Terraform.
+		return fmt.Errorf("%w: give --provider, spec.provider or %s as route53 or clouddns://PROJECT",
+			connect.ErrNoProvider, connect.ProviderVariable)
+	}
+	return err
 }
 
 // printExport repeats the omissions on stderr, since the text mostly goes to a file.

@@ -21,7 +21,7 @@ type Result struct {
 // Omission is something that an export leaves out.
 type Omission struct {
 	Cluster string
-	// Name is that of a record or a zone, or of the cluster if it publishes nothing.
+	// Name is that of a record or a zone, of the cluster if it publishes nothing, or of a type of Terraform resource.
 	Name string
 	// Message says what is left out and why, in words that follow the name.
 	Message string

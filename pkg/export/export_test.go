@@ -135,6 +135,36 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 	}
 }
 
+func TestALineThatWouldStopBINDIsCommentedOut(t *testing.T) {
+	result, err := export.Zone(parse(t, document("a.test", `api: {publicName: none, internalName: none}, records: [
+  {name: d_b.a.test, target: 192.0.2.1, reverse: true}, {name: _c.a.test, target: d_b.a.test},
+  {name: _s._tcp.a.test, type: SRV, values: [0 0 1 d_b.a.test]}, {name: _t._tcp.a.test, type: SRV, values: [0 0 1 db.test]}]`)))
+	var active []string
+	for line := range strings.Lines(result.Text) {
+		if fields := strings.Fields(line); len(fields) > 0 && fields[0] != ";" {
+			active = append(active, fields[0])
+		}
+	}
+	if err != nil || !slices.Equal(active, []string{"_c.a.test.", "_t._tcp.a.test."}) || len(result.Omitted) != 3 ||
+		!strings.Contains(result.Text, "\n; 1.2.0.192.in-addr.arpa. 60 IN PTR d_b.a.test.\n") {
+		t.Errorf("%v:\n%s", err, result.Text)
+	}
+}
+
+func TestTerraformSaysOnceThatCloudDNSOverwrites(t *testing.T) {
+	for _, c := range []struct {
+		provider, zone string
+		want           int
+	}{{"'clouddns://p'", "", 1}, {"'clouddns://p'", "name: example.com, create: true", 0}, {"route53", "", 0}} {
+		fields := "api: {target: 192.0.2.1}, zone: {" + c.zone + "}"
+		input := strings.ReplaceAll(document("a.example.com", fields)+document("b.example.com", fields), "route53", c.provider)
+		result, err := export.Terraform(parse(t, input))
+		if got := strings.Count(fmt.Sprint(result.Omitted), "overwrites a set"); err != nil || got != c.want {
+			t.Errorf("%+v: %v, %v", c, result.Omitted, err)
+		}
+	}
+}
+
 func TestTerraformDoesNotGuessAnInstallersLoadBalancer(t *testing.T) {
 	for name, input := range map[string]string{
 		"*.apps.a.example.com": "{apiVersion: v1, baseDomain: example.com, metadata: {name: a}, " +

@@ -154,6 +154,10 @@ func (t *terraform) route53Record(b body, r record, aliased *record) {
 }
 
 func (t *terraform) cloudDNSRecord(b body, r record) {
+	if t.created[r.zoneName()] == "" {
+		t.omit(r.spec, r.thing().kind,
+			"overwrites a set that exists, though its plan shows a new one; first see with dnsctl plan that the names are free")
+	}
 	zone := t.zoneOf(b, r)
 	b.text("project", r.store.project)
 	b.code("managed_zone", "%s", zone)

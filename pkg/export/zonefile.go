@@ -31,6 +31,9 @@ func Zone(specs []cluster.Spec) (Result, error) {
 	}
 	var forward, reverse []record
 	for _, r := range g.records {
+		if failsCheckNames(r) {
+			g.omit(r.spec, r.Name, "is commented out: an underscore in a host name keeps BIND from loading the whole zone")
+		}
 		switch {
 		case len(r.Target.Tags) > 0:
 			g.omit(r.spec, r.Name, "is left out: the load balancer tagged %s is still to be looked up", r.Target.DescribeTags())
@@ -90,14 +93,30 @@ func reverseNetwork(name string) string {
 	return strings.SplitN(name, ".", hostLabels+1)[hostLabels]
 }
 
+// failsCheckNames reports a set that BIND, by default, refuses in a primary zone.
+func failsCheckNames(r record) bool {
+	hasUnderscore := func(text string) bool { return strings.Contains(text, "_") }
+	switch r.Type {
+	case "A", "AAAA":
+		return hasUnderscore(r.Name)
+	case "SRV", "PTR":
+		return slices.ContainsFunc(r.Target.Values, hasUnderscore)
+	}
+	return false
+}
+
 func paragraph(records []record) string {
 	var text strings.Builder
 	text.WriteString(comment(";", "%s:", heading(records[0])))
 	// The values are escaped, and so hold no tab.
 	columns := tabwriter.NewWriter(&text, 0, 0, 1, ' ', 0)
 	for _, r := range records {
+		mark := ""
+		if failsCheckNames(r) {
+			mark = "; "
+		}
 		for _, value := range r.Target.Values {
-			fmt.Fprintf(columns, "%s.\t%d\tIN\t%s\t%s\n", r.Name, r.TTL, r.Type, rdata.RFC1035.Encode(r.Type, value))
+			fmt.Fprintf(columns, "%s%s.\t%d\tIN\t%s\t%s\n", mark, r.Name, r.TTL, r.Type, rdata.RFC1035.Encode(r.Type, value))
 		}
 	}
 	_ = columns.Flush() // A strings.Builder does not fail.

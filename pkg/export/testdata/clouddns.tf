@@ -166,6 +166,7 @@ locals {
 }
 
 # Not done here:
+#   google_dns_record_set overwrites a set that exists, though its plan shows a new one; first see with dnsctl plan that the names are free
 #   api.internal.g1.dev.example.com is left out: the cluster's dns-controller writes it
 #   kops-controller.internal.g1.dev.example.com is left out: the cluster's dns-controller writes it
 #   kops-controller.internal.g2.new.example.com is left out: the cluster's dns-controller writes it
