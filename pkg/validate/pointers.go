@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/namestatus"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
@@ -157,8 +159,8 @@ func (s *session) pointerFromDNS(ctx context.Context, c *observed, set desired.S
 		servers = s.finder.ServersOf(ctx, set.Name, "PTR")
 	}
 	view := s.ask(ctx, servers, namestatus.Query{Cluster: cluster, Name: set.Name, Type: "PTR", Want: set.Data})
-	if state := view.names[0].State; set.Task.Optional && len(set.Aliases) == 0 && hasNoReverseZone(servers, state) {
-		return unchecked("no server has a reverse zone for them")
+	if set.Task.Optional && len(set.Aliases) == 0 && s.hasNoReverseZone(ctx, servers, view.names[0]) {
+		return unchecked("no server has a reverse zone for " + networkOf(set.Name).String())
 	}
 	if broken := s.aliasView(ctx, cluster, set); len(broken.names) > 0 {
 		return broken
@@ -167,12 +169,24 @@ func (s *session) pointerFromDNS(ctx context.Context, c *observed, set desired.S
 }
 
 // hasNoReverseZone reports whether the named servers turn the question down, or whether it ends at a
-// registry's zone, which is a /8 at the longest.
-func hasNoReverseZone(servers namestatus.ServerSet, state State) bool {
-	if !servers.IsDelegated() {
-		return state == Unasked
+// zone that is nobody's to write in.
+func (s *session) hasNoReverseZone(ctx context.Context, servers namestatus.ServerSet, name Name) bool {
+	switch {
+	case servers.IsDelegated():
+		return name.State == Missing && dnscheck.IsRegistryReverseZone(servers.Zone())
+	case name.State == Missing:
+		return s.client.LacksReverseZone(ctx, name.Name)
 	}
-	return state == Missing && strings.Count(servers.Zone(), ".") <= 2 && !dnsname.IsPrivateReverse(servers.Zone())
+	return name.State == Unasked
+}
+
+// networkOf returns the /24 or the /64 of a PTR record, so that a cluster's hosts share one note.
+func networkOf(reverseName string) netip.Prefix {
+	address, bits := dnsname.Address(reverseName), 64
+	if address.Is4() {
+		bits = 24
+	}
+	return netip.PrefixFrom(address, bits).Masked()
 }
 
 // listedPointersFromDNS is for a cluster that is known by name alone.

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"context"
+	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/namestatus"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
@@ -79,8 +80,20 @@ func (s *session) status(ctx context.Context, clusters []plan.Cluster) []Overvie
 	}
 	return parallel.Map(all, func(c *observed) Overview {
 		s.addPointers(ctx, c, viewOf[c])
+		if c.store == nil {
+			viewOf[c].offerTicket()
+		}
 		return *viewOf[c]
 	})
+}
+
+// offerTicket adds, where the fix is to apply a known value, the way for a user who may not write to DNS.
+func (o *Overview) offerTicket() {
+	for i, name := range o.Names {
+		if len(name.Expected) > 0 && strings.HasPrefix(name.Fix, "dnsctl apply ") {
+			o.Names[i].Fix += "\nif someone else writes the zone, dnsctl render -o zone prints the lines for them"
+		}
+	}
 }
 
 // Served is Status for plans that were just applied. A name is Live if resolvers get what the
