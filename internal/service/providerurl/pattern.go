@@ -46,7 +46,7 @@ func ParsePattern(text string) (Pattern, error) {
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		switch {
 		case !slices.ContainsFunc(candidates, func(f form) bool { return slices.Contains(f.options, name) }):
-			return Pattern{}, fmt.Errorf("%.20q is not an option", strings.ReplaceAll(name, wildcard, "*"))
+			return Pattern{}, unknownOption(strings.ReplaceAll(name, wildcard, "*"))
 		case name == "plugins":
 			options[name] = strings.Split(strings.Join(options[name], ","), ",")
 		case len(options[name]) > 1:

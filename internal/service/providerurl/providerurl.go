@@ -102,6 +102,14 @@ func split(text string) (scheme, place, query string) {
 	return strings.ToLower(scheme), place, query
 }
 
+// unknownOption shows no part of a long name: a secret in base64, given alone, reads as one.
+func unknownOption(name string) error {
+	if len(name) > 20 {
+		return errors.New("a long word after the ? is not an option")
+	}
+	return fmt.Errorf("%q is not an option", name)
+}
+
 func (f form) parse(place, query string) (URL, error) {
 	parsed := URL{Scheme: f.scheme, Options: map[string]string{}}
 	var err error
@@ -122,7 +130,7 @@ func (f form) parse(place, query string) (URL, error) {
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		switch {
 		case !slices.Contains(f.options, name):
-			return URL{}, fmt.Errorf("%.20q is not an option", name)
+			return URL{}, unknownOption(name)
 		case name == "plugins":
 			parsed.Plugins = strings.FieldsFunc(strings.Join(options[name], ","), func(r rune) bool { return r == ',' })
 		case len(options[name]) > 1:

@@ -23,3 +23,14 @@ func TestTheServerOfAnRFC2136URL(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretInPlaceOfAnOptionIsNotShown(t *testing.T) {
+	const url, want = "rfc2136://ns?c2VjcmV0IHNlY3JldCBzZQ==", "a long word after the ? is not an option"
+	_, urlErr := Parse(url)
+	_, patternErr := ParsePattern(url)
+	for _, err := range []error{urlErr, patternErr} {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "c2Vj") {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
