@@ -19,6 +19,7 @@ options {
 	dnssec-validation no;
 	notify no;
 	allow-transfer { %s; };
+	empty-zones-enable %t;
 };
 `
 
@@ -30,7 +31,8 @@ func StartBIND(t T, dir string, opts PrimaryOptions) *Primary {
 	if opts.NoTransfer {
 		transfer = "none"
 	}
-	config := fmt.Sprintf(bindConfig, p.KeyFile, dir, p.port, p.host, transfer)
+	config := fmt.Sprintf(bindConfig, p.KeyFile, dir, p.port, p.host, transfer, opts.EmptyZones)
+	var zones, copies string
 	for zone := range opts.Zones {
 		grant := fmt.Sprintf("update-policy { grant %s subdomain %q ANY; };", KeyName, cmp.Or(opts.Grant, zone))
 		settings := "type primary; " + cmp.Or(opts.ZoneOptions, grant)
@@ -40,8 +42,16 @@ func StartBIND(t T, dir string, opts PrimaryOptions) *Primary {
 		if opts.Signed {
 			settings += " dnssec-policy default;"
 		}
-		config += fmt.Sprintf("zone %q { file %q; %s };\n", zone, p.zoneFile(zone), settings)
+		zones += fmt.Sprintf("zone %q { file %q; %s };\n", zone, p.zoneFile(zone), settings)
+		if opts.OtherView {
+			WriteFile(t, p.zoneFile(zone)+".copy", opts.Zones[zone])
+			copies += fmt.Sprintf("zone %q { file %q; type primary; };\n", zone, p.zoneFile(zone)+".copy")
+		}
 	}
+	if opts.OtherView {
+		zones = fmt.Sprintf("view keyed { match-clients { key %s; };\n%s};\nview other {\n%s};\n", KeyName, zones, copies)
+	}
+	config += zones
 	path := filepath.Join(dir, "named.conf")
 	WriteFile(t, path, config)
 	p.start(t, opts, "named", "-g", "-4", "-n", "1", "-c", path)

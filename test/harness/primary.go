@@ -30,6 +30,10 @@ type PrimaryOptions struct {
 	SecondaryOf *Primary
 	// ZoneOptions are further lines for each zone, in BIND's configuration. They replace the key's right to update.
 	ZoneOptions string
+	// EmptyZones has BIND make up its built-in empty zones, as it does where it is also a resolver.
+	EmptyZones bool
+	// OtherView has BIND give the zones only to the key. All other requests get them from a view of their own.
+	OtherView bool
 }
 
 // Primary is a running BIND, Knot or PowerDNS.

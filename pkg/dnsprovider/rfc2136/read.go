@@ -29,7 +29,7 @@ func (p *Provider) Scan(ctx context.Context, zone dnsprovider.Zone, names []stri
 		return nil, nil, err
 	}
 	defer s.end()
-	nodes, err := s.read(ctx, names)
+	nodes, err := s.readOneVersion(ctx, names)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,6 +45,35 @@ func glimpseOf(nodes []*node) dnsprovider.Glimpse {
 		return slices.ContainsFunc(dnsname.PathBelow(name, ""), func(above string) bool { return isAbsent[above] })
 	}
 	return dnsprovider.Glimpse{EmptyNonTerminals: namesOf(withStanding(nodes, empty)), Covers: covers, CoversAllUnder: covers}
+}
+
+// maxReads bounds the cost where the names never stop changing. Writes are conditional all the same.
+const maxReads = 4
+
+// readOneVersion reads again if an update may have landed between two queries. That could show a
+// cluster's inventory from before it and the records from after, which would seem another's.
+func (s *session) readOneVersion(ctx context.Context, names []string) ([]*node, error) {
+	var last []dnsprovider.RecordSet
+	for count := 1; ; count++ {
+		nodes, err := s.read(ctx, names)
+		if err != nil {
+			return nil, err
+		}
+		// In a busy zone the serial never rests, so two reads that agree count too.
+		sets := setsOf(s.zone, recordsIn(nodes))
+		if count == maxReads || count > 1 && areSame(sets, last) {
+			return nodes, nil
+		}
+		q := question{s.zone, dns.TypeSOA}
+		replies, err := s.ask(ctx, []question{q})
+		if err != nil {
+			return nil, err
+		}
+		if soa := soaIn(replies[q], s.zone); soa != nil && soa.Serial == s.soa.Serial {
+			return nodes, nil
+		}
+		last = sets
+	}
 }
 
 // read returns a node for each name in the zone, with the records that are stored there.

@@ -3,6 +3,8 @@ package rfc2136
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/miekg/dns"
 
@@ -30,6 +32,14 @@ func ownerOf(rr dns.RR) string { return dnsname.Canonical(rr.Header().Name) }
 
 func typeOf(rr dns.RR) uint16 { return rr.Header().Rrtype }
 
+// typeCalled also knows names such as TYPE65300, which a set of an unknown type is read with.
+func typeCalled(name string) uint16 {
+	if number, err := strconv.ParseUint(strings.TrimPrefix(name, "TYPE"), 10, 16); err == nil {
+		return uint16(number)
+	}
+	return dns.StringToType[name]
+}
+
 // recordsAt returns those of one name and type. TypeANY stands for all but the signer's.
 func recordsAt(records []dns.RR, name string, rrtype uint16) []dns.RR {
 	return lists.Filter(records, func(rr dns.RR) bool {
@@ -51,10 +61,27 @@ func setsOf(zone string, records []dns.RR) []dnsprovider.RecordSet {
 		return dnsprovider.RecordSet{
 			Name: key.Name, Type: key.Type,
 			TTL:      slices.Min(lists.Map(same, func(rr dns.RR) uint32 { return rr.Header().Ttl })),
-			Values:   lists.SortedSet(lists.Map(same, rdata.Value)),
+			Values:   lists.SortedSet(lists.Map(same, valueOf)),
 			ReadOnly: whyReadOnly(zone, key),
 		}
 	})
+}
+
+// valueOf gives a record of an unknown type as RFC 3597 writes it.
+func valueOf(rr dns.RR) string {
+	if unknown, ok := rr.(*dns.RFC3597); ok {
+		return strings.TrimSpace(fmt.Sprintf(`\# %d %s`, len(unknown.Rdata)/2, unknown.Rdata))
+	}
+	return rdata.Value(rr)
+}
+
+// areSame ignores the order, which a server may change from one answer to the next.
+func areSame(a, b []dnsprovider.RecordSet) bool {
+	byKey := map[rrset.Key]*dnsprovider.RecordSet{}
+	for _, set := range a {
+		byKey[rrset.KeyOf(&set)] = &set
+	}
+	return len(a) == len(b) && !slices.ContainsFunc(b, func(set dnsprovider.RecordSet) bool { return !set.Equal(byKey[rrset.KeyOf(&set)]) })
 }
 
 // whyReadOnly is for the sets whose deletion a server acknowledges and ignores.
@@ -67,7 +94,7 @@ func whyReadOnly(zone string, key rrset.Key) string {
 
 // setAt returns the set of this name and type among the records, or nil.
 func setAt(records []dns.RR, key rrset.Key) *dnsprovider.RecordSet {
-	sets := setsOf("", recordsAt(records, key.Name, dns.StringToType[key.Type]))
+	sets := setsOf("", recordsAt(records, key.Name, typeCalled(key.Type)))
 	if len(sets) == 0 {
 		return nil
 	}

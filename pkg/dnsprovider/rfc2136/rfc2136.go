@@ -45,6 +45,7 @@ var _ interface {
 	dnsprovider.Scanner
 	dnsprovider.Browser
 	dnsprovider.Locator
+	dnsprovider.ServingReviewer
 } = (*Provider)(nil)
 
 // New reads the key. It makes no request.

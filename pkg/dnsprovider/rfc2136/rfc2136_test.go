@@ -58,17 +58,63 @@ func TestReadsCostAboutAQueryAName(t *testing.T) {
 		sets   int
 		counts string
 	}{
-		{"free names", nil, 0, "302 queries, 0 tests, 0 writes"},
-		{"names in use", lines, 300, "304 queries, 0 tests, 0 writes"},
-		{"names in use beside a wildcard", append(slices.Clone(lines), "*.c1 A 192.0.2.9"), 300, "304 queries, 0 tests, 0 writes"},
-		{"names that a wildcard answers for", []string{"* A 192.0.2.1"}, 0, "304 queries, 1 tests, 0 writes"},
-		{"one that equals the wildcard", []string{"*.c1 A 192.0.2.1", lines[0]}, 1, "304 queries, 19 tests, 0 writes"},
-		{"free names below a cut", []string{"c1 NS ns1.example.net."}, 0, "302 queries, 1 tests, 0 writes"},
+		{"free names", nil, 0, "303 queries, 0 tests, 0 writes"},
+		{"names in use", lines, 300, "305 queries, 0 tests, 0 writes"},
+		{"names in use beside a wildcard", append(slices.Clone(lines), "*.c1 A 192.0.2.9"), 300, "305 queries, 0 tests, 0 writes"},
+		{"names that a wildcard answers for", []string{"* A 192.0.2.1"}, 0, "305 queries, 1 tests, 0 writes"},
+		{"one that equals the wildcard", []string{"*.c1 A 192.0.2.1", lines[0]}, 1, "305 queries, 19 tests, 0 writes"},
+		{"free names below a cut", []string{"c1 NS ns1.example.net."}, 0, "303 queries, 1 tests, 0 writes"},
 	} {
 		server := &fake{}
 		sets, err := server.start(t, c.lines...).Get(t.Context(), zone, names)
 		if err != nil || len(sets) != c.sets || server.counts() != c.counts {
 			t.Errorf("%s: %d sets, %v, by %s; want %d by %s", c.what, len(sets), err, server.counts(), c.sets, c.counts)
+		}
+	}
+}
+
+func TestAReadShowsOneVersionOfTheZone(t *testing.T) {
+	for _, c := range []struct {
+		what string
+		// adds is what another writer adds after the server's nth answer for a.
+		adds        func(nth int) []string
+		sets, reads int
+	}{
+		{"a quiet zone", func(int) []string { return nil }, 0, 1},
+		{"an update between two queries", func(nth int) []string { return map[int][]string{1: {"a TXT x", "b TXT x"}}[nth] }, 2, 2},
+		{"other names keep changing", func(nth int) []string { return []string{fmt.Sprint("other TXT ", nth)} }, 0, 2},
+		{"these keep changing", func(nth int) []string { return []string{fmt.Sprint("b TXT ", nth)} }, 1, maxReads},
+	} {
+		server, reads := &fake{}, 0
+		server.deliver = func(request, _ *dns.Msg) bool {
+			if request.Question[0].Name == "a."+apex {
+				reads++
+				if lines := c.adds(reads); lines != nil {
+					server.add(lines...)
+				}
+			}
+			return true
+		}
+		sets, err := server.start(t).Get(t.Context(), zone, []string{"a.example.com", "b.example.com"})
+		server.mu.Lock()
+		if err != nil || len(sets) != c.sets || reads != c.reads {
+			t.Errorf("%s: %v, %v, by %d reads; want %d sets by %d", c.what, sets, err, reads, c.sets, c.reads)
+		}
+		server.mu.Unlock()
+	}
+}
+
+func TestASetOfAnUnknownTypeCanBeReadDeletedAndPutBack(t *testing.T) {
+	p, unknown := (&fake{}).start(t, `api TYPE40000 \# 2 00ff`), set("api", "TYPE40000", `\# 2 00ff`)
+	if sets := must(p.Get(t.Context(), zone, []string{unknown.Name})); len(sets) != 1 || !sets[0].Equal(unknown) {
+		t.Errorf("got %v", sets)
+	}
+	for _, step := range []struct {
+		change dnsprovider.Change
+		left   string
+	}{{dnsprovider.Change{Old: unknown}, ""}, {dnsprovider.Change{New: unknown}, "TYPE40000"}} {
+		if err := apply(t, p, step.change); err != nil || typesAtAPI(t, p) != step.left {
+			t.Errorf("%v, and it leaves %q; want %q", err, typesAtAPI(t, p), step.left)
 		}
 	}
 }
@@ -230,6 +276,7 @@ func TestWhatIsRefusedBeforeAnyRequest(t *testing.T) {
 	p := server.start(t)
 	for want, change := range map[string]dnsprovider.Change{
 		"101 values":      {New: set("api", "A", many...)},
+		"letter case":     {New: set("text", "TXT", "Abc", "abc")},
 		"is an alias":     {New: &dnsprovider.RecordSet{Name: "api.example.com", Type: "A", Alias: &dnsprovider.Alias{}}},
 		"has room for":    {Old: half, New: half},
 		"not in the zone": {New: &dnsprovider.RecordSet{Name: "example.net", Type: "TXT", Values: []string{"x"}}},

@@ -3,6 +3,7 @@ package rfc2136
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/miekg/dns"
 
@@ -32,6 +33,10 @@ func (*Provider) Check(changes []dnsprovider.Change) error {
 			return fmt.Errorf("%s %s is an alias, which only Route 53 can hold", set.Name, set.Type)
 		case change.New != nil && len(set.Values) > maxValues:
 			return fmt.Errorf("%s %s has %d values, and BIND takes %d in a set", set.Name, set.Type, len(set.Values), maxValues)
+		case change.New != nil && len(lists.SortedSet(lists.Map(set.Values, strings.ToLower))) < len(lists.SortedSet(set.Values)):
+			// No prerequisite is ever met by such a set there.
+			return fmt.Errorf("%s %s has values that differ only in letter case, and PowerDNS could never change or delete it",
+				set.Name, set.Type)
 		}
 	}
 	for _, e := range edits {
@@ -100,7 +105,7 @@ func (e *edit) checkStored() error {
 	}
 	// Knot and BIND would drop one of the two, and make the rest of the update.
 	left := lists.Filter(e.stored, func(rr dns.RR) bool {
-		isItsSet := func(old *dnsprovider.RecordSet) bool { return dns.StringToType[old.Type] == typeOf(rr) }
+		isItsSet := func(old *dnsprovider.RecordSet) bool { return typeCalled(old.Type) == typeOf(rr) }
 		return !slices.ContainsFunc(e.sets(oldOf), isItsSet)
 	})
 	if e.getsCNAME() && len(left)+len(e.sets(newOf)) > 1 {
@@ -132,7 +137,7 @@ func updateOf(zone string, edits []*edit) (*dns.Msg, error) {
 func (e *edit) require(update *dns.Msg) {
 	var absentTypes []uint16
 	for _, change := range e.changes {
-		rrtype := dns.StringToType[change.Set().Type]
+		rrtype := typeCalled(change.Set().Type)
 		if change.Old == nil {
 			absentTypes = append(absentTypes, rrtype)
 		} else {
@@ -166,7 +171,7 @@ func (e *edit) remove(update *dns.Msg) {
 		// Adding a CNAME replaces the old one.
 	default:
 		for _, old := range e.sets(oldOf) {
-			update.RemoveRRset(bare(old.Name, dns.StringToType[old.Type]))
+			update.RemoveRRset(bare(old.Name, typeCalled(old.Type)))
 		}
 	}
 }

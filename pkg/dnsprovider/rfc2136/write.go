@@ -155,7 +155,8 @@ func (s *session) readBack(ctx context.Context, changes []dnsprovider.Change) er
 		if len(changes) == 0 {
 			return false, nil
 		}
-		return true, fmt.Errorf("%w: %s %s is not as it was sent to %s; the server's log says why, such as a limit in the key's grant",
+		return true, fmt.Errorf("%w: %s %s is not as it was sent to %s; the server's log says why, such as a limit in the key's grant, "+
+			"or another writer that undid it at once",
 			delivery.ErrPartial, changes[0].Set().Name, changes[0].Set().Type, s.server)
 	})
 }

@@ -43,6 +43,9 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 	if isFromSecondary(reply, name) {
 		zone.ReadOnly = s.secondaryAdvice(soaIn(reply, name))
 	}
+	if isBuiltIn(soaIn(reply, name)) {
+		zone.Unusable = builtIn
+	}
 	if query.ID != "" {
 		servers := question{name, dns.TypeNS}
 		replies, err := s.ask(ctx, []question{servers})
@@ -88,6 +91,14 @@ func hasOption[T dns.EDNS0](reply *dns.Msg, matches func(T) bool) bool {
 func isFromSecondary(reply *dns.Msg, zone string) bool {
 	soa := soaIn(reply, zone)
 	return soa != nil && hasOption(reply, func(left *dns.EDNS0_EXPIRE) bool { return !left.Empty && left.Expire < soa.Expire })
+}
+
+const builtIn = "one of BIND's built-in empty zones"
+
+// isBuiltIn tells the zones that a BIND with recursion makes up for private addresses and home.arpa
+// (RFC 6303). Options can change the names in their SOA record, but not its numbers.
+func isBuiltIn(soa *dns.SOA) bool {
+	return [...]uint32{soa.Serial, soa.Refresh, soa.Retry, soa.Expire, soa.Minttl} == [...]uint32{0, 28800, 7200, 604800, 86400}
 }
 
 // confirmAbsence returns nil if a reply without the SOA record means that the server has no such zone.

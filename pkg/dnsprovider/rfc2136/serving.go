@@ -1,0 +1,51 @@
+package rfc2136
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// ReviewServing implements dnsprovider.ServingReviewer. A server answers from the longest zone that it
+// has for a name, whether or not an NS set leads there.
+func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQuery) (dnsprovider.ServingReview, error) {
+	var review dnsprovider.ServingReview
+	if query.IsDeleted || query.Zone.ID == "" {
+		return review, nil
+	}
+	s, err := p.begin(ctx, query.Zone.Name)
+	if err != nil {
+		return review, err
+	}
+	defer s.end()
+	paths := lists.Map(query.Sets, func(set dnsprovider.RecordSet) []string { return dnsname.PathBelow(set.Name, s.zone) })
+	replies, err := s.ask(ctx, questionsFor(lists.SortedSet(slices.Concat(paths...)), dns.TypeSOA))
+	if err != nil {
+		return review, err
+	}
+	soaOf := func(name string) *dns.SOA { return soaIn(replies[question{name, dns.TypeSOA}], name) }
+	for i, set := range query.Sets {
+		if at := slices.IndexFunc(paths[i], func(name string) bool { return soaOf(name) != nil }); at >= 0 {
+			review.Hidden = append(review.Hidden, s.hiddenBy(soaOf(paths[i][at]), set))
+		}
+	}
+	return review, nil
+}
+
+func (s *session) hiddenBy(soa *dns.SOA, set dnsprovider.RecordSet) dnsprovider.Obstacle {
+	other := ownerOf(soa)
+	fix := fmt.Sprintf("keep these names in that zone (--dns-zone %s), or remove it from the server", other)
+	if isBuiltIn(soa) {
+		fix = fmt.Sprintf(`it is %s; add disable-empty-zone "%s"; to the options in named.conf`, builtIn, other)
+	}
+	return dnsprovider.Obstacle{
+		Name: set.Name, Type: set.Type, Fix: fix,
+		Message: fmt.Sprintf("the server %s answers from its zone %s, so records for that in %s would be hidden", s.server, other, s.zone),
+	}
+}
