@@ -215,6 +215,33 @@ ns.cut A 192.0.2.53`)
 	})
 }
 
+func TestE2ERFC2136WritesCNAMEsUnderKnotsGrantByType(t *testing.T) {
+	// Only in a signed zone is a whole name deleted.
+	for types, isSigned := range map[string]bool{"A, CNAME, TXT": false, "A, CNAME, TXT, ANY": true} {
+		primary := harness.StartKnot(t, t.TempDir(), harness.PrimaryOptions{Zones: exampleWith(""), Signed: isSigned, KnotTypes: types})
+		provider := providerFor(primary)
+		address, first, second := exampleSet("api", "A", "192.0.2.1"), exampleSet("api", "CNAME", "a.example.net"),
+			exampleSet("api", "CNAME", "b.example.net")
+		second.TTL = 30
+		longer := *second
+		longer.TTL = 300
+		for _, step := range []struct {
+			changes []dnsprovider.Change
+			want    string
+		}{
+			{[]dnsprovider.Change{{New: address}}, "api 60 A 192.0.2.1"},
+			{[]dnsprovider.Change{{Old: address}, {New: first}}, "api 60 CNAME a.example.net"},
+			{[]dnsprovider.Change{{Old: first, New: second}}, "api 30 CNAME b.example.net"},
+			{[]dnsprovider.Change{{Old: second, New: &longer}}, "api 300 CNAME b.example.net"},
+		} {
+			if _, err := provider.Apply(t.Context(), exampleZone, step.changes); err != nil {
+				t.Fatalf("%s, to %s: %v", types, step.want, err)
+			}
+			requireStored(t, provider, "api", step.want)
+		}
+	}
+}
+
 func TestE2ERFC2136TakesTheLargestBatchThatCheckPasses(t *testing.T) {
 	onEachPrimary(t, func(t *testing.T, server primaryKind) {
 		provider := providerFor(server.start(t, t.TempDir(), harness.PrimaryOptions{Zones: exampleWith("")}))

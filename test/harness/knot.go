@@ -41,6 +41,9 @@ func StartKnot(t T, dir string, opts PrimaryOptions) *Primary {
 	if opts.Grant != "" {
 		config += fmt.Sprintf("    update-owner: name\n    update-owner-match: sub-or-equal\n    update-owner-name: %s.\n", opts.Grant)
 	}
+	if opts.KnotTypes != "" {
+		config += fmt.Sprintf("    update-type: [%s]\n", opts.KnotTypes)
+	}
 	switch {
 	case opts.SecondaryOf != nil:
 		settings += "    acl: transfer\n"

@@ -26,6 +26,8 @@ type PrimaryOptions struct {
 	Signed, NoTransfer bool
 	// Grant, if set, is the only name at and under which the key may write. PowerDNS has no such setting.
 	Grant string
+	// KnotTypes, if set, are the only types that Knot lets the key write, such as "A, TXT".
+	KnotTypes string
 	// SecondaryOf makes the server a secondary of that one, with the same key. The zones' files are then not used.
 	SecondaryOf *Primary
 	// ZoneOptions are further lines for each zone, in BIND's configuration. They replace the key's right to update.

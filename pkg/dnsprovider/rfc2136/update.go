@@ -92,6 +92,13 @@ func (e *edit) deletes(recordType string) bool {
 	return slices.ContainsFunc(e.changes, func(c dnsprovider.Change) bool { return c.New == nil && c.Old.Type == recordType })
 }
 
+// retargets reports whether a CNAME gets another target, and not just another TTL.
+func (e *edit) retargets() bool {
+	return slices.ContainsFunc(e.changes, func(c dnsprovider.Change) bool {
+		return c.Old != nil && c.New != nil && isCNAME(c.New) && !slices.Equal(c.Old.Values, c.New.Values)
+	})
+}
+
 // turnsIntoCNAME reports whether a CNAME takes the place of other sets.
 func (e *edit) turnsIntoCNAME() bool { return e.getsCNAME() && !e.hadCNAME() && len(e.sets(oldOf)) > 0 }
 
@@ -167,7 +174,7 @@ func (e *edit) remove(update *dns.Msg) {
 	switch {
 	case e.clearsName:
 		update.RemoveName(bare(e.name(), dns.TypeANY))
-	case e.hadCNAME() && e.getsCNAME():
+	case e.retargets():
 		// Adding a CNAME replaces the old one.
 	default:
 		for _, old := range e.sets(oldOf) {

@@ -79,13 +79,17 @@ func (s *session) prepare(ctx context.Context, edits []*edit) (*dns.Msg, error) 
 		if err := e.checkStored(); err != nil {
 			return nil, err
 		}
-		// In a signed zone, Knot drops a CNAME if the signatures of the sets that it replaces are still there.
-		e.clearsName = !s.showsAllTypes && e.getsCNAME() && len(e.stored) > 0
+	}
+	if s.showsAllTypes {
+		return updateOf(s.zone, edits)
+	}
+	if err := s.clearSigned(ctx, edits); err != nil {
+		return nil, err
 	}
 
-	// Beside a CNAME there is nothing. Any other name is cleared only if all its sets have been read.
-	clearing := lists.Filter(edits, func(e *edit) bool { return e.clearsName && e.turnsIntoCNAME() })
-	for _, e := range clearing {
+	// A set that was not read would be cleared with the name, or make the server drop the CNAME.
+	turning := lists.Filter(edits, (*edit).turnsIntoCNAME)
+	for _, e := range turning {
 		hasMore, err := s.hasUnseenType(ctx, &node{name: e.name(), records: e.stored})
 		if err != nil {
 			return nil, err
@@ -95,11 +99,23 @@ func (s *session) prepare(ctx context.Context, edits []*edit) (*dns.Msg, error) 
 		}
 	}
 	update, err := updateOf(s.zone, edits)
-	if err == nil && len(clearing) > 0 {
+	if err == nil && len(turning) > 0 {
 		// The SOA record is from before the read, so no set can have been added since.
 		update.Used([]dns.RR{dns.Copy(s.soa)})
 	}
 	return update, err
+}
+
+// clearSigned marks the names to delete as a whole: Knot drops a CNAME if the signatures of the sets that
+// it replaces are still there. No other name is marked, since a grant by type does not cover that.
+func (s *session) clearSigned(ctx context.Context, edits []*edit) error {
+	edits = lists.Filter(edits, func(e *edit) bool { return e.getsCNAME() && len(e.stored) > 0 && !e.retargets() })
+	nodes := lists.Map(edits, func(e *edit) *node { return &node{name: e.name()} })
+	signed, err := s.failing(ctx, nodes, func(test *dns.Msg, n *node) { test.RRsetNotUsed(bare(n.name, dns.TypeRRSIG, dns.TypeNSEC)) })
+	for i, e := range edits {
+		e.clearsName = signed[nodes[i]]
+	}
+	return err
 }
 
 // unseenSet is a conflict only if the set may be new, since reading again would not show one of a rare type.
