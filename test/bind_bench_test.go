@@ -93,7 +93,9 @@ func BenchmarkBIND(b *testing.B) {
 		cli.Exits(0, "plan", "-f", "ocp", "--detailed-exitcode")
 		nsupdate("delete")
 	}
-	median := func(times []time.Duration) float64 { return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() * 1000 }
+	median := func(times []time.Duration) float64 {
+		return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() * 1000
+	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(ours), "dnsctl-ms")
 	b.ReportMetric(median(theirs), "nsupdate-ms")

@@ -81,7 +81,8 @@ func areSame(a, b []dnsprovider.RecordSet) bool {
 	for _, set := range a {
 		byKey[rrset.KeyOf(&set)] = &set
 	}
-	return len(a) == len(b) && !slices.ContainsFunc(b, func(set dnsprovider.RecordSet) bool { return !set.Equal(byKey[rrset.KeyOf(&set)]) })
+	differs := func(set dnsprovider.RecordSet) bool { return !set.Equal(byKey[rrset.KeyOf(&set)]) }
+	return len(a) == len(b) && !slices.ContainsFunc(b, differs)
 }
 
 // whyReadOnly is for the sets whose deletion a server acknowledges and ignores.
