@@ -109,7 +109,7 @@ func (r *changeRun) applyPending(ctx context.Context, plans []*plan.Plan) bool {
 		r.showWarnings(p)
 		switch {
 		case p.Err != nil && before[i].Err == nil:
-			r.fail(p.Spec.Name, p.Err)
+			r.fail(p.Spec.Name, errorOf(p))
 		case len(p.Conflicts) > len(before[i].Conflicts):
 			r.printPlan(out, &later)
 		case len(later.Changes) > 0:
@@ -125,7 +125,7 @@ func (r *changeRun) show(plans []*plan.Plan) {
 	r.isFleet = r.isFleet || len(plans) == 0 || isFleet(plans, func(p *plan.Plan) string { return p.Spec.Name })
 	for _, p := range plans {
 		if p.Err != nil {
-			r.fail(p.Spec.Name, p.Err)
+			r.fail(p.Spec.Name, errorOf(p))
 		} else {
 			r.showWarnings(p)
 		}
@@ -223,7 +223,7 @@ func (r *changeRun) showApplied(p *plan.Plan, wasPlannedAgain bool) {
 		})
 	}
 	if p.Err != nil {
-		r.fail(p.Spec.Name, p.Err)
+		r.fail(p.Spec.Name, errorOf(p))
 	} else if len(p.Conflicts) == 0 && !p.IsParted() {
 		printOutcome(r.text(), p)
 	}

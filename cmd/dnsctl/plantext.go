@@ -190,6 +190,14 @@ func subjectOf(p *plan.Plan) string {
 	return p.Spec.Name
 }
 
+// errorOf says so if a plan's error stops only a reverse zone, as the cluster's other records may have changed.
+func errorOf(p *plan.Plan) error {
+	if p.Forward() != nil && p.Zone.Name != "" {
+		return fmt.Errorf("in %s: %w", p.Zone.Name, p.Err)
+	}
+	return p.Err
+}
+
 func printOutcome(out *stream, p *plan.Plan) {
 	text := " " + subjectOf(p) + ": " + tallyOf(shownChanges(p)).done()
 	if len(p.Pending) > 0 {

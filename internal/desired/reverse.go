@@ -26,6 +26,13 @@ func (s State) InReverseZone(zone dnsprovider.Zone, isForwardPrivate bool) State
 	}
 }
 
+// IsNamesakes reports whether a reverse zone's inventory is that of another cluster with this one's name, such as
+// a prod in another zone. A name that both forward zones hold is that of one cluster, which has moved.
+func (s State) IsNamesakes(inv inventory.Inventory) bool {
+	hasMoved := dnsname.Within(s.Cluster, s.Forward) && dnsname.Within(s.Cluster, inv.Forward)
+	return s.Forward != "" && inv.Forward != "" && s.Forward != inv.Forward && !hasMoved
+}
+
 // MovedTo returns a PTR set at the name that its address's CNAME leads to (RFC 2317).
 func (s Set) MovedTo(name string) Set {
 	data := *s.Data

@@ -31,8 +31,8 @@ type State struct {
 	Pointers []Set
 	// KeepsPointersTo has the names whose PTR records stay as they are, since it is not known where they belong.
 	KeepsPointersTo []string
-	// Horizon is set only in a reverse zone, as in the inventory.
-	Horizon string
+	// Horizon and Forward are set only in a reverse zone, as in the inventory.
+	Horizon, Forward string
 	// ReverseZones are those that a forward zone's inventory is to list, and LeftZones those that it otherwise drops.
 	ReverseZones, LeftZones []inventory.Zone
 	// Adoptions has, for each set that the spec asks to take over, the values that it may hold.

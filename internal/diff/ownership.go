@@ -92,6 +92,10 @@ func (c *clusterDraft) decodeInventory(set *dnsprovider.RecordSet) {
 		c.mayReplaceInventory(set, fmt.Sprintf("the inventory has the right name, but %v", err), "rename one of the two; or, ")
 	case err != nil:
 		c.mayReplaceInventory(set, fmt.Sprintf("the inventory is mangled: %v", err), "")
+	case c.IsNamesakes(inv):
+		c.found = inv
+		c.mayReplaceInventory(set, "the inventory is that of another cluster of this name, which is in the zone "+inv.Forward,
+			"rename one of the two; or, if this is that cluster, ")
 	case inv.Owner != c.Owner:
 		c.found = inv
 		c.mayReplaceInventory(set,
@@ -125,7 +129,10 @@ func (c *clusterDraft) closeInventory(changesRecords bool) []Change {
 	} else {
 		c.dropSpentClaims()
 	}
-	listsTheSame := maps.Equal(c.claims, c.found.Claims) && slices.Equal(next.Zones, c.found.Zones)
+	if !c.Partial && !c.zone.Remove {
+		next.Forward = c.Forward
+	}
+	listsTheSame := maps.Equal(c.claims, c.found.Claims) && slices.Equal(next.Zones, c.found.Zones) && next.Forward == c.found.Forward
 	switch {
 	case c.needsNoInventory(next, change.Before != nil):
 	case listsTheSame && !changesRecords && !c.replacesInventory:

@@ -46,6 +46,9 @@ func (inv Inventory) Encode(name, cluster string) *dnsprovider.RecordSet {
 	if inv.Horizon != "" {
 		header += " horizon=" + inv.Horizon
 	}
+	if inv.Forward != "" {
+		header += " forward=" + inv.Forward
+	}
 	origin := cmp.Or(zone, cluster)
 	values := slices.Concat([]string{header}, inv.unknown, pack("zones=", lists.Map(inv.Zones, Zone.String)),
 		pack("sets=", inv.items(false, origin)), pack("handover=", inv.items(true, origin)))
@@ -55,7 +58,7 @@ func (inv Inventory) Encode(name, cluster string) *dnsprovider.RecordSet {
 // version is the first if that can be, so that an earlier release can work on the cluster too.
 func (inv Inventory) version(qualifier string) int {
 	hasPointers := slices.ContainsFunc(rrset.SortedKeys(inv.Claims), func(key rrset.Key) bool { return key.Type == "PTR" })
-	if qualifier != "" || len(inv.Zones) > 0 || inv.Horizon != "" || hasPointers {
+	if qualifier != "" || len(inv.Zones) > 0 || inv.Horizon != "" || inv.Forward != "" || hasPointers {
 		return latestVersion
 	}
 	return firstVersion
@@ -146,7 +149,7 @@ func Decode(set *dnsprovider.RecordSet, cluster string) (Inventory, error) {
 				return Inventory{}, err
 			}
 		case slices.Contains([]string{"v", "owner", "created", "serial", "count"}, key),
-			isLatest && (key == "cluster" || key == "horizon"):
+			isLatest && (key == "cluster" || key == "horizon" || key == "forward"):
 			if _, repeated := header[key]; repeated {
 				return Inventory{}, fmt.Errorf("it has two values for %s", key)
 			}
@@ -181,7 +184,8 @@ func (inv *Inventory) readHeader(header map[string]string) error {
 	if header["count"] != strconv.Itoa(len(inv.Claims)) {
 		return fmt.Errorf("it lists %d sets, but its count is %.10q", len(inv.Claims), header["count"])
 	}
-	inv.Owner, inv.Created, inv.Serial, inv.Horizon = owner, header["created"], serial, header["horizon"]
+	inv.Owner, inv.Created, inv.Serial = owner, header["created"], serial
+	inv.Horizon, inv.Forward = header["horizon"], header["forward"]
 	return nil
 }
 

@@ -35,6 +35,8 @@ type Inventory struct {
 	// Horizon is, in a reverse zone's, whether the forward zone is "public" or "private". It tells apart
 	// the halves of a split horizon.
 	Horizon string
+	// Forward is, in a reverse zone's, the name of the forward zone. It tells apart two clusters such as prod.
+	Forward string
 	// unknown holds the words that a later release added.
 	unknown []string
 }

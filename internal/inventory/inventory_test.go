@@ -55,9 +55,10 @@ func TestFormatTwoOpensAndIsWrittenAgain(t *testing.T) {
 		set     *dnsprovider.RecordSet
 		zones   []Zone
 		horizon string
+		forward string
 	}{
-		"forward": {"_dnsctl.prod.example.com", address, zones, ""},
-		"reverse": {"_dnsctl.prod.2.0.192.in-addr.arpa", pointer, nil, "public"},
+		"forward": {"_dnsctl.prod.example.com", address, zones, "", ""},
+		"reverse": {"_dnsctl.prod.2.0.192.in-addr.arpa", pointer, nil, "public", "example.com"},
 	} {
 		content, err := os.ReadFile("testdata/inventory-v2-" + file + ".txt")
 		if err != nil {
@@ -66,7 +67,8 @@ func TestFormatTwoOpensAndIsWrittenAgain(t *testing.T) {
 		values := strings.Split(strings.TrimSpace(string(content)), "\n")
 		stored := &dnsprovider.RecordSet{Name: want.name, Type: "TXT", TTL: 60, Values: values}
 		inv, err := Decode(stored, ClusterOf(stored))
-		if err != nil || !inv.Holds(want.set) || !slices.Equal(inv.Zones, want.zones) || inv.Horizon != want.horizon {
+		if err != nil || !inv.Holds(want.set) || !slices.Equal(inv.Zones, want.zones) || inv.Horizon != want.horizon ||
+			inv.Forward != want.forward {
 			t.Errorf("%s: got %+v, %v", file, inv, err)
 		}
 		if again := inv.Encode(want.name, "prod"); !again.Equal(stored) {

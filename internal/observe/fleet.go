@@ -121,7 +121,7 @@ func Fleet(ctx context.Context, clusters []*Cluster, scope Scope) []*Group {
 
 	r.placePointers(ctx, Sound(clusters))
 	groups := r.readAll(ctx, clusters)
-	parallel.Each(groups, ParallelZones, func(g *Group) { r.findListedZones(ctx, g) })
+	r.findListedZones(ctx, groups)
 	// dnsctl neither creates nor deletes a reverse zone.
 	r.Teardown, r.Orphans = false, false
 	return append(groups, r.readAll(ctx, partsOf(clusters))...)

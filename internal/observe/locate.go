@@ -28,6 +28,12 @@ func (r *reader) locate(ctx context.Context, c *Cluster) error {
 	zone, err := choice.choose(ctx)
 	c.Missing = AsMissing(err)
 	switch {
+	case c.Missing != nil && r.Removal && !r.Teardown && c.hasNoLeadToItsZone():
+		c.Missing = nil
+		return &ZoneError{
+			Message: fmt.Sprintf("the name %s does not tell which zone has its records", c.State.Cluster),
+			Fix:     "name the zone with --dns-zone, or give the spec with -f; dnsctl list shows each zone's clusters",
+		}
 	case c.Missing != nil && r.Removal && !r.Teardown && c.Provider.Traits().FixedZones:
 		// No run can have deleted such a zone, so this is most likely the wrong server.
 		return err
@@ -55,6 +61,11 @@ func (r *reader) locate(ctx context.Context, c *Cluster) error {
 	}
 	c.State.Zone.Networks, err = networks()
 	return err
+}
+
+// hasNoLeadToItsZone is true of a cluster such as prod that is known by name alone. Its records may be in any zone.
+func (c *Cluster) hasNoLeadToItsZone() bool {
+	return c.Spec.NameOnly && !c.State.Zone.IsNamed() && dnsname.Parent(c.State.Cluster) == ""
 }
 
 // reviewChoice says why the zone may not be the one that the user means.

@@ -5,13 +5,11 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
-	"github.com/dnsctl/dnsctl/pkg/model"
 )
 
 // Owner is who wrote a set. At most one of its fields is filled.
@@ -21,8 +19,8 @@ type Owner struct {
 	ExternalDNS string
 }
 
-// Owners says who owns each of these sets, where a record in the zone shows it. Without scanning the
-// zone, it can find only these clusters, and one at or above the set's name.
+// Owners says who owns each of these sets, where a record in the zone shows it. Without scanning the zone, it
+// can find only these clusters, one at or above the set's name, and one at or above where a PTR set leads.
 func Owners(ctx context.Context, provider dnsprovider.Provider, zone Zone, keys []rrset.Key, known []string) (map[rrset.Key]Owner, error) {
 	var names []string
 	clusters := append([]string{zone.Name}, known...)
@@ -31,17 +29,15 @@ func Owners(ctx context.Context, provider dnsprovider.Provider, zone Zone, keys 
 		if !dnsname.IsReverse(zone.Name) {
 			clusters = append(clusters, dnsname.PathBelow(key.Name, zone.Name)...)
 		}
-	}
-	clusters = lists.SortedSet(clusters)
-	inventoryName := func(cluster string) string {
-		if dnsname.IsReverse(zone.Name) {
-			return inventory.QualifiedName(cluster, zone.Name)
+		if set := zone.Records.Get(key); set != nil && set.Type == "PTR" {
+			for _, host := range set.Values {
+				clusters = append(clusters, dnsname.PathBelow(host, "")...)
+			}
 		}
-		return model.InventoryName(cluster)
 	}
-	names = append(names, lists.Map(clusters, inventoryName)...)
+	inventories := lists.SortedSet(lists.Map(clusters, func(cluster string) string { return inventory.NameIn(cluster, zone.Name) }))
 	records := maps.Clone(zone.Records)
-	if err := fill(ctx, provider, zone.Zone, records, ownerNames(names)); err != nil {
+	if err := fill(ctx, provider, zone.Zone, records, ownerNames(append(names, inventories...))); err != nil {
 		return nil, err
 	}
 
@@ -49,8 +45,13 @@ func Owners(ctx context.Context, provider dnsprovider.Provider, zone Zone, keys 
 	for _, key := range keys {
 		owners[key] = Owner{ExternalDNS: externalDNSOwner(records, key)}
 	}
-	for _, cluster := range clusters {
-		inv := Zone{Records: records}.Inventory(desired.State{Cluster: cluster, InventoryName: inventoryName(cluster)})
+	for _, name := range inventories {
+		stored := records.Get(rrset.Key{Name: name, Type: "TXT"})
+		if stored == nil {
+			continue
+		}
+		cluster := inventory.ClusterOf(stored)
+		inv, _ := inventory.Decode(stored, cluster) // One that is mangled shows no owner.
 		for key := range inv.Claims {
 			if set := records.Get(key); set != nil && inv.Holds(set) {
 				owners[key] = Owner{Cluster: cluster}

@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,12 +9,10 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/inventory"
-	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-// This file gives a cluster a part for each of its reverse zones: those that its spec leads to, and
-// those that its inventory lists from earlier runs.
+// This file gives a cluster a part for each of its reverse zones.
 
 // PointerZones is what is known of where a cluster's PTR records are.
 type PointerZones struct {
@@ -61,9 +58,22 @@ func (c *Cluster) takePointers(pointers []*pointer, isRemoval bool) {
 	for _, p := range placed {
 		if p.isForward {
 			c.State.Sets = append(c.State.Sets, p.Set)
-		} else if c.Pointers.Err == nil {
+		} else if c.Pointers.Err == nil && (!isRemoval || !c.isOfAnotherZone(p.inventory)) {
 			part := c.partIn(c.reverseProvider(), p.zone)
 			part.State.Sets = append(part.State.Sets, p.Set)
+		}
+	}
+	if !isRemoval {
+		c.warnOfUnattachedParts()
+	}
+}
+
+func (c *Cluster) warnOfUnattachedParts() {
+	for _, part := range c.Pointers.Parts {
+		for _, network := range desired.Unattached(part.Zone.Networks, c.networksFor(part.Zone)) {
+			c.ChoiceWarnings = append(c.ChoiceWarnings, fmt.Sprintf(
+				"the reverse zone %s (%s) is not attached to %s, so the PTR records of %s in it do not resolve there",
+				part.Zone.Name, part.Zone.ID, network.ID, c.State.Cluster))
 		}
 	}
 }
@@ -78,10 +88,28 @@ func (c *Cluster) partIn(provider dnsprovider.Provider, zone dnsprovider.Zone) *
 	if !provider.Traits().Visibility {
 		zone.Private = c.isPrivate() || dnsname.IsPrivateReverse(zone.Name)
 	}
-	state := c.State.InReverseZone(zone, c.isPrivate())
-	part := &Cluster{State: state, Provider: provider, Cloud: c.Cloud, Spec: c.Spec, Zone: zone, Forward: c}
+	part := &Cluster{State: c.stateIn(zone), Provider: provider, Cloud: c.Cloud, Spec: c.Spec, Zone: zone, Forward: c}
 	c.Pointers.Parts = append(c.Pointers.Parts, part)
 	return part
+}
+
+func (c *Cluster) stateIn(reverse dnsprovider.Zone) desired.State {
+	state := c.State.InReverseZone(reverse, c.isPrivate())
+	state.Forward = c.Zone.Name
+	return state
+}
+
+// isOfAnotherZone reports whether a reverse zone's inventory was written for a cluster in another forward zone. That may
+// be this one since it moved, and clearing the zone that it left must not take its PTR records.
+func (c *Cluster) isOfAnotherZone(inv inventory.Inventory) bool {
+	switch {
+	case inv.Forward == "":
+		return false
+	case c.Zone.Name == "" || c.Provider.Traits().ImplicitZones && dnsname.Within(c.State.Cluster, c.Zone.Name):
+		// The zone is gone, or its name is a guess.
+		return !dnsname.Within(c.State.Anchor(), inv.Forward)
+	}
+	return inv.Forward != c.Zone.Name
 }
 
 // Listing returns a part's zone as the forward inventory lists it.
@@ -90,87 +118,6 @@ func (c *Cluster) Listing() inventory.Zone {
 		return inventory.Zone{Name: c.Zone.Name}
 	}
 	return inventory.Zone{Name: c.Zone.Name, Provider: c.Provider.Traits().Name}
-}
-
-// findListedZones follows the reading of a forward zone.
-func (r *reader) findListedZones(ctx context.Context, g *Group) {
-	for _, c := range Sound(g.Clusters) {
-		listed := g.Zone.Inventory(c.State).Zones
-		if c.State.Partial && !r.Removal && !r.Answers {
-			if len(listed) > 0 && len(c.State.In(desired.Write)) > 0 {
-				c.Warnings = append(c.Warnings,
-					c.State.Cluster+" has PTR records, which follow its addresses only in a run that has its spec")
-			}
-			continue
-		}
-		for _, zone := range listed {
-			if c.Pointers.Err == nil {
-				c.Pointers.Err = r.findListedZone(ctx, c, zone)
-			}
-		}
-	}
-}
-
-func (r *reader) findListedZone(ctx context.Context, c *Cluster, listed inventory.Zone) error {
-	provider := c.Provider
-	if listed.Provider != "" {
-		provider = c.reverseProvider()
-	}
-	// The cluster's own provider may be the same place by another URL, but only an inventory there shows that.
-	isSure := listed.Provider == "" || provider != c.Provider && provider.Traits().Name == listed.Provider
-	isKnown := isSure && slices.ContainsFunc(c.Pointers.Parts, func(part *Cluster) bool { return part.Listing() == listed })
-	var holding []dnsprovider.Zone
-	if !isKnown && (isSure || provider.Traits().Name == listed.Provider) {
-		var err error
-		holding, err = r.zonesWithInventory(ctx, c, provider, listed.Name)
-		if err != nil {
-			return fmt.Errorf("looking in the reverse zone %s: %w", listed.Name, err)
-		}
-	}
-	for _, zone := range holding {
-		c.partIn(provider, zone)
-	}
-
-	switch {
-	case isKnown || len(holding) > 0 || listed.Provider == "" || slices.Contains(r.Forget, listed.Name):
-	case isSure:
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s had PTR records in %s, and this %s has none of them; they may be at another",
-			c.State.Cluster, listed.Name, listed.Provider))
-	default:
-		c.Pointers.Unreached = append(c.Pointers.Unreached, finding.Finding{
-			Name: listed.Name, Reason: finding.NoReverseZone,
-			Message: "has PTR records of the cluster at another provider, of the kind " + listed.Provider,
-			Fix:     "name that with --reverse-provider URL; or, to leave them there and forget the zone: --adopt=" + listed.Name,
-		})
-		return nil
-	}
-	c.Pointers.Reached = append(c.Pointers.Reached, listed)
-	return nil
-}
-
-// zonesWithInventory returns the zones of this name in which the cluster has PTR records. Those of
-// the other half of a split horizon do not count, where the half is known.
-func (r *reader) zonesWithInventory(
-	ctx context.Context, c *Cluster, provider dnsprovider.Provider, name string,
-) ([]dnsprovider.Zone, error) {
-	zones, err := r.ask(ctx, provider, dnsprovider.ZoneQuery{Name: name})
-	if err != nil {
-		return nil, err
-	}
-	var holding []dnsprovider.Zone
-	for _, zone := range lists.Filter(zones, func(zone dnsprovider.Zone) bool { return zone.Unusable == "" }) {
-		state := c.State.InReverseZone(zone, c.isPrivate())
-		records, err := Records(ctx, provider, zone, ownerNames([]string{state.InventoryName}))
-		if err != nil {
-			return nil, err
-		}
-		horizon := Zone{Records: records}.Inventory(state).Horizon
-		isOtherHalf := horizon != "" && horizon != state.Horizon && (!state.Partial || c.Provider.Traits().Visibility)
-		if records.Get(state.InventoryKey()) != nil && !isOtherHalf {
-			holding = append(holding, zone)
-		}
-	}
-	return holding, nil
 }
 
 // partsOf drops the parts of a cluster whose reverse zones are not all known.

@@ -36,6 +36,8 @@ type pointer struct {
 	zone      dnsprovider.Zone
 	isForward bool
 	err       error
+	// inventory is what the zone has under the cluster's name.
+	inventory inventory.Inventory
 	// hasMoved is set while the name is one that has not been looked at yet.
 	hasMoved bool
 }
@@ -56,7 +58,9 @@ func (r *reader) placePointers(ctx context.Context, clusters []*Cluster) {
 			p.zone, p.err = r.chooseReverseZone(ctx, p.of, p.Name)
 			p.preferForwardZone()
 		})
-		r.followStoredAliases(ctx, lists.Filter(moving, func(p *pointer) bool { return p.err == nil && !p.isForward }))
+		placed := lists.Filter(moving, func(p *pointer) bool { return p.err == nil })
+		r.followStoredAliases(ctx, lists.Filter(placed, func(p *pointer) bool { return !p.isForward }))
+		followForwardAliases(ctx, lists.Filter(placed, func(p *pointer) bool { return p.isForward }))
 		parallel.Each(lists.Filter(moving, r.mayAskDNS), parallelLookups, func(p *pointer) { p.followServedAlias(ctx) })
 	}
 	for _, ofOneCluster := range lists.GroupBy(all, func(p *pointer) *Cluster { return p.of }) {
@@ -94,14 +98,22 @@ func (r *reader) chooseReverseZone(ctx context.Context, c *Cluster, name string)
 			best = zones
 		}
 	}
-	switch len(best) {
-	case 0:
+	usable := lists.Filter(best, isUsable)
+	switch {
+	case len(best) == 0:
 		return dnsprovider.Zone{}, missing
-	case 1:
-		return best[0], nil
+	case len(usable) == 0:
+		// It answers in the place of any shorter zone.
+		return dnsprovider.Zone{}, &ZoneError{
+			Message: fmt.Sprintf("the zone %s (%s) is %s, so no record would be served", best[0].Name, best[0].ID, best[0].Unusable),
+			Fix: "name the provider that the answers come from in spec.reverseProvider; " +
+				"or, if that zone is not on the cluster's network, list the network in spec.zone.networks",
+		}
+	case len(usable) == 1:
+		return usable[0], nil
 	}
 	return dnsprovider.Zone{}, &ZoneError{
-		Message: fmt.Sprintf("%d zones are called %s: %s", len(best), best[0].Name, listZones(best)),
+		Message: fmt.Sprintf("%d zones are called %s: %s", len(usable), usable[0].Name, listZones(usable)),
 		Fix:     "remove those that are not in use, or list the cluster's network in spec.zone.networks",
 	}
 }
@@ -115,11 +127,9 @@ func (r *reader) reverseZonesCalled(ctx context.Context, c *Cluster, name string
 	if err != nil {
 		return nil, err
 	}
-	_, hasNetworks := provider.(dnsprovider.NetworkAttacher)
-	networks := slices.Concat(c.State.Zone.Networks, c.State.RunsOn.Networks)
-	var usable []dnsprovider.Zone
-	for _, zone := range lists.Filter(zones, func(zone dnsprovider.Zone) bool { return zone.Unusable == "" }) {
-		if zone.Private && hasNetworks && len(networks) > 0 {
+	var seen []dnsprovider.Zone
+	for _, zone := range zones {
+		if networks := c.networksFor(zone); len(networks) > 0 {
 			zone, err = r.detail(ctx, provider, zone)
 			if err != nil {
 				return nil, err
@@ -128,9 +138,17 @@ func (r *reader) reverseZonesCalled(ctx context.Context, c *Cluster, name string
 				continue
 			}
 		}
-		usable = append(usable, zone)
+		seen = append(seen, zone)
 	}
-	return usable, nil
+	return seen, nil
+}
+
+// networksFor returns those on which a reverse zone should answer, if it is one that has networks.
+func (c *Cluster) networksFor(reverse dnsprovider.Zone) []dnsprovider.Network {
+	if _, hasNetworks := c.reverseProvider().(dnsprovider.NetworkAttacher); !hasNetworks || !reverse.Private {
+		return nil
+	}
+	return slices.Concat(c.State.Zone.Networks, c.State.RunsOn.Networks)
 }
 
 func (c *Cluster) isPrivate() bool { return c.Zone.Private || c.State.Zone.Private }
@@ -173,7 +191,27 @@ func (r *reader) followStoredAliases(ctx context.Context, pointers []*pointer) {
 		for _, p := range inOneZone {
 			p.err = err
 			if err == nil {
+				p.inventory = known.Inventory(p.of.stateIn(zone))
 				p.followStoredAlias(known.Records)
+			}
+		}
+	})
+}
+
+// followForwardAliases keeps nothing of what it reads, since a cluster's sets have to be read with its inventory.
+func followForwardAliases(ctx context.Context, pointers []*pointer) {
+	byZone := lists.GroupBy(pointers, func(p *pointer) Place { return PlaceOf(p.of.Provider, p.zone) })
+	parallel.Each(byZone, ParallelZones, func(inOneZone []*pointer) {
+		zone := inOneZone[0].zone
+		names := []string{zone.Name}
+		for _, p := range inOneZone {
+			names = append(names, dnsname.PathBelow(p.Name, zone.Name)...)
+		}
+		records, err := Records(ctx, inOneZone[0].of.Provider, zone, names)
+		for _, p := range inOneZone {
+			p.err = err
+			if err == nil {
+				p.followStoredAlias(records)
 			}
 		}
 	})

@@ -54,14 +54,18 @@ func (c *Cluster) listReverseZones() {
 	c.State.LeftZones, c.State.ReverseZones = c.Pointers.Reached, nil
 	for _, part := range c.Parts {
 		switch {
-		case part.Err != nil:
-			// Its zone may not have been read, so it stays listed if it was.
+		case part.Err != nil || part.meetsAnothersInventory():
+			// It is not known to have records in the zone, nor to have none, so that stays listed if it was.
 			isAnother := func(listed inventory.Zone) bool { return listed.Name != part.Zone.Name }
 			c.State.LeftZones = lists.Filter(c.State.LeftZones, isAnother)
 		case part.KeepsInventory():
 			c.State.ReverseZones = append(c.State.ReverseZones, part.Listing())
 		}
 	}
+}
+
+func (c *Cluster) meetsAnothersInventory() bool {
+	return slices.ContainsFunc(c.Records.Conflicts, func(f finding.Finding) bool { return f.Reason == finding.BadInventory })
 }
 
 // KeepsInventory reports whether the cluster has an inventory in its zone once the run is over.

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -136,7 +137,9 @@ func withParts(all []candidate) (whole []candidate) {
 		for _, part := range lists.Filter(halves, candidate.IsReverse) {
 			forward := lists.Find(halves, func(c candidate) bool {
 				listsIt := slices.Contains(c.Inventory.Zones, inventory.Zone{Name: part.zone.Name})
-				return listsIt && c.Inventory.Owner == part.Inventory.Owner
+				// A store that has no zones has no name for the forward one.
+				isItsZone := c.zone.ID == "" || cmp.Or(part.Inventory.Forward, c.zone.Name) == c.zone.Name
+				return listsIt && isItsZone && c.Inventory.Owner == part.Inventory.Owner
 			})
 			if forward == nil {
 				whole = append(whole, part)

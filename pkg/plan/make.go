@@ -126,6 +126,9 @@ func newPlan(c Cluster, planned *planner.Cluster, opts Options) *Plan {
 
 func (p *Plan) whereItLooked(missing *observe.ZoneError) string {
 	warning := "no record is removed: " + missing.Message
+	if len(p.planned.Parts) > 0 {
+		warning = "no record is removed but in reverse zones: " + missing.Message
+	}
 	if p.ProviderURL != "" {
 		warning += "; dnsctl looked at " + p.ProviderURL + ", and sees only the zones of the account or place that this leads to"
 	}
