@@ -48,6 +48,7 @@ func TestE2ECoreDNSInKubernetes(t *testing.T) {
 		"a run that overfills a ConfigMap":       k8sRefusesAFullRun,
 		"other blocks keep their names":          k8sRespectsOtherBlocks,
 		"an installer is named":                  k8sNamesInstallers,
+		"PTR records":                            k8sHoldsPointers,
 		"kubeadm":                                k8sLivesWithKubeadm,
 		"the least rights":                       k8sNeedsFewRights,
 		"the stored format":                      k8sOpensFixture,
