@@ -28,7 +28,7 @@ func (r *reader) locate(ctx context.Context, c *Cluster) error {
 	zone, err := choice.choose(ctx)
 	c.Missing = AsMissing(err)
 	switch {
-	case c.Missing != nil && r.Removal && !r.Teardown && c.hasNoLeadToItsZone():
+	case c.Missing != nil && (r.Removal && !r.Teardown || r.Answers) && c.hasNoLeadToItsZone():
 		c.Missing = nil
 		return &ZoneError{
 			Message: fmt.Sprintf("the name %s does not tell which zone has its records", c.State.Cluster),
