@@ -33,6 +33,7 @@ func (p *Provider) Scan(ctx context.Context, zone dnsprovider.Zone, names []stri
 	if err != nil {
 		return nil, nil, err
 	}
+	s.noteServing(nodes)
 	return setsOf(zone.Name, recordsIn(nodes)), []dnsprovider.Glimpse{glimpseOf(nodes)}, nil
 }
 

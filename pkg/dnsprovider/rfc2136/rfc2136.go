@@ -13,6 +13,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/dnsctl/dnsctl/internal/service/providerurl"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -38,6 +39,8 @@ type Provider struct {
 	// slots has an entry for each call that is using the server.
 	slots chan struct{}
 	idle  chan *connection
+	// served has the places that the last read of each found answered from their zone.
+	served sync.Map
 }
 
 var _ interface {

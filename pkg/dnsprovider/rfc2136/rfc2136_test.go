@@ -73,6 +73,29 @@ func TestReadsCostAboutAQueryAName(t *testing.T) {
 	}
 }
 
+func TestAReviewAsksOnlyAboutWhatTheLastReadLeftOpen(t *testing.T) {
+	server := &fake{}
+	p, api := server.start(t), *set("api.c1", "A")
+	review := func(when string, want int) {
+		t.Helper()
+		server.mu.Lock()
+		server.queries = 0
+		server.mu.Unlock()
+		must(p.ReviewServing(t.Context(), dnsprovider.ServingQuery{Zone: zone, Sets: []dnsprovider.RecordSet{api}}))
+		if got := server.counts(); !strings.HasPrefix(got, fmt.Sprint(want, " queries")) {
+			t.Errorf("%s: %s; want %d queries", when, got, want)
+		}
+	}
+	review("before a read", 2)
+	must(p.Get(t.Context(), zone, []string{api.Name}))
+	review("after it", 0)
+	if err := apply(t, p, dnsprovider.Change{New: set("c1", "NS", "ns1.example.net")}); err != nil {
+		t.Fatal(err)
+	}
+	must(p.Get(t.Context(), zone, []string{api.Name}))
+	review("once it is hidden", 2)
+}
+
 func TestAReadShowsOneVersionOfTheZone(t *testing.T) {
 	for _, c := range []struct {
 		what string

@@ -12,8 +12,22 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
+// place is a name in a zone.
+type place struct{ zone, name string }
+
+// noteServing spares the review that follows a plan's read a second query for each name.
+func (s *session) noteServing(nodes []*node) {
+	for _, n := range nodes {
+		if n.standing == hidden {
+			s.served.Delete(place{s.zone, n.name})
+		} else {
+			s.served.Store(place{s.zone, n.name}, nil)
+		}
+	}
+}
+
 // ReviewServing implements dnsprovider.ServingReviewer. A server answers from the longest zone that it
-// has for a name, whether or not an NS set leads there.
+// has for a name, whether or not an NS set leads there. It trusts the last read of a name that was not hidden.
 func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQuery) (dnsprovider.ServingReview, error) {
 	var review dnsprovider.ServingReview
 	if query.IsDeleted || query.Zone.ID == "" {
@@ -24,7 +38,12 @@ func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQ
 		return review, err
 	}
 	defer s.end()
-	paths := lists.Map(query.Sets, func(set dnsprovider.RecordSet) []string { return dnsname.PathBelow(set.Name, s.zone) })
+	paths := lists.Map(query.Sets, func(set dnsprovider.RecordSet) []string {
+		if _, isServed := s.served.Load(place{s.zone, set.Name}); isServed {
+			return nil
+		}
+		return dnsname.PathBelow(set.Name, s.zone)
+	})
 	replies, err := s.ask(ctx, questionsFor(lists.SortedSet(slices.Concat(paths...)), dns.TypeSOA))
 	if err != nil {
 		return review, err
