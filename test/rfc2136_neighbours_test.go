@@ -31,21 +31,17 @@ func TestE2ERFC2136RefusesNamesThatAnotherZoneHides(t *testing.T) {
 }
 
 func TestE2ERFC2136TakesABuiltInZoneForNone(t *testing.T) {
-	start := func(zones ...string) harness.CLI {
-		primary := harness.StartBIND(t, t.TempDir(), harness.PrimaryOptions{Zones: emptyZones(zones...), EmptyZones: true})
-		return harness.CLI{T: t, Dir: t.TempDir(), Env: []string{"DNSCTL_PROVIDER=" + primary.URL}}
-	}
-	apply := []string{"apply", "-f", harness.Repo("examples/openshift"), "--yes"}
-
-	cli := start("example.com")
-	result := cli.Exits(0, apply...)
-	requireSays(t, result, "warning:", "6 created")
-	if strings.Contains(result.Stdout, "zone 2.0.192.in-addr.arpa") {
+	// The built-in zone also hides its part of a wider one.
+	opts := harness.PrimaryOptions{Zones: emptyZones("example.com", "192.in-addr.arpa"), EmptyZones: true}
+	primary := harness.StartBIND(t, t.TempDir(), opts)
+	cli := harness.CLI{T: t, Dir: t.TempDir(), Env: []string{"DNSCTL_PROVIDER=" + primary.URL}}
+	const says = "is one of BIND's built-in empty zones"
+	result := cli.Exits(0, "apply", "-f", harness.Repo("examples/openshift"), "--yes")
+	requireSays(t, result, "no PTR record for 192.0.2.5", says, "6 created")
+	if strings.Contains(result.Stdout, "in-addr.arpa") {
 		t.Errorf("PTR records are planned:\n%s", result.Stdout)
 	}
-	requireSays(t, cli.Run("plan", "c1.home.arpa", "--api-target=192.0.2.1"), "home.arpa) is one of BIND's built-in empty zones")
-
-	requireSays(t, start("example.com", "192.in-addr.arpa").Exits(3, apply...), `disable-empty-zone "2.0.192.in-addr.arpa";`)
+	requireSays(t, cli.Run("plan", "c1.home.arpa", "--api-target=192.0.2.1"), says)
 }
 
 func TestE2ERFC2136KeepsToTheViewOfItsKey(t *testing.T) {

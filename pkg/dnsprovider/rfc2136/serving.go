@@ -48,23 +48,19 @@ func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQ
 	if err != nil {
 		return review, err
 	}
-	soaOf := func(name string) *dns.SOA { return soaIn(replies[question{name, dns.TypeSOA}], name) }
+	isApex := func(name string) bool { return soaIn(replies[question{name, dns.TypeSOA}], name) != nil }
 	for i, set := range query.Sets {
-		if at := slices.IndexFunc(paths[i], func(name string) bool { return soaOf(name) != nil }); at >= 0 {
-			review.Hidden = append(review.Hidden, s.hiddenBy(soaOf(paths[i][at]), set))
+		if at := slices.IndexFunc(paths[i], isApex); at >= 0 {
+			review.Hidden = append(review.Hidden, s.hiddenBy(paths[i][at], set))
 		}
 	}
 	return review, nil
 }
 
-func (s *session) hiddenBy(soa *dns.SOA, set dnsprovider.RecordSet) dnsprovider.Obstacle {
-	other := ownerOf(soa)
-	fix := fmt.Sprintf("keep these names in that zone (--dns-zone %s), or remove it from the server", other)
-	if isBuiltIn(soa) {
-		fix = fmt.Sprintf(`it is %s; add disable-empty-zone "%s"; to the options in named.conf`, builtIn, other)
-	}
+func (s *session) hiddenBy(other string, set dnsprovider.RecordSet) dnsprovider.Obstacle {
 	return dnsprovider.Obstacle{
-		Name: set.Name, Type: set.Type, Fix: fix,
+		Name: set.Name, Type: set.Type,
 		Message: fmt.Sprintf("the server %s answers from its zone %s, so records for that in %s would be hidden", s.server, other, s.zone),
+		Fix:     fmt.Sprintf("keep these names in that zone (--dns-zone %s), or remove it from the server", other),
 	}
 }

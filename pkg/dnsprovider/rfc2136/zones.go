@@ -44,7 +44,7 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 		zone.ReadOnly = s.secondaryAdvice(soaIn(reply, name))
 	}
 	if isBuiltIn(soaIn(reply, name)) {
-		zone.Unusable = builtIn
+		zone.Unusable = "one of BIND's built-in empty zones"
 	}
 	if query.ID != "" {
 		servers := question{name, dns.TypeNS}
@@ -92,8 +92,6 @@ func isFromSecondary(reply *dns.Msg, zone string) bool {
 	soa := soaIn(reply, zone)
 	return soa != nil && hasOption(reply, func(left *dns.EDNS0_EXPIRE) bool { return !left.Empty && left.Expire < soa.Expire })
 }
-
-const builtIn = "one of BIND's built-in empty zones"
 
 // isBuiltIn tells the zones that a BIND with recursion makes up for private addresses and home.arpa
 // (RFC 6303). Options can change the names in their SOA record, but not its numbers.
