@@ -57,7 +57,12 @@ func Served(addr string) func(*testing.T, []string, []dnsprovider.RecordSet) {
 	return func(t *testing.T, names []string, sets []dnsprovider.RecordSet) {
 		t.Helper()
 		for _, name := range names {
-			for _, recordType := range []string{"A", "AAAA", "CNAME", "TXT", "SRV", "CAA", "PTR"} {
+			types := []string{"A", "AAAA", "CNAME", "TXT", "SRV", "CAA"}
+			// At any other name, CoreDNS's etcd plugin gives a CNAME's target as a PTR record too.
+			if dnsname.IsReverse(name) {
+				types = append(types, "PTR")
+			}
+			for _, recordType := range types {
 				var want []string
 				for _, set := range sets {
 					for _, value := range set.Values {
