@@ -34,7 +34,15 @@ func (f Field) folded(key string) string {
 }
 
 // Entries lists a mapping so that the last entry of a key is the one that counts.
-func (f Field) Entries() []Entry {
+func (f Field) Entries() []Entry { return f.entriesWhere(func(string) bool { return true }) }
+
+// entriesOf lists those of one key, and so costs no memory for the others.
+func (f Field) entriesOf(key string) []Entry {
+	key = f.folded(key)
+	return f.entriesWhere(func(name string) bool { return f.folded(name) == key })
+}
+
+func (f Field) entriesWhere(isWanted func(name string) bool) []Entry {
 	if !f.is(yaml.MappingNode) {
 		return nil
 	}
@@ -42,12 +50,14 @@ func (f Field) Entries() []Entry {
 	for pair := range slices.Chunk(f.node.Content, 2) {
 		key, value := pair[0], pair[1]
 		if key.ShortTag() != "!!merge" {
-			path := fmt.Sprintf("%s.%.100s", f.Path, key.Value)
-			own = append(own, Entry{Key: f.child(path, key), Value: f.child(path, value)})
+			if isWanted(key.Value) {
+				path := fmt.Sprintf("%s.%.100s", f.Path, key.Value)
+				own = append(own, Entry{Key: f.child(path, key), Value: f.child(path, value)})
+			}
 			continue
 		}
 		for _, source := range slices.Backward(f.child(f.Path, value).OneOrMore()) {
-			for _, e := range source.Entries() {
+			for _, e := range source.entriesWhere(isWanted) {
 				e.merged = true
 				inherited = append(inherited, e)
 			}
@@ -80,10 +90,7 @@ func (f Field) Distinct() []Entry {
 func (f Field) Get(path string) Field {
 	for key := range strings.SplitSeq(path, ".") {
 		next, given := f.child(f.Path+"."+key, nil), false
-		for _, e := range f.Entries() {
-			if f.folded(e.Name()) != f.folded(key) {
-				continue
-			}
+		for _, e := range f.entriesOf(key) {
 			if given {
 				e.Key.Warn(lastCounts)
 			}
@@ -95,15 +102,13 @@ func (f Field) Get(path string) Field {
 }
 
 // Has reports whether a mapping has this key, even with no value.
-func (f Field) Has(key string) bool {
-	return slices.ContainsFunc(f.Entries(), func(e Entry) bool { return f.folded(e.Name()) == f.folded(key) })
-}
+func (f Field) Has(key string) bool { return len(f.entriesOf(key)) > 0 }
 
 // Header reads apiVersion or kind from a document that may belong to another tool.
 func (f Field) Header(key string) string {
 	value, given := "", false
-	for _, e := range f.Entries() {
-		if f.folded(e.Name()) != f.folded(key) || !e.Value.Present() {
+	for _, e := range f.entriesOf(key) {
+		if !e.Value.Present() {
 			continue
 		}
 		if given {

@@ -9,6 +9,8 @@ import (
 	"iter"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/dnsctl/dnsctl/internal/inputlimit"
 )
 
 // Reader reads the files of one run.
@@ -18,16 +20,22 @@ type Reader struct {
 	MaxAliased int
 	// IsForeign, if not nil, picks documents that may never be read. An odd space in the syntax of such a
 	// one is reported only by CheckSyntax.
-	IsForeign func(document Field) bool
-	aliased   int
+	IsForeign        func(document Field) bool
+	aliased, entries int
 }
 
 // Documents yields a file's documents, up to the first that is not valid, whose fault goes to the
-// report. It yields an error only for the limit, past which nothing more should be read.
+// report. It yields an error only for a limit, past which nothing more should be read.
 func (r *Reader) Documents(name string, content []byte) iter.Seq2[Field, error] {
 	// Files that were joined with cat keep their byte-order marks, which the parser skips only at the start.
 	content = bytes.ReplaceAll(content, []byte("\n\ufeff"), []byte("\n"))
 	return func(yield func(Field, error) bool) {
+		entries := countEntries(content)
+		if r.entries += entries; r.entries > inputlimit.Entries {
+			yield(Field{}, fmt.Errorf("%s has about %d keys and list items in %.1f MiB: %w",
+				name, entries, float64(len(content))/(1<<20), inputlimit.ErrEntries))
+			return
+		}
 		sizes := map[*yaml.Node]int{}
 		for document, err := range parse(content) {
 			if err != nil {

@@ -1,0 +1,55 @@
+package yamldoc
+
+import (
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+	"pgregory.net/rapid"
+
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
+)
+
+func TestEntriesAreCountedOnceInEachSpelling(t *testing.T) {
+	for _, text := range []string{
+		"name: a-1\nurl: http://h:80\nlist:\n- x\n- y\n",
+		`{"name":"a-1","url":"http://h:80","list":["x","y"]}`,
+		"{\n  \"name\": \"a-1\",\n  \"url\": \"http://h:80\",\n  \"list\": [\n    \"x\",\n    \"y\"\n  ]\n}\n",
+		"list: [x, y]\r\nname: a-1\r\nurl: http://h:80\r\n",
+	} {
+		utf16 := strings.Join(strings.Split(text, ""), "\x00")
+		if plain, wide := countEntries([]byte(text)), countEntries([]byte(utf16)); plain != 5 || wide != 5 {
+			t.Errorf("%q has %d entries, and %d as UTF-16; want 5", text, plain, wide)
+		}
+	}
+}
+
+func countNodes(node *yaml.Node) int {
+	count := 1
+	for _, child := range node.Content {
+		count += countNodes(child)
+	}
+	return count
+}
+
+// Repeating a piece shows what it adds, whatever the first and the last byte of a file may.
+func TestNoEntryMakesMoreThanThreeNodes(t *testing.T) {
+	testenv.SeedProperties(t)
+	pieces := []string{"a", `"b"`, ": ", ":", "- ", "? ", ",", "[", "]", "{", "}", "[a]", "{a}", "\n", " ", "---\n", "#", "&c "}
+	rapid.Check(t, func(t *rapid.T) {
+		for _, drawn := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6), 30, 30).Draw(t, "pieces") {
+			for _, around := range [][2]string{{"", "\n"}, {"[", "]\n"}, {"{", "}\n"}} {
+				text := []byte(around[0] + strings.Repeat(strings.Join(drawn, ""), 20) + around[1])
+				nodes := 0
+				for document, err := range parse(text) {
+					if err == nil {
+						nodes += countNodes(document)
+					}
+				}
+				if entries := countEntries(text); nodes > 3*entries+4 {
+					t.Fatalf("%q has %d nodes, and counts as %d entries", text, nodes, entries)
+				}
+			}
+		}
+	})
+}
