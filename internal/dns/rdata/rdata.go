@@ -41,6 +41,10 @@ func (n Notation) Decode(recordType, text string) string {
 
 // Value returns the canonical value of a record.
 func Value(rr dns.RR) string {
+	// Most of a large zone is of this type, and the way through text takes several times as long.
+	if address, ok := rr.(*dns.A); ok && address.A != nil {
+		return address.A.String()
+	}
 	return RFC1035.Decode(dns.Type(rr.Header().Rrtype).String(), strings.TrimPrefix(rr.String(), rr.Header().String()))
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/service/zonemark"
-	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -64,9 +63,11 @@ func (z *Zone) Apply(changes []dnsprovider.Change) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	content := raised.Remove(blockLabel)
+	var content string
 	if len(lines) > 0 {
 		content = raised.Put(blockLabel, append([]string{blockNotice}, lines...))
+	} else {
+		content = raised.Remove(blockLabel)
 	}
 	return content, z.verify(content, changes)
 }
@@ -97,9 +98,9 @@ func (z *Zone) blockAfter(changes []dnsprovider.Change) ([]string, error) {
 			block = append(block, records...)
 		}
 	}
-	for _, r := range z.records {
-		if r.inBlock && !changed[rrset.Key{Name: ownerOf(r), Type: typeOf(r)}] {
-			block = append(block, r.RR)
+	for _, rr := range z.block {
+		if !changed[rrset.Key{Name: ownerOf(rr), Type: typeOf(rr)}] {
+			block = append(block, rr)
 		}
 	}
 	return sortedLines(block), nil
@@ -137,37 +138,6 @@ func sortedLines(records []dns.RR) []string {
 		texts[i] = l.text
 	}
 	return texts
-}
-
-// verify reads the edited text back. A record can inherit its name, origin or TTL from the lines
-// above it, so leaving its bytes alone does not prove that it means what it did.
-func (z *Zone) verify(content string, changes []dnsprovider.Change) error {
-	edited, err := Parse(content, z.source)
-	if err != nil {
-		return fmt.Errorf("the edit would break the file: %w", err)
-	}
-	before, after := z.usersRecords(), edited.usersRecords()
-	for i, r := range before {
-		if i >= len(after) || after[i].String() != r.String() {
-			return fmt.Errorf("%s:%d: this record takes its name or TTL from dnsctl's block, and would change with it; "+
-				"move it above the block",
-				z.source.Path, r.line)
-		}
-	}
-	for _, change := range changes {
-		name, recordType := change.Set().Name, change.Set().Type
-		if !edited.set(name, recordType).Equal(change.New) {
-			return fmt.Errorf("%s %s would not read back from %s as it was written", name, recordType, z.source.Path)
-		}
-		if types := edited.typesAt(name); change.New != nil && len(types) > 1 && slices.Contains(types, "CNAME") {
-			return fmt.Errorf("%w: %s would hold a CNAME beside other records", dnsprovider.ErrConflict, name)
-		}
-	}
-	return nil
-}
-
-func (z *Zone) usersRecords() []record {
-	return lists.Filter(z.records, func(r record) bool { return !r.inBlock && r.RR != z.soa.RR })
 }
 
 // New returns the text of a zone that holds only its SOA, its NS set and their addresses.

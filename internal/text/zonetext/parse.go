@@ -5,7 +5,6 @@ package zonetext
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/service/zonemark"
 	"github.com/dnsctl/dnsctl/internal/text/marked"
-	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -30,33 +28,80 @@ type Source struct {
 	Includes bool
 }
 
-// Zone is a parsed zone file.
+// Zone is a parsed zone file. It never changes, and so is safe for concurrent use.
 type Zone struct {
-	source  Source
-	text    marked.Text
+	source Source
+	text   marked.Text
+	// records are in the file's order, and byName has their indices in the order of compareBackwards.
 	records []record
-	byName  map[string][]record
-	soa     record
+	byName  []int32
+	// block has the records in dnsctl's block.
+	block []dns.RR
+	soa   placed
+	// mayInclude is set if the records may depend on other files too.
+	mayInclude bool
 }
 
-// record is one resource record, with the span of text that ends with it.
+// record is what is kept of a resource record. A zone may have hundreds of thousands.
 type record struct {
+	owner, value string
+	ttl          uint32
+	line         int32
+	rrtype       uint16
+	inBlock      bool
+}
+
+// placed is a resource record, with the span of text that ends with it.
+type placed struct {
 	dns.RR
 	start, end int
 	line       int
 	inBlock    bool
 }
 
+func (p placed) record() record {
+	header := p.Header()
+	// The value may be a part of a longer text, which it would keep in memory.
+	return record{ownerOf(p.RR), strings.Clone(rdata.Value(p.RR)), header.Ttl, int32(p.line), header.Rrtype, p.inBlock}
+}
+
 // Parse reads a zone file as CoreDNS's file plugin does.
 func Parse(content string, source Source) (*Zone, error) {
-	zone := &Zone{source: source, byName: map[string][]record{}}
-	if err := zone.parse(content); err != nil {
-		return nil, fmt.Errorf("%s: %w", source.Path, err)
+	// Room for a record a line spares the copies that growing takes. Few lines are shorter than this.
+	const shortLine = 16
+	zone := &Zone{source: source, records: make([]record, 0, min(strings.Count(content, "\n"), len(content)/shortLine))}
+	if err := zone.scan(content, zone.add); err != nil {
+		return nil, err
 	}
+	zone.index()
 	return zone, nil
 }
 
-func (z *Zone) parse(content string) (err error) {
+// Reparse is Parse, but returns the known zone, which may be nil, if that came from the same text.
+func Reparse(known *Zone, content string, source Source) (*Zone, error) {
+	if known != nil && known.source == source && known.text.Content == content && !known.mayInclude {
+		return known, nil
+	}
+	return Parse(content, source)
+}
+
+// Text returns the file as it was parsed.
+func (z *Zone) Text() string { return z.text.Content }
+
+func (z *Zone) add(p placed) {
+	z.records = append(z.records, p.record())
+	if p.inBlock {
+		z.block = append(z.block, p.RR)
+	}
+}
+
+// scan checks the file as a whole, and hands each record to visit.
+func (z *Zone) scan(content string, visit func(placed)) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s: %w", z.source.Path, err)
+		}
+	}()
 	if strings.HasPrefix(content, "\ufeff") {
 		return errors.New("it starts with a byte-order mark, which CoreDNS cannot read: save it as UTF-8 without BOM")
 	}
@@ -69,22 +114,23 @@ func (z *Zone) parse(content string) (err error) {
 	// The parser takes a byte at a time and stops at the end of a record's line, so the reader
 	// tells where each record is.
 	reader := strings.NewReader(content)
-	parser, name, err := newParser(reader, z.source)
+	parser, name, err := newParser(reader, z.source, func() { z.mayInclude = true })
 	if err != nil {
 		return err
 	}
 	offset, newlines := 0, 0
 	for rr, ok := parser.Next(); ok; rr, ok = parser.Next() {
-		r := record{RR: rr, start: offset, end: len(content) - reader.Len()}
-		offset, newlines = r.end, newlines+strings.Count(content[r.start:r.end], "\n")
-		r.line = newlines
-		if !strings.HasSuffix(content[:r.end], "\n") {
-			r.line++
+		p := placed{RR: rr, start: offset, end: len(content) - reader.Len()}
+		offset, newlines = p.end, newlines+strings.Count(content[p.start:p.end], "\n")
+		p.line = newlines
+		if !strings.HasSuffix(content[:p.end], "\n") {
+			p.line++
 		}
-		r.inBlock = r.end > block.BodyStart && r.end <= block.BodyEnd
-		if err := z.add(r); err != nil {
+		p.inBlock = p.end > block.BodyStart && p.end <= block.BodyEnd
+		if err := z.noteSOA(p); err != nil {
 			return err
 		}
+		visit(p)
 	}
 	if err := parser.Err(); err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), name+": dns: "))
@@ -95,20 +141,18 @@ func (z *Zone) parse(content string) (err error) {
 	return nil
 }
 
-func (z *Zone) add(r record) error {
-	name := ownerOf(r)
-	if r.Header().Rrtype == dns.TypeSOA {
-		if name != z.source.Origin {
-			return fmt.Errorf("line %d: the SOA record is for %s, but the file is named for %s", r.line, name, z.source.Origin)
-		}
-		// The output of a zone transfer ends with a second SOA, and CoreDNS would serve that one's serial.
-		if z.soa.RR != nil {
-			return fmt.Errorf("line %d: a second SOA record; remove it", r.line)
-		}
-		z.soa = r
+func (z *Zone) noteSOA(p placed) error {
+	if p.Header().Rrtype != dns.TypeSOA {
+		return nil
 	}
-	z.records = append(z.records, r)
-	z.byName[name] = append(z.byName[name], r)
+	if name := ownerOf(p); name != z.source.Origin {
+		return fmt.Errorf("line %d: the SOA record is for %s, but the file is named for %s", p.line, name, z.source.Origin)
+	}
+	// The output of a zone transfer ends with a second SOA, and CoreDNS would serve that one's serial.
+	if z.soa.RR != nil {
+		return fmt.Errorf("line %d: a second SOA record; remove it", p.line)
+	}
+	z.soa = p
 	return nil
 }
 
@@ -125,7 +169,7 @@ var expanding = regexp.MustCompile(`(?im)^\$(?:INCLUDE|GENERATE)[ \t]`)
 
 // ReadOnly says why the file must not be edited, or returns "".
 func (z *Zone) ReadOnly() string {
-	if slices.ContainsFunc(z.records, func(r record) bool { return r.Header().Rrtype == dns.TypeRRSIG }) {
+	if slices.ContainsFunc(z.records, func(r record) bool { return r.rrtype == dns.TypeRRSIG }) {
 		return z.source.Path + " is signed, and an edit would break its signatures; point dnsctl at the unsigned file"
 	}
 	block, _ := z.text.Find(blockLabel)
@@ -137,56 +181,6 @@ func (z *Zone) ReadOnly() string {
 		return "the SOA serial is not written out in " + z.source.Path + ", so dnsctl cannot raise it; move the SOA record there"
 	}
 	return ""
-}
-
-// NameServers returns the zone's own NS set.
-func (z *Zone) NameServers() []string {
-	if set := z.set(z.source.Origin, "NS"); set != nil {
-		return set.Values
-	}
-	return nil
-}
-
-// Get returns every set at exactly these names.
-func (z *Zone) Get(names []string) []dnsprovider.RecordSet {
-	var sets []dnsprovider.RecordSet
-	for _, name := range lists.SortedSet(names) {
-		for _, recordType := range z.typesAt(name) {
-			sets = append(sets, *z.set(name, recordType))
-		}
-	}
-	return sets
-}
-
-func (z *Zone) typesAt(name string) []string {
-	var types []string
-	for _, r := range z.byName[name] {
-		types = append(types, typeOf(r))
-	}
-	slices.Sort(types)
-	return slices.Compact(types)
-}
-
-func (z *Zone) set(name, recordType string) *dnsprovider.RecordSet {
-	var set *dnsprovider.RecordSet
-	for _, r := range z.byName[name] {
-		if typeOf(r) != recordType {
-			continue
-		}
-		if set == nil {
-			set = &dnsprovider.RecordSet{Name: name, Type: recordType, TTL: r.Header().Ttl}
-		}
-		set.TTL = min(set.TTL, r.Header().Ttl)
-		set.Values = append(set.Values, rdata.Value(r.RR))
-		if !r.inBlock && set.ReadOnly == "" {
-			set.ReadOnly = fmt.Sprintf("it is outside dnsctl's block, at %s:%d", z.source.Path, r.line)
-		}
-	}
-	if set != nil {
-		slices.Sort(set.Values)
-		set.Values = slices.Compact(set.Values)
-	}
-	return set
 }
 
 // Marked reports whether dnsctl created the zone.
@@ -210,21 +204,4 @@ func (z *Zone) firstComment() string {
 func (z *Zone) WithForeignParent() string {
 	comment := z.firstComment()
 	return strings.Replace(z.text.Content, comment, zonemark.WithForeignParent(comment), 1)
-}
-
-// Contents returns every set but the SOA, the zone's own NS set and its servers' addresses.
-func (z *Zone) Contents() []dnsprovider.RecordSet {
-	servers := z.NameServers()
-	return lists.Filter(z.Below(""), func(set dnsprovider.RecordSet) bool {
-		isRequired := set.Name == z.source.Origin && (set.Type == "SOA" || set.Type == "NS")
-		// An address in dnsctl's block is a cluster's, even at a name server's name.
-		isGlue := slices.Contains(servers, set.Name) && (set.Type == "A" || set.Type == "AAAA") && set.ReadOnly != ""
-		return !isRequired && !isGlue
-	})
-}
-
-// Below returns the sets at and under a name.
-func (z *Zone) Below(domain string) []dnsprovider.RecordSet {
-	names := slices.Collect(maps.Keys(z.byName))
-	return z.Get(lists.Filter(names, func(name string) bool { return dnsname.Within(name, domain) }))
 }

@@ -66,6 +66,7 @@ func TestRefusals(t *testing.T) {
 		soa + "; dnsctl:begin records v9\n":  "newer dnsctl",
 		soa + block + "  60 TXT inherited\n": "zone:5: this record takes its name or TTL from dnsctl's block",
 		soa + block + "www A 192.0.2.80\n":   "zone:5: this record takes its name or TTL from dnsctl's block",
+		soa + block + "www A 192.0.2.80":     "zone:5: this record takes its name or TTL from dnsctl's block",
 		soa + "API 10 CNAME elsewhere\n":     "CNAME beside other records",
 	} {
 		if _, err := apply(content, dnsprovider.Change{New: api}); err == nil || !strings.Contains(err.Error(), want) {
@@ -86,6 +87,55 @@ func TestIncludedRecordsAreSeenAndLeftAlone(t *testing.T) {
 	}
 	if sets := zone.Get([]string{api.Name}); len(sets) != 1 || !sets[0].Equal(api) || sets[0].ReadOnly == "" {
 		t.Errorf("got %+v, want a read-only %v", sets, api)
+	}
+}
+
+func TestAZoneIsParsedAgainOnlyIfItMayHaveChanged(t *testing.T) {
+	dir := t.TempDir()
+	source := zonetext.Source{Origin: "example.com", Path: filepath.Join(dir, "zone"), Includes: true}
+	var zone *zonetext.Zone
+	for i, step := range []struct {
+		text, included, want string
+		isKept               bool
+	}{
+		{"api 10 A 192.0.2.1\n", "", "192.0.2.1", false},
+		{"api 10 A 192.0.2.1\n", "", "192.0.2.1", true},
+		{"api 10 A 192.0.2.2\n", "", "192.0.2.2", false},
+		{"$INCLUDE more\n", "api 10 A 192.0.2.3\n", "192.0.2.3", false},
+		{"$INCLUDE more\n", "api 10 A 192.0.2.4\n", "192.0.2.4", false},
+	} {
+		if err := os.WriteFile(filepath.Join(dir, "more"), []byte(step.included), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		next, err := zonetext.Reparse(zone, soa+step.text, source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := next.Get([]string{api.Name})[0].Values[0]; got != step.want || (next == zone) != step.isKept {
+			t.Errorf("step %d: got %s, kept %t; want %s, %t", i, got, next == zone, step.want, step.isKept)
+		}
+		zone = next
+	}
+}
+
+func TestBelowGoesByWholeLabels(t *testing.T) {
+	zone, err := zonetext.Parse(soa+"xa TXT 1\nb.a TXT 1\nA TXT 1\n-a TXT 1\n*.b.a TXT 1\na.b TXT 1\nb.a A 192.0.2.1\n", source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for domain, want := range map[string]string{
+		"a.example.com":   "*.b.a a b.a b.a ",
+		"b.example.com":   "a.b ",
+		"x.a.example.com": "",
+		"":                "*.b.a -a a.b a b.a b.a example.com xa ",
+	} {
+		got := ""
+		for _, set := range zone.Below(domain) {
+			got += strings.TrimSuffix(set.Name, ".example.com") + " "
+		}
+		if got != want {
+			t.Errorf("below %q: got %q, want %q", domain, got, want)
+		}
 	}
 }
 

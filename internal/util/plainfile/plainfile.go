@@ -5,7 +5,9 @@ package plainfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"strings"
 )
 
 // ErrSpecial is what a pipe, a device or a directory is refused with.
@@ -21,11 +23,18 @@ func Open(path string) (*os.File, error) {
 
 // Read returns the text of a regular file.
 func Read(path string) (string, error) {
-	if err := check(path); err != nil {
+	file, err := Open(path)
+	if err != nil {
 		return "", err
 	}
-	content, err := os.ReadFile(path)
-	return string(content), err
+	defer file.Close()
+	// A builder of the right size spares a large file the copy from bytes to text.
+	var text strings.Builder
+	if info, err := file.Stat(); err == nil {
+		text.Grow(int(info.Size()))
+	}
+	_, err = io.Copy(&text, file)
+	return text.String(), err
 }
 
 // check comes before the open, which on a pipe would wait for a writer.

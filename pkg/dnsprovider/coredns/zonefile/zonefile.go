@@ -36,6 +36,8 @@ type Provider struct {
 	last lastConfig
 	// shown has the block that a plan showed, by the name of its zone.
 	shown sync.Map
+	// parsed has each zone as it was last read, by its ID. A run reads a zone many times.
+	parsed sync.Map
 }
 
 // New checks the options. The directory need not exist until a zone is created in it.
@@ -118,6 +120,12 @@ func (p *Provider) read(zone dnsprovider.Zone) (*zonetext.Zone, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	parsed, err := zonetext.Parse(content, zonetext.Source{Origin: zone.Name, Path: p.path(zone.ID), Includes: true})
-	return parsed, content, err
+	last, _ := p.parsed.Load(zone.ID)
+	known, _ := last.(*zonetext.Zone)
+	parsed, err := zonetext.Reparse(known, content, zonetext.Source{Origin: zone.Name, Path: p.path(zone.ID), Includes: true})
+	if err != nil {
+		return nil, "", err
+	}
+	p.parsed.Store(zone.ID, parsed)
+	return parsed, parsed.Text(), nil
 }
