@@ -2,7 +2,6 @@ package observe
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/inventory"
-	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -143,68 +141,6 @@ func openNames(state desired.State, scope Scope) []string {
 		names = append(names, state.Guesses...)
 	}
 	return names
-}
-
-// findNeighbours looks under each name that a wildcard seems to answer for, since a record
-// anywhere there makes the name exist and turns the wildcard off. Few zones need this.
-func findNeighbours(ctx context.Context, provider dnsprovider.Provider, zone Zone, states []desired.State, scope Scope) ([]string, error) {
-	browser, ok := provider.(dnsprovider.Browser)
-	if !ok || !zone.Exists() {
-		return nil, nil
-	}
-	planned := map[string]bool{}
-	for _, state := range states {
-		for _, set := range state.In(desired.Write) {
-			planned[set.Name] = true
-		}
-	}
-	var nodes []string
-	for _, state := range states {
-		for _, name := range openNames(state, scope) {
-			for _, node := range dnsname.PathBelow(name, state.Cluster) {
-				if wildcard := wildcardBeside(node); planned[wildcard] || len(zone.Records[wildcard]) > 0 {
-					nodes = append(nodes, node)
-				}
-			}
-		}
-	}
-
-	var neighbours []string
-	for _, node := range zone.withUnknownSubtree(lists.SortedSet(nodes), scope) {
-		sets, err := browser.Below(ctx, zone.Zone, node, sampleSize)
-		if errors.Is(err, errors.ErrUnsupported) {
-			// The names that were read and the glimpses have to do.
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, set := range sets[:min(len(sets), sampleSize)] {
-			neighbours = append(neighbours, set.Name)
-		}
-	}
-	return neighbours, nil
-}
-
-// withUnknownSubtree drops the names of which the reads so far tell enough: whether they exist, and in a
-// run that may change the records that were read, whether they would without those.
-func (z Zone) withUnknownSubtree(nodes []string, scope Scope) []string {
-	if len(nodes) == 0 {
-		return nil
-	}
-	exists, glimpsed := Tree{}, Tree{}
-	if scope.Answers {
-		exists = TreeOf(z.Records)
-	}
-	for _, name := range z.UnreadBranches() {
-		exists.Add(name)
-	}
-	for _, glimpse := range z.Glimpses {
-		for _, name := range glimpse.Names {
-			glimpsed.Add(name)
-		}
-	}
-	return lists.Filter(nodes, func(node string) bool { return !exists[node] && (glimpsed[node] || !z.Glimpses.coverAllUnder(node)) })
 }
 
 // fill reads the names that have not been read yet. A zone that does not exist holds nothing.

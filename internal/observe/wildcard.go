@@ -143,12 +143,11 @@ func (t *turnover) turning() []string {
 // names, one reading of all that they share costs less.
 func sampleBelow(ctx context.Context, provider dnsprovider.Provider, zone dnsprovider.Zone, names []string, limit int) (rrset.ByName,
 	error) {
-	const few = 8
 	browser, ok := provider.(dnsprovider.Browser)
 	if !ok {
 		return nil, nil
 	}
-	if len(names) > few {
+	if len(names) > fewNames {
 		names, limit = []string{dnsname.CommonAncestor(names)}, everySet
 	}
 	var sample []dnsprovider.RecordSet
