@@ -63,6 +63,9 @@ func (r *changeRun) run(ctx context.Context, args []string) (err error) {
 	if err := r.getConsent(ctx, plans); err != nil {
 		return err
 	}
+	for _, p := range plans {
+		r.allowTimeFor(len(p.Changes), timePerChange)
+	}
 	r.apply(ctx, plans)
 	if r.wait > 0 {
 		return r.await(ctx, plans, dns)

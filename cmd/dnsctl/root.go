@@ -25,6 +25,8 @@ type app struct {
 	wait     time.Duration
 	sessions []*connect.Session
 	outFile  outFile
+	// defaultTimeout is nil if --timeout was given.
+	defaultTimeout *growingTimeout
 	// stdinIsSpent is set if it held the input, and so cannot hold an answer.
 	stdinIsSpent bool
 }
@@ -112,7 +114,7 @@ Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitc
 		"`format` of the results: text or json; plans, list and audit also have markdown, "+
 			"render zone and terraform, and kubelet flags config")
 	completeWith(root, "output", completeFormat)
-	flags.DurationVar(&a.timeout, "timeout", 5*time.Minute, "bound on the whole run; --wait is added to the default")
+	flags.DurationVar(&a.timeout, "timeout", 5*time.Minute, "bound on the whole run; the default grows with --wait and with the fleet")
 	addLogFlags(flags)
 
 	root.AddCommand(
@@ -142,8 +144,7 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 				a.timeout += max(a.wait, 0)
 			}
 		}
-		timedOut := fmt.Errorf("gave up after %v; --timeout allows longer", a.timeout)
-		ctx, cancel := context.WithTimeoutCause(cmd.Context(), a.timeout, timedOut)
+		ctx, cancel := a.withTimeout(cmd.Context(), cmd.Flags().Changed("timeout"))
 		defer cancel()
 		a.document = map[string]any{}
 		err := work(a.withMFAPrompt(ctx), args)

@@ -35,6 +35,10 @@ func (r *changeRun) openSaved(ctx context.Context, path string, opts plan.OpenOp
 		return nil, err
 	}
 	defer file.Close()
+	// Opening a plan reads its zones, so the time comes first. A cluster takes about a kilobyte of the file, or more.
+	if info, err := file.Stat(); err == nil {
+		r.allowTimeFor(int(info.Size()>>10), timePerCluster)
+	}
 
 	plans, err := r.session(r.connection).OpenPlanWith(ctx, file, opts)
 	if err != nil {

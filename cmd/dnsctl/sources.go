@@ -102,6 +102,7 @@ func (a *app) readSources(ctx context.Context, f *sourceFlags, only string) ([]c
 	if err != nil {
 		return nil, a.failAllButLast(withBaseDomainFlag(err))
 	}
+	a.allowTimeFor(len(contents.Specs), timePerCluster)
 	for _, warning := range contents.Warnings {
 		a.warn(warning)
 	}

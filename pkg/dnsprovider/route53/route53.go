@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"time"
 
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
 	"golang.org/x/time/rate"
 
 	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
 	"github.com/dnsctl/dnsctl/internal/service/delivery"
+	"github.com/dnsctl/dnsctl/internal/util/retry"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -64,10 +66,20 @@ type pacedClient struct {
 }
 
 func (c pacedClient) Do(req *http.Request) (*http.Response, error) {
-	if err := c.requests.Wait(req.Context()); err != nil {
+	if err := awaitTurn(req.Context(), c.requests, 1); err != nil {
 		return nil, err
 	}
 	return c.transport.RoundTrip(req)
+}
+
+// awaitTurn is the limiter's WaitN, but that fails ahead of a deadline, in words of its own.
+func awaitTurn(ctx context.Context, limiter *rate.Limiter, count int) error {
+	turn := limiter.ReserveN(time.Now(), count)
+	if !retry.Sleep(ctx, turn.Delay()) {
+		turn.Cancel()
+		return context.Cause(ctx)
+	}
+	return nil
 }
 
 // Traits implements dnsprovider.Provider.

@@ -40,8 +40,8 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if err != nil || len(batch) == 0 {
 		return dnsprovider.Receipt{}, err
 	}
-	if err := p.changes.WaitN(ctx, len(batch)); err != nil {
-		return dnsprovider.Receipt{}, fmt.Errorf("keeping to Route 53's rate of changes: %w", err)
+	if err := awaitTurn(ctx, p.changes, len(batch)); err != nil {
+		return dnsprovider.Receipt{}, fmt.Errorf("nothing was sent, as the changes still waited for their turn at Route 53: %w", err)
 	}
 	ctx, sent := delivery.Track(ctx)
 	out, err := p.client.ChangeResourceRecordSets(ctx,
