@@ -9,6 +9,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/testing/fakeaws"
 	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/route53"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
@@ -45,6 +46,11 @@ func kops(spec string) string {
 
 func (w *world) make(opts plan.Options, input string) []*plan.Plan {
 	w.Helper()
+	return plan.Make(w.Context(), w.clusters(input), opts)
+}
+
+func (w *world) clusters(input string) []plan.Cluster {
+	w.Helper()
 	specs, _, err := cluster.Load([]string{"-"}, strings.NewReader(input))
 	if err != nil {
 		w.Fatal(err)
@@ -53,7 +59,7 @@ func (w *world) make(opts plan.Options, input string) []*plan.Plan {
 	for i, spec := range specs {
 		clusters[i] = plan.Cluster{Spec: spec, Provider: w.provider}
 	}
-	return plan.Make(w.Context(), clusters, opts)
+	return clusters
 }
 
 // run applies one cluster, and requires that it went well and that planning again finds nothing.
@@ -234,6 +240,58 @@ func TestANeighbourTurnsAWildcardOff(t *testing.T) {
 	w.put("etcd-a.internal.c", "A", "10.0.0.1")
 	w.run(precreate, clusterDNS("c", ""))
 	w.holds(`\052.c 60 A 192.0.2.9`, "api.internal.c 10 A 203.0.113.123", "etcd-a.internal.c 60 A 10.0.0.1")
+}
+
+// plainBrowser hides that a provider's reads show more than was asked for.
+type plainBrowser struct {
+	dnsprovider.Provider
+	dnsprovider.Browser
+}
+
+func TestAFleetsWildcardsAreLookedUnderTogether(t *testing.T) {
+	const size = 12
+	var input string
+	for i := range size {
+		input += clusterDNS(fmt.Sprint("c", i), "")
+	}
+	for _, c := range []struct {
+		hasGlimpses    bool
+		others, listed int
+	}{
+		// Each count includes the look for a wildcard beside the new names.
+		{hasGlimpses: true, listed: 2},
+		{listed: 4},
+		// The shared listing is cut short after four pages, and each cluster's two nodes are listed after all.
+		{others: 1500, listed: 3 + 4 + 2*size},
+	} {
+		w := newWorld(t)
+		for i := range size {
+			w.put(fmt.Sprint("*.c", i), "A", "192.0.2.9")
+		}
+		for i := range c.others {
+			w.put(fmt.Sprint("a", i), "A", "192.0.2.9")
+		}
+		w.put("etcd-a.internal.c7", "A", "10.0.0.1")
+		clusters := w.clusters(input)
+		for i := range clusters {
+			if !c.hasGlimpses {
+				clusters[i].Provider = plainBrowser{w.provider, w.provider}
+			}
+		}
+
+		var held []string
+		for _, p := range plan.Make(t.Context(), clusters, precreate) {
+			for _, change := range p.Changes {
+				if !change.Inventory {
+					held = append(held, change.Name)
+				}
+			}
+		}
+		listed := fakeaws.Count(w.aws.TakeCalls(), "route53:ListResourceRecordSets")
+		if fmt.Sprint(held) != "[api.internal.c7.z.test]" || listed != c.listed {
+			t.Errorf("%+v: placeholders at %v, after %d listings", c, held, listed)
+		}
+	}
 }
 
 func TestPrecreateGivesUpTheNamesThatItLeavesToAnotherTool(t *testing.T) {

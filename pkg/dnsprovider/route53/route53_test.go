@@ -1,6 +1,7 @@
 package route53_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -141,6 +143,29 @@ func TestAWriteIsSentAgainOnlyIfItWasRefused(t *testing.T) {
 		if calls := len(server.TakeCalls()); calls != wantCalls || errors.Is(err, dnsprovider.ErrUncertain) != (wantCalls == 1) {
 			t.Errorf("fault %d: %d calls and %v; want %d calls", fault, calls, err, wantCalls)
 		}
+	}
+}
+
+func TestAWriteThatNeverGetsItsTurnIsNotInDoubt(t *testing.T) {
+	server, _ := start(t)
+	provider := open(t, route53.Options{})
+	batch := func(prefix string) (changes []dnsprovider.Change) {
+		for i := range 1000 {
+			set := dnsprovider.RecordSet{Name: fmt.Sprint(prefix, i, ".example.com"), Type: "A", TTL: 60, Values: []string{"192.0.2.1"}}
+			changes = append(changes, dnsprovider.Change{New: &set})
+		}
+		return changes
+	}
+	if _, err := provider.Apply(t.Context(), zone, batch("a")); err != nil {
+		t.Fatal(err)
+	}
+	// The next batch has to wait for 6 s.
+	tooLate := errors.New("too late")
+	ctx, cancel := context.WithTimeoutCause(t.Context(), 100*time.Millisecond, tooLate)
+	defer cancel()
+	_, err := provider.Apply(ctx, zone, batch("b"))
+	if !errors.Is(err, tooLate) || errors.Is(err, dnsprovider.ErrUncertain) || len(server.TakeCalls()) != 1 {
+		t.Errorf("got %v, want the deadline's own cause and no request", err)
 	}
 }
 
