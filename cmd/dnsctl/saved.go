@@ -55,7 +55,11 @@ func (r *changeRun) savePlan(plans []*plan.Plan) error {
 	if err := r.outFile.write(plans, plan.Save); err != nil {
 		return err
 	}
-	r.log.print("Saved. To make exactly these changes: dnsctl apply --plan " + escape(shellWord(r.outFile.path)) + "\n")
+	saved := "Saved"
+	if slices.ContainsFunc(plans, func(p *plan.Plan) bool { return p.Err != nil }) {
+		saved += ", with no changes for the clusters that failed"
+	}
+	r.log.print(saved + ". To make exactly these changes: dnsctl apply --plan " + escape(shellWord(r.outFile.path)) + "\n")
 	return nil
 }
 

@@ -48,7 +48,9 @@ func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts vali
 		a.concludeOverview(view, "unserved")
 	}
 	served = slices.Compact(lists.Filter(served, func(cluster string) bool { return !isUnserved[cluster] }))
-	if len(served) > 0 {
+	if len(served) > 0 && plans[0].Goal() == plan.Remove {
+		a.text().line(green, "Served", " the deletion of "+someOf(served)+".")
+	} else if len(served) > 0 {
 		a.text().line(green, "Served", " "+someOf(served)+".")
 	}
 	for _, report := range awaited.Delegations {

@@ -104,7 +104,7 @@ func (c *clusterDraft) decodeInventory(set *dnsprovider.RecordSet) {
 	case inv.Horizon != c.Horizon && !c.Partial:
 		c.found = inv
 		c.mayReplaceInventory(set, "the inventory is that of another half of this cluster, whose records this one would remove",
-			"ask for PTR records in only one of them; or, ")
+			"ask for PTR records in only one of them; or, if zone.private is all that has changed, ")
 	default:
 		c.found = inv
 	}
