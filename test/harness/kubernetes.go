@@ -48,12 +48,7 @@ func (u KubeUser) Env() []string { return []string{"KUBECONFIG=" + u.Kubeconfig}
 // seconds, so subtests should share one. Services get addresses in 10.96.0.0/16.
 func StartKubernetes(t T, dir string) *Kubernetes {
 	t.Helper()
-	etcd, peer := fmt.Sprint("http://127.0.0.1:", FreePort(t)), fmt.Sprint("http://127.0.0.1:", FreePort(t))
-	Start(t, dir, func() error {
-		_, err := send(http.DefaultClient, http.MethodGet, etcd+"/health", "", nil)
-		return err
-	}, "etcd", "--data-dir=etcd", "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
-		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+	etcd := "http://" + StartEtcd(t, dir)
 
 	port := FreePort(t)
 	k := &Kubernetes{URL: fmt.Sprint("https://127.0.0.1:", port), dir: dir}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	parentZone  = "example.com"
+	sharedZone  = "dev." + parentZone
+	reverseZone = "10.in-addr.arpa"
+)
+
+// The targets for 10 times the fleet.
+const (
+	maxCPUGrowth     = 12
+	maxRequestGrowth = 10
+)
+
+// shape is a fleet of any size, and its store.
+type shape struct {
+	store store
+	// zoneEach gives each cluster a zone of its own.
+	zoneEach bool
+	// With delegation, the run creates the zones too, where the store can.
+	wildcards, delegation, pointers bool
+}
+
+func allShapes() []shape {
+	var shapes []shape
+	for _, store := range stores() {
+		features := []shape{{}, {wildcards: true}, {delegation: true}, {pointers: true}}
+		if store.isPlainOnly {
+			features = features[:1]
+		}
+		for _, zoneEach := range []bool{false, true} {
+			for _, s := range features {
+				s.store, s.zoneEach = store, zoneEach
+				shapes = append(shapes, s)
+			}
+		}
+	}
+	return shapes
+}
+
+func (s shape) String() string {
+	words := []string{s.store.name, "one zone"}
+	if s.zoneEach {
+		words[1] = "a zone each"
+	}
+	switch {
+	case s.wildcards:
+		words = append(words, "wildcards")
+	case s.delegation:
+		words = append(words, "delegation")
+	case s.pointers:
+		words = append(words, "PTR records")
+	default:
+		words = append(words, "plain")
+	}
+	return strings.Join(words, ", ")
+}
+
+// cluster returns the name and the zone of the fleet's cluster with this number.
+func (s shape) cluster(i int) (name, zone string) {
+	if s.zoneEach {
+		name = fmt.Sprintf("c%d.%s", i, parentZone)
+		return name, name
+	}
+	return fmt.Sprintf("c%d.%s", i, sharedZone), sharedZone
+}
+
+func (s shape) createsZones() bool {
+	return s.store.zones == onlyByDnsctl || s.delegation && s.store.zones == byEither
+}
+
+// existingZones returns those that are there before the first run.
+func (s shape) existingZones(size int) []string {
+	var zones []string
+	if s.delegation {
+		zones = append(zones, parentZone)
+	}
+	if s.pointers {
+		zones = append(zones, reverseZone)
+	}
+	for i := range size {
+		if _, zone := s.cluster(i); !s.createsZones() {
+			zones = append(zones, zone)
+		}
+	}
+	return slices.Compact(zones)
+}
+
+func (s shape) documents(size int) string {
+	var text strings.Builder
+	for i := range size {
+		name, zone := s.cluster(i)
+		fmt.Fprintf(&text, "---\napiVersion: dnsctl/v1alpha1\nkind: ClusterDNS\nmetadata: {name: %s}\nspec:\n", name)
+		fmt.Fprintf(&text, "  api: {target: 10.0.%d.%d, reverse: %t}\n", i/250, 1+i%250, s.pointers)
+		if s.wildcards {
+			fmt.Fprintf(&text, "  records: [{name: '*.%s', target: 192.0.2.1}]\n", name)
+		}
+		fmt.Fprintf(&text, "  zone:\n    name: %s\n    create: %t\n", zone, s.createsZones())
+		if s.delegation {
+			text.WriteString("    delegateFrom: same\n")
+		}
+		if s.createsZones() && !s.store.assignsServers {
+			text.WriteString("    nameServers: {ns.example.net: []}\n")
+		}
+	}
+	return text.String()
+}
+
+// measure applies a fleet to a new store, and again with nothing left to do.
+func (s shape) measure(size int) (first, again cell) {
+	b := newBench()
+	defer b.close()
+	server := s.store.start(b, s.existingZones(size))
+	b.write("fleet.yaml", s.documents(size))
+	first = b.apply(fmt.Sprint(size, ", first run"), server, "fleet.yaml")
+	again = b.apply(fmt.Sprint(size, ", nothing to do"), server, "fleet.yaml")
+
+	if s.store.maxRequests != nil && s.zoneEach && !s.delegation {
+		first.atMost(s.store.maxRequests(size), float64(first.requests), "requests")
+	}
+	return first, again
+}
+
+// measureUpTo holds each size to the one before it.
+func (s shape) measureUpTo(largest int) []cell {
+	var cells []cell
+	for size := 10; size <= largest; size *= 10 {
+		first, again := s.measure(size)
+		if n := len(cells); n > 0 {
+			first.growsFrom(cells[n-2])
+			again.growsFrom(cells[n-1])
+		}
+		cells = append(cells, first, again)
+	}
+	return cells
+}
+
+func (c *cell) growsFrom(tenth cell) {
+	c.atMost(maxCPUGrowth, c.cpu.Seconds()/tenth.cpu.Seconds(), "times the CPU")
+	if tenth.requests > 0 {
+		c.atMost(maxRequestGrowth, float64(c.requests)/float64(tenth.requests), "times the requests")
+	}
+}
