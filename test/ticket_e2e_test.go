@@ -41,7 +41,8 @@ func TestE2EFromTicketToProofOnNSD(t *testing.T) {
 	// This namespace keeps a mistake here from reaching the system's resolver.
 	harness.WriteFile(t, filepath.Join(dir, "private.yaml"), strings.Replace(ticketSpec, "zone: {", "zone: {private: true, ", 1))
 	unaided := harness.CLI{T: t, Dir: dir, Env: []string{"DNSCTL_RESOLVER="}}
-	if result := unaided.Exits(1, append([]string{"validate", "-f", "private.yaml"}, flags...)...); !strings.Contains(result.Stderr, "whom to ask") {
+	result := unaided.Exits(1, append([]string{"validate", "-f", "private.yaml"}, flags...)...)
+	if !strings.Contains(result.Stderr, "whom to ask") {
 		t.Errorf("with nobody to ask about a private zone:\n%s", result.Stderr)
 	}
 }

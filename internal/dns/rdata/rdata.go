@@ -45,6 +45,10 @@ func Value(rr dns.RR) string {
 	if address, ok := rr.(*dns.A); ok && address.A != nil {
 		return address.A.String()
 	}
+	// The text of an unknown type (RFC 3597) does not start with that of its header.
+	if unknown, ok := rr.(*dns.RFC3597); ok {
+		return strings.TrimSpace(fmt.Sprintf(`\# %d %s`, len(unknown.Rdata)/2, unknown.Rdata))
+	}
 	return RFC1035.Decode(dns.Type(rr.Header().Rrtype).String(), strings.TrimPrefix(rr.String(), rr.Header().String()))
 }
 

@@ -118,6 +118,16 @@ func TestAZoneIsParsedAgainOnlyIfItMayHaveChanged(t *testing.T) {
 	}
 }
 
+func TestAnUnknownTypeIsReadAsRFC3597WritesIt(t *testing.T) {
+	zone, err := zonetext.Parse(soa+`api 10 TYPE65300 \# 2 abcd`, source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if set := zone.Get([]string{api.Name})[0]; set.Type != "TYPE65300" || set.Values[0] != `\# 2 abcd` {
+		t.Errorf("got %+v", set)
+	}
+}
+
 func TestBelowGoesByWholeLabels(t *testing.T) {
 	zone, err := zonetext.Parse(soa+"xa TXT 1\nb.a TXT 1\nA TXT 1\n-a TXT 1\n*.b.a TXT 1\na.b TXT 1\nb.a A 192.0.2.1\n", source)
 	if err != nil {

@@ -61,18 +61,10 @@ func setsOf(zone string, records []dns.RR) []dnsprovider.RecordSet {
 		return dnsprovider.RecordSet{
 			Name: key.Name, Type: key.Type,
 			TTL:      slices.Min(lists.Map(same, func(rr dns.RR) uint32 { return rr.Header().Ttl })),
-			Values:   lists.SortedSet(lists.Map(same, valueOf)),
+			Values:   lists.SortedSet(lists.Map(same, rdata.Value)),
 			ReadOnly: whyReadOnly(zone, key),
 		}
 	})
-}
-
-// valueOf gives a record of an unknown type as RFC 3597 writes it.
-func valueOf(rr dns.RR) string {
-	if unknown, ok := rr.(*dns.RFC3597); ok {
-		return strings.TrimSpace(fmt.Sprintf(`\# %d %s`, len(unknown.Rdata)/2, unknown.Rdata))
-	}
-	return rdata.Value(rr)
 }
 
 // areSame ignores the order, which a server may change from one answer to the next.
