@@ -394,6 +394,18 @@ func TestSilenceWithNoWitnessIsUnknown(t *testing.T) {
 	}
 }
 
+func TestValidateSaysThatANamedServerIsNotAsked(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.parent(delegation)
+	flags, cli := n.Start(t, dir), n.cli(t, dir)
+	harness.StartResolver(t, n.Addr(53), n.Addr(harness.Server1))
+	command := append([]string{"validate", "c1." + dev, "--resolver", n.Addr(53), "--nameserver", n.Addr(40)}, flags...)
+	if said := cli.Exits(0, command...).Stderr; !strings.Contains(said, "--nameserver is not used for "+dev) {
+		t.Errorf("dnsctl said\n%s", said)
+	}
+}
+
 func TestValidateWaitsForTheDelegation(t *testing.T) {
 	t.Parallel()
 	n, dir := newTree(t), t.TempDir()

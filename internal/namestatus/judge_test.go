@@ -193,7 +193,7 @@ func TestTheFixNamesTheWriter(t *testing.T) {
 		{Writer{Kind: ApplyOrController}, nil, "in a kops cluster, dns-controller creates it"},
 		{Writer{Kind: Controller, Detail: "external-dns"}, placeholder, "logs deployment/external-dns"},
 		{Writer{Kind: NoController}, placeholder, "nothing in the cluster replaces it"},
-		{Writer{Kind: LoadBalancerTool}, nil, "such as Terraform, creates it"},
+		{Writer{Kind: LoadBalancerTool}, nil, "such as Terraform or an installer, creates it"},
 		{Writer{Kind: OtherTool}, nil, "the tool that owns the name creates it"},
 	}
 	for _, test := range tests {

@@ -45,7 +45,7 @@ func (w Writer) advice(verb string) string {
 	case NoController:
 		return "nothing in the cluster " + verb + " it, as externalDns.provider is none; give it a target and run dnsctl apply"
 	case LoadBalancerTool:
-		return "the tool that manages the load balancer, such as Terraform, " + verb + " it; look at its last run"
+		return "the tool that manages the load balancer, such as Terraform or an installer, " + verb + " it; look at its last run"
 	case OtherTool:
 		return "the tool that owns the name " + verb + " it; or give it a target in spec.records and run dnsctl apply"
 	}
