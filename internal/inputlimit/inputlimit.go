@@ -7,7 +7,7 @@ import "fmt"
 const (
 	Bytes    = 32 << 20
 	Clusters = 10_000
-	// Entries are YAML's keys and list items. Real documents reach the limit on bytes first.
+	// Entries are YAML's keys and list items, in the documents that are in memory together.
 	Entries = 2_000_000
 )
 

@@ -45,7 +45,9 @@ func (c *collection) addFile(f File) error {
 		if err != nil {
 			return err
 		}
-		c.add(document)
+		if !c.add(document) {
+			c.reader.Release()
+		}
 		if err := c.checkCount(f); err != nil {
 			return err
 		}
@@ -85,21 +87,21 @@ func hasNoHeader(document yamldoc.Field) bool {
 	})
 }
 
-func (c *collection) add(document yamldoc.Field) {
+// add returns false if nothing of the document is kept.
+func (c *collection) add(document yamldoc.Field) (mayKeep bool) {
 	// kops get -o json prints an array.
 	if document.IsList() {
-		c.addItems(document)
-		return
+		return c.addItems(document)
 	}
 	if !document.IsMapping() {
-		return
+		return false
 	}
 	version, kind := document.Header("apiVersion"), document.Header("kind")
 	group, _, _ := strings.Cut(strings.ToLower(version), "/")
 	isKops := group == "kops" || group == "kops.k8s.io"
 	switch {
 	case kind == "List":
-		c.addItems(document.Get("items"))
+		return c.addItems(document.Get("items"))
 	case group == "dnsctl" || strings.EqualFold(kind, "ClusterDNS"):
 		if expect(document.Get("apiVersion"), clusterDNSVersion) && expect(document.Get("kind"), "ClusterDNS") {
 			named := c.named(document)
@@ -112,17 +114,19 @@ func (c *collection) add(document yamldoc.Field) {
 			c.addKops(document, kind, strings.HasSuffix(version, "v1alpha3"))
 		}
 	default:
-		c.others.add(document)
+		return c.others.add(document)
 	}
+	return true
 }
 
-func (c *collection) addItems(list yamldoc.Field) {
+func (c *collection) addItems(list yamldoc.Field) (mayKeep bool) {
 	for _, item := range list.List() {
 		if len(c.names) <= inputlimit.Clusters {
 			item.Path = ""
-			c.add(item)
+			mayKeep = c.add(item) || mayKeep
 		}
 	}
+	return mayKeep
 }
 
 func expect(f yamldoc.Field, values ...string) bool {

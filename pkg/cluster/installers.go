@@ -35,7 +35,7 @@ type otherDocuments struct {
 	kubeadm, talos               bundles
 }
 
-func (o *otherDocuments) add(document yamldoc.Field) {
+func (o *otherDocuments) add(document yamldoc.Field) (isKept bool) {
 	document = quietly(document)
 	caseless := document.Folding(strings.ToLower)
 	version, kind := caseless.Header("apiVersion"), caseless.Header("kind")
@@ -48,8 +48,9 @@ func (o *otherDocuments) add(document yamldoc.Field) {
 	case strings.EqualFold(kind, "List") || isClusterAPIGroup(group) && strings.HasSuffix(kind, "List"):
 		for _, item := range document.Get("items").List() {
 			item.Path = ""
-			o.add(item)
+			isKept = o.add(item) || isKept
 		}
+		return isKept
 	case isClusterAPIGroup(group):
 		o.clusterAPI = append(o.clusterAPI, document)
 	case group == "kubeadm.k8s.io" && strings.EqualFold(kind, kubeadmCluster):
@@ -60,7 +61,10 @@ func (o *otherDocuments) add(document yamldoc.Field) {
 		o.talos.add(document, talosMachineConfig)
 	case isTalosDocument(version, kind):
 		o.talos.add(document, kind)
+	default:
+		return false
 	}
+	return true
 }
 
 func (o *otherDocuments) describe() []*description {

@@ -115,6 +115,17 @@ func TestBadInputNamesPlaceAndCause(t *testing.T) {
 	}
 }
 
+func TestDocumentsThatArePassedOverDoNotAddUpToTheLimit(t *testing.T) {
+	dashboard := "---\napiVersion: v1\nkind: ConfigMap\ndata:\n  d.json: |\n    [" + strings.Repeat("1,", 100_000) + "1]\n"
+	list := "---\napiVersion: example.com/v1\nkind: Table\nrows: [" + strings.Repeat("1,", 100_000) + "1]\n"
+	for _, other := range []string{dashboard, list} {
+		specs, _, err := load(strings.Repeat(other, 21) + "---\n" + head)
+		if err != nil || len(specs) != 1 || specs[0].Name != "c1.example.com" {
+			t.Errorf("%.50q: got %d clusters, %v", other, len(specs), err)
+		}
+	}
+}
+
 func TestHostsWithNumbersAreNoTypos(t *testing.T) {
 	for _, host := range []string{"10.0.0.1.nip.io", "1.1.163.com", "0.pool.ntp.org", "lb.1.k8s", "lb.3com", "1.2.xn--p1ai"} {
 		if target, err := cluster.ParseTarget([]string{host}); err != nil || target.Host != host {

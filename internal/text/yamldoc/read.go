@@ -20,8 +20,10 @@ type Reader struct {
 	MaxAliased int
 	// IsForeign, if not nil, picks documents that may never be read. An odd space in the syntax of such a
 	// one is reported only by CheckSyntax.
-	IsForeign        func(document Field) bool
-	aliased, entries int
+	IsForeign func(document Field) bool
+	aliased   int
+	// held is the entries of the documents that may be in memory, and releasable those that Release takes off.
+	held, releasable int
 }
 
 // Documents yields a file's documents, up to the first that is not valid, whose fault goes to the
@@ -30,10 +32,18 @@ func (r *Reader) Documents(name string, content []byte) iter.Seq2[Field, error] 
 	// Files that were joined with cat keep their byte-order marks, which the parser skips only at the start.
 	content = bytes.ReplaceAll(content, []byte("\n\ufeff"), []byte("\n"))
 	return func(yield func(Field, error) bool) {
-		entries := countEntries(content)
-		if r.entries += entries; r.entries > inputlimit.Entries {
+		entries, largest := estimateEntries(content)
+		// A file that does not fit as a whole is read for as long as its largest document would.
+		fits := r.held+entries <= inputlimit.Entries
+		refuses := func() bool {
+			if fits || r.held+largest <= inputlimit.Entries {
+				return false
+			}
 			yield(Field{}, fmt.Errorf("%s has about %d keys and list items in %.1f MiB: %w",
 				name, entries, float64(len(content))/(1<<20), inputlimit.ErrEntries))
+			return true
+		}
+		if refuses() {
 			return
 		}
 		sizes := map[*yaml.Node]int{}
@@ -42,7 +52,9 @@ func (r *Reader) Documents(name string, content []byte) iter.Seq2[Field, error] 
 				r.Report.Fail(explain(name, content, err))
 				return
 			}
+			anchors := len(sizes)
 			r.measure(document, sizes)
+			r.hold(document, len(sizes) > anchors)
 			if r.aliased > r.MaxAliased {
 				yield(Field{}, fmt.Errorf("%s:%d: YAML aliases expand past the limit of %d MiB", name, document.Line, r.MaxAliased>>20))
 				return
@@ -54,11 +66,25 @@ func (r *Reader) Documents(name string, content []byte) iter.Seq2[Field, error] 
 					return
 				}
 			}
-			if !yield(root, nil) {
+			if !yield(root, nil) || refuses() {
 				return
 			}
 		}
 	}
+}
+
+func (r *Reader) hold(document *yaml.Node, hasAnchors bool) {
+	r.releasable = entriesIn(document)
+	r.held += r.releasable
+	// The parser keeps what has an anchor, for the file's later documents.
+	if hasAnchors {
+		r.releasable = 0
+	}
+}
+
+// Release says that the caller keeps nothing of the latest document, which then does not count towards the limit on entries.
+func (r *Reader) Release() {
+	r.held, r.releasable = r.held-r.releasable, 0
 }
 
 // CheckSyntax reports the fault that Documents held back for a foreign document, if there is one.

@@ -1,5 +1,53 @@
 package yamldoc
 
+import (
+	"bytes"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// estimateEntries returns about how many entries a file has, and how many its largest document has.
+func estimateEntries(content []byte) (all, largest int) {
+	// In UTF-16, the bytes of a marker may be parts of other characters.
+	isWide := bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
+	for len(content) > 0 {
+		end := len(content)
+		if !isWide {
+			end = endOfDocument(content)
+		}
+		entries := countEntries(content[:end])
+		all, largest, content = all+entries, max(largest, entries), content[end:]
+	}
+	return all, largest
+}
+
+// endOfDocument returns where the next line starts that is a marker. No quote, bracket or block of text goes on past one.
+func endOfDocument(content []byte) int {
+	const marker = "\n---"
+	for from := 0; ; {
+		at := bytes.Index(content[from:], []byte(marker))
+		if at < 0 {
+			return len(content)
+		}
+		from += at + len(marker)
+		if from < len(content) && bytes.IndexByte([]byte(" \t\r\n"), content[from]) >= 0 {
+			return from - len("---")
+		}
+	}
+}
+
+// entriesIn returns how many keys and list items a parsed document has.
+func entriesIn(node *yaml.Node) int {
+	entries := len(node.Content)
+	if node.Kind == yaml.MappingNode {
+		entries /= 2
+	}
+	for _, child := range node.Content {
+		entries += entriesIn(child)
+	}
+	return entries
+}
+
 // countEntries returns about how many keys and list items a text has, without parsing it. The parser makes one
 // to three nodes of each, and a node takes some 200 bytes where its text may have taken two.
 //

@@ -1,12 +1,14 @@
 package yamldoc
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
 	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
 
+	"github.com/dnsctl/dnsctl/internal/inputlimit"
 	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 )
 
@@ -20,6 +22,45 @@ func TestEntriesAreCountedOnceInEachSpelling(t *testing.T) {
 		utf16 := strings.Join(strings.Split(text, ""), "\x00")
 		if plain, wide := countEntries([]byte(text)), countEntries([]byte(utf16)); plain != 5 || wide != 5 {
 			t.Errorf("%q has %d entries, and %d as UTF-16; want 5", text, plain, wide)
+		}
+	}
+}
+
+func TestAFileIsCutOnlyWhereADocumentMustEnd(t *testing.T) {
+	for text, want := range map[string][2]int{
+		"[a, b]\n---\n[a, b, c]\n--- [a]\n":   {8, 4},
+		"[a, b]\r\n---\r\n[a, b]\r\n":         {5, 3},
+		"[a, b\n---c, d\n ---e, f]\n":         {4, 4},
+		"\xff\xfe[\x00,\x00\n--- a,\x00]\x00": {4, 4},
+	} {
+		if all, largest := estimateEntries([]byte(text)); [2]int{all, largest} != want {
+			t.Errorf("%q has %d entries, and %d in one document; want %v", text, all, largest, want)
+		}
+	}
+}
+
+func TestOnlyDocumentsThatStayInMemoryAddUp(t *testing.T) {
+	for _, c := range []struct {
+		document   string
+		isReleased bool
+		want       int
+	}{
+		{"---\n[a, b, c]\n", true, 5},
+		{"---\n[a, b, c]\n", false, 2},
+		{"---\n&x [a, b, c]\n", true, 2},
+	} {
+		reader, read := Reader{Report: &Report{}, MaxAliased: 1 << 20, held: inputlimit.Entries - 10}, 0
+		var last error
+		for _, err := range reader.Documents("f", []byte(strings.Repeat(c.document, 5))) {
+			if last = err; err == nil {
+				read++
+			}
+			if c.isReleased {
+				reader.Release()
+			}
+		}
+		if read != c.want || errors.Is(last, inputlimit.ErrEntries) != (c.want < 5) {
+			t.Errorf("%+v: read %d documents, and then %v", c, read, last)
 		}
 	}
 }
