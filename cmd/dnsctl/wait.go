@@ -36,8 +36,11 @@ func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts vali
 	}
 	var served []string
 	// A cluster has an overview for each of its zones.
-	isUnserved := map[string]bool{}
+	isUnserved, wasAsked := map[string]bool{}, map[string]bool{}
 	for _, view := range awaited.Overviews {
+		if len(view.Names) > 0 {
+			wasAsked[clusterOfView(view)] = true
+		}
 		view.Names = lists.Filter(view.Names, func(name validate.Name) bool { return !isLive(name) })
 		if len(view.Names)+len(view.Pending) == 0 && view.Err == nil && !view.StoreOnly {
 			served = append(served, clusterOfView(view))
@@ -49,7 +52,7 @@ func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts vali
 	}
 	served = slices.Compact(lists.Filter(served, func(cluster string) bool { return !isUnserved[cluster] }))
 	if len(served) > 0 && plans[0].Goal() == plan.Remove {
-		a.text().line(green, "Served", " the deletion of "+someOf(served)+".")
+		a.printServedDeletions(served, wasAsked)
 	} else if len(served) > 0 {
 		a.text().line(green, "Served", " "+someOf(served)+".")
 	}
@@ -58,6 +61,16 @@ func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts vali
 			printReport(a.text(), report)
 			a.concludeReport(report)
 		}
+	}
+}
+
+// printServedDeletions claims nothing for a cluster that an earlier run deleted, whose records a server may still give out.
+func (a *app) printServedDeletions(clusters []string, wasAsked map[string]bool) {
+	if asked := lists.Filter(clusters, func(cluster string) bool { return wasAsked[cluster] }); len(asked) > 0 {
+		a.text().line(green, "Served", " the deletion of "+someOf(asked)+".")
+	}
+	if unasked := lists.Filter(clusters, func(cluster string) bool { return !wasAsked[cluster] }); len(unasked) > 0 {
+		a.text().linef("No server was asked about %s: this run deleted no record that one would answer with.", someOf(unasked))
 	}
 }
 
