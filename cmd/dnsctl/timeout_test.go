@@ -22,7 +22,8 @@ func TestOnlyTheDefaultTimeoutGrows(t *testing.T) {
 			<-derived.Done()
 			cause := context.Cause(derived).Error()
 			if time.Since(start) != want || deadline.Sub(start) != want || cause != timedOut(want).Error() {
-				t.Errorf("given %t: ended after %v with %q, and the deadline was %v", isGiven, time.Since(start), cause, deadline.Sub(start))
+				t.Errorf("given %t: ended after %v with %q, and the deadline was %v",
+					isGiven, time.Since(start), cause, deadline.Sub(start))
 			}
 		})
 	}

@@ -32,7 +32,8 @@ func (a *app) runValidate(ctx context.Context, clusters []plan.Cluster, opts val
 	for _, report := range reports {
 		a.concludeReport(report)
 		if len(opts.NameServers) > 0 && report.Cluster.Provider != nil && report.Zone.Name != "" && !report.Zone.Private {
-			a.warnOnce("--nameserver is not used for " + report.Zone.Name + ": a public zone is checked at the servers that its provider has")
+			a.warnOnce("--nameserver is not used for " + report.Zone.Name +
+				": a public zone is checked at the servers that its provider has")
 		}
 	}
 }
