@@ -123,7 +123,8 @@ func startKubernetes(b *bench, zones []string) server {
 	k.Apply(b, coreDNSObjects)
 	s := server{env: k.Admin.Env(), flags: append(provider("coredns+k8s://kube-system/coredns"), "-v=2")}
 	for _, zone := range zones {
-		const seed = "{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: seed.%s}, spec: {zone: {name: %[1]s, create: true}}}"
+		const seed = "{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: seed.%s}, " +
+			"spec: {zone: {name: %[1]s, create: true}}}"
 		b.write("seed.yaml", fmt.Sprintf(seed, zone))
 		if seeded := b.apply("", s, "seed.yaml"); seeded.exitCode != 0 {
 			b.Fatalf("creating %s: %s", zone, seeded.stderr)

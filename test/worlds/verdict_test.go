@@ -57,7 +57,9 @@ func judgeValidateOfName(t *tree, r report) []string {
 		return judgeValidateFromDNS(t, r)
 	}
 	for z := t.clusterZone().parent; z != nil; z = z.parent {
-		namesZone := func(c check) bool { return strings.Contains(c.Message, "DNS leads to "+strings.TrimSuffix(z.name, ".")+";") }
+		namesZone := func(c check) bool {
+			return strings.Contains(c.Message, "DNS leads to "+strings.TrimSuffix(z.name, ".")+";")
+		}
 		if slices.ContainsFunc(r.Checks, namesZone) && t.lookUp(z, specAnswer, specAnswer) == specAnswer {
 			return nil
 		}
