@@ -9,6 +9,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -80,6 +81,7 @@ func Detail(ctx context.Context, provider dnsprovider.Provider, zone dnsprovider
 
 // PublicZonesCalled returns the public zones that have this name now, with their name servers.
 func PublicZonesCalled(ctx context.Context, provider dnsprovider.Provider, name string) ([]dnsprovider.Zone, error) {
+	ctx = snapshot.Without(ctx)
 	listed, err := provider.Zones(ctx, dnsprovider.ZoneQuery{Name: name})
 	if err != nil {
 		return nil, err

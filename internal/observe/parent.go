@@ -12,6 +12,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -112,7 +113,7 @@ func Delegation(ctx context.Context, provider, parentProvider dnsprovider.Provid
 	if isDelegated && !zone.Exists() {
 		// Another run may have created and delegated the zone since it was found missing.
 		if made, err := PublicZonesCalled(ctx, provider, zone.Name); err == nil && len(made) == 1 {
-			child.Zone = made[0]
+			child.Zone, ctx = made[0], snapshot.Without(ctx)
 		}
 	}
 	zone.Servers, err = new(catalogue).servers(ctx, provider, child)

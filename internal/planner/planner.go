@@ -16,6 +16,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/internal/zoneplan"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
@@ -100,12 +101,13 @@ type Zone struct {
 
 // Plan fills in each cluster, and returns their zones. A cluster may come with an Err already.
 func Plan(ctx context.Context, clusters []*Cluster, opts Options) []*Zone {
-	zones := Observe(ctx, clusters, opts)
+	ctx = snapshot.New(ctx, len(clusters))
+	zones := observeAll(ctx, clusters, opts)
 	for _, z := range zones {
 		z.planSetUp()
 	}
 	rejectHiddenByNewCuts(zones)
-	created := lists.Filter(zones, func(z *Zone) bool { return z.SetUp.Create && len(z.sound()) > 0 })
+	created := newZonesUnder(zones)
 	parallel.Each(zones, observe.ParallelZones, func(z *Zone) { z.reviewServing(ctx, created) })
 
 	reserveNames(zones, clusters, opts)
@@ -123,6 +125,10 @@ func Plan(ctx context.Context, clusters []*Cluster, opts Options) []*Zone {
 // Observe is the first half of Plan: it fills in what the clusters want and what is there, and
 // decides nothing.
 func Observe(ctx context.Context, clusters []*Cluster, opts Options) []*Zone {
+	return observeAll(snapshot.New(ctx, len(clusters)), clusters, opts)
+}
+
+func observeAll(ctx context.Context, clusters []*Cluster, opts Options) []*Zone {
 	var sought []*observe.Cluster
 	members := map[*observe.Cluster]*Cluster{}
 	for _, c := range clusters {

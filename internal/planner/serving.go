@@ -15,7 +15,7 @@ import (
 
 // reviewServing asks what else the zone's DNS server answers from. A name that it would hide stops
 // its cluster. Names that the zone would take from others stop all, unless the zone is adopted.
-func (z *Zone) reviewServing(ctx context.Context, created []*Zone) {
+func (z *Zone) reviewServing(ctx context.Context, created map[string][]*Zone) {
 	reviewer, ok := z.Provider.(dnsprovider.ServingReviewer)
 	members := z.sound()
 	if !ok || z.opts.Policy.Remove || !z.hasRecords() || len(members) == 0 {
@@ -52,15 +52,26 @@ func (z *Zone) reviewDeletion(ctx context.Context) {
 	}
 }
 
-func (z *Zone) servingQuery(members []*Cluster, created []*Zone) dnsprovider.ServingQuery {
+// newZonesUnder returns the zones that the run creates, by each name that they are at or under.
+func newZonesUnder(zones []*Zone) map[string][]*Zone {
+	created := map[string][]*Zone{}
+	for _, z := range lists.Filter(zones, func(z *Zone) bool { return z.SetUp.Create && len(z.sound()) > 0 }) {
+		for _, name := range append(dnsname.PathBelow(z.Zone.Name, ""), "") {
+			created[name] = append(created[name], z)
+		}
+	}
+	return created
+}
+
+func (z *Zone) servingQuery(members []*Cluster, created map[string][]*Zone) dnsprovider.ServingQuery {
 	query := z.Zone.ServingQuery()
 	for _, c := range members {
 		for _, set := range c.servedSets() {
 			query.Sets = append(query.Sets, dnsprovider.RecordSet{Name: set.Name, Type: set.Type})
 		}
 	}
-	for _, other := range created {
-		if other != z && other.Provider == z.Provider && dnsname.Within(other.Zone.Name, z.Zone.Name) {
+	for _, other := range created[z.Zone.Name] {
+		if other != z && other.Provider == z.Provider {
 			query.NewZones = append(query.NewZones, other.Zone.Name)
 		}
 	}

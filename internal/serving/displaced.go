@@ -165,11 +165,13 @@ func (r *reviewer) checkZoneFiles(u use, loses func(string) bool) {
 // checkZoneAbove looks in the file of a zone that holds the new one's name. With hasCloser, the block
 // also serves a zone between the two.
 func (r *reviewer) checkZoneAbove(u use, file ZoneFile, hasCloser bool, loses func(string) bool) error {
-	read, err := r.disk.Read(file.Path)
-	if err != nil {
-		return err
-	}
-	above, err := zonetext.Parse(read.Text, zonetext.Source{Origin: file.Origin, Path: read.Name, Includes: read.IsLocal})
+	above, err := r.parsed.GetUntilFound(file, func() (*zonetext.Zone, error) {
+		read, err := r.disk.Read(file.Path)
+		if err != nil {
+			return nil, err
+		}
+		return zonetext.Parse(read.Text, zonetext.Source{Origin: file.Origin, Path: read.Name, Includes: read.IsLocal})
+	})
 	if err != nil {
 		return err
 	}
@@ -187,7 +189,7 @@ func (r *reviewer) checkZoneAbove(u use, file ZoneFile, hasCloser bool, loses fu
 
 	// Only the nearest name that exists can have a wildcard or a DNAME that answers for the zone.
 	for _, node := range append(path, file.Origin) {
-		if len(above.Below(node)) == 0 {
+		if node != file.Origin && len(above.Below(node)) == 0 {
 			continue
 		}
 		for _, set := range above.Get([]string{node, "*." + node}) {

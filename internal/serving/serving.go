@@ -7,10 +7,13 @@
 package serving
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/text/zonetext"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -19,7 +22,12 @@ type CoreDNS struct {
 	Before, After corefile.Config
 	// Disk has the hosts files and zone files that the configuration names.
 	Disk corefile.Disk
+	// Parsed, if not nil, lets the reviews of many zones share the files of the zones above them.
+	Parsed *ParsedZones
 }
+
+// ParsedZones are zone files as they were first read. The zero value is ready.
+type ParsedZones = memo.Map[ZoneFile, *zonetext.Zone]
 
 // File is the one that a zone is stored in. It need not exist yet.
 type File struct {
@@ -32,7 +40,7 @@ type File struct {
 // Review judges the zone of a query, which is stored in this file.
 func (c CoreDNS) Review(query dnsprovider.ServingQuery, file File) dnsprovider.ServingReview {
 	r := reviewer{
-		disk: c.Disk, dir: path.Dir(c.Before.Files[0].Path), file: file,
+		disk: c.Disk, parsed: cmp.Or(c.Parsed, &ParsedZones{}), dir: path.Dir(c.Before.Files[0].Path), file: file,
 		zone: query.Zone.Name, nameServers: query.NameServers, isDeleted: query.IsDeleted,
 		before: routerFor(c.Before, query.Zone.Name), after: routerFor(c.After, query.Zone.Name),
 		taker: "the new block",
@@ -58,7 +66,8 @@ func ZoneFiles(config corefile.Config, disk corefile.Disk) []ZoneFile {
 }
 
 type reviewer struct {
-	disk corefile.Disk
+	disk   corefile.Disk
+	parsed *ParsedZones
 	// dir is the Corefile's directory, which is taken for CoreDNS's working directory too.
 	dir         string
 	zone        string

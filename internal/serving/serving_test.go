@@ -36,7 +36,7 @@ func verdict(t *testing.T, text, zone string, isNew bool) string {
 		after = before.With(corefile.Block{Zone: zone, Path: "/own"})
 	}
 	query := dnsprovider.ServingQuery{Zone: dnsprovider.Zone{Name: zone}, Sets: []dnsprovider.RecordSet{{Name: "api." + zone, Type: "A"}}}
-	switch review := (CoreDNS{before, after, emptyDisk{}}).Review(query, ownFile); {
+	switch review := (CoreDNS{Before: before, After: after, Disk: emptyDisk{}}).Review(query, ownFile); {
 	case len(review.Displaced) > 0:
 		return "displaces"
 	case len(review.Hidden) > 0:
@@ -92,7 +92,7 @@ func TestWhoGetsADeletedZonesNames(t *testing.T) {
 		}
 		query := dnsprovider.ServingQuery{Zone: dnsprovider.Zone{Name: "example.com"}, IsDeleted: true}
 		var got string
-		for _, handover := range (CoreDNS{config, config, emptyDisk{}}).Review(query, ownFile).Handovers {
+		for _, handover := range (CoreDNS{Before: config, After: config, Disk: emptyDisk{}}).Review(query, ownFile).Handovers {
 			got += handover.Source
 		}
 		if got != want {

@@ -14,6 +14,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -29,6 +30,7 @@ const lastStepTimeout = 3 * time.Second
 // plans showed or that touch nothing real; anything else becomes a conflict. The Err of a write
 // whose fate is unknown wraps dnsprovider.ErrUncertain.
 func Apply(ctx context.Context, plans []*Plan) {
+	ctx = snapshot.Without(ctx)
 	for _, p := range plans {
 		p.applied = true
 	}
@@ -46,14 +48,18 @@ func Apply(ctx context.Context, plans []*Plan) {
 
 func applyByZone(ctx context.Context, plans []*Plan) {
 	zones := lists.GroupBy(plans, func(p *Plan) *zoneRun { return p.in })
+	setUpTogether(ctx, zones)
 	parallel.Each(zones, observe.ParallelZones, func(plans []*Plan) {
 		z := plans[0].in
 		z.setUp(ctx, plans)
 		z.writeRecords(ctx, plans)
 		// The delegation comes last. The zone then has its answers before any resolver is sent there,
 		// and is not empty, so that no teardown can delete it under the new NS set.
-		z.delegate(ctx, plans)
+		if !z.delegatesTogether() {
+			z.delegate(ctx, plans)
+		}
 	})
+	delegateTogether(ctx, lists.Filter(zones, func(plans []*Plan) bool { return plans[0].in.delegatesTogether() }))
 }
 
 func byName(a, b *Plan) int { return strings.Compare(a.Spec.Name, b.Spec.Name) }
@@ -70,6 +76,8 @@ type zoneRun struct {
 	// that is the same provider.
 	lead, parentLead *Plan
 	deleted          bool
+	// batched is what became of the zone's set-up together with others, or nil.
+	batched *dnsprovider.ZoneSetUpResult
 	// handovers are what the server's configuration now adds to the effects of saved plans.
 	handovers []finding.Effect
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/internal/zoneplan"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -17,32 +18,61 @@ func (p *Plan) delegates() bool {
 	return p.Goal() != Remove && p.Parent != nil && !p.Zone.Private && p.in.zone.Parent != nil
 }
 
+// delegation is one zone's, while it is written.
+type delegation struct {
+	*zoneRun
+	// asking are the plans that are to end with it.
+	asking []*Plan
+	sent   parentWrite
+	err    error
+}
+
+// newDelegation returns nil if none of the plans calls for one.
+func (z *zoneRun) newDelegation(plans []*Plan) *delegation {
+	plans = lists.Filter(plans, func(p *Plan) bool { return p.Err == nil && len(p.Conflicts) == 0 && p.delegates() })
+	if len(plans) == 0 {
+		return nil
+	}
+	return &delegation{zoneRun: z, asking: plans}
+}
+
 // delegate brings the parent to the zone's servers, which are known now that the zone exists. It
 // looks even if no plan has such a step, since a teardown may have removed the NS set meanwhile.
 func (z *zoneRun) delegate(ctx context.Context, plans []*Plan) {
-	plans = lists.Filter(plans, func(p *Plan) bool { return p.Err == nil && len(p.Conflicts) == 0 && p.delegates() })
-	if len(plans) == 0 {
-		return
+	if d := z.newDelegation(plans); d != nil {
+		d.writeAlone(ctx)
 	}
-	sent, err := z.changeParent(ctx, func() ([]dnsprovider.Change, error) {
-		now, err := observe.Delegation(ctx, z.provider(), z.parent(), z.zone)
-		if err != nil {
-			return nil, err
-		}
-		z.zone.Servers = now.Servers
-		changes, err := z.decideDelegation(now, plans)
-		if slices.ContainsFunc(plans, func(p *Plan) bool { return len(p.Conflicts) > 0 }) {
-			return nil, err
-		}
-		if err == nil {
-			err = z.markForeignParent(ctx, plans[0])
-		}
-		return changes, err
-	})
+}
+
+func (d *delegation) writeAlone(ctx context.Context) {
+	d.sent, d.err = d.resumeParentChange(ctx, d.sent, d.err, func() ([]dnsprovider.Change, error) { return d.decide(ctx) })
+	lastCtx, cancel := lastChance(ctx)
+	defer cancel()
+	d.finish(lastCtx)
+}
+
+// decide reads the zone and its parent, and returns what to write there.
+func (d *delegation) decide(ctx context.Context) ([]dnsprovider.Change, error) {
+	now, err := observe.Delegation(ctx, d.provider(), d.parent(), d.zone)
+	if err != nil {
+		return nil, err
+	}
+	d.zone.Servers = now.Servers
+	changes, err := d.decideDelegation(now, d.asking)
+	if slices.ContainsFunc(d.asking, func(p *Plan) bool { return len(p.Conflicts) > 0 }) {
+		return nil, err
+	}
+	if err == nil {
+		err = d.markForeignParent(snapshot.Without(ctx), d.asking[0])
+	}
+	return changes, err
+}
+
+// finish makes sure that what was sent leads to a zone, and gives each plan its result.
+func (d *delegation) finish(ctx context.Context) {
+	plans, sent, err := d.asking, d.sent, d.err
 	if len(sent.changes) > 0 {
-		lastCtx, cancel := lastChance(ctx)
-		defer cancel()
-		if gone := z.checkZoneUnderNS(lastCtx, plans[0]); gone != nil && err == nil {
+		if gone := d.checkZoneUnderNS(ctx, plans[0]); gone != nil && err == nil {
 			err = fmt.Errorf("looking at the zone after its NS set was written: %w", gone)
 		}
 	}

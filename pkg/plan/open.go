@@ -12,6 +12,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -62,6 +63,7 @@ func OpenWith(ctx context.Context, r io.Reader, opts OpenOptions, connect func(c
 		}
 	}
 
+	ctx = snapshot.New(ctx, len(plans))
 	bound, parents, err := bind(ctx, plans, file.Clusters, connect)
 	if err != nil {
 		return nil, err

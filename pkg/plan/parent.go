@@ -10,6 +10,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/retry"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/internal/zoneplan"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -22,8 +23,13 @@ type parentWrite struct {
 
 // changeParent writes what decide returns, and asks it again if the write meets a change or gets no reply.
 func (z *zoneRun) changeParent(ctx context.Context, decide func() ([]dnsprovider.Change, error)) (parentWrite, error) {
-	var sent parentWrite
-	var failure error
+	return z.resumeParentChange(ctx, parentWrite{}, nil, decide)
+}
+
+// resumeParentChange is changeParent after an earlier try, of which it is told what was sent and how it failed.
+func (z *zoneRun) resumeParentChange(
+	ctx context.Context, sent parentWrite, failure error, decide func() ([]dnsprovider.Change, error),
+) (parentWrite, error) {
 	parent := z.zone.Parent.Zone
 	err := retry.OnConflict.Do(ctx, func() (bool, error) {
 		changes, err := decide()
@@ -38,12 +44,16 @@ func (z *zoneRun) changeParent(ctx context.Context, decide func() ([]dnsprovider
 			sent = parentWrite{changes, receipt{given, z.parent(), parent}}
 		}
 		if err != nil {
-			failure = fmt.Errorf("changing the delegation in %s: %w", parent.Name, err)
+			failure = z.parentFailure(err)
 			return isPassing(err), failure
 		}
 		return false, nil
 	})
 	return sent, err
+}
+
+func (z *zoneRun) parentFailure(err error) error {
+	return fmt.Errorf("changing the delegation in %s: %w", z.zone.Parent.Name, err)
 }
 
 // rereadParent returns the zone with its parent's records as they are now.
@@ -66,7 +76,7 @@ func (z *zoneRun) checkZoneUnderNS(ctx context.Context, p *Plan) error {
 	if !errors.Is(err, observe.ErrZoneDeleted) {
 		return err
 	}
-	if _, failure := z.removeDanglingNS(ctx); failure != nil {
+	if _, failure := z.removeDanglingNS(snapshot.Without(ctx)); failure != nil {
 		p.reportDanglingNS(failure)
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 // setUp creates the zone, attaches its networks and has it served. Each step is taken once for all
 // the clusters that need it.
 func (z *zoneRun) setUp(ctx context.Context, plans []*Plan) {
+	defer func() { z.batched = nil }()
 	var taken memo.Map[string, receipt]
 	for _, p := range plans {
 		for i, step := range p.Changes {
@@ -50,12 +51,23 @@ func takerOf(step Change, first *Plan, plans []*Plan) *Plan {
 
 // takeStep repeats a step that got no reply, which each of them allows.
 func (z *zoneRun) takeStep(ctx context.Context, p *Plan, step Change) (receipt, error) {
-	var given dnsprovider.Receipt
+	given, isTaken := z.takenInBatch(step)
+	if isTaken {
+		return receipt{given, z.provider(), z.zone.Zone}, nil
+	}
 	err := retry.OnConflict.Do(ctx, func() (again bool, err error) {
 		given, err = z.callProvider(ctx, p, step)
 		return isUncertain(err), err
 	})
+	if err != nil && !isUncertain(err) && z.batched != nil && isUncertain(z.batched.Err) {
+		err = fmt.Errorf("%w; before that: %w", err, z.batched.Err)
+	}
 	return receipt{given, z.provider(), z.zone.Zone}, err
+}
+
+func (z *zoneRun) noteCreated(created dnsprovider.Zone) {
+	z.zone.ID, z.zone.Networks = created.ID, created.Networks
+	z.zone.Marked, z.zone.ForeignParent = created.Marked, created.ForeignParent
 }
 
 func (z *zoneRun) callProvider(ctx context.Context, p *Plan, step Change) (dnsprovider.Receipt, error) {
@@ -70,8 +82,7 @@ func (z *zoneRun) callProvider(ctx context.Context, p *Plan, step Change) (dnspr
 	case step.Action == CreateZone && creates:
 		created, err := creator.CreateZone(ctx, z.newZone)
 		if err == nil {
-			z.zone.ID, z.zone.Networks = created.ID, created.Networks
-			z.zone.Marked, z.zone.ForeignParent = created.Marked, created.ForeignParent
+			z.noteCreated(created)
 		}
 		return dnsprovider.Receipt{}, err
 	case step.Action == AttachNetwork && attaches:

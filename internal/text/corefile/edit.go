@@ -111,15 +111,26 @@ func checkRoom(text marked.Text, block Block) error {
 	if own, ok := text.Find(block.Zone); ok {
 		others = blanked(others, own)
 	}
-	if lines := tokenLines(others + "\nnext"); !slices.Equal(lines[len(lines)-1].words, []string{"next"}) {
-		return fmt.Errorf("%s: a quote is never closed, so it would swallow any block added after it", lines[len(lines)-1].Place)
+	if err := checkQuotes(others); err != nil {
+		return err
 	}
 	outline, err := Read(others)
 	if err != nil {
 		return err
 	}
-	// Where a block with an import listens is known only to Config.Put.
-	return checkBeside(lists.Filter(outline.Servers, func(s Server) bool { return !s.Braced || !s.Has("import") }), block)
+	return checkInFile(outline.Servers, block)
+}
+
+func checkQuotes(content string) error {
+	if lines := tokenLines(content + "\nnext"); !slices.Equal(lines[len(lines)-1].words, []string{"next"}) {
+		return fmt.Errorf("%s: a quote is never closed, so it would swallow any block added after it", lines[len(lines)-1].Place)
+	}
+	return nil
+}
+
+// checkInFile leaves out the blocks with an import. Where those listen is known only to Config.Put.
+func checkInFile(servers []Server, block Block) error {
+	return checkBeside(lists.Filter(servers, func(s Server) bool { return !s.Braced || !s.Has("import") }), block)
 }
 
 func checkBeside(servers []Server, block Block) error {
@@ -146,11 +157,18 @@ func (c Config) Put(into File, block Block) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", into.Name, err)
 	}
-	isOther := func(s Server) bool { return s.File != into.Name || s.Label != block.Zone }
-	if err := checkBeside(lists.Filter(c.Servers, isOther), block); err != nil {
+	if err := c.checkPut(into, block); err != nil {
 		return "", err
 	}
-	return text, c.CheckNotImported(block.Path)
+	return text, nil
+}
+
+func (c Config) checkPut(into File, block Block) error {
+	isOther := func(s Server) bool { return s.File != into.Name || s.Label != block.Zone }
+	if err := checkBeside(lists.Filter(c.Servers, isOther), block); err != nil {
+		return err
+	}
+	return c.CheckNotImported(block.Path)
 }
 
 // CheckNotImported refuses a zone file that CoreDNS would take for a part of its Corefile.
@@ -164,12 +182,18 @@ func (c Config) CheckNotImported(zonePath string) error {
 	return nil
 }
 
-// With returns the configuration as it is once the block is in it.
-func (c Config) With(block Block) Config {
-	c.Servers = lists.Filter(c.Servers, func(s Server) bool { return s.Label != block.Zone })
-	for _, server := range block.servers() {
-		server.Place, server.Label = Place{File: "the new block for " + block.Zone}, block.Zone
-		c.Servers = append(c.Servers, server)
+// With returns the configuration as it is once the blocks, each for another zone, are in it.
+func (c Config) With(blocks ...Block) Config {
+	replaced := map[string]bool{}
+	for _, block := range blocks {
+		replaced[block.Zone] = true
+	}
+	c.Servers = lists.Filter(c.Servers, func(s Server) bool { return !replaced[s.Label] })
+	for _, block := range blocks {
+		for _, server := range block.servers() {
+			server.Place, server.Label = Place{File: "the new block for " + block.Zone}, block.Zone
+			c.Servers = append(c.Servers, server)
+		}
 	}
 	return c
 }

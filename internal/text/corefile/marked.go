@@ -43,9 +43,17 @@ func (s Server) servesOwnFile(zone string, owns Owns) bool {
 func strays(text marked.Text, owns Owns) map[string]marked.Block {
 	lines, _ := linesOf(File{Text: text.Content})
 	outline, _ := readOutline(lines)
+	return straysIn(text, outline, owns)
+}
+
+func straysIn(text marked.Text, outline Outline, owns Owns) map[string]marked.Block {
 	starts := []int{0}
 	for line := range strings.Lines(text.Content) {
 		starts = append(starts, starts[len(starts)-1]+len(line))
+	}
+	isMarked := map[string]bool{}
+	for _, block := range text.Blocks {
+		isMarked[block.Label] = true
 	}
 	found := map[string]marked.Block{}
 	for _, server := range outline.Servers {
@@ -53,7 +61,7 @@ func strays(text marked.Text, owns Owns) map[string]marked.Block {
 			continue
 		}
 		zone := server.Addresses[0].Zone
-		if _, isMarked := text.Find(zone); isMarked || !server.servesOwnFile(zone, owns) {
+		if isMarked[zone] || !server.servesOwnFile(zone, owns) {
 			continue
 		}
 		block := marked.Block{Label: zone, Start: starts[server.Line-1], End: starts[server.lastLine]}
@@ -73,16 +81,24 @@ func Claim(content, zone string, owns Owns) string {
 	return content
 }
 
-// Restore returns the Corefile with the zone's block as it was in an earlier one.
-func Restore(content, earlier, zone string, owns Owns) (string, error) {
-	text, err := marked.Parse(content, "#")
-	if err != nil {
-		return "", err
+// Restore returns the Corefile with the zones' blocks as they were in an earlier one.
+func Restore(content, earlier string, zones []string, owns Owns) (string, error) {
+	old, _ := marked.Parse(earlier, "#") // Put and Remove report broken markers.
+	unmarked := strays(old, owns)
+	for _, zone := range zones {
+		text, err := marked.Parse(content, "#")
+		if err != nil {
+			return "", err
+		}
+		if block, found := old.Find(zone); found {
+			content = text.Put(zone, splitLines(earlier[block.BodyStart:block.BodyEnd]))
+		} else if block, found := unmarked[zone]; found {
+			content = text.Put(zone, splitLines(earlier[block.Start:block.End]))
+		} else {
+			content = text.Remove(zone)
+		}
 	}
-	if lines := ownLines(Claim(earlier, zone, owns), owns)[zone]; lines != nil {
-		return text.Put(zone, lines[1:len(lines)-1]), nil
-	}
-	return text.Remove(zone), nil
+	return content, nil
 }
 
 // ownLines returns the lines of each of dnsctl's blocks, with such markers as it has.
@@ -90,11 +106,17 @@ func ownLines(content string, owns Owns) map[string][]string {
 	blocks := map[string][]string{}
 	text, _ := marked.Parse(content, "#") // Put and Remove report broken markers.
 	for _, block := range slices.AppendSeq(text.Blocks, maps.Values(strays(text, owns))) {
-		for line := range strings.Lines(content[block.Start:block.End]) {
-			blocks[block.Label] = append(blocks[block.Label], strings.TrimRight(line, "\r\n"))
-		}
+		blocks[block.Label] = splitLines(content[block.Start:block.End])
 	}
 	return blocks
+}
+
+func splitLines(text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return lines
 }
 
 // Diff lists the lines of dnsctl's blocks that an edit removes ("- ") and adds ("+ ").
@@ -104,19 +126,25 @@ func Diff(before, after string, owns Owns) []string {
 	labels := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(next))
 	slices.Sort(labels)
 	for _, label := range slices.Compact(labels) {
-		removed, added := old[label], next[label]
-		for len(removed) > 0 && len(added) > 0 && removed[0] == added[0] {
-			removed, added = removed[1:], added[1:]
-		}
-		for len(removed) > 0 && len(added) > 0 && removed[len(removed)-1] == added[len(added)-1] {
-			removed, added = removed[:len(removed)-1], added[:len(added)-1]
-		}
-		for _, line := range removed {
-			diff = append(diff, "- "+line)
-		}
-		for _, line := range added {
-			diff = append(diff, "+ "+line)
-		}
+		diff = append(diff, diffBlock(old[label], next[label])...)
+	}
+	return diff
+}
+
+// diffBlock leaves out the lines that both sides start or end with.
+func diffBlock(removed, added []string) []string {
+	for len(removed) > 0 && len(added) > 0 && removed[0] == added[0] {
+		removed, added = removed[1:], added[1:]
+	}
+	for len(removed) > 0 && len(added) > 0 && removed[len(removed)-1] == added[len(added)-1] {
+		removed, added = removed[:len(removed)-1], added[:len(added)-1]
+	}
+	var diff []string
+	for _, line := range removed {
+		diff = append(diff, "- "+line)
+	}
+	for _, line := range added {
+		diff = append(diff, "+ "+line)
 	}
 	return diff
 }

@@ -6,6 +6,7 @@ package marked
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -104,13 +105,83 @@ func (t Text) Find(label string) (Block, bool) {
 // Put returns the file with these lines as the labelled block. New blocks go at the end, in the
 // order of their labels.
 func (t Text) Put(label string, lines []string) string {
-	eol := firstEOL(t.Content)
-	body := strings.Join(lines, eol) + eol
+	eol, body := firstEOL(t.Content), t.Body(lines)
 	if block, ok := t.Find(label); ok {
 		return t.Content[:block.BodyStart] + body + t.Content[block.BodyEnd:]
 	}
+	at, lackedEOL := t.placeFor(label)
+	head := t.Content[:at]
+	if lacksEOL(head) {
+		head += eol
+	}
+	opening, closing := t.markers(label, lackedEOL)
+	return head + opening + eol + body + closing + eol + t.Content[at:]
+}
 
-	at, lackedEOL := len(t.Content), false
+// PutAll gives the file that a Put for each label does, in their order.
+func (t Text) PutAll(bodies map[string][]string) string {
+	isNew := maps.Clone(bodies)
+	for _, block := range t.Blocks {
+		delete(isNew, block.Label)
+	}
+	added := slices.Sorted(maps.Keys(isNew))
+	var out strings.Builder
+	eol, lackedEOL := firstEOL(t.Content), false
+	add := func(label string) {
+		if lacksEOL(out.String()) {
+			out.WriteString(eol)
+			lackedEOL = true
+		}
+		opening, closing := t.markers(label, lackedEOL)
+		out.WriteString(opening + eol + t.Body(bodies[label]) + closing + eol)
+	}
+
+	at := 0
+	if len(t.Blocks) == 0 {
+		at, _ = out.WriteString(t.Content)
+	}
+	for _, block := range t.Blocks {
+		out.WriteString(t.Content[at:block.Start])
+		lackedEOL = lackedEOL || block.noEOL
+		for ; len(added) > 0 && added[0] < block.Label; added = added[1:] {
+			add(added[0])
+		}
+		body := t.Content[block.BodyStart:block.BodyEnd]
+		if lines, ok := bodies[block.Label]; ok {
+			body = t.Body(lines)
+		}
+		out.WriteString(t.Content[block.Start:block.BodyStart] + body + t.Content[block.BodyEnd:block.End])
+		at = block.End
+	}
+	for _, label := range added {
+		add(label)
+	}
+	return out.String() + t.Content[at:]
+}
+
+// Body returns the lines as they would stand between a block's markers.
+func (t Text) Body(lines []string) string {
+	eol := firstEOL(t.Content)
+	return strings.Join(lines, eol) + eol
+}
+
+// Markers returns the two lines that Put would write around a new block.
+func (t Text) Markers(label string) (opening, closing string) {
+	_, lackedEOL := t.placeFor(label)
+	return t.markers(label, lackedEOL)
+}
+
+func (t Text) markers(label string, lackedEOL bool) (opening, closing string) {
+	opening = t.comment + " " + begin + " " + label
+	if lackedEOL {
+		opening += " " + noEOL
+	}
+	return opening, t.comment + " " + end + " " + label
+}
+
+// placeFor returns where a new block goes, and whether the file had no final newline of its own.
+func (t Text) placeFor(label string) (at int, lackedEOL bool) {
+	at = len(t.Content)
 	for _, block := range t.Blocks {
 		lackedEOL = lackedEOL || block.noEOL
 		at = block.Start
@@ -119,16 +190,10 @@ func (t Text) Put(label string, lines []string) string {
 		}
 		at = block.End
 	}
-	head := t.Content[:at]
-	if head != "" && !strings.HasSuffix(head, "\n") {
-		head, lackedEOL = head+eol, true
-	}
-	opening := t.comment + " " + begin + " " + label
-	if lackedEOL {
-		opening += " " + noEOL
-	}
-	return head + opening + eol + body + t.comment + " " + end + " " + label + eol + t.Content[at:]
+	return at, lackedEOL || lacksEOL(t.Content[:at])
 }
+
+func lacksEOL(text string) bool { return text != "" && !strings.HasSuffix(text, "\n") }
 
 // Mark returns the file with markers around the whole lines from the block's Start to its End.
 func (t Text) Mark(block Block) string {

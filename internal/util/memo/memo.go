@@ -24,6 +24,19 @@ func (m *Map[K, V]) Get(key K, lookup func() (V, error)) (V, error) {
 	return result()
 }
 
+// GetUntilFound is Get, but keeps no failure: the next call looks again.
+func (m *Map[K, V]) GetUntilFound(key K, lookup func() (V, error)) (V, error) {
+	return m.Get(key, func() (V, error) {
+		value, err := lookup()
+		if err != nil {
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			delete(m.results, key)
+		}
+		return value, err
+	})
+}
+
 // Clear forgets every result.
 func (m *Map[K, V]) Clear() {
 	m.mu.Lock()

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dnsctl/dnsctl/internal/serving"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
-	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // zonePath returns where the container sees a zone's file.
@@ -31,43 +30,74 @@ func (s *installation) owns(zone, file string) bool {
 // ownsUnmarked asks more of a block that has no markers: the zone's volume or this run's own path
 // must show that the file is dnsctl's, and not a user's that is named alike.
 func (s *installation) ownsUnmarked(mountDir string) corefile.Owns {
+	sources := byConfigMap(s.workload.pod().sources(s.container))
 	return func(zone, file string) bool {
 		configMap, key := s.placeOf(zone)
-		return file == s.zonePath(zone, mountDir) || slices.ContainsFunc(s.workload.pod().sources(s.container), func(from source) bool {
-			return from.configMap == configMap && from.pathOf(key) == file
-		})
+		shows := func(from source) bool { return from.pathOf(key) == file }
+		return file == s.zonePath(zone, mountDir) || slices.ContainsFunc(sources[configMap], shows)
 	}
 }
 
-// planBlocks returns the text of s.blocks with or without the zone, and without zones that are gone.
-func (s *installation) planBlocks(zone string, serve bool, opts Options) (text string, err error) {
-	text = s.blocks.text()
-	for _, other := range append(slices.Sorted(maps.Keys(s.gone)), zone) {
-		if s.gone[other] || other == zone && !serve {
-			text, err = corefile.Remove(text, other, s.ownsUnmarked(opts.MountDir))
-			if err != nil {
-				return "", fmt.Errorf("%s: %w", s.blocks.file, err)
-			}
+// planBlocks returns the text of s.blocks with or without the zones, and without zones that are gone.
+func (s *installation) planBlocks(ctx context.Context, zones []string, serve bool, opts Options) (text string, err error) {
+	text, owns := s.blocks.text(), s.ownsUnmarked(opts.MountDir)
+	removed := slices.Sorted(maps.Keys(s.gone))
+	if !serve {
+		removed = append(removed, zones...)
+	}
+	for _, zone := range removed {
+		if text, err = corefile.Remove(text, zone, owns); err != nil {
+			return "", fmt.Errorf("%s: %w", s.blocks.file, err)
 		}
 	}
 	if serve {
-		text, err = s.putBlock(text, zone, opts)
-		if err != nil {
+		if text, err = s.putBlocks(ctx, text, zones, opts); err != nil {
 			return "", err
 		}
 	}
 	if text == s.blocks.text() {
 		return text, nil
 	}
+	return text, s.checkBlocksEdit(serve, len(text))
+}
+
+// checkBlocksEdit says why s.blocks cannot get a new text of this length.
+func (s *installation) checkBlocksEdit(serve bool, length int) error {
 	if reverter := revertedBy(s.blocks.configMap); reverter != "" {
-		return "", fmt.Errorf("%s is managed by %s, which would undo an edit; "+
+		return fmt.Errorf("%s is managed by %s, which would undo an edit; "+
 			"import a ConfigMap of your own, and name that in the provider's URL", s.blocks.file, reverter)
 	}
 	if serve && s.blocks.source.frozen() {
-		return "", fmt.Errorf("%s mounts %s with subPath, so its pods would never see the new block; "+
+		return fmt.Errorf("%s mounts %s with subPath, so its pods would never see the new block; "+
 			"mount the ConfigMap as a directory", s.workload, s.blocks.file)
 	}
-	return text, s.blocks.checkWrite(text)
+	return s.blocks.checkLength(length)
+}
+
+// putBlocks writes the plain blocks in one pass, and the others one by one.
+func (s *installation) putBlocks(ctx context.Context, text string, zones []string, opts Options) (_ string, err error) {
+	if len(zones) > 1 {
+		x := s.newIndex(text, opts)
+		var plain []corefile.Block
+		var others []string
+		for _, zone := range zones {
+			if block, _, ok := s.tryBlock(x, zone, opts); ok {
+				plain = append(plain, block)
+			} else {
+				others = append(others, zone)
+			}
+		}
+		text, zones = x.draft.Put(plain), others
+	}
+	for _, zone := range zones {
+		if err = context.Cause(ctx); err == nil {
+			text, err = s.putBlock(text, zone, opts)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return text, nil
 }
 
 func (s *installation) putBlock(text, zone string, opts Options) (string, error) {
@@ -75,17 +105,26 @@ func (s *installation) putBlock(text, zone string, opts Options) (string, error)
 	if err != nil {
 		return "", err
 	}
-	block, err := s.blockFor(config, zone, opts)
+	block, err := s.checkedBlock(config, zone, opts)
 	if err != nil {
 		return "", err
+	}
+	return config.Put(into, block)
+}
+
+// checkedBlock is blockFor, but refuses a block that would harm cluster DNS.
+func (s *installation) checkedBlock(config corefile.Config, zone string, opts Options) (corefile.Block, error) {
+	block, err := s.blockFor(config, zone, opts)
+	if err != nil {
+		return corefile.Block{}, err
 	}
 	if err = config.CheckPlugins(block.Settings); err == nil {
 		err = config.CheckClusterDomain(zone, block.Settings)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", s.main.file, err)
+		return corefile.Block{}, fmt.Errorf("%s: %w", s.main.file, err)
 	}
-	return config.Put(into, block)
+	return block, nil
 }
 
 // configWith returns the configuration that CoreDNS would have with this text in s.blocks, and that file.
@@ -101,58 +140,11 @@ func (s *installation) configWith(text string) (corefile.Config, corefile.File, 
 
 func (s *installation) blockFor(config corefile.Config, zone string, opts Options) (corefile.Block, error) {
 	// Every run writes its block anew, so one that followed another of dnsctl's would move with that.
-	config.Servers = slices.DeleteFunc(slices.Clone(config.Servers), func(server corefile.Server) bool { return server.Label != "" })
-	settings, err := config.WithListenDefaults(zone, corefile.Settings{Port: opts.Port, Plugins: opts.Plugins})
+	settings, err := withoutOwnBlocks(config).WithListenDefaults(zone, corefile.Settings{Port: opts.Port, Plugins: opts.Plugins})
 	return corefile.Block{Zone: zone, Path: s.zonePath(zone, opts.MountDir), Settings: settings}, err
 }
 
-// ReviewServing implements dnsprovider.ServingReviewer.
-func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQuery) (dnsprovider.ServingReview, error) {
-	s, err := p.survey(ctx)
-	if err != nil {
-		return dnsprovider.ServingReview{}, err
-	}
-	return s.review(query, p.opts)
-}
-
-func (s *installation) review(query dnsprovider.ServingQuery, opts Options) (dnsprovider.ServingReview, error) {
-	zone := query.Zone.Name
-	before, _, err := s.configWith(corefile.Claim(s.blocks.text(), zone, s.ownsUnmarked(opts.MountDir)))
-	if err != nil {
-		return dnsprovider.ServingReview{}, err
-	}
-	after, err := s.configAfter(before, query, opts)
-	if err != nil {
-		return dnsprovider.ServingReview{}, err
-	}
-	own, owns := s.zonePath(zone, opts.MountDir), s.ownsUnmarked(opts.MountDir)
-	resolve := func(file string) string {
-		if owns(zone, file) {
-			return own
-		}
-		return file
-	}
-	review := serving.CoreDNS{Before: before, After: after, Disk: s.disk}.Review(query, serving.File{Path: own, Resolve: resolve})
-	review.Warnings = append(review.Warnings, s.upgradeWarnings()...)
-	return review, nil
-}
-
-// configAfter returns the configuration once the query's zones are served, or its zone is deleted.
-func (s *installation) configAfter(config corefile.Config, query dnsprovider.ServingQuery, opts Options) (corefile.Config, error) {
-	if query.IsDeleted {
-		text, err := corefile.Remove(s.blocks.text(), query.Zone.Name, s.ownsUnmarked(opts.MountDir))
-		if err == nil {
-			config, _, err = s.configWith(text)
-		}
-		return config, err
-	}
-	after := config
-	for _, served := range append([]string{query.Zone.Name}, query.NewZones...) {
-		block, err := s.blockFor(config, served, opts)
-		if err != nil {
-			return corefile.Config{}, err
-		}
-		after = after.With(block)
-	}
-	return after, nil
+func withoutOwnBlocks(config corefile.Config) corefile.Config {
+	config.Servers = lists.Filter(config.Servers, func(server corefile.Server) bool { return server.Label == "" })
+	return config
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,11 +56,13 @@ func (f file) readOnly() string {
 }
 
 // checkWrite says why the API server would refuse this text.
-func (f file) checkWrite(text string) error {
+func (f file) checkWrite(text string) error { return f.checkLength(len(text)) }
+
+func (f file) checkLength(length int) error {
 	if reason := f.readOnly(); reason != "" {
 		return errors.New(reason)
 	}
-	return f.checkSize(len(text))
+	return f.checkSize(length)
 }
 
 func (f file) checkSize(length int) error {
@@ -77,40 +81,70 @@ func (f file) checkSize(length int) error {
 	return nil
 }
 
-// configMap returns an empty one, with no resourceVersion, if there is none.
-func (p *Provider) configMap(ctx context.Context, name string) (*corev1.ConfigMap, error) {
+// getConfigMap returns an empty one, with no resourceVersion, if there is none.
+func (p *Provider) getConfigMap(ctx context.Context, name string) (*corev1.ConfigMap, error) {
 	found, err := p.configMaps.Get(ctx, name)
 	if apierrors.IsNotFound(err) {
-		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: p.opts.Namespace, Name: name}}, nil
+		return p.noConfigMap(name), nil
 	}
 	return found, readError(err)
 }
 
+func (p *Provider) noConfigMap(name string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: p.opts.Namespace, Name: name}}
+}
+
 // write sets a file, or with nil removes it, unless its ConfigMap has changed since it was read. A
 // ConfigMap that dnsctl created goes with its last file.
-func (p *Provider) write(ctx context.Context, f file, text *string) (err error) {
-	if text != nil {
-		if err := f.checkWrite(*text); err != nil {
-			return err
-		}
-	}
-	name, version := f.configMap.Name, f.configMap.ResourceVersion
+func (p *Provider) write(ctx context.Context, f file, text *string) error {
 	switch {
-	case text == nil && !f.exists():
-	case text == nil && f.configMap.Labels[managedBy] == manager && len(f.configMap.Data)+len(f.configMap.BinaryData) == 1:
-		err = p.configMaps.Delete(ctx, name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &version}})
-	case version == "":
-		_, err = p.configMaps.Create(ctx, &corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{managedBy: manager}},
-			Data:       map[string]string{f.key: *text},
+	case text != nil:
+		return p.writeFiles(ctx, f.configMap, map[string]string{f.key: *text})
+	case !f.exists():
+		return nil
+	case f.configMap.Labels[managedBy] == manager && len(f.configMap.Data)+len(f.configMap.BinaryData) == 1:
+		unchanged := &metav1.Preconditions{ResourceVersion: &f.configMap.ResourceVersion}
+		return writeError(p.configMaps.Delete(ctx, f.configMap.Name, metav1.DeleteOptions{Preconditions: unchanged}))
+	}
+	_, err := p.patch(ctx, f.configMap, map[string]any{f.key: nil})
+	return writeError(err)
+}
+
+// writeFiles sets some keys in one step, unless the ConfigMap has changed since it was read.
+func (p *Provider) writeFiles(ctx context.Context, configMap *corev1.ConfigMap, texts map[string]string) (err error) {
+	if len(texts) == 0 {
+		return nil
+	}
+	first, growth := file{configMap, slices.Min(slices.Collect(maps.Keys(texts)))}, 0
+	for key, text := range texts {
+		growth += len(text) - len(configMap.Data[key])
+	}
+	if err := first.checkLength(len(first.text()) + growth); err != nil {
+		return err
+	}
+	var written *corev1.ConfigMap
+	if configMap.ResourceVersion == "" {
+		written, err = p.configMaps.Create(ctx, &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Name: configMap.Name, Labels: map[string]string{managedBy: manager}},
+			Data:       texts,
 		})
-	default:
-		_, err = p.configMaps.Patch(ctx, name, types.MergePatchType, map[string]any{
-			"metadata": map[string]string{"resourceVersion": version},
-			"data":     map[string]*string{f.key: text},
-		})
+	} else {
+		written, err = p.patch(ctx, configMap, texts)
+	}
+	// In a ConfigMap of many zones, another one's write is likely to follow.
+	if err == nil && len(written.Data) > 2 && written.ResourceVersion != "" {
+		p.recent.keep(written)
+	} else {
+		p.recent.take(configMap.Name)
 	}
 	return writeError(err)
+}
+
+func (p *Provider) patch(ctx context.Context, configMap *corev1.ConfigMap, data any) (*corev1.ConfigMap, error) {
+	return p.configMaps.Patch(ctx, configMap.Name, types.MergePatchType, map[string]any{
+		"metadata": map[string]string{"resourceVersion": configMap.ResourceVersion},
+		"data":     data,
+	})
 }
 
 func readError(err error) error {

@@ -7,11 +7,8 @@ import (
 	"path"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
-	"github.com/dnsctl/dnsctl/internal/util/memo"
 )
 
 // customConfigMap is where AKS, k3s and others take additions to their Corefile.
@@ -28,9 +25,9 @@ type installation struct {
 	// blocks takes dnsctl's server blocks. It is the Corefile unless the layout is shared.
 	blocks mounted
 	// gone are the zones and volumes, by name, that are still configured and no longer stored.
-	gone map[string]bool
-	// broken says why another zone's file would keep a new pod from starting.
-	broken error
+	gone   map[string]bool
+	broken []brokenZone
+	index  func() *index
 }
 
 // mounted is a file and where the container sees it.
@@ -52,29 +49,32 @@ func (m mounted) imports() []string {
 	return lists.Map(outline.Imports, func(pattern string) string { return corefile.Absolute(path.Dir(m.path()), pattern) })
 }
 
-// surveyor reads each ConfigMap once.
+// surveyor opens the files that CoreDNS's container sees.
 type surveyor struct {
-	*Provider
+	*view
 	sources []source
-	seen    memo.Map[string, *corev1.ConfigMap]
 }
 
 func (r *surveyor) open(ctx context.Context, from source, key string) (mounted, error) {
-	configMap, err := r.seen.Get(from.configMap, func() (*corev1.ConfigMap, error) { return r.configMap(ctx, from.configMap) })
+	configMap, err := r.configMap(ctx, from.configMap)
 	return mounted{file{configMap, key}, from}, err
 }
 
-func (p *Provider) survey(ctx context.Context) (*installation, error) {
-	w, err := p.findWorkload(ctx)
+func (v *view) survey(ctx context.Context) (*installation, error) {
+	return v.surveyed.GetUntilFound(struct{}{}, func() (*installation, error) { return v.readInstallation(ctx) })
+}
+
+func (v *view) readInstallation(ctx context.Context) (*installation, error) {
+	w, err := v.findWorkload(ctx, v.kind)
 	if err != nil {
 		return nil, err
 	}
 	s := &installation{workload: w}
-	s.container, err = w.coreDNS(p.opts.ConfigMap)
+	s.container, err = w.coreDNS(v.opts.ConfigMap)
 	if err != nil {
 		return nil, err
 	}
-	r := &surveyor{Provider: p, sources: w.pod().sources(s.container)}
+	r := &surveyor{view: v, sources: w.pod().sources(s.container)}
 	main, err := r.findCorefile(ctx, w.pod().Containers[s.container])
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", w, err)
@@ -88,6 +88,7 @@ func (p *Provider) survey(ctx context.Context) (*installation, error) {
 	// Planning the server block reports a file that cannot be read.
 	config, _ := corefile.Load(main.asFile(), s.disk)
 	s.reloads = config.Uses("reload")
+	s.index = s.lazyIndex(v.opts)
 	return s, nil
 }
 
@@ -153,34 +154,4 @@ func (r *surveyor) importable(main mounted, configMap, wanted string) (source, s
 		}
 	}
 	return source{}, ""
-}
-
-// readOthers must come after the survey. A zone is stored before it is configured, so one that another
-// run is adding cannot then look gone.
-func (p *Provider) readOthers(ctx context.Context, s *installation, except string) error {
-	s.gone = map[string]bool{}
-	r := &surveyor{Provider: p}
-	for _, zone := range corefile.Zones(s.blocks.text(), s.owns) {
-		name, key := s.placeOf(zone)
-		if zone != except {
-			f, err := r.open(ctx, source{configMap: name}, key)
-			if err != nil {
-				return err
-			}
-			s.gone[zone] = !f.exists()
-			if f.exists() && s.broken == nil {
-				_, s.broken = parseZone(f.file, zone, f.text())
-			}
-		}
-	}
-	for _, v := range s.workload.pod().Volumes {
-		if !s.shared && isZoneVolume(v) && v.known.Name != s.objectName(except) {
-			f, err := r.open(ctx, source{configMap: v.known.Name}, "")
-			if err != nil {
-				return err
-			}
-			s.gone[v.known.Name] = f.configMap.ResourceVersion == ""
-		}
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -21,6 +22,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -52,6 +54,11 @@ type Provider struct {
 	client     *kubeclient.Client
 	configMaps kubeclient.Objects[corev1.ConfigMap]
 	named      workloadName
+	// foundKind is that of the workload which was last found without a name.
+	foundKind atomic.Value
+	recent    recent
+	// turn is held for a change to records in the shared layout, where this run's own would all collide.
+	turn chan struct{}
 
 	mu sync.Mutex
 	// layout is nil until it has been looked up.
@@ -87,7 +94,7 @@ func New(config *rest.Config, opts Options) (*Provider, error) {
 		return nil, err
 	}
 	return &Provider{
-		opts: opts, client: client, named: named, undos: map[string]*undo{},
+		opts: opts, client: client, named: named, undos: map[string]*undo{}, turn: make(chan struct{}, 1),
 		configMaps: kubeclient.Core[corev1.ConfigMap](client, "configmaps", opts.Namespace),
 	}, nil
 }
@@ -112,7 +119,7 @@ func (p *Provider) Locate(dnsprovider.Zone) string {
 
 // Get implements dnsprovider.Provider.
 func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
-	_, parsed, err := p.readZone(ctx, zone.Name)
+	_, parsed, err := p.view(ctx).readZone(ctx, zone.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +128,7 @@ func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []strin
 
 // Below implements dnsprovider.Browser.
 func (p *Provider) Below(ctx context.Context, zone dnsprovider.Zone, name string, _ int) ([]dnsprovider.RecordSet, error) {
-	_, parsed, err := p.readZone(ctx, zone.Name)
+	_, parsed, err := p.view(ctx).readZone(ctx, zone.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -138,26 +145,58 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if len(changes) == 0 {
 		return dnsprovider.Receipt{}, nil
 	}
+	ctx = snapshot.Without(ctx)
+	l, err := p.view(ctx).findLayout(ctx)
+	if err != nil {
+		return dnsprovider.Receipt{}, err
+	}
 	// A write to any other set or zone in the ConfigMap gets this one refused. That is no conflict for
 	// the caller while each Old still holds.
 	return dnsprovider.Receipt{}, onLostRace.Do(ctx, func() (again bool, err error) {
-		f, parsed, err := p.readZone(ctx, zone.Name)
-		if err != nil {
-			return false, err
+		if l.shared {
+			select {
+			case p.turn <- struct{}{}:
+				defer func() { <-p.turn }()
+			case <-ctx.Done():
+				return false, context.Cause(ctx)
+			}
 		}
-		text, err := parsed.Apply(changes)
+		f, text, isRecent, err := p.edited(ctx, l, zone.Name, changes)
 		if err != nil {
 			return false, err
 		}
 		ctx, sent := delivery.Track(ctx)
 		err = sent.Mark(p.write(ctx, f, &text))
-		return kubeclient.Code(err) == http.StatusConflict && !errors.Is(err, dnsprovider.ErrUncertain), err
+		isOutOfDate := kubeclient.Code(err) == http.StatusConflict || isRecent && kubeclient.Code(err) == http.StatusNotFound
+		return isOutOfDate && !errors.Is(err, dnsprovider.ErrUncertain), err
 	})
+}
+
+// edited returns a zone's file, and its text after the changes. Only a new read can refuse them.
+func (p *Provider) edited(
+	ctx context.Context, l layout, zone string, changes []dnsprovider.Change,
+) (f file, text string, isRecent bool, err error) {
+	name, key := l.placeOf(zone)
+	if f = (file{p.recent.take(name), key}); f.configMap != nil && f.exists() {
+		parsed, err := parseZone(f, zone, f.text())
+		if err == nil {
+			text, err = parsed.Apply(changes)
+		}
+		if err == nil && f.checkWrite(text) == nil {
+			return f, text, true, nil
+		}
+	}
+	f, parsed, err := p.view(ctx).readZone(ctx, zone)
+	if err == nil {
+		text, err = parsed.Apply(changes)
+	}
+	return f, text, false, err
 }
 
 // Review implements dnsprovider.Reviewer. It refuses changes that would overfill the ConfigMap.
 func (p *Provider) Review(ctx context.Context, zone dnsprovider.Zone, changes []dnsprovider.Change) ([]string, error) {
-	l, err := p.findLayout(ctx)
+	v := p.view(ctx)
+	l, err := v.findLayout(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +209,7 @@ func (p *Provider) Review(ctx context.Context, zone dnsprovider.Zone, changes []
 	if len(changes) == 0 {
 		return warnings, nil
 	}
-	f, err := p.zoneFile(ctx, zone.Name)
+	f, err := v.zoneFile(ctx, zone.Name)
 	if err != nil {
 		return nil, err
 	}

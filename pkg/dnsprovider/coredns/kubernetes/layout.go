@@ -62,13 +62,14 @@ func (l layout) zoneAt(configMap, key string) string {
 
 // findLayout looks once. A plain Corefile settles it, so that records can be read and removed
 // whatever has become of the workload.
-func (p *Provider) findLayout(ctx context.Context) (layout, error) {
+func (v *view) findLayout(ctx context.Context) (layout, error) {
+	p := v.Provider
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.layout != nil {
 		return *p.layout, nil
 	}
-	named, err := p.configMap(ctx, p.opts.ConfigMap)
+	named, err := v.configMap(ctx, p.opts.ConfigMap)
 	if err != nil {
 		return layout{}, err
 	}
@@ -79,10 +80,10 @@ func (p *Provider) findLayout(ctx context.Context) (layout, error) {
 		p.layout = &layout{configMap: named.Name, reloads: outline.Uses("reload")}
 		return *p.layout, nil
 	}
-	s, err := p.survey(ctx)
+	s, err := v.survey(ctx)
 	if err != nil {
 		return layout{}, err
 	}
-	p.layout = &s.layout
+	p.layout = new(s.layout)
 	return s.layout, nil
 }

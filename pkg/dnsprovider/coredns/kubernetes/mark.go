@@ -4,14 +4,15 @@ import (
 	"context"
 
 	"github.com/dnsctl/dnsctl/internal/service/delivery"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 // MarkForeignParent implements dnsprovider.ParentMarker. The mark is in the zone file's first line.
 func (p *Provider) MarkForeignParent(ctx context.Context, zone dnsprovider.Zone) error {
-	ctx, sent := delivery.Track(ctx)
+	ctx, sent := delivery.Track(snapshot.Without(ctx))
 	return sent.Mark(retryOnConflict(ctx, func() error {
-		f, parsed, err := p.readZone(ctx, zone.Name)
+		f, parsed, err := p.view(ctx).readZone(ctx, zone.Name)
 		if err != nil {
 			return err
 		}

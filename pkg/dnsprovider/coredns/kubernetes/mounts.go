@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -17,45 +18,80 @@ func isZoneVolume(v volume) bool {
 	return objectNames.MatchString(v.known.Name) && v.known.ConfigMap != nil && v.known.ConfigMap.Name == v.known.Name
 }
 
-// planMounts returns the mounts with or without the zone's, and without those of zones that are gone.
-func (s *installation) planMounts(zone string, serve bool, opts Options) (mounts, error) {
+// planMounts returns the mounts with or without the zones', and without those of zones that are gone.
+func (s *installation) planMounts(zones []string, serve bool, opts Options) (mounts, error) {
 	m := s.workload.mountsOf(s.container)
 	if s.shared {
 		return m, nil
 	}
-	name, dir := s.objectName(zone), path.Join(opts.MountDir, zone)
-	for _, v := range s.workload.pod().Volumes {
-		if isZoneVolume(v) && (s.gone[v.known.Name] || v.known.Name == name && !serve) {
-			m = m.with(v.known.Name, mounts{})
-			if s.mountedElsewhere(v.known.Name) {
-				m.volumes = replace(m.volumes, volumeName, v.known.Name, []volume{v})
+	edited := lists.Map(zones, s.objectName)
+	removed := map[string]mounts{}
+	for _, v := range m.volumes {
+		if name := v.known.Name; (s.gone[name] || !serve && slices.Contains(edited, name)) && isZoneVolume(v) {
+			removed[name] = mounts{}
+			if s.mountedElsewhere(name) {
+				removed[name] = mounts{volumes: []volume{v}}
 			}
 		}
 	}
+	m = m.with(removed)
 	if !serve {
 		return m, nil
 	}
-	for _, other := range m.mounts {
-		if other.known.Name != name && path.Clean(other.known.MountPath) == dir {
-			return mounts{}, fmt.Errorf("%s already mounts the volume %s at %s; choose another mountDir",
-				s.workload, other.known.Name, dir)
+	x, added := s.indexMounts(m), map[string]mounts{}
+	for i, zone := range zones {
+		wanted, err := s.mountsFor(x, zone, opts)
+		if err != nil {
+			return mounts{}, err
+		}
+		if wanted != nil {
+			added[edited[i]] = *wanted
 		}
 	}
+	return m.with(added), nil
+}
+
+// mountIndex has a pod template's volumes and mounts by name, by directory and by ConfigMap.
+type mountIndex struct {
+	named   map[string]mounts
+	at      map[string][]string
+	sources map[string][]source
+}
+
+func (s *installation) indexMounts(m mounts) *mountIndex {
+	x := &mountIndex{named: m.byName(), at: map[string][]string{}, sources: byConfigMap(s.workload.pod().sources(s.container))}
+	for _, mount := range m.mounts {
+		dir := path.Clean(mount.known.MountPath)
+		x.at[dir] = append(x.at[dir], mount.known.Name)
+	}
+	return x
+}
+
+// mountsFor returns the volume and mount that a zone needs, or nil if it has what it needs.
+func (s *installation) mountsFor(x *mountIndex, zone string, opts Options) (*mounts, error) {
+	if s.shared {
+		return nil, nil
+	}
+	name, dir := s.objectName(zone), path.Join(opts.MountDir, zone)
+	for _, other := range x.at[dir] {
+		if other != name {
+			return nil, fmt.Errorf("%s already mounts the volume %s at %s; choose another mountDir", s.workload, other, dir)
+		}
+	}
+	// A mount that works is left in whatever form it has, since any change restarts the pods.
+	configMap, key := s.placeOf(zone)
+	if slices.ContainsFunc(x.sources[configMap], func(from source) bool {
+		return from.pathOf(key) == s.zonePath(zone, opts.MountDir) && !from.frozen()
+	}) {
+		return nil, nil
+	}
 	// An optional volume lets pods start even if the zone's ConfigMap is deleted.
-	wanted := mounts{
+	return &mounts{
 		[]volume{{known: corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
 			LocalObjectReference: corev1.LocalObjectReference{Name: name}, Optional: new(true),
 		}}}}},
 		[]mount{{known: corev1.VolumeMount{Name: name, MountPath: dir, ReadOnly: true}}},
-	}
-	// A mount that works is left in whatever form it has, since any change restarts the pods.
-	configMap, key := s.placeOf(zone)
-	if slices.ContainsFunc(s.workload.pod().sources(s.container), func(from source) bool {
-		return from.configMap == configMap && from.pathOf(key) == s.zonePath(zone, opts.MountDir) && !from.frozen()
-	}) {
-		return m, nil
-	}
-	return m.with(name, wanted), nil
+	}, nil
 }
 
 // mountedElsewhere reports whether another container needs a volume.
@@ -67,20 +103,43 @@ func (s *installation) mountedElsewhere(name string) bool {
 	})
 }
 
-// with returns m with the volume and mounts of one name as they are in from.
-func (m mounts) with(name string, from mounts) mounts {
-	return mounts{replace(m.volumes, volumeName, name, from.volumes), replace(m.mounts, mountName, name, from.mounts)}
+func (m mounts) byName() map[string]mounts {
+	named := map[string]mounts{}
+	for _, v := range m.volumes {
+		named[v.known.Name] = mounts{volumes: append(named[v.known.Name].volumes, v)}
+	}
+	for _, mount := range m.mounts {
+		same := named[mount.known.Name]
+		named[mount.known.Name] = mounts{same.volumes, append(same.mounts, mount)}
+	}
+	return named
+}
+
+// with returns m with these in place of the volume and mounts of each name.
+func (m mounts) with(named map[string]mounts) mounts {
+	return mounts{
+		replace(m.volumes, volumeName, named, func(m mounts) []volume { return m.volumes }),
+		replace(m.mounts, mountName, named, func(m mounts) []mount { return m.mounts }),
+	}
 }
 
 // replace keeps dnsctl's items in the order of their names, and all others where they are.
-func replace[T any](list []T, nameOf func(T) string, name string, from []T) []T {
-	others := lists.Filter(list, func(item T) bool { return nameOf(item) != name })
-	named := lists.Filter(from, func(item T) bool { return nameOf(item) == name })
-	at := slices.IndexFunc(others, func(item T) bool { return objectNames.MatchString(nameOf(item)) && nameOf(item) > name })
-	if at < 0 {
-		at = len(others)
+func replace[T any](list []T, nameOf func(T) string, named map[string]mounts, itemsOf func(mounts) []T) []T {
+	var next []T
+	names := slices.Sorted(maps.Keys(named))
+	for _, item := range list {
+		if _, isReplaced := named[nameOf(item)]; isReplaced {
+			continue
+		}
+		for ; len(names) > 0 && names[0] < nameOf(item) && objectNames.MatchString(nameOf(item)); names = names[1:] {
+			next = append(next, itemsOf(named[names[0]])...)
+		}
+		next = append(next, item)
 	}
-	return slices.Insert(others, at, named...)
+	for _, name := range names {
+		next = append(next, itemsOf(named[name])...)
+	}
+	return next
 }
 
 // describe has a line for each volume and mount, which tells all that dnsctl may change about it.
@@ -111,16 +170,16 @@ func (m mounts) diff(next mounts) []string {
 
 // diffLines lists the lines that only one side has.
 func diffLines(before, after []string) []string {
-	var diff []string
-	for _, line := range before {
-		if !slices.Contains(after, line) {
-			diff = append(diff, "- "+line)
+	return append(linesNotIn(before, after, "- "), linesNotIn(after, before, "+ ")...)
+}
+
+func linesNotIn(lines, others []string, sign string) []string {
+	others = lists.SortedSet(others)
+	var only []string
+	for _, line := range lines {
+		if _, found := slices.BinarySearch(others, line); !found {
+			only = append(only, sign+line)
 		}
 	}
-	for _, line := range after {
-		if !slices.Contains(before, line) {
-			diff = append(diff, "+ "+line)
-		}
-	}
-	return diff
+	return only
 }

@@ -20,12 +20,15 @@ type source struct {
 }
 
 func (p podSpec) sources(container int) []source {
+	volumes := map[string][]*corev1.Volume{}
+	for i, v := range p.Volumes {
+		volumes[v.known.Name] = append(volumes[v.known.Name], &p.Volumes[i].known)
+	}
 	var sources []source
 	for _, m := range p.Containers[container].VolumeMounts {
 		m.known.MountPath = path.Join("/", m.known.MountPath)
-		for _, v := range p.Volumes {
-			switch v := v.known; {
-			case v.Name != m.known.Name:
+		for _, v := range volumes[m.known.Name] {
+			switch {
 			case v.ConfigMap != nil:
 				sources = append(sources, source{v.ConfigMap.Name, v.ConfigMap.Items, m.known})
 			case v.Projected != nil:
@@ -38,6 +41,14 @@ func (p podSpec) sources(container int) []source {
 		}
 	}
 	return sources
+}
+
+func byConfigMap(sources []source) map[string][]source {
+	grouped := map[string][]source{}
+	for _, from := range sources {
+		grouped[from.configMap] = append(grouped[from.configMap], from)
+	}
+	return grouped
 }
 
 // pathOf returns where the container sees a key, or "" if it does not.

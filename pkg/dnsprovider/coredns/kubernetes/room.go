@@ -22,17 +22,16 @@ type growing struct {
 // CheckRoom implements dnsprovider.RoomChecker. The limit is that of a ConfigMap.
 func (p *Provider) CheckRoom(ctx context.Context, zones []dnsprovider.ZoneChanges) []error {
 	errs := make([]error, len(zones))
-	l, err := p.findLayout(ctx)
+	v := p.view(ctx)
+	l, err := v.findLayout(ctx)
 	if err != nil {
 		return lists.Map(zones, func(dnsprovider.ZoneChanges) error { return err })
 	}
-	r := &surveyor{Provider: p}
 	var files []growing
 	for i, zone := range zones {
-		configMap, key := l.placeOf(zone.Zone.Name)
-		var f mounted
-		if f, errs[i] = r.open(ctx, source{configMap: configMap}, key); errs[i] == nil {
-			files = append(files, growing{f.file, zone, i})
+		var f file
+		if f, errs[i] = v.zoneFile(ctx, zone.Zone.Name); errs[i] == nil {
+			files = append(files, growing{f, zone, i})
 		}
 	}
 	for _, sharing := range lists.GroupBy(files, func(g growing) string { return g.configMap.Name }) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -19,18 +20,23 @@ type edit struct {
 }
 
 // plan decides without I/O.
-func (s *installation) plan(zone string, serve bool, opts Options) (e edit, err error) {
+func (s *installation) plan(zone string, serve bool, opts Options) (edit, error) {
+	return s.planAll(context.Background(), []string{zone}, serve, opts)
+}
+
+// planAll is plan for several zones, which may take long enough for ctx to end.
+func (s *installation) planAll(ctx context.Context, zones []string, serve bool, opts Options) (e edit, err error) {
 	e.installation, e.ownsFile = s, s.ownsUnmarked(opts.MountDir)
-	e.text, err = s.planBlocks(zone, serve, opts)
+	e.text, err = s.planBlocks(ctx, zones, serve, opts)
 	if err != nil {
 		return edit{}, err
 	}
-	e.mounts, err = s.planMounts(zone, serve, opts)
+	e.mounts, err = s.planMounts(zones, serve, opts)
 	if err != nil {
 		return edit{}, err
 	}
-	if s.broken != nil && len(e.mountsDiff()) > 0 {
-		return edit{}, fmt.Errorf("this would restart CoreDNS, which does not start on a broken zone file; first mend %w", s.broken)
+	if len(s.broken) > 0 && len(e.mountsDiff()) > 0 {
+		return edit{}, fmt.Errorf("this would restart CoreDNS, which does not start on a broken zone file; first mend %w", s.broken[0].err)
 	}
 	return e, nil
 }
@@ -40,32 +46,44 @@ func (e edit) changesText() bool { return e.text != e.blocks.text() }
 func (e edit) mountsDiff() []string { return e.workload.mountsOf(e.container).diff(e.mounts) }
 
 func (e edit) changes() []dnsprovider.ConfigChange {
-	var changes []dnsprovider.ConfigChange
+	var ofBlocks []string
 	if e.changesText() {
-		diff := corefile.Diff(e.blocks.text(), e.text, e.ownsFile)
-		changes = append(changes, dnsprovider.ConfigChange{Object: e.blocks.String(), Diff: diff})
+		ofBlocks = corefile.Diff(e.blocks.text(), e.text, e.ownsFile)
 	}
-	if diff := e.mountsDiff(); len(diff) > 0 {
-		object := fmt.Sprintf("%s, container %s (restarts its pods)", e.workload, e.workload.pod().Containers[e.container].Name)
-		changes = append(changes, dnsprovider.ConfigChange{Object: object, Diff: diff})
+	return e.configChanges(ofBlocks, e.changesText(), e.mountsDiff())
+}
+
+// configChanges is told of a change to the text, since one of line ends alone has no diff.
+func (s *installation) configChanges(ofBlocks []string, changesText bool, ofMounts []string) []dnsprovider.ConfigChange {
+	var changes []dnsprovider.ConfigChange
+	if changesText {
+		changes = append(changes, dnsprovider.ConfigChange{Object: s.blocks.String(), Diff: ofBlocks})
+	}
+	if len(ofMounts) > 0 {
+		object := fmt.Sprintf("%s, container %s (restarts its pods)", s.workload, s.workload.pod().Containers[s.container].Name)
+		changes = append(changes, dnsprovider.ConfigChange{Object: object, Diff: ofMounts})
 	}
 	return changes
 }
 
 func (p *Provider) planEdit(ctx context.Context, zone string, serve bool) (edit, error) {
-	s, err := p.survey(ctx)
-	if err == nil {
-		err = p.readOthers(ctx, s, zone)
-	}
+	s, err := p.view(ctx).surveyWithZones(ctx)
 	if err != nil {
 		return edit{}, err
 	}
-	return s.plan(zone, serve, p.opts)
+	return s.besides(zone).planAll(ctx, []string{zone}, serve, p.opts)
 }
 
 // PlanServing implements dnsprovider.ZoneServer.
 func (p *Provider) PlanServing(ctx context.Context, zone string, serve bool) ([]dnsprovider.ConfigChange, error) {
-	e, err := p.planEdit(ctx, zone, serve)
+	if serve {
+		s, err := p.view(ctx).surveyWithZones(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return s.changesToServe(zone, p.opts)
+	}
+	e, err := p.planEdit(ctx, zone, false)
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +92,9 @@ func (p *Provider) PlanServing(ctx context.Context, zone string, serve bool) ([]
 
 // Serve implements dnsprovider.ZoneServer.
 func (p *Provider) Serve(ctx context.Context, zone dnsprovider.Zone) (dnsprovider.Receipt, error) {
+	ctx = snapshot.Without(ctx)
 	// CoreDNS does not start on a zone file that it cannot parse.
-	if _, _, err := p.readZone(ctx, zone.Name); err != nil {
+	if _, _, err := p.view(ctx).readZone(ctx, zone.Name); err != nil {
 		return dnsprovider.Receipt{}, err
 	}
 	ctx, sent := delivery.Track(ctx)
@@ -88,7 +107,7 @@ func (p *Provider) Serve(ctx context.Context, zone dnsprovider.Zone) (dnsprovide
 
 // configure mounts a zone before a block names it, and unmounts it only when none does.
 func (p *Provider) configure(ctx context.Context, zone string, serve bool) (*undo, error) {
-	done := &undo{zone: zone}
+	done := &undo{zones: []string{zone}}
 	return done, retryOnConflict(ctx, func() error {
 		e, err := p.planEdit(ctx, zone, serve)
 		if err != nil {

@@ -10,19 +10,24 @@ import (
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/poll"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 // restoreTimeout bounds the restoring, which goes on after the caller's context has ended.
 const restoreTimeout = 30 * time.Second
 
-// undo is what one Serve or DeleteZone changed. An edit is nil if it was not needed.
+// undo is what one Serve, SetUpZones or DeleteZone changed. An edit is nil if it was not needed.
 type undo struct {
-	zone           string
+	zones          []string
 	blocks, mounts *edit
 	// deletedZone is the text of the zone's file, if that was removed.
 	deletedZone string
+	// waited has the one result of a batch. A second look would find the restored pods, and call that success.
+	waited memo.Map[struct{}, struct{}]
 }
 
 // receipt has an ID if there may be a rollout to watch.
@@ -49,6 +54,14 @@ func (p *Provider) Wait(ctx context.Context, _ dnsprovider.Zone, receipt dnsprov
 	if done == nil {
 		return fmt.Errorf("the receipt %q is not from this provider", receipt.ID)
 	}
+	if len(done.zones) == 1 {
+		return p.await(ctx, done)
+	}
+	_, err := done.waited.Get(struct{}{}, func() (struct{}, error) { return struct{}{}, p.await(ctx, done) })
+	return err
+}
+
+func (p *Provider) await(ctx context.Context, done *undo) error {
 	w := cmp.Or(done.mounts, done.blocks).workload
 	if reason := w.heldBack(); reason != "" && done.mounts != nil {
 		return fmt.Errorf("the change is made, but %s will not roll it out: %s", w, reason)
@@ -59,12 +72,16 @@ func (p *Provider) Wait(ctx context.Context, _ dnsprovider.Zone, receipt dnsprov
 	if failure == nil {
 		return nil
 	}
+	block, kept := "the block for "+done.zones[0], "the zone "+done.zones[0]+" is kept"
+	if len(done.zones) > 1 {
+		block, kept = "the blocks of this run's zones", fmt.Sprintf("the %d zones are kept", len(done.zones))
+	}
 	if err := p.restore(ctx, done); err != nil {
 		return fmt.Errorf("%s: %w; restoring failed too (%w), so check cluster DNS now, "+
-			"and take the block for %s out of the Corefile if it is down", w, failure, err, done.zone)
+			"and take %s out of the Corefile if it is down", w, failure, err, block)
 	}
-	return fmt.Errorf("%s: %w; its Corefile and pod template are restored, and the zone %s is kept; "+
-		"the pods' events and logs tell the cause", w, failure, done.zone)
+	return fmt.Errorf("%s: %w; its Corefile and pod template are restored, and %s; "+
+		"the pods' events and logs tell the cause", w, failure, kept)
 }
 
 // watch outlasts failed reads, since the API server may need the DNS that is restarting.
@@ -93,30 +110,30 @@ func (p *Provider) watch(ctx context.Context, which workloadName) error {
 // restore puts back what dnsctl changed, and keeps what others have changed since. A failure of one
 // step does not keep the next from being tried.
 func (p *Provider) restore(ctx context.Context, done *undo) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), restoreTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(snapshot.Without(ctx)), restoreTimeout)
 	defer cancel()
 	var errs []error
 	if done.deletedZone != "" {
-		errs = append(errs, p.ensureZone(ctx, done.zone, done.deletedZone))
+		errs = append(errs, p.ensureZone(ctx, done.zones[0], done.deletedZone))
 	}
 	// The Corefile comes first, so that the pods which the template's change starts read the old one.
 	if done.blocks != nil {
-		errs = append(errs, retryOnConflict(ctx, func() error { return p.restoreBlocks(ctx, done.zone, *done.blocks) }))
+		errs = append(errs, retryOnConflict(ctx, func() error { return p.restoreBlocks(ctx, done.zones, *done.blocks) }))
 	}
 	if done.mounts != nil {
-		errs = append(errs, retryOnConflict(ctx, func() error { return p.restoreMounts(ctx, done.zone, *done.mounts) }))
+		errs = append(errs, retryOnConflict(ctx, func() error { return p.restoreMounts(ctx, done.zones, *done.mounts) }))
 	}
 	return errors.Join(errs...)
 }
 
-func (p *Provider) restoreBlocks(ctx context.Context, zone string, e edit) error {
-	configMap, err := p.configMap(ctx, e.configMap)
+func (p *Provider) restoreBlocks(ctx context.Context, zones []string, e edit) error {
+	configMap, err := p.getConfigMap(ctx, e.configMap)
 	if err != nil {
 		return err
 	}
 	now, text := file{configMap, e.blocks.key}, e.blocks.text()
 	if now.text() != e.text {
-		text, err = corefile.Restore(now.text(), text, zone, e.ownsFile)
+		text, err = corefile.Restore(now.text(), text, zones, e.ownsFile)
 		if err != nil || text == now.text() {
 			return err
 		}
@@ -124,7 +141,7 @@ func (p *Provider) restoreBlocks(ctx context.Context, zone string, e edit) error
 	return p.setBlocks(ctx, e.layout, now, text)
 }
 
-func (p *Provider) restoreMounts(ctx context.Context, zone string, e edit) error {
+func (p *Provider) restoreMounts(ctx context.Context, zones []string, e edit) error {
 	w, err := p.workload(ctx, workloadName{e.workload.kind, e.workload.Name})
 	if err != nil {
 		return err
@@ -133,16 +150,16 @@ func (p *Provider) restoreMounts(ctx context.Context, zone string, e edit) error
 	if err != nil {
 		return err
 	}
-	before, next := e.workload.mountsOf(e.container), w.mountsOf(container)
-	names := []string{e.objectName(zone)}
-	for _, v := range before.volumes {
-		if e.gone[v.known.Name] {
-			names = append(names, v.known.Name)
+	before, restored := e.workload.mountsOf(e.container).byName(), map[string]mounts{}
+	for _, name := range lists.Map(zones, e.objectName) {
+		restored[name] = before[name]
+	}
+	for name, m := range before {
+		if e.gone[name] {
+			restored[name] = m
 		}
 	}
-	for _, name := range names {
-		next = next.with(name, before)
-	}
+	next := w.mountsOf(container).with(restored)
 	if len(w.mountsOf(container).diff(next)) == 0 {
 		return nil
 	}

@@ -114,15 +114,20 @@ func (p *Provider) workload(ctx context.Context, which workloadName) (*workload,
 	return w, nil
 }
 
-// findWorkload returns the named workload, or else the only one that mounts the ConfigMap.
-func (p *Provider) findWorkload(ctx context.Context) (*workload, error) {
+// findWorkload returns the named workload, or else the only one that mounts the ConfigMap. If one
+// of the likely kind does, the other kinds are not listed.
+func (p *Provider) findWorkload(ctx context.Context, likely string) (*workload, error) {
 	const fix = "name CoreDNS's with workload=KIND/NAME in the provider's URL"
 	if p.named.name != "" {
 		return p.workload(ctx, p.named)
 	}
 	var found []*workload
 	var names []string
-	for _, kind := range []string{deployment, statefulSet, daemonSet} {
+	kinds := []string{deployment, statefulSet, daemonSet}
+	if likely != "" {
+		kinds = []string{likely}
+	}
+	for _, kind := range kinds {
 		all, err := p.workloads(kind).List(ctx, "")
 		if err != nil {
 			return nil, fmt.Errorf("%w; to need no list of workloads, %s", readError(err), fix)
@@ -136,10 +141,14 @@ func (p *Provider) findWorkload(ctx context.Context) (*workload, error) {
 	}
 	switch len(found) {
 	case 0:
+		if likely != "" {
+			return p.findWorkload(ctx, "")
+		}
 		return nil, fmt.Errorf("no Deployment, StatefulSet or DaemonSet mounts the ConfigMap %s/%s; "+
 			"check the provider's URL and the kubeconfig's context",
 			p.opts.Namespace, p.opts.ConfigMap)
 	case 1:
+		p.foundKind.Store(found[0].kind)
 		return found[0], nil
 	}
 	return nil, errors.New(strings.Join(names, ", ") + " all mount the ConfigMap " + p.opts.ConfigMap + "; " + fix)

@@ -14,14 +14,15 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 // Zones implements dnsprovider.Provider. A zone's ID is its name.
 func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
-	name := cmp.Or(query.ID, query.Name)
+	v, name := p.view(ctx), cmp.Or(query.ID, query.Name)
 	if name == "" {
-		l, err := p.findLayout(ctx)
+		l, err := v.findLayout(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -30,17 +31,21 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 	if isClassless(name) {
 		return nil, nil
 	}
-	f, err := p.zoneFile(ctx, name)
+	f, err := v.zoneFile(ctx, name)
 	if err != nil || !f.exists() {
 		return nil, err
 	}
-	parsed, err := parseZone(f, name, f.text())
+	parsed, err := v.parse(f, name)
 	if err != nil {
 		return nil, err
 	}
+	return []dnsprovider.Zone{describe(name, f, parsed)}, nil
+}
+
+func describe(name string, f file, parsed *zonetext.Zone) dnsprovider.Zone {
 	zone := dnsprovider.Zone{ID: name, Name: name, NameServers: parsed.NameServers(), ReadOnly: cmp.Or(f.readOnly(), parsed.ReadOnly())}
 	parsed.ReadMark(&zone)
-	return []dnsprovider.Zone{zone}, nil
+	return zone
 }
 
 // isClassless reports whether a reverse zone has a slash in its name (RFC 2317), as no key of a ConfigMap can.
@@ -52,7 +57,7 @@ func (p *Provider) zoneConfigMaps(ctx context.Context, l layout) ([]corev1.Confi
 		configMaps, err := p.configMaps.List(ctx, managedBy+"="+manager)
 		return configMaps, readError(err)
 	}
-	shared, err := p.configMap(ctx, l.configMap)
+	shared, err := p.getConfigMap(ctx, l.configMap)
 	if err != nil {
 		return nil, err
 	}
@@ -76,46 +81,32 @@ func (p *Provider) listZones(ctx context.Context, l layout) ([]dnsprovider.Zone,
 	return zones, nil
 }
 
-func (p *Provider) zoneFile(ctx context.Context, zone string) (file, error) {
-	l, err := p.findLayout(ctx)
-	if err != nil {
-		return file{}, err
-	}
-	name, key := l.placeOf(zone)
-	configMap, err := p.configMap(ctx, name)
-	return file{configMap, key}, err
-}
-
 func parseZone(f file, zone, text string) (*zonetext.Zone, error) {
 	return zonetext.Parse(text, zonetext.Source{Origin: zone, Path: f.String()})
 }
 
-func (p *Provider) readZone(ctx context.Context, zone string) (file, *zonetext.Zone, error) {
-	f, err := p.zoneFile(ctx, zone)
-	if err != nil {
-		return file{}, nil, err
-	}
-	if !f.exists() {
-		return file{}, nil, fmt.Errorf("the zone %s does not exist: there is no %s", zone, f)
-	}
-	parsed, err := parseZone(f, zone, f.text())
-	return f, parsed, err
-}
-
 // CheckZone implements dnsprovider.ZoneCreator.
 func (p *Provider) CheckZone(ctx context.Context, zone dnsprovider.NewZone) error {
-	if parsed, err := dnsname.Parse(zone.Name); err != nil || parsed != zone.Name {
-		return fmt.Errorf("%q is not a zone's name in lower case and without the final dot", zone.Name)
-	}
-	if isClassless(zone.Name) {
-		return fmt.Errorf("a ConfigMap cannot hold the zone %s, whose name has a slash", zone.Name)
+	if err := checkNewName(zone.Name); err != nil {
+		return err
 	}
 	_, err := p.PlanServing(ctx, zone.Name, true)
 	return err
 }
 
+func checkNewName(zone string) error {
+	if parsed, err := dnsname.Parse(zone); err != nil || parsed != zone {
+		return fmt.Errorf("%q is not a zone's name in lower case and without the final dot", zone)
+	}
+	if isClassless(zone) {
+		return fmt.Errorf("a ConfigMap cannot hold the zone %s, whose name has a slash", zone)
+	}
+	return nil
+}
+
 // CreateZone implements dnsprovider.ZoneCreator. CoreDNS serves the zone after Serve.
 func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dnsprovider.Zone, error) {
+	ctx = snapshot.Without(ctx)
 	if err := p.CheckZone(ctx, zone); err != nil {
 		return dnsprovider.Zone{}, err
 	}
@@ -133,7 +124,7 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 
 func (p *Provider) ensureZone(ctx context.Context, zone, text string) error {
 	return retryOnConflict(ctx, func() error {
-		f, err := p.zoneFile(ctx, zone)
+		f, err := p.view(ctx).zoneFile(ctx, zone)
 		if err != nil || f.exists() {
 			return err
 		}
@@ -143,7 +134,7 @@ func (p *Provider) ensureZone(ctx context.Context, zone, text string) error {
 
 // Contents implements dnsprovider.ZoneDeleter.
 func (p *Provider) Contents(ctx context.Context, zone dnsprovider.Zone, _ int) ([]dnsprovider.RecordSet, error) {
-	_, parsed, err := p.readZone(ctx, zone.Name)
+	_, parsed, err := p.view(ctx).readZone(ctx, zone.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +144,8 @@ func (p *Provider) Contents(ctx context.Context, zone dnsprovider.Zone, _ int) (
 // DeleteZone implements dnsprovider.ZoneDeleter. The server block goes first and the zone last, so
 // that a run which stops between them leaves the zone for the next to find.
 func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnsprovider.Receipt, error) {
-	f, err := p.zoneFile(ctx, zone.Name)
+	ctx = snapshot.Without(ctx)
+	f, err := p.view(ctx).zoneFile(ctx, zone.Name)
 	if err == nil {
 		err = checkDeletable(f, zone.Name)
 	}
@@ -167,7 +159,7 @@ func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnspr
 	}
 	var inUse error
 	err = retryOnConflict(ctx, func() error {
-		f, err := p.zoneFile(ctx, zone.Name)
+		f, err := p.view(ctx).zoneFile(ctx, zone.Name)
 		if err != nil || !f.exists() {
 			return err
 		}

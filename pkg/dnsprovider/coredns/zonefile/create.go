@@ -10,15 +10,16 @@ import (
 	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 // CheckZone implements dnsprovider.ZoneCreator.
-func (p *Provider) CheckZone(_ context.Context, zone dnsprovider.NewZone) error {
+func (p *Provider) CheckZone(ctx context.Context, zone dnsprovider.NewZone) error {
 	if err := checkNewName(zone.Name); err != nil {
 		return err
 	}
-	_, err := p.planBlock(zone.Name, nil)
+	_, _, err := p.view(ctx).previewBlock(zone.Name)
 	return err
 }
 
@@ -39,6 +40,7 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 	if err := os.MkdirAll(p.dir, 0o755); err != nil {
 		return dnsprovider.Zone{}, err
 	}
+	ctx = snapshot.Without(ctx)
 	var found []dnsprovider.Zone
 	err := p.locked(ctx, []string{corefileName, zone.Name + ".zone"}, func() (err error) {
 		query := dnsprovider.ZoneQuery{Name: zone.Name}
@@ -46,7 +48,7 @@ func (p *Provider) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dn
 		if err != nil || len(found) > 0 {
 			return err
 		}
-		e, err := p.planBlock(zone.Name, p.shownBlock(zone.Name))
+		e, err := p.newView().planBlock(zone.Name, p.shownBlock(zone.Name))
 		if err != nil {
 			return err
 		}

@@ -7,12 +7,13 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 // Contents implements dnsprovider.ZoneDeleter.
-func (p *Provider) Contents(_ context.Context, zone dnsprovider.Zone, _ int) ([]dnsprovider.RecordSet, error) {
-	parsed, _, err := p.read(zone)
+func (p *Provider) Contents(ctx context.Context, zone dnsprovider.Zone, _ int) ([]dnsprovider.RecordSet, error) {
+	parsed, err := p.view(ctx).read(zone)
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +27,7 @@ func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnspr
 		return dnsprovider.Receipt{}, nil
 	}
 	return dnsprovider.Receipt{}, p.lockedZone(ctx, zone, []string{corefileName}, func() error {
-		parsed, _, err := p.read(zone)
+		parsed, err := p.newView().read(zone)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return nil
@@ -36,7 +37,7 @@ func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnspr
 			return fmt.Errorf("%s is not an empty zone that dnsctl created", p.path(zone.ID))
 		}
 		// A Corefile that cannot be reviewed holds no removal up.
-		review, _ := p.ReviewServing(ctx, dnsprovider.ServingQuery{Zone: zone, IsDeleted: true})
+		review, _ := p.ReviewServing(snapshot.Without(ctx), dnsprovider.ServingQuery{Zone: zone, IsDeleted: true})
 		if len(review.Dependents) > 0 {
 			return fmt.Errorf("the zone %s stays: %s", zone.Name, review.Dependents[0].Message)
 		}

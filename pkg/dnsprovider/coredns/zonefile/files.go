@@ -38,7 +38,7 @@ func (p *Provider) locked(ctx context.Context, files []string, edit func() error
 
 // lockedZone is locked for a zone's file and these others. It checks the ID first, since a lock leaves a file.
 func (p *Provider) lockedZone(ctx context.Context, zone dnsprovider.Zone, others []string, edit func() error) error {
-	if err := p.checkID(zone); err != nil {
+	if err := p.newView().checkID(zone); err != nil {
 		return err
 	}
 	return p.locked(ctx, append(others, zone.ID), edit)

@@ -9,11 +9,11 @@ import (
 // MarkForeignParent implements dnsprovider.ParentMarker. The mark is in the file's first line.
 func (p *Provider) MarkForeignParent(ctx context.Context, zone dnsprovider.Zone) error {
 	return p.lockedZone(ctx, zone, nil, func() error {
-		parsed, before, err := p.read(zone)
+		parsed, err := p.newView().read(zone)
 		if err != nil {
 			return err
 		}
-		marked := parsed.WithForeignParent()
+		before, marked := parsed.Text(), parsed.WithForeignParent()
 		if marked == before {
 			return nil
 		}

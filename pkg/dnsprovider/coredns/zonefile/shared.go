@@ -9,30 +9,48 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/dnsctl/dnsctl/internal/serving"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
+// sharers has the zones of the Corefile and those of the directory, by the file that each really leads to.
+type sharers struct {
+	served map[string][]serving.ZoneFile
+	named  map[string][]dnsprovider.Zone
+}
+
+func (v *view) findSharers() sharers {
+	found, resolve := sharers{map[string][]serving.ZoneFile{}, map[string][]dnsprovider.Zone{}}, disk{v.Provider}.resolve
+	// ReviewServing warns of a Corefile that cannot be read.
+	for _, file := range v.servedFiles() {
+		target := resolve(file.Path)
+		found.served[target] = append(found.served[target], file)
+	}
+	named, _ := v.named() // Zones has reported a directory that cannot be read.
+	for _, zone := range named.all {
+		target := resolve(path.Join(v.absDir, zone.ID))
+		found.named[target] = append(found.named[target], zone)
+	}
+	return found
+}
+
 // whyShared says which other zone is loaded from the zone's file, or returns "". dnsctl writes whole names,
 // and NSD and BIND refuse a zone whose file has a name outside it.
-func (p *Provider) whyShared(zone dnsprovider.Zone, content string) string {
+func (v *view) whyShared(zone dnsprovider.Zone, content string) string {
 	if !fitsAnyZone(content) {
 		return ""
 	}
 	const why = "%s is also the file of the zone %s, %s, and an edit would change or break that zone; give each zone a file of its own"
-	resolve := disk{p}.resolve
-	own := resolve(path.Join(p.absDir, zone.ID))
-
-	served, _ := p.servedFiles() // ReviewServing warns of a Corefile that cannot be read.
-	for _, file := range served {
-		if file.Origin != zone.Name && file.Origin != "" && resolve(file.Path) == own {
-			return fmt.Sprintf(why, p.path(zone.ID), file.Origin, "by "+p.path(corefileName))
+	own := disk{v.Provider}.resolve(path.Join(v.absDir, zone.ID))
+	for _, file := range v.sharers().served[own] {
+		if file.Origin != zone.Name && file.Origin != "" {
+			return fmt.Sprintf(why, v.path(zone.ID), file.Origin, "by "+v.path(corefileName))
 		}
 	}
-	named, _ := p.namedZones() // Zones has reported a directory that cannot be read.
-	for _, other := range named {
+	for _, other := range v.sharers().named[own] {
 		isOther := other.ID != zone.ID && !slices.Contains(zoneNames(other.ID), zone.Name) && looksLikeDomain(other.Name)
-		if isOther && !p.isEditionOf(zone, other) && resolve(path.Join(p.absDir, other.ID)) == own {
-			return fmt.Sprintf(why, p.path(zone.ID), other.Name, "as "+p.path(other.ID))
+		if isOther && !v.isEditionOf(zone, other) {
+			return fmt.Sprintf(why, v.path(zone.ID), other.Name, "as "+v.path(other.ID))
 		}
 	}
 	return ""

@@ -10,7 +10,6 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
-	"github.com/dnsctl/dnsctl/internal/util/plainfile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -65,8 +64,8 @@ func (*Provider) Traits() dnsprovider.Traits {
 }
 
 // Get implements dnsprovider.Provider.
-func (p *Provider) Get(_ context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
-	parsed, _, err := p.read(zone)
+func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
+	parsed, err := p.view(ctx).read(zone)
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +73,8 @@ func (p *Provider) Get(_ context.Context, zone dnsprovider.Zone, names []string)
 }
 
 // Below implements dnsprovider.Browser.
-func (p *Provider) Below(_ context.Context, zone dnsprovider.Zone, name string, _ int) ([]dnsprovider.RecordSet, error) {
-	parsed, _, err := p.read(zone)
+func (p *Provider) Below(ctx context.Context, zone dnsprovider.Zone, name string, _ int) ([]dnsprovider.RecordSet, error) {
+	parsed, err := p.view(ctx).read(zone)
 	if err != nil {
 		return nil, err
 	}
@@ -93,39 +92,22 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 		return dnsprovider.Receipt{}, nil
 	}
 	return dnsprovider.Receipt{}, p.lockedZone(ctx, zone, nil, func() error {
-		parsed, before, err := p.read(zone)
+		v := p.newView()
+		parsed, err := v.read(zone)
 		if err != nil {
 			return err
 		}
-		if why := p.whyShared(zone, before); why != "" {
+		if why := v.whyShared(zone, parsed.Text()); why != "" {
 			return errors.New(why)
 		}
 		after, err := parsed.Apply(changes)
 		if err != nil {
 			return err
 		}
-		return replace(p.path(zone.ID), before, after)
+		return replace(p.path(zone.ID), parsed.Text(), after)
 	})
 }
 
 func (p *Provider) path(file string) string {
 	return filepath.Join(p.dir, file)
-}
-
-func (p *Provider) read(zone dnsprovider.Zone) (*zonetext.Zone, string, error) {
-	if err := p.checkID(zone); err != nil {
-		return nil, "", err
-	}
-	content, err := plainfile.Read(p.path(zone.ID))
-	if err != nil {
-		return nil, "", err
-	}
-	last, _ := p.parsed.Load(zone.ID)
-	known, _ := last.(*zonetext.Zone)
-	parsed, err := zonetext.Reparse(known, content, zonetext.Source{Origin: zone.Name, Path: p.path(zone.ID), Includes: true})
-	if err != nil {
-		return nil, "", err
-	}
-	p.parsed.Store(zone.ID, parsed)
-	return parsed, parsed.Text(), nil
 }

@@ -24,7 +24,16 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	zones, err := p.find(query)
+	zones, err := p.view(ctx).describe(query)
+	if errors.Is(err, fs.ErrNotExist) {
+		// The file may have gone since the directory was listed.
+		return p.newView().describe(query)
+	}
+	return zones, err
+}
+
+func (v *view) describe(query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
+	zones, err := v.find(query)
 	if err != nil {
 		return nil, err
 	}
@@ -34,48 +43,45 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 	}
 	for i := range zones {
 		zone := &zones[i]
-		parsed, content, err := p.read(*zone)
+		parsed, err := v.read(*zone)
 		if err != nil {
 			return nil, err
 		}
 		zone.NameServers = parsed.NameServers()
-		zone.ReadOnly = cmp.Or(parsed.ReadOnly(), whyNotReplaced(p.path(zone.ID)), p.whyShared(*zone, content))
+		zone.ReadOnly = cmp.Or(parsed.ReadOnly(), whyNotReplaced(v.path(zone.ID)), v.whyShared(*zone, parsed.Text()))
 		parsed.ReadMark(zone)
 	}
 	return zones, nil
 }
 
 // find returns the ID and the name of each zone that matches.
-func (p *Provider) find(query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
-	matches := func(zone dnsprovider.Zone) bool {
-		return cmp.Or(query.ID, zone.ID) == zone.ID && cmp.Or(query.Name, zone.Name) == zone.Name
-	}
-	named, err := p.namedZones()
+func (v *view) find(query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
+	named, err := v.named()
 	if err != nil {
 		return nil, err
 	}
 	// A file is one zone: the likeliest of those that match.
-	found := slices.CompactFunc(lists.Filter(named, matches), func(a, b dnsprovider.Zone) bool { return a.ID == b.ID })
+	found := slices.CompactFunc(named.matching(query), func(a, b dnsprovider.Zone) bool { return a.ID == b.ID })
 	if len(found) > 0 && query != (dnsprovider.ZoneQuery{}) {
 		return found, nil
 	}
-	served, err := p.servedZones()
+	served, err := v.served()
 	// A search passes through the names above and below its zone, and a zone that is found by its
 	// file's name needs no Corefile. For any other, a Corefile that cannot be read leaves doubt.
 	isNear := func(zone dnsprovider.Zone) bool {
 		return query.ID == "" && (dnsname.Within(zone.Name, query.Name) || dnsname.Within(query.Name, zone.Name))
 	}
-	if err != nil && !slices.ContainsFunc(named, isNear) {
+	if err != nil && !slices.ContainsFunc(named.all, isNear) {
 		return nil, err
 	}
-	return append(found, lists.Filter(served, matches)...), nil
+	return append(found, served.matching(query)...), nil
 }
 
 // namedZones returns each zone that a file of the directory itself may be named for.
-func (p *Provider) namedZones() ([]dnsprovider.Zone, error) {
+func (p *Provider) namedZones() (zoneList, error) {
 	entries, err := os.ReadDir(p.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return zoneList{}, err
 	}
 	var zones []dnsprovider.Zone
 	for _, entry := range lists.Filter(entries, func(entry fs.DirEntry) bool { return !entry.IsDir() }) {
@@ -83,7 +89,7 @@ func (p *Provider) namedZones() ([]dnsprovider.Zone, error) {
 			zones = append(zones, dnsprovider.Zone{ID: entry.Name(), Name: name})
 		}
 	}
-	return zones, nil
+	return newZoneList(zones), nil
 }
 
 // zoneNames returns the zones that a file's name can stand for, likeliest first.
@@ -111,11 +117,16 @@ func isBINDs(file string) bool {
 }
 
 // servedZones returns the other zones that the Corefile serves from files in or below the directory.
-func (p *Provider) servedZones() ([]dnsprovider.Zone, error) {
-	files, err := p.servedFiles()
+func (v *view) servedZones() (zoneList, error) {
+	config, err := v.config()
 	if err != nil {
-		return nil, err
+		return zoneList{}, err
 	}
+	return newZoneList(lists.Filter(config.unnamed().all, v.hasFile)), nil
+}
+
+// unnamedZones returns those of the files in or below the directory that are one zone's, and not named for it.
+func (p *Provider) unnamedZones(files []serving.ZoneFile) zoneList {
 	var zones []dnsprovider.Zone
 	for _, uses := range lists.GroupBy(files, func(file serving.ZoneFile) string { return disk{p}.local(file.Path) }) {
 		id, inside := disk{p}.relative(uses[0].Path)
@@ -123,42 +134,47 @@ func (p *Provider) servedZones() ([]dnsprovider.Zone, error) {
 		// An edit to a file that serves several zones would change them all.
 		isShared := slices.ContainsFunc(uses, func(use serving.ZoneFile) bool { return use.Origin != name })
 		isNamed := len(zoneNames(id)) > 0 && (!strings.Contains(name, "/") || slices.Contains(zoneNames(id), name))
-		if !inside || notName != nil || isShared || isBINDs(id) || isNamed {
-			continue
+		if inside && notName == nil && !isShared && !isBINDs(id) && !isNamed {
+			zones = append(zones, dnsprovider.Zone{ID: id, Name: name})
 		}
-		// Reading the zone reports a file that is there and cannot be looked at.
-		if info, err := os.Stat(p.path(id)); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
-			continue
-		}
-		zones = append(zones, dnsprovider.Zone{ID: id, Name: name})
 	}
-	return zones, nil
+	return newZoneList(zones)
 }
 
-func (p *Provider) servedFiles() ([]serving.ZoneFile, error) {
-	config, err := p.config()
+// hasFile is true of a file that is there and cannot be looked at, which reading the zone reports.
+func (p *Provider) hasFile(zone dnsprovider.Zone) bool {
+	info, err := os.Stat(p.path(zone.ID))
+	return !errors.Is(err, fs.ErrNotExist) && (err != nil || !info.IsDir())
+}
+
+// servedFiles returns none if the Corefile cannot be read.
+func (v *view) servedFiles() []serving.ZoneFile {
+	config, err := v.config()
 	if err != nil {
-		return nil, err
+		return nil
 	}
-	return serving.ZoneFiles(config, disk{p}), nil
+	return config.files()
 }
 
 // checkID keeps an ID from a spec or a saved plan from leading to any other file than the zone's.
-func (p *Provider) checkID(zone dnsprovider.Zone) error {
+func (v *view) checkID(zone dnsprovider.Zone) error {
 	if slices.Contains(zoneNames(zone.ID), zone.Name) {
 		return nil
 	}
-	served, err := p.servedZones()
-	isIt := func(other dnsprovider.Zone) bool { return other.ID == zone.ID && other.Name == zone.Name }
-	if err == nil && !slices.ContainsFunc(served, isIt) {
+	config, err := v.config()
+	if err != nil {
+		return err
+	}
+	isIt := func(other dnsprovider.Zone) bool { return other.Name == zone.Name && v.hasFile(other) }
+	if zone.ID == "" || !slices.ContainsFunc(config.unnamed().matching(dnsprovider.ZoneQuery{ID: zone.ID}), isIt) {
 		return fmt.Errorf("%q is not the name of a zone file for %s", zone.ID, zone.Name)
 	}
-	return err
+	return nil
 }
 
 // AbsenceAdvice implements dnsprovider.AbsenceAdviser.
-func (p *Provider) AbsenceAdvice(_ context.Context, names []string) string {
-	files, _ := p.servedFiles() // Zones has reported a Corefile that cannot be read.
+func (p *Provider) AbsenceAdvice(ctx context.Context, names []string) string {
+	files := p.view(ctx).servedFiles() // Zones has reported a Corefile that cannot be read.
 	for _, name := range names {
 		file := lists.Find(files, func(file serving.ZoneFile) bool { return file.Origin == name })
 		if file == nil {

@@ -1,0 +1,35 @@
+package dnsprovider
+
+import "context"
+
+// ZoneBatcher is a ZoneCreator whose zones share one configuration, so that setting them up together
+// costs less than one at a time.
+type ZoneBatcher interface {
+	// SetUpZones does what CreateZone, and then a ZoneServer's Serve, would for each zone. The zones
+	// have different names. It returns a result for each, in their order.
+	//
+	// It may give up on any of them, for any reason. The caller then uses CreateZone and Serve for that
+	// one, and they finish what was begun. It is safe to repeat.
+	//
+	// For example, for three new zones of which one has a block in the Corefile already, it creates the
+	// two others, restarts the server once, and returns an Err for the third.
+	SetUpZones(ctx context.Context, zones []ZoneSetUp) []ZoneSetUpResult
+}
+
+// ZoneSetUp is the steps that one zone needs.
+type ZoneSetUp struct {
+	// Zone needs only a Name unless Create is set.
+	Zone NewZone
+	// Serve is only for a ZoneServer.
+	Create, Serve bool
+}
+
+// ZoneSetUpResult is what became of a ZoneSetUp.
+type ZoneSetUpResult struct {
+	// Zone is as CreateZone returns it. It may be set beside an Err, if only the serving failed.
+	Zone Zone
+	// Receipt is that of Serve. Several zones may have the same.
+	Receipt Receipt
+	// Err wraps ErrUncertain if a step that failed may have taken effect.
+	Err error
+}

@@ -1,0 +1,94 @@
+package kubernetes
+
+import (
+	"context"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+)
+
+// This file looks at all the zones that a CoreDNS is configured for, since an edit for one bears on the others.
+
+// brokenZone is one whose file would keep a new pod from starting.
+type brokenZone struct {
+	name string
+	err  error
+}
+
+// surveyWithZones is survey, and fills in which zones are gone or broken.
+func (v *view) surveyWithZones(ctx context.Context) (*installation, error) {
+	return v.completed.GetUntilFound(struct{}{}, func() (*installation, error) {
+		surveyed, err := v.survey(ctx)
+		if err != nil {
+			return nil, err
+		}
+		s := *surveyed
+		return &s, v.readZones(ctx, &s)
+	})
+}
+
+func (v *view) readZones(ctx context.Context, s *installation) error {
+	s.gone = map[string]bool{}
+	zones := corefile.Zones(s.blocks.text(), s.owns)
+	if len(zones) > 2 && !s.shared {
+		v.lists.Store(true)
+	}
+	for _, zone := range zones {
+		name, key := s.placeOf(zone)
+		configMap, err := v.configMap(ctx, name)
+		if err != nil {
+			return err
+		}
+		f := file{configMap, key}
+		if f.exists() {
+			_, err = v.parse(f, zone)
+		} else if f.configMap, err = v.confirm(ctx, name); err != nil {
+			return err
+		} else if f.exists() {
+			_, err = parseZone(f, zone, f.text())
+		} else {
+			s.gone[zone] = true
+		}
+		if err != nil {
+			s.broken = append(s.broken, brokenZone{zone, err})
+		}
+	}
+	if s.shared {
+		return nil
+	}
+	for _, volume := range lists.Filter(s.workload.pod().Volumes, isZoneVolume) {
+		configMap, err := v.configMap(ctx, volume.known.Name)
+		if err == nil && configMap.ResourceVersion == "" {
+			configMap, err = v.confirm(ctx, volume.known.Name)
+		}
+		if err != nil {
+			return err
+		}
+		if configMap.ResourceVersion == "" {
+			s.gone[volume.known.Name] = true
+		}
+	}
+	return nil
+}
+
+// confirm reads a ConfigMap again after the survey. A zone is stored before it is configured, so one
+// that another run is adding cannot then look gone.
+func (v *view) confirm(ctx context.Context, name string) (*corev1.ConfigMap, error) {
+	return v.confirmed.GetUntilFound(name, func() (*corev1.ConfigMap, error) { return v.getConfigMap(ctx, name) })
+}
+
+// besides returns the installation for an edit of these zones, which are not among the others.
+func (s *installation) besides(zones ...string) *installation {
+	other, edited := *s, map[string]bool{}
+	other.gone = maps.Clone(s.gone)
+	for _, zone := range zones {
+		edited[zone] = true
+		delete(other.gone, zone)
+		delete(other.gone, s.objectName(zone))
+	}
+	other.broken = lists.Filter(s.broken, func(zone brokenZone) bool { return !edited[zone.name] })
+	return &other
+}

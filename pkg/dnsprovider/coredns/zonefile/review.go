@@ -1,0 +1,67 @@
+package zonefile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+
+	"github.com/dnsctl/dnsctl/internal/serving"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/plainfile"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+// ReviewServing implements dnsprovider.ServingReviewer.
+func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQuery) (dnsprovider.ServingReview, error) {
+	v := p.view(ctx)
+	config, err := v.config()
+	if err != nil && query.Zone.ID != "" && !errors.Is(err, plainfile.ErrSpecial) {
+		// A change to records needs no Corefile, and its user may have no right to read one.
+		warning := fmt.Sprintf("dnsctl could not check that CoreDNS serves the names in %s: %v", query.Zone.Name, err)
+		return dnsprovider.ServingReview{Warnings: []string{warning}}, nil
+	}
+	if err != nil {
+		return dnsprovider.ServingReview{}, err
+	}
+	if query.IsDeleted {
+		return p.reviewDeletion(config.Config, query)
+	}
+	id, created := query.Zone.ID, query.NewZones
+	if id == "" {
+		id, created = query.Zone.Name+".zone", append([]string{query.Zone.Name}, created...)
+	}
+	var blocks []corefile.Block
+	for _, zone := range created {
+		// Planning a zone reports a block that cannot be made.
+		if block, err := p.blockFor(config.index().Around(zone), zone); err == nil {
+			blocks = append(blocks, block)
+		}
+	}
+	before := config.index().Around(query.Zone.Name)
+	server := serving.CoreDNS{Before: before, After: before.With(blocks...), Disk: disk{p}, Parsed: &v.above}
+	review := server.Review(query, p.servedFile(id))
+	// This is no refusal, since a CoreDNS that was built by hand may have other plugins.
+	if err := before.CheckPlugins(p.settings); err != nil && query.Zone.ID == "" {
+		review.Warnings = append(review.Warnings, err.Error())
+	}
+	return review, nil
+}
+
+func (p *Provider) reviewDeletion(before corefile.Config, query dnsprovider.ServingQuery) (dnsprovider.ServingReview, error) {
+	e, err := p.planRemoval(query.Zone.Name)
+	if err != nil {
+		return dnsprovider.ServingReview{}, err
+	}
+	main := before.Files[0]
+	main.Text = e.after
+	after, err := corefile.Load(main, disk{p})
+	if err != nil {
+		return dnsprovider.ServingReview{}, err
+	}
+	return serving.CoreDNS{Before: before, After: after, Disk: disk{p}}.Review(query, p.servedFile(query.Zone.ID)), nil
+}
+
+func (p *Provider) servedFile(id string) serving.File {
+	return serving.File{Path: path.Join(p.absDir, id), Resolve: disk{p}.resolve}
+}
