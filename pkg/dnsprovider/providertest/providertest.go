@@ -77,6 +77,7 @@ func storeCases() []Case {
 		{"ZoneCreator creates a marked zone once", createsZone},
 		{"ZoneCreator leaves a zone that exists", keepsExistingZone},
 		{"ZoneCreator makes one zone in a race", createsOneZoneInRace},
+		{"ZoneBatcher sets up new zones, and leaves one that exists", setsUpZones},
 		{"ZoneDeleter deletes a zone only when it is empty", deletesOnlyEmptyZone},
 		{"ZoneDeleter leaves a zone that is not marked", keepsUnmarkedZone},
 		{"ZoneDeleter loses no racing write", losesNoRacingWrite},

@@ -62,7 +62,7 @@ func (p *Provider) SetUpZones(ctx context.Context, zones []dnsprovider.ZoneSetUp
 
 // batchView is a new reading for a batch, which follows a plan that has looked at every kind of workload.
 func (p *Provider) batchView(batch []*newcomer) *view {
-	v := p.newView(len(batch) > 1)
+	v := p.newView(len(batch) > 1 || p.hasListed.Load())
 	v.kind, _ = p.foundKind.Load().(string)
 	return v
 }
@@ -82,7 +82,7 @@ func (p *Provider) createAll(ctx context.Context, batch []*newcomer) {
 	switch batch = sound(batch); {
 	case len(batch) == 0:
 	case s.shared:
-		p.createShared(ctx, s.layout, batch)
+		p.createShared(ctx, v, s.layout, batch)
 	default:
 		parallel.Each(batch, parallelCreations, func(n *newcomer) { p.createOwn(ctx, v, n) })
 	}
@@ -102,10 +102,12 @@ func (p *Provider) createOwn(ctx context.Context, v *view, n *newcomer) {
 	n.isWritten = sent.MayHaveApplied()
 }
 
-func (p *Provider) createShared(ctx context.Context, l layout, batch []*newcomer) {
+// createShared is createOwn for zones that share a ConfigMap, which takes them all in one write.
+func (p *Provider) createShared(ctx context.Context, v *view, l layout, batch []*newcomer) {
 	ctx, sent := delivery.Track(ctx)
 	err := sent.Mark(retryOnConflict(ctx, func() error {
-		configMap, err := p.getConfigMap(ctx, l.configMap)
+		configMap, err := v.configMap(ctx, l.configMap)
+		v = p.newView(false)
 		if err != nil {
 			return err
 		}

@@ -56,6 +56,8 @@ type Provider struct {
 	named      workloadName
 	// foundKind is that of the workload which was last found without a name.
 	foundKind atomic.Value
+	// hasListed is set if the last listing of the namespace went through.
+	hasListed atomic.Bool
 	recent    recent
 	// turn is held for a change to records in the shared layout, where this run's own would all collide.
 	turn chan struct{}

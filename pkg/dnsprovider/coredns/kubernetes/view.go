@@ -52,18 +52,27 @@ func (p *Provider) newView(lists bool) *view {
 // configMap returns an empty one, with no resourceVersion, if there is none.
 func (v *view) configMap(ctx context.Context, name string) (*corev1.ConfigMap, error) {
 	return v.fetched.GetUntilFound(name, func() (*corev1.ConfigMap, error) {
-		if !v.lists.Load() {
+		switch listed := v.all(ctx); {
+		case listed == nil:
 			return v.getConfigMap(ctx, name)
-		}
-		v.listing.Do(func() { v.listed = v.listConfigMaps(ctx) })
-		switch {
-		case v.listed == nil:
-			return v.getConfigMap(ctx, name)
-		case v.listed[name] == nil:
+		case listed[name] == nil:
 			return v.noConfigMap(name), nil
+		default:
+			return listed[name], nil
 		}
-		return v.listed[name], nil
 	})
+}
+
+// all returns the namespace's ConfigMaps by name, or nil if the view does not list them.
+func (v *view) all(ctx context.Context) map[string]*corev1.ConfigMap {
+	if !v.lists.Load() {
+		return nil
+	}
+	v.listing.Do(func() {
+		v.listed = v.listConfigMaps(ctx)
+		v.hasListed.Store(v.listed != nil)
+	})
+	return v.listed
 }
 
 // listConfigMaps returns nil if it fails, as it does for a role that may only get. It asks for no

@@ -26,7 +26,7 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 		if err != nil {
 			return nil, err
 		}
-		return p.listZones(ctx, l)
+		return v.listZones(ctx, l)
 	}
 	if isClassless(name) {
 		return nil, nil
@@ -52,20 +52,30 @@ func describe(name string, f file, parsed *zonetext.Zone) dnsprovider.Zone {
 func isClassless(zone string) bool { return strings.Contains(zone, "/") }
 
 // zoneConfigMaps returns the ConfigMaps that may hold zones.
-func (p *Provider) zoneConfigMaps(ctx context.Context, l layout) ([]corev1.ConfigMap, error) {
-	if !l.shared {
-		configMaps, err := p.configMaps.List(ctx, managedBy+"="+manager)
+func (v *view) zoneConfigMaps(ctx context.Context, l layout) ([]corev1.ConfigMap, error) {
+	if l.shared {
+		shared, err := v.configMap(ctx, l.configMap)
+		if err != nil {
+			return nil, err
+		}
+		return []corev1.ConfigMap{*shared}, nil
+	}
+	listed := v.all(ctx)
+	if listed == nil {
+		configMaps, err := v.configMaps.List(ctx, managedBy+"="+manager)
 		return configMaps, readError(err)
 	}
-	shared, err := p.getConfigMap(ctx, l.configMap)
-	if err != nil {
-		return nil, err
+	var labelled []corev1.ConfigMap
+	for _, configMap := range listed {
+		if configMap.Labels[managedBy] == manager {
+			labelled = append(labelled, *configMap)
+		}
 	}
-	return []corev1.ConfigMap{*shared}, nil
+	return labelled, nil
 }
 
-func (p *Provider) listZones(ctx context.Context, l layout) ([]dnsprovider.Zone, error) {
-	configMaps, err := p.zoneConfigMaps(ctx, l)
+func (v *view) listZones(ctx context.Context, l layout) ([]dnsprovider.Zone, error) {
+	configMaps, err := v.zoneConfigMaps(ctx, l)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,104 @@
+package zonefile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+)
+
+func creations(names ...string) []dnsprovider.ZoneSetUp {
+	return lists.Map(names, func(name string) dnsprovider.ZoneSetUp {
+		return dnsprovider.ZoneSetUp{Zone: dnsprovider.NewZone{Name: name}, Create: true}
+	})
+}
+
+func corefileOf(t *testing.T, p *Provider) string {
+	t.Helper()
+	text, err := readOrEmpty(p.path(corefileName))
+	must(t, err)
+	return text
+}
+
+func TestTwoBatchesAtOnceGiveWhatOneZoneAtATimeDoes(t *testing.T) {
+	const start = ".:1053 {\n  bind 127.0.0.1\n}"
+	names := make([]string, 30)
+	alone, dir := open(t, Options{Dir: t.TempDir(), MountDir: "/zones"}), t.TempDir()
+	must(t, os.WriteFile(alone.path(corefileName), []byte(start), 0o600))
+	for i := range names {
+		names[i] = fmt.Sprintf("z%d.example", i)
+		_, err := alone.CreateZone(t.Context(), dnsprovider.NewZone{Name: names[i]})
+		must(t, err)
+	}
+
+	together := open(t, Options{Dir: dir})
+	must(t, os.WriteFile(together.path(corefileName), []byte(start), 0o600))
+	var runs sync.WaitGroup
+	for _, batch := range [][]string{names[:20], names[10:]} {
+		provider := open(t, Options{Dir: dir, MountDir: "/zones"})
+		runs.Go(func() {
+			for i, result := range provider.SetUpZones(t.Context(), creations(batch...)) {
+				if result.Err != nil || result.Zone.Name != batch[i] {
+					t.Errorf("%s: %+v", batch[i], result)
+				}
+			}
+		})
+	}
+	runs.Wait()
+	if got, want := corefileOf(t, together), corefileOf(t, alone); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+// endsWith is a context that has ended once a file exists.
+type endsWith struct {
+	context.Context
+	path string
+}
+
+func (c endsWith) Err() error {
+	if _, err := os.Stat(c.path); err == nil {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestABatchThatStopsLeavesNoBlockWithoutItsFile(t *testing.T) {
+	p := open(t, Options{Dir: t.TempDir()})
+	ctx := endsWith{context.WithoutCancel(t.Context()), p.path("a.example.zone")}
+	results := p.SetUpZones(ctx, creations("a.example", "b.example"))
+	text := corefileOf(t, p)
+	if results[0].Err != nil || results[1].Err == nil || !strings.Contains(text, "a.example {") || strings.Contains(text, "b.example") {
+		t.Errorf("%+v, and the Corefile is\n%s", results, text)
+	}
+}
+
+func TestOnlyReadsShareASnapshot(t *testing.T) {
+	p, zone := create(t)
+	ctx := snapshot.New(t.Context(), 2)
+	_, err := p.Zones(ctx, dnsprovider.ZoneQuery{Name: zone.Name})
+	must(t, err)
+	other := open(t, Options{Dir: p.dir})
+	_, err = other.Apply(t.Context(), zone, addAPI)
+	must(t, err)
+	if _, err := p.Apply(ctx, zone, addAPI); !errors.Is(err, dnsprovider.ErrConflict) {
+		t.Errorf("a write after another's got %v", err)
+	}
+}
+
+func TestAZoneThatGoesDuringAPlanIsAbsent(t *testing.T) {
+	p, zone := create(t)
+	ctx := snapshot.New(t.Context(), 2)
+	_, err := p.Zones(ctx, dnsprovider.ZoneQuery{})
+	must(t, errors.Join(err, os.Remove(p.path(zone.ID))))
+	if zones, err := p.Zones(ctx, dnsprovider.ZoneQuery{Name: zone.Name}); err != nil || len(zones) > 0 {
+		t.Errorf("got %+v, %v", zones, err)
+	}
+}

@@ -1,0 +1,215 @@
+//go:build e2e
+
+package test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	sharing "github.com/dnsctl/dnsctl/internal/util/snapshot"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/test/harness"
+)
+
+func numberedZones(from, to int) (zones []string) {
+	for i := from; i < to; i++ {
+		zones = append(zones, fmt.Sprintf("z%d.example.com", i))
+	}
+	return zones
+}
+
+// fleet writes a file with a cluster for each of these zones, which may be repeated.
+func (s *k8sInstallation) fleet(name string, zones []string) string {
+	var text strings.Builder
+	for i, zone := range zones {
+		fmt.Fprintf(&text, "---\n{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: %s%d.%s}, "+
+			"spec: {zone: {name: %[3]s, create: true}, api: {target: 192.0.2.1}}}\n", name, i, zone)
+	}
+	harness.WriteFile(s, filepath.Join(s.root, name+".yaml"), text.String())
+	return name + ".yaml"
+}
+
+// applyWithin requires that a fleet takes no more requests than this, and just so many restarts.
+func (s *k8sInstallation) applyWithin(file string, requests int, restarts int64) {
+	s.Helper()
+	before := s.workload().Generation
+	log := s.cli().Exits(0, "apply", "--yes", "-v=2", "-f", file).Stderr
+	if got := strings.Count(log, "] kubernetes: "); got > requests || got == 0 {
+		s.Errorf("%s took %d requests, want at most %d:\n%s", file, got, requests, log)
+	}
+	if got := s.workload().Generation - before; got != restarts {
+		s.Errorf("%s restarted the pods %d times, want %d", file, got, restarts)
+	}
+}
+
+func (s *k8sInstallation) servesFleet(name string, zones []string) {
+	s.Helper()
+	defer s.startPod().Stop()
+	for i, zone := range zones {
+		harness.Answers(s, s.addr, fmt.Sprintf("api.%s%d.%s", name, i, zone), "A", "60 192.0.2.1")
+	}
+}
+
+func k8sCostsLittleForMany(t *testing.T, k *k8sCluster) {
+	const n = 20
+	for tail, restarts := range map[string]int64{"": 1, importCustom: 0} {
+		s := k.install(t, "Deployment", tail, nil)
+		template, first := s.workload().Spec.Template, s.fleet("a", numberedZones(0, n))
+		s.applyWithin(first, 2*n+10, restarts)
+		s.applyWithin(s.fleet("b", numberedZones(n, 2*n)), 2*n+10, restarts)
+		s.applyWithin(first, 10, 0)
+		s.applyWithin(s.fleet("c", slices.Repeat([]string{k8sZone}, 5*n)), 2+10, restarts)
+		s.servesFleet("a", numberedZones(0, n))
+
+		// An upgrade drops all the mounts, and the markers.
+		s.must(http.MethodPatch, s.workloadPath(), map[string]any{"spec": map[string]any{"template": template}})
+		s.setKey("coredns", "Corefile", strings.ReplaceAll(s.configMaps()["coredns"]["Corefile"], "dnsctl:", ""))
+		s.applyWithin(first, 10, restarts)
+		s.servesFleet("a", numberedZones(0, n))
+	}
+}
+
+func k8sAddsFleetsAtOnce(t *testing.T, k *k8sCluster) {
+	fleets := map[string][]string{"a": numberedZones(0, 10), "b": numberedZones(5, 15)}
+	for _, tail := range []string{"", importCustom} {
+		s := k.install(t, "Deployment", tail, nil)
+		var runs sync.WaitGroup
+		for name, zones := range fleets {
+			file := s.fleet(name, zones)
+			runs.Go(func() {
+				if result := s.cli().Run("apply", "--yes", "-f", file); result.Code != 0 {
+					t.Errorf("%s: %+v", file, result)
+				}
+			})
+		}
+		runs.Wait()
+		if restarts := s.workload().Generation - 1; restarts > 2 {
+			t.Errorf("two runs restarted the pods %d times", restarts)
+		}
+		for name, zones := range fleets {
+			s.servesFleet(name, zones)
+			s.cli().Exits(0, "plan", "--detailed-exitcode", "-f", name+".yaml")
+		}
+	}
+}
+
+func setUps(zones []string) []dnsprovider.ZoneSetUp {
+	return lists.Map(zones, func(zone string) dnsprovider.ZoneSetUp {
+		return dnsprovider.ZoneSetUp{Zone: dnsprovider.NewZone{Name: zone}, Create: true, Serve: true}
+	})
+}
+
+// k8sBatchMeetsAnother lets another run add a zone just before each of a batch's writes to the shared objects.
+func k8sBatchMeetsAnother(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	others := map[string]string{"deployments": "m.example.com", "configmaps": "n.example.com"}
+	provider := s.provider(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) {
+			if kind := path.Base(path.Dir(request.URL.Path)); request.Method == http.MethodPatch && others[kind] != "" {
+				if result := s.provider(nil).SetUpZones(t.Context(), setUps([]string{others[kind]}))[0]; result.Err != nil {
+					t.Error(result.Err)
+				}
+				delete(others, kind)
+			}
+			return next.RoundTrip(request)
+		})
+	})
+	// This plan's first reading is older than every zone.
+	planning, planner := sharing.New(t.Context(), 2), s.provider(nil)
+	got(planner.Zones(planning, dnsprovider.ZoneQuery{Name: k8sZone}))
+
+	zones := numberedZones(0, 3)
+	results := provider.SetUpZones(t.Context(), setUps(append(zones, "cluster.local")))
+	mentions(t, fmt.Sprint(results[3].Err), "would hide the cluster domain")
+	for _, zone := range append(zones, "m.example.com", "n.example.com") {
+		if changes := got(provider.PlanServing(t.Context(), zone, true)); len(changes) > 0 {
+			t.Errorf("%s lacks %+v, after %+v", zone, changes, results)
+		}
+	}
+	if changes := fmt.Sprint(got(planner.PlanServing(planning, k8sZone, true))); strings.Contains(changes, "- volume") {
+		t.Errorf("a plan takes another run's zones for gone: %s", changes)
+	}
+
+	// The batch's own copy of a zone is out of date once someone else has written to it.
+	api := []dnsprovider.Change{{New: &dnsprovider.RecordSet{Name: "api." + zones[0], Type: "A", TTL: 60, Values: []string{"192.0.2.1"}}}}
+	got(planner.Apply(planning, results[0].Zone, api))
+	if _, err := provider.Apply(t.Context(), results[0].Zone, api); !errors.Is(err, dnsprovider.ErrConflict) {
+		t.Errorf("a second write of one set got %v", err)
+	}
+}
+
+// k8sBatchSurvivesStops loses the reply to each run's first write, and stops it there.
+func k8sBatchSurvivesStops(t *testing.T, k *k8sCluster) {
+	s, zones := k.install(t, "Deployment", "", nil), numberedZones(0, 3)
+	var mu sync.Mutex
+	var writes []string
+	for isDone := false; !isDone && len(writes) < 20; s.startPod().Stop() {
+		ctx, stop := context.WithCancel(t.Context())
+		results := s.provider(func(next http.RoundTripper) http.RoundTripper {
+			return roundTripper(func(request *http.Request) (*http.Response, error) {
+				mu.Lock()
+				defer mu.Unlock()
+				if ctx.Err() != nil {
+					return nil, ctx.Err()
+				}
+				response, err := next.RoundTrip(request)
+				if err != nil || request.Method == http.MethodGet {
+					return response, err
+				}
+				writes = append(writes, strings.Split(request.URL.Path, s.namespace+"/")[1])
+				stop()
+				return nil, errors.Join(errors.New("stopped"), response.Body.Close())
+			})
+		}).SetUpZones(ctx, setUps(zones))
+		isDone = ctx.Err() == nil
+		stop()
+		isInDoubt := func(result dnsprovider.ZoneSetUpResult) bool { return errors.Is(result.Err, dnsprovider.ErrUncertain) }
+		if slices.ContainsFunc(results, isInDoubt) == isDone {
+			t.Fatalf("after %q the results are %+v", writes, results)
+		}
+	}
+	if got, want := fmt.Sprint(writes), "[configmaps configmaps configmaps deployments/coredns configmaps/coredns]"; got != want {
+		t.Errorf("the writes are %s, want %s", got, want)
+	}
+}
+
+// k8sRestoresABatch has no kubelet, so no pod ever becomes ready.
+func k8sRestoresABatch(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	provider := s.provider(nil)
+	results := provider.SetUpZones(t.Context(), setUps(numberedZones(0, 3)))
+	s.run(0, k8sZone, "precreate")
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	mentions(t, fmt.Sprint(provider.Wait(ctx, results[0].Zone, results[0].Receipt)), "are restored, and the 3 zones are kept")
+	s.readyPods()
+	mentions(t, fmt.Sprint(provider.Wait(t.Context(), results[1].Zone, results[1].Receipt)), "are restored")
+	if strings.Count(s.configMaps()["coredns"]["Corefile"], "dnsctl:begin") != 1 || len(s.workload().Spec.Template.Spec.Volumes) != 4 {
+		t.Fatalf("not restored: %s", s.state())
+	}
+	s.newPodAnswers(k8sAPI, "10 203.0.113.123")
+}
+
+func k8sFleetNeedsNoListOrLabel(t *testing.T, k *k8sCluster) {
+	s, zones := k.install(t, "Deployment", "", nil), []string{k8sZone, "a.example.com", "b.example.com"}
+	lister, file := s.user, s.fleet("a", zones)
+	s.user, s.url = k.NewUser(t), s.url+"&workload=deploy/coredns"
+	for _, verb := range []string{"get", "create", "patch"} {
+		k.Grant(t, s.user, s.namespace, harness.Rule("", "configmaps", verb), harness.Rule("apps", "deployments", verb))
+	}
+	s.applyWithin(file, 30, 1)
+	s.servesFleet("a", zones)
+
+	s.user = lister
+	s.must(http.MethodPatch, s.configMapPath(k8sZoneMap), map[string]any{"metadata": map[string]any{"labels": nil}})
+	s.cli().Exits(0, "plan", "--detailed-exitcode", "-f", file)
+}
