@@ -24,6 +24,7 @@ type watchedFiles struct {
 	dir                            string
 	batches, singles, parentWrites atomic.Int32
 	afterBatch                     func([]dnsprovider.ZoneSetUpResult)
+	onZones                        func(dnsprovider.ZoneQuery)
 	onParentWrite                  func(write func() error) error
 }
 
@@ -33,6 +34,13 @@ func (w *watchedFiles) SetUpZones(ctx context.Context, zones []dnsprovider.ZoneS
 		w.afterBatch(results)
 	}
 	return results
+}
+
+func (w *watchedFiles) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
+	if w.onZones != nil {
+		w.onZones(query)
+	}
+	return w.Provider.Zones(ctx, query)
 }
 
 func (w *watchedFiles) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dnsprovider.Zone, error) {
@@ -160,6 +168,24 @@ func TestAnNSSetThatGetsInFirstStopsOnlyItsOwnDelegation(t *testing.T) {
 	}
 	w.finishes(t, w.plan(t), 1)
 	if sets, err := w.Get(t.Context(), parentFile, []string{theirs.Name}); err != nil || len(sets) != 1 || !sets[0].Equal(&theirs) {
+		t.Errorf("the parent has %+v, %v", sets, err)
+	}
+}
+
+func TestARecordThatArrivesWhileOthersAreDecidedIsNotHidden(t *testing.T) {
+	w := newWatchedFiles(t)
+	plans := w.plan(t)
+	theirs := dnsprovider.RecordSet{Name: "www.c0.z.test", Type: "A", TTL: 60, Values: []string{"192.0.2.9"}}
+	w.onZones = func(query dnsprovider.ZoneQuery) {
+		if query.ID == "c4.z.test.zone" {
+			w.onZones = nil
+			if _, err := w.Provider.Apply(t.Context(), parentFile, []dnsprovider.Change{{New: &theirs}}); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+	w.finishes(t, plans, 0)
+	if sets, err := w.Get(t.Context(), parentFile, []string{"c0.z.test"}); err != nil || len(sets) > 0 {
 		t.Errorf("the parent has %+v, %v", sets, err)
 	}
 }

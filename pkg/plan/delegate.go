@@ -23,8 +23,10 @@ type delegation struct {
 	*zoneRun
 	// asking are the plans that are to end with it.
 	asking []*Plan
-	sent   parentWrite
-	err    error
+	// decidedOn is what the parent held at the last decision.
+	decidedOn rrset.ByName
+	sent      parentWrite
+	err       error
 }
 
 // newDelegation returns nil if none of the plans calls for one.
@@ -57,7 +59,7 @@ func (d *delegation) decide(ctx context.Context) ([]dnsprovider.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.zone.Servers = now.Servers
+	d.zone.Servers, d.decidedOn = now.Servers, now.Parent.Records
 	changes, err := d.decideDelegation(now, d.asking)
 	if slices.ContainsFunc(d.asking, func(p *Plan) bool { return len(p.Conflicts) > 0 }) {
 		return nil, err

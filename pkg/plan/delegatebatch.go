@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
@@ -33,7 +34,8 @@ func delegateTogether(ctx context.Context, zones [][]*Plan) {
 	for _, siblings := range lists.GroupBy(all, func(d *delegation) parent { return parent{d.parent(), d.zone.Parent.ID} }) {
 		together, alone := splitOverlapping(siblings)
 		if len(together) > 1 {
-			together = writeDelegations(ctx, together)
+			writing, outdated := decideAll(ctx, together)
+			together = append(writeDelegations(ctx, writing), outdated...)
 		}
 		parallel.Each(append(together, alone...), observe.ParallelZones, func(d *delegation) { d.writeAlone(ctx) })
 	}
@@ -56,24 +58,40 @@ func splitOverlapping(siblings []*delegation) (together, alone []*delegation) {
 	return together, alone
 }
 
-// writeDelegations tries once, and returns those that have to go on alone.
-func writeDelegations(ctx context.Context, siblings []*delegation) (failed []*delegation) {
-	var writing []*delegation
-	var changes []dnsprovider.Change
+// decideAll finishes the delegations that need no write. It returns the others, apart from those whose
+// part of the parent has changed while the rest were decided, which are outdated.
+func decideAll(ctx context.Context, siblings []*delegation) (writing, outdated []*delegation) {
+	var decided []*delegation
 	reading := snapshot.New(ctx, len(siblings))
 	for _, d := range siblings {
-		var own []dnsprovider.Change
-		if own, d.err = d.decide(reading); d.err != nil || len(own) == 0 {
+		if changes, err := d.decide(reading); err != nil || len(changes) == 0 {
+			d.err = err
 			d.finish(ctx)
-			continue
+		} else {
+			d.sent.changes, decided = changes, append(decided, d)
 		}
-		d.sent.changes = own
-		writing, changes = append(writing, d), append(changes, own...)
 	}
+	// The write's conditions do not cover a new record that an NS set would hide.
+	reading = snapshot.New(ctx, 1)
+	for _, d := range decided {
+		if now, err := d.rereadParent(reading); err == nil && reflect.DeepEqual(now.Parent.Records, d.decidedOn) {
+			writing = append(writing, d)
+		} else {
+			d.sent, outdated = parentWrite{}, append(outdated, d)
+		}
+	}
+	return writing, outdated
+}
+
+// writeDelegations tries once, and returns those that have to go on alone.
+func writeDelegations(ctx context.Context, writing []*delegation) (failed []*delegation) {
 	if len(writing) == 0 {
 		return nil
 	}
-
+	var changes []dnsprovider.Change
+	for _, d := range writing {
+		changes = append(changes, d.sent.changes...)
+	}
 	provider, parent := writing[0].parent(), writing[0].zone.Parent.Zone
 	given, err := provider.Apply(ctx, parent, changes)
 	for _, d := range writing {
@@ -92,7 +110,7 @@ func writeDelegations(ctx context.Context, siblings []*delegation) (failed []*de
 	// Only a reading that follows the write shows whether a teardown has missed the new NS set.
 	lastCtx, cancel := lastChance(ctx)
 	defer cancel()
-	reading = snapshot.New(lastCtx, len(writing))
+	reading := snapshot.New(lastCtx, len(writing))
 	for _, d := range writing {
 		d.finish(reading)
 	}
