@@ -226,7 +226,8 @@ func TestARolloutThatIsHeldBackIsNamed(t *testing.T) {
 func TestTheReviewSeesOtherBlocksAndUnreadImports(t *testing.T) {
 	opts, query := Options{MountDir: defaultMountDir}, dnsprovider.ServingQuery{Zone: dnsprovider.Zone{Name: "dev.example"}}
 	s := newInstallation(t, stockCorefile+"import /srv/*.conf\n")
-	if review, err := s.review(s.newIndex(s.blocks.text(), opts), query, opts); err != nil || !strings.Contains(fmt.Sprint(review.Warnings), "import /srv/*.conf") {
+	if review, err := s.review(s.newIndex(s.blocks.text(), opts), query, opts); err != nil ||
+		!strings.Contains(fmt.Sprint(review.Warnings), "import /srv/*.conf") {
 		t.Errorf("with an import from no ConfigMap: %+v, %v", review, err)
 	}
 
@@ -236,7 +237,8 @@ func TestTheReviewSeesOtherBlocksAndUnreadImports(t *testing.T) {
 		t.Errorf("with dnsctl's block alone: %+v, %v", review, err)
 	}
 	s.blocks.configMap.Data[defaultKey] += "dev.example:54 {\n file " + s.zonePath("dev.example", opts.MountDir) + "\n}\n"
-	if review, err := s.review(s.newIndex(s.blocks.text(), opts), query, opts); err != nil || !strings.Contains(fmt.Sprint(review.Dependents), "dev.example:54") {
+	if review, err := s.review(s.newIndex(s.blocks.text(), opts), query, opts); err != nil ||
+		!strings.Contains(fmt.Sprint(review.Dependents), "dev.example:54") {
 		t.Errorf("with the user's block for the file: %+v, %v", review, err)
 	}
 }
