@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
@@ -24,7 +26,7 @@ type watchedFiles struct {
 	dir                            string
 	batches, singles, parentWrites atomic.Int32
 	afterBatch                     func([]dnsprovider.ZoneSetUpResult)
-	onZones                        func(dnsprovider.ZoneQuery)
+	onZones                        func(context.Context, dnsprovider.ZoneQuery)
 	onParentWrite                  func(write func() error) error
 }
 
@@ -38,7 +40,7 @@ func (w *watchedFiles) SetUpZones(ctx context.Context, zones []dnsprovider.ZoneS
 
 func (w *watchedFiles) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
 	if w.onZones != nil {
-		w.onZones(query)
+		w.onZones(ctx, query)
 	}
 	return w.Provider.Zones(ctx, query)
 }
@@ -176,7 +178,7 @@ func TestARecordThatArrivesWhileOthersAreDecidedIsNotHidden(t *testing.T) {
 	w := newWatchedFiles(t)
 	plans := w.plan(t)
 	theirs := dnsprovider.RecordSet{Name: "www.c0.z.test", Type: "A", TTL: 60, Values: []string{"192.0.2.9"}}
-	w.onZones = func(query dnsprovider.ZoneQuery) {
+	w.onZones = func(_ context.Context, query dnsprovider.ZoneQuery) {
 		if query.ID == "c4.z.test.zone" {
 			w.onZones = nil
 			if _, err := w.Provider.Apply(t.Context(), parentFile, []dnsprovider.Change{{New: &theirs}}); err != nil {
@@ -201,4 +203,27 @@ func TestAZoneThatGoesUnderASharedWriteKeepsNoNSSet(t *testing.T) {
 			t.Errorf("after the reply %v the parent has %+v, %v", reply, sets, err)
 		}
 	}
+}
+
+func TestAnInterruptedSharedWriteHasOneLastChanceForAll(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWatchedFiles(t)
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		w.onParentWrite = func(func() error) error {
+			w.onZones = func(ctx context.Context, _ dnsprovider.ZoneQuery) { <-ctx.Done() }
+			cancel()
+			return dnsprovider.ErrUncertain
+		}
+		plans, start := w.plan(t), time.Now()
+		plan.Apply(ctx, plans)
+		if took := time.Since(start); took > 4*time.Second {
+			t.Errorf("a store that had gone silent held the run for %s", took)
+		}
+		for _, p := range plans {
+			if !errors.Is(p.Err, dnsprovider.ErrUncertain) {
+				t.Errorf("%s: %v", p.Spec.Name, p.Err)
+			}
+		}
+	})
 }

@@ -43,14 +43,14 @@ func (z *zoneRun) newDelegation(plans []*Plan) *delegation {
 func (z *zoneRun) delegate(ctx context.Context, plans []*Plan) {
 	if d := z.newDelegation(plans); d != nil {
 		d.writeAlone(ctx)
+		lastCtx, cancel := lastChance(ctx)
+		defer cancel()
+		d.finish(lastCtx)
 	}
 }
 
 func (d *delegation) writeAlone(ctx context.Context) {
 	d.sent, d.err = d.resumeParentChange(ctx, d.sent, d.err, func() ([]dnsprovider.Change, error) { return d.decide(ctx) })
-	lastCtx, cancel := lastChance(ctx)
-	defer cancel()
-	d.finish(lastCtx)
 }
 
 // decide reads the zone and its parent, and returns what to write there.

@@ -31,13 +31,19 @@ func delegateTogether(ctx context.Context, zones [][]*Plan) {
 			all = append(all, d)
 		}
 	}
+	// One write can leave all the zones in doubt, and they must not each hold an interrupted run up.
+	lastCtx, cancel := lastChance(ctx)
+	defer cancel()
 	for _, siblings := range lists.GroupBy(all, func(d *delegation) parent { return parent{d.parent(), d.zone.Parent.ID} }) {
 		together, alone := splitOverlapping(siblings)
 		if len(together) > 1 {
 			writing, outdated := decideAll(ctx, together)
-			together = append(writeDelegations(ctx, writing), outdated...)
+			together = append(writeDelegations(ctx, lastCtx, writing), outdated...)
 		}
-		parallel.Each(append(together, alone...), observe.ParallelZones, func(d *delegation) { d.writeAlone(ctx) })
+		parallel.Each(append(together, alone...), observe.ParallelZones, func(d *delegation) {
+			d.writeAlone(ctx)
+			d.finish(lastCtx)
+		})
 	}
 }
 
@@ -84,7 +90,7 @@ func decideAll(ctx context.Context, siblings []*delegation) (writing, outdated [
 }
 
 // writeDelegations tries once, and returns those that have to go on alone.
-func writeDelegations(ctx context.Context, writing []*delegation) (failed []*delegation) {
+func writeDelegations(ctx, lastCtx context.Context, writing []*delegation) (failed []*delegation) {
 	if len(writing) == 0 {
 		return nil
 	}
@@ -108,8 +114,6 @@ func writeDelegations(ctx context.Context, writing []*delegation) (failed []*del
 	}
 
 	// Only a reading that follows the write shows whether a teardown has missed the new NS set.
-	lastCtx, cancel := lastChance(ctx)
-	defer cancel()
 	reading := snapshot.New(lastCtx, len(writing))
 	for _, d := range writing {
 		d.finish(reading)
