@@ -14,6 +14,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	sharing "github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -197,6 +200,27 @@ func k8sRestoresABatch(t *testing.T, k *k8sCluster) {
 		t.Fatalf("not restored: %s", s.state())
 	}
 	s.newPodAnswers(k8sAPI, "10 203.0.113.123")
+}
+
+// k8sRestoresOverlappingBatches has two runs wait for one rollout, which never ends.
+func k8sRestoresOverlappingBatches(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	provider, template := s.provider(nil), s.workload().Spec.Template
+	first := provider.SetUpZones(t.Context(), setUps(numberedZones(0, 3)))[0]
+	second := provider.SetUpZones(t.Context(), setUps(numberedZones(1, 5)))[3]
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, result := range []dnsprovider.ZoneSetUpResult{first, second} {
+		mentions(t, fmt.Sprint(provider.Wait(ctx, result.Zone, result.Receipt)), "are restored")
+	}
+	s.servesAsAtFirst(template)
+}
+
+func (s *k8sInstallation) servesAsAtFirst(template corev1.PodTemplateSpec) {
+	s.Helper()
+	if diff := cmp.Diff(s.corefile, s.configMaps()["coredns"]["Corefile"]) + cmp.Diff(template, s.workload().Spec.Template); diff != "" {
+		s.Errorf("not restored (-want +got):\n%s", diff)
+	}
 }
 
 func k8sFleetNeedsNoListOrLabel(t *testing.T, k *k8sCluster) {

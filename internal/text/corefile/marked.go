@@ -101,6 +101,12 @@ func Restore(content, earlier string, zones []string, owns Owns) (string, error)
 	return content, nil
 }
 
+// Edited returns those of the zones whose blocks differ between two Corefiles.
+func Edited(before, after string, zones []string, owns Owns) []string {
+	old, next := ownLines(before, owns), ownLines(after, owns)
+	return slices.DeleteFunc(slices.Clone(zones), func(zone string) bool { return slices.Equal(old[zone], next[zone]) })
+}
+
 // ownLines returns the lines of each of dnsctl's blocks, with such markers as it has.
 func ownLines(content string, owns Owns) map[string][]string {
 	blocks := map[string][]string{}

@@ -133,7 +133,8 @@ func (p *Provider) restoreBlocks(ctx context.Context, zones []string, e edit) er
 	}
 	now, text := file{configMap, e.blocks.key}, e.blocks.text()
 	if now.text() != e.text {
-		text, err = corefile.Restore(now.text(), text, zones, e.ownsFile)
+		// Another run may have served some of a batch's zones first, and have taken them out since.
+		text, err = corefile.Restore(now.text(), text, corefile.Edited(text, e.text, zones, e.ownsFile), e.ownsFile)
 		if err != nil || text == now.text() {
 			return err
 		}
@@ -150,9 +151,11 @@ func (p *Provider) restoreMounts(ctx context.Context, zones []string, e edit) er
 	if err != nil {
 		return err
 	}
-	before, restored := e.workload.mountsOf(e.container).byName(), map[string]mounts{}
+	before, after, restored := e.workload.mountsOf(e.container).byName(), e.mounts.byName(), map[string]mounts{}
 	for _, name := range lists.Map(zones, e.objectName) {
-		restored[name] = before[name]
+		if len(before[name].diff(after[name])) > 0 {
+			restored[name] = before[name]
+		}
 	}
 	for name, m := range before {
 		if e.gone[name] {
