@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -19,7 +20,9 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	sharing "github.com/dnsctl/dnsctl/internal/util/snapshot"
+	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 
@@ -133,6 +136,9 @@ func k8sBatchMeetsAnother(t *testing.T, k *k8sCluster) {
 	zones := numberedZones(0, 3)
 	results := provider.SetUpZones(t.Context(), setUps(append(zones, "cluster.local")))
 	mentions(t, fmt.Sprint(results[3].Err), "would hide the cluster domain")
+	if errors.Is(results[3].Err, dnsprovider.ErrUncertain) || results[3].Receipt.ID != "" {
+		t.Errorf("a zone that was left out shares in the others' writes: %+v", results[3])
+	}
 	for _, zone := range append(zones, "m.example.com", "n.example.com") {
 		if changes := got(provider.PlanServing(t.Context(), zone, true)); len(changes) > 0 {
 			t.Errorf("%s lacks %+v, after %+v", zone, changes, results)
@@ -221,6 +227,39 @@ func (s *k8sInstallation) servesAsAtFirst(template corev1.PodTemplateSpec) {
 	if diff := cmp.Diff(s.corefile, s.configMaps()["coredns"]["Corefile"]) + cmp.Diff(template, s.workload().Spec.Template); diff != "" {
 		s.Errorf("not restored (-want +got):\n%s", diff)
 	}
+}
+
+// k8sRestoresAnUnfinishedBatch ends a batch after its mounts, so that the blocks are written zone by zone.
+func k8sRestoresAnUnfinishedBatch(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	template := s.workload().Spec.Template
+	var isMounted, hasFailed atomic.Bool
+	provider := s.provider(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) {
+			if isMounted.Load() && !hasFailed.Swap(true) {
+				return nil, errors.New("a read failed")
+			}
+			response, err := next.RoundTrip(request)
+			if err == nil && request.Method == http.MethodPatch && !isMounted.Swap(true) {
+				return nil, errors.Join(errors.New("the reply was lost"), response.Body.Close())
+			}
+			return response, err
+		})
+	})
+	specs, _, err := cluster.Load([]string{filepath.Join(s.root, s.fleet("a", numberedZones(0, 3)))}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	clusters := lists.Map(specs, func(spec cluster.Spec) plan.Cluster { return plan.Cluster{Spec: spec, Provider: provider} })
+	plans := plan.Make(t.Context(), clusters, plan.Options{Goal: plan.Converge})
+	plan.Apply(t.Context(), plans)
+	s.cli().Exits(0, "plan", "--detailed-exitcode", "-f", "a.yaml")
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, err := range plan.Wait(ctx, plans) {
+		mentions(t, fmt.Sprint(err), "are restored")
+	}
+	s.servesAsAtFirst(template)
 }
 
 func k8sFleetNeedsNoListOrLabel(t *testing.T, k *k8sCluster) {

@@ -51,6 +51,7 @@ func TestE2ECoreDNSInKubernetes(t *testing.T) {
 		"a batch may stop at any write":          k8sBatchSurvivesStops,
 		"a batch is undone as one":               k8sRestoresABatch,
 		"a batch undoes only its own changes":    k8sRestoresOverlappingBatches,
+		"an unfinished batch is undone too":      k8sRestoresAnUnfinishedBatch,
 		"a fleet needs no list or label":         k8sFleetNeedsNoListOrLabel,
 		"a run that overfills a ConfigMap":       k8sRefusesAFullRun,
 		"other blocks keep their names":          k8sRespectsOtherBlocks,

@@ -28,7 +28,8 @@ type ZoneSetUp struct {
 type ZoneSetUpResult struct {
 	// Zone is as CreateZone returns it. It may be set beside an Err, if only the serving failed.
 	Zone Zone
-	// Receipt is that of Serve. Several zones may have the same.
+	// Receipt is that of Serve. Several zones may have the same. Beside an Err it stands for what was
+	// begun, and the caller waits for it before that of the Serve which finishes the zone.
 	Receipt Receipt
 	// Err wraps ErrUncertain if a step that failed may have taken effect.
 	Err error

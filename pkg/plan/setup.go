@@ -31,6 +31,9 @@ func (z *zoneRun) setUp(ctx context.Context, plans []*Plan) {
 			}
 			p.Zone.ID, p.Zone.Networks = z.zone.ID, z.zone.Networks
 			p.Changes[i].Applied = true
+			if step.Action == Configure && z.batched != nil && z.batched.Err != nil {
+				p.receipts = append(p.receipts, receipt{z.batched.Receipt, z.provider(), z.zone.Zone})
+			}
 			p.receipts = append(p.receipts, done)
 		}
 	}

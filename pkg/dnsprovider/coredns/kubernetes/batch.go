@@ -45,12 +45,19 @@ func (p *Provider) SetUpZones(ctx context.Context, zones []dnsprovider.ZoneSetUp
 	ctx, sent := delivery.Track(ctx)
 	done := &undo{}
 	err := retryOnConflict(ctx, func() error { return p.serveAll(ctx, sound(batch), done) })
-	receipt := p.receipt(done)
+	if err != nil && done.blocks == nil && done.mounts != nil && done.mounts.changesText() {
+		// The caller's Serve writes the blocks for these mounts, and they have to be undone as one.
+		done.blocks = done.mounts
+	}
+	var receipt dnsprovider.Receipt
+	if err == nil || sent.MayHaveApplied() {
+		receipt = p.receipt(done)
+	}
 	return lists.Map(batch, func(n *newcomer) dnsprovider.ZoneSetUpResult {
 		if n.Err == nil && (n.Serve || !n.isRead()) {
 			n.Err = err
 		}
-		if n.Serve {
+		if _, isEdited := slices.BinarySearch(done.zones, n.name()); isEdited {
 			n.Receipt, n.Err = receipt, sent.Mark(n.Err)
 		}
 		if n.isWritten && !n.isRead() {
