@@ -22,8 +22,9 @@ RELEASE_DIRS := $(RELEASES:%=$(TOOLS)/dnsctl-%)
 
 .PHONY: build coredns test race e2e tofu compat demo live lint docs soak fuzz bench dist clean
 
+# The tag leaves out gRPC's trace pages, and so lets the linker drop unused methods.
 build:
-	go build -o bin/dnsctl ./cmd/dnsctl
+	go build -tags grpcnotrace -o bin/dnsctl ./cmd/dnsctl
 
 coredns:
 	go build -C test -o ../bin/coredns ./coredns

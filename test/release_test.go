@@ -59,7 +59,8 @@ func TestE2EReleaseArchive(t *testing.T) {
 
 func TestE2EGoInstallFromAClone(t *testing.T) {
 	dir := t.TempDir()
-	const install = `git clone --quiet "$1" clone; cd clone; GOBIN="$2" go install ./cmd/dnsctl; cp examples/onprem.yaml ..`
+	const install = `git clone --quiet "$1" clone; cd clone; GOBIN="$2" go install -tags grpcnotrace ./cmd/dnsctl
+		cp examples/onprem.yaml ..`
 	shell(t, dir, install, harness.Repo("."), dir)
 	if err := os.RemoveAll(filepath.Join(dir, "clone")); err != nil {
 		t.Fatal(err)

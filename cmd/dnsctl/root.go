@@ -97,11 +97,10 @@ The spec is a kops manifest or a ClusterDNS document.
 
 Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitcode);
 3 DNS is not as it must be.`,
-		Version:       currentVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.SetVersionTemplate(versionLine() + "\n")
+	a.addVersionFlag(root)
 	root.SetIn(a.in)
 	root.SetOut(a.out)
 	root.SetErr(a.log)

@@ -26,6 +26,19 @@ func (a *app) versionCommand() *cobra.Command {
 	}
 }
 
+// addVersionFlag stands in for cobra's, whose wording only a template can change. A program that runs any
+// template keeps every method of its libraries, which makes this one half as large again.
+func (a *app) addVersionFlag(root *cobra.Command) {
+	isAsked := root.Flags().Bool("version", false, "print the version")
+	root.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !*isAsked {
+			return cmd.Help()
+		}
+		a.out.linef("%s", versionLine())
+		return nil
+	}
+}
+
 func currentVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
 		return cmp.Or(info.Main.Version, "(devel)")

@@ -92,7 +92,8 @@ func build(stage, version, platform string) (name string, archive []byte, err er
 	if goos == "windows" {
 		binary, extension, pack = binary+".exe", "zip", packZip
 	}
-	compile := goCommand("build", "-trimpath", "-ldflags", "-s -w -X main.version="+version, "-o", binary, "./cmd/dnsctl")
+	linking := "-s -w -X main.version=" + version
+	compile := goCommand("build", "-tags", "grpcnotrace", "-trimpath", "-ldflags", linking, "-o", binary, "./cmd/dnsctl")
 	compile.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch)
 	if err := compile.Run(); err != nil {
 		return "", nil, err
