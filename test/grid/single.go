@@ -13,6 +13,7 @@ func singleTargets() []line {
 		{"route53, one cluster", oneCluster},
 		{"route53, a new delegated zone, wildcards", newDelegatedZone},
 		{"coredns+file, a zone of 300,000 records", largeZoneFile},
+		{"coredns+file, 10,000 clusters of 50 records", largestFleet},
 		{"one YAML document of 31 MiB", hugeDocument},
 	}
 }
@@ -54,6 +55,23 @@ func largeZoneFile() []cell {
 	ours.atMost(2, ours.cpu.Seconds()/bind.cpu.Seconds(), "times BIND's CPU")
 	ours.atMost(1.5, ours.peakMiB/bind.peakMiB, "times BIND's memory")
 	return []cell{bind, ours}
+}
+
+// largestFleet is close to the limits on clusters, bytes and entries at once.
+func largestFleet() []cell {
+	b := newBench()
+	defer b.close()
+	var fleet strings.Builder
+	for i := range 10_000 {
+		name, zone := shape{}.cluster(i)
+		fmt.Fprintf(&fleet, "---\napiVersion: dnsctl/v1alpha1\nkind: ClusterDNS\nmetadata: {name: %s}\n", name)
+		fmt.Fprintf(&fleet, "spec:\n  zone: {name: %s}\n  records:\n", zone)
+		for host := range 50 {
+			fmt.Fprintf(&fleet, "  - {name: h%d.%s, target: 192.0.2.%[1]d}\n", host, name)
+		}
+	}
+	b.write("fleet.yaml", fleet.String())
+	return []cell{b.apply("first run", writeZoneFiles(b, []string{sharedZone}), "fleet.yaml")}
 }
 
 func hugeDocument() []cell {
