@@ -51,10 +51,8 @@ func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts vali
 		a.concludeOverview(view, "unserved")
 	}
 	served = slices.Compact(lists.Filter(served, func(cluster string) bool { return !isUnserved[cluster] }))
-	if len(served) > 0 && plans[0].Goal() == plan.Remove {
-		a.printServedDeletions(served, wasAsked)
-	} else if len(served) > 0 {
-		a.text().line(green, "Served", " "+someOf(served)+".")
+	if len(served) > 0 {
+		a.printServed(served, wasAsked, plans[0].Goal())
 	}
 	for _, report := range awaited.Delegations {
 		if report.Outcome() != plan.Done {
@@ -64,13 +62,20 @@ func (a *app) waitUntilServed(ctx context.Context, plans []*plan.Plan, opts vali
 	}
 }
 
-// printServedDeletions claims nothing for a cluster that an earlier run deleted, whose records a server may still give out.
-func (a *app) printServedDeletions(clusters []string, wasAsked map[string]bool) {
-	if asked := lists.Filter(clusters, func(cluster string) bool { return wasAsked[cluster] }); len(asked) > 0 {
-		a.text().line(green, "Served", " the deletion of "+someOf(asked)+".")
+// printServed claims nothing for a cluster that had no name to ask for. A removal and a saved plan know only
+// the names that they change, and a server may still lack what an earlier run did.
+func (a *app) printServed(clusters []string, wasAsked map[string]bool, goal plan.Goal) {
+	asked := lists.Filter(clusters, func(cluster string) bool { return wasAsked[cluster] })
+	unasked := lists.Filter(clusters, func(cluster string) bool { return !wasAsked[cluster] })
+	subject, silence := " ", "No server was asked for the names of %s: this run changed none of them. dnsctl status checks them all."
+	if goal == plan.Remove {
+		subject, silence = " the deletion of ", "No server was asked about %s: this run deleted no record that one would answer with."
 	}
-	if unasked := lists.Filter(clusters, func(cluster string) bool { return !wasAsked[cluster] }); len(unasked) > 0 {
-		a.text().linef("No server was asked about %s: this run deleted no record that one would answer with.", someOf(unasked))
+	if len(asked) > 0 {
+		a.text().line(green, "Served", subject+someOf(asked)+".")
+	}
+	if len(unasked) > 0 {
+		a.text().linef(silence, someOf(unasked))
 	}
 }
 
