@@ -146,6 +146,10 @@ func (r *changeRun) show(plans []*plan.Plan) {
 	if r.isFleet || r.format == "markdown" {
 		r.showTotals(totalsOf(plans).planned())
 	}
+	// The totals alone would not explain the exit code.
+	if r.isFleet && slices.ContainsFunc(plans, (*plan.Plan).IsAlreadyApplied) {
+		r.log.linef("note: a plan that is already in place counts as stale, and fails the run")
+	}
 	for _, note := range notes(plans, r.wait) {
 		r.log.linef("note: %s", note)
 	}

@@ -140,7 +140,7 @@ func (c *zoneChoice) byID(ctx context.Context) (dnsprovider.Zone, error) {
 	case len(zones) == 0:
 		return dnsprovider.Zone{}, &ZoneError{
 			Message: fmt.Sprintf("%s has no zone with the id %s", c.provider.Traits().Name, c.wish.ID),
-			Fix:     "dnsctl zones lists them, and --dns-zone picks one",
+			Fix:     "dnsctl zones --provider URL lists them, and --dns-zone picks one",
 			Missing: true,
 		}
 	case zones[0].Unusable != "":
@@ -241,7 +241,7 @@ func (c *zoneChoice) missing(ctx context.Context, names []string, unsuitable []d
 	}
 	err := &ZoneError{
 		Message: fmt.Sprintf("%s has no %s that holds %s", c.provider.Traits().Name, kind, c.cluster),
-		Fix:     "dnsctl zones lists what there is",
+		Fix:     "dnsctl zones --provider URL lists what there is",
 		Missing: true,
 	}
 	flags := "--create-zone --dns-zone NAME"
