@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"github.com/dnsctl/dnsctl/internal/util/cancellable"
 )
 
 // colour is an ANSI colour code.
@@ -43,7 +45,7 @@ func isTerminal(file any) bool {
 // ask returns the line that is typed in answer, which is empty if the input ends.
 func (c console) ask(ctx context.Context, question string) (string, error) {
 	c.log.print(question)
-	answer, err := cancellable(ctx, func() (string, error) { return bufio.NewReader(c.in).ReadString('\n') })
+	answer, err := cancellable.Run(ctx, func() (string, error) { return bufio.NewReader(c.in).ReadString('\n') })
 	if err != nil {
 		c.log.print("\n")
 	}

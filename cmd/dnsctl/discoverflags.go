@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/util/cancellable"
 	"github.com/dnsctl/dnsctl/pkg/clusterdomain"
 )
 
@@ -77,7 +78,7 @@ func (f *discoveryFlags) names() ([]string, error) {
 }
 
 func (f *discoveryFlags) connect(ctx context.Context) (*clusterdomain.Cluster, error) {
-	return cancellable(ctx, func() (*clusterdomain.Cluster, error) {
+	return cancellable.Run(ctx, func() (*clusterdomain.Cluster, error) {
 		config, err := kubeclient.Config(f.kubeconfig, f.context)
 		if err != nil {
 			return nil, err
@@ -92,7 +93,8 @@ func (f *discoveryFlags) source(name string, cluster *clusterdomain.Cluster, noC
 	switch {
 	case name == resolvConfSource && f.resolvConf != "":
 		source.Find = func(ctx context.Context) (clusterdomain.Answer, error) {
-			return cancellable(ctx, func() (clusterdomain.Answer, error) { return clusterdomain.ResolvConf(f.resolvConf).Find(ctx) })
+			find := clusterdomain.ResolvConf(f.resolvConf).Find
+			return cancellable.Run(ctx, func() (clusterdomain.Answer, error) { return find(ctx) })
 		}
 	case noCluster != nil:
 		source.Find = func(context.Context) (clusterdomain.Answer, error) { return clusterdomain.Answer{}, noCluster }

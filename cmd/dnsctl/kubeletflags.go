@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/internal/util/cancellable"
 	"github.com/dnsctl/dnsctl/pkg/kubelet"
 )
 
@@ -66,7 +67,7 @@ func (a *app) kubeletFlags(ctx context.Context, o kubeletFlagsOptions, words []s
 		return err
 	}
 	if o.nodeConfig != "" {
-		in.Node, err = cancellable(ctx, func() (*kubelet.NodeConfig, error) { return a.readNodeConfig(o.nodeConfig) })
+		in.Node, err = cancellable.Run(ctx, func() (*kubelet.NodeConfig, error) { return a.readNodeConfig(o.nodeConfig) })
 		if err != nil {
 			return err
 		}

@@ -156,21 +156,3 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		return err
 	}
 }
-
-// cancellable runs work that blocks on a read which no context can interrupt.
-func cancellable[T any](ctx context.Context, work func() (T, error)) (T, error) {
-	var result T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = work()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		var none T
-		return none, context.Cause(ctx)
-	}
-}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/internal/util/cancellable"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/statestore"
@@ -90,7 +91,7 @@ func (a *app) readSources(ctx context.Context, f *sourceFlags, only string) ([]c
 	if len(f.files) > 0 {
 		only = ""
 	}
-	contents, err := cancellable(ctx, func() (cluster.Contents, error) {
+	contents, err := cancellable.Run(ctx, func() (cluster.Contents, error) {
 		stored, err := f.readStores(ctx, only)
 		if err != nil {
 			return cluster.Contents{}, err

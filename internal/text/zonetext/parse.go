@@ -85,8 +85,13 @@ func Reparse(known *Zone, content string, source Source) (*Zone, error) {
 	return Parse(content, source)
 }
 
-// Text returns the file as it was parsed.
-func (z *Zone) Text() string { return z.text.Content }
+// Text returns the file as it was parsed, or "" of a nil Zone.
+func (z *Zone) Text() string {
+	if z == nil {
+		return ""
+	}
+	return z.text.Content
+}
 
 func (z *Zone) add(p placed) {
 	z.records = append(z.records, p.record())

@@ -37,6 +37,31 @@ func Read(path string) (string, error) {
 	return text.String(), err
 }
 
+// Reread is Read, but returns the known text itself if the file still holds that. A large file is then not in memory twice.
+func Reread(path, known string) (string, error) {
+	file, err := Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	expected := &remainder{known}
+	if _, err := io.Copy(expected, file); err == nil && expected.text == "" {
+		return known, nil
+	}
+	return Read(path)
+}
+
+// remainder is a writer that takes only the text which it holds.
+type remainder struct{ text string }
+
+func (r *remainder) Write(chunk []byte) (int, error) {
+	if len(chunk) > len(r.text) || r.text[:len(chunk)] != string(chunk) {
+		return 0, io.ErrShortWrite
+	}
+	r.text = r.text[len(chunk):]
+	return len(chunk), nil
+}
+
 // check comes before the open, which on a pipe would wait for a writer.
 func check(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {

@@ -13,7 +13,7 @@ import (
 
 // Contents implements dnsprovider.ZoneDeleter.
 func (p *Provider) Contents(ctx context.Context, zone dnsprovider.Zone, _ int) ([]dnsprovider.RecordSet, error) {
-	parsed, err := p.view(ctx).read(zone)
+	parsed, err := p.read(ctx, zone)
 	if err != nil {
 		return nil, err
 	}

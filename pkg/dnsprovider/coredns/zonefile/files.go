@@ -110,7 +110,10 @@ func replace(path, before, after string) error {
 }
 
 func checkUnchanged(path, before string) error {
-	now, err := readOrEmpty(path)
+	now, err := plainfile.Reread(path, before)
+	if errors.Is(err, fs.ErrNotExist) {
+		now, err = "", nil
+	}
 	if err == nil && now != before {
 		return fmt.Errorf("%w: %s was edited meanwhile", dnsprovider.ErrConflict, path)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/serving"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/cancellable"
 	"github.com/dnsctl/dnsctl/internal/util/plainfile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -40,7 +41,11 @@ func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQ
 	}
 	before := config.index().Around(query.Zone.Name)
 	server := serving.CoreDNS{Before: before, After: before.With(blocks...), Disk: disk{p}, Parsed: &v.above}
-	review := server.Review(query, p.servedFile(id))
+	// The review may parse the file of a zone above.
+	review, err := cancellable.Run(ctx, func() (dnsprovider.ServingReview, error) { return server.Review(query, p.servedFile(id)), nil })
+	if err != nil {
+		return dnsprovider.ServingReview{}, err
+	}
 	// This is no refusal, since a CoreDNS that was built by hand may have other plugins.
 	if err := before.CheckPlugins(p.settings); err != nil && query.Zone.ID == "" {
 		review.Warnings = append(review.Warnings, err.Error())

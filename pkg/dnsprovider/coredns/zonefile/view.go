@@ -38,12 +38,12 @@ func (v *view) read(zone dnsprovider.Zone) (*zonetext.Zone, error) {
 		if err := v.checkID(zone); err != nil {
 			return nil, err
 		}
-		content, err := plainfile.Read(v.path(zone.ID))
+		last, _ := v.parsed.Load(zone.ID)
+		known, _ := last.(*zonetext.Zone)
+		content, err := plainfile.Reread(v.path(zone.ID), known.Text())
 		if err != nil {
 			return nil, err
 		}
-		last, _ := v.parsed.Load(zone.ID)
-		known, _ := last.(*zonetext.Zone)
 		parsed, err := zonetext.Reparse(known, content, zonetext.Source{Origin: zone.Name, Path: v.path(zone.ID), Includes: true})
 		if err != nil {
 			return nil, err

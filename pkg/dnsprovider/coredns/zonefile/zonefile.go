@@ -10,6 +10,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
+	"github.com/dnsctl/dnsctl/internal/util/cancellable"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -65,7 +66,7 @@ func (*Provider) Traits() dnsprovider.Traits {
 
 // Get implements dnsprovider.Provider.
 func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
-	parsed, err := p.view(ctx).read(zone)
+	parsed, err := p.read(ctx, zone)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []strin
 
 // Below implements dnsprovider.Browser.
 func (p *Provider) Below(ctx context.Context, zone dnsprovider.Zone, name string, _ int) ([]dnsprovider.RecordSet, error) {
-	parsed, err := p.view(ctx).read(zone)
+	parsed, err := p.read(ctx, zone)
 	if err != nil {
 		return nil, err
 	}
@@ -93,19 +94,24 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	}
 	return dnsprovider.Receipt{}, p.lockedZone(ctx, zone, nil, func() error {
 		v := p.newView()
-		parsed, err := v.read(zone)
+		parsed, err := cancellable.Run(ctx, func() (*zonetext.Zone, error) { return v.read(zone) })
 		if err != nil {
 			return err
 		}
 		if why := v.whyShared(zone, parsed.Text()); why != "" {
 			return errors.New(why)
 		}
-		after, err := parsed.Apply(changes)
+		after, err := cancellable.Run(ctx, func() (string, error) { return parsed.Apply(changes) })
 		if err != nil {
 			return err
 		}
 		return replace(p.path(zone.ID), parsed.Text(), after)
 	})
+}
+
+// read gives up with the context, since a file of millions of records takes seconds to parse.
+func (p *Provider) read(ctx context.Context, zone dnsprovider.Zone) (*zonetext.Zone, error) {
+	return cancellable.Run(ctx, func() (*zonetext.Zone, error) { return p.view(ctx).read(zone) })
 }
 
 func (p *Provider) path(file string) string {

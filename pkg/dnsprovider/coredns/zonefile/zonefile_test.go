@@ -170,3 +170,17 @@ func TestWhatAKilledRunLeftIsRemoved(t *testing.T) {
 		t.Errorf("it is still there: %v", err)
 	}
 }
+
+func TestAReadGivesUpWithItsContext(t *testing.T) {
+	provider, zone := create(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, getErr := provider.Get(ctx, zone, []string{zone.Name})
+	_, belowErr := provider.Below(ctx, zone, zone.Name, 1)
+	_, reviewErr := provider.ReviewServing(ctx, dnsprovider.ServingQuery{Zone: zone})
+	for _, err := range []error{getErr, belowErr, reviewErr} {
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	}
+}

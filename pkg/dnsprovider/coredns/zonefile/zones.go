@@ -13,6 +13,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/serving"
+	"github.com/dnsctl/dnsctl/internal/util/cancellable"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -21,15 +22,14 @@ import (
 
 // Zones implements dnsprovider.Provider. A zone's ID is the path of its file from the directory.
 func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
-	if err := context.Cause(ctx); err != nil {
-		return nil, err
-	}
-	zones, err := p.view(ctx).describe(query)
-	if errors.Is(err, fs.ErrNotExist) {
-		// The file may have gone since the directory was listed.
-		return p.newView().describe(query)
-	}
-	return zones, err
+	return cancellable.Run(ctx, func() ([]dnsprovider.Zone, error) {
+		zones, err := p.view(ctx).describe(query)
+		if errors.Is(err, fs.ErrNotExist) {
+			// The file may have gone since the directory was listed.
+			return p.newView().describe(query)
+		}
+		return zones, err
+	})
 }
 
 func (v *view) describe(query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
