@@ -122,7 +122,11 @@ func (s shape) measure(size int) (first, again cell) {
 	again = b.apply(fmt.Sprint(size, ", nothing to do"), server, "fleet.yaml")
 
 	if s.store.maxRequests != nil && s.zoneEach && !s.delegation {
-		first.atMost(s.store.maxRequests(size), float64(first.requests), "requests")
+		zones := size
+		if s.pointers {
+			zones++
+		}
+		first.atMost(s.store.maxRequests(zones), float64(first.requests), "requests")
 	}
 	return first, again
 }
