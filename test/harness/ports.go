@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"sync/atomic"
+	"syscall"
 )
 
 // Ports come from below the range that Linux gives to outgoing connections, and none is handed out
@@ -20,6 +21,9 @@ var portsTried atomic.Int64
 // FreePort returns a port of 127.0.0.1 that is free for both TCP and UDP.
 func FreePort(t T) int {
 	t.Helper()
+	// A process that another test starts meanwhile would hold the probing socket until its exec, and so keep the port.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	for range 100 {
 		// Runs side by side start in different places.
 		port := firstPort + (os.Getpid()*997+int(portsTried.Add(1)))%portCount
