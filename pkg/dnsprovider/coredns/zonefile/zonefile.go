@@ -98,10 +98,12 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 		if err != nil {
 			return err
 		}
-		if why := v.whyShared(zone, parsed.Text()); why != "" {
-			return errors.New(why)
-		}
-		after, err := cancellable.Run(ctx, func() (string, error) { return parsed.Apply(changes) })
+		after, err := cancellable.Run(ctx, func() (string, error) {
+			if why := v.whyShared(zone, parsed.Text()); why != "" {
+				return "", errors.New(why)
+			}
+			return parsed.Apply(changes)
+		})
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider/providertest"
@@ -182,5 +183,28 @@ func TestAReadGivesUpWithItsContext(t *testing.T) {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
+	}
+}
+
+// A file whose names are all relative is parsed once more, and then looked for in the Corefile.
+func TestAWriteGivesUpWhileItLooksForAZoneThatSharesItsFile(t *testing.T) {
+	provider, zone := open(t, Options{Dir: t.TempDir()}), dnsprovider.Zone{ID: "example.com.zone", Name: "example.com"}
+	must(t, os.WriteFile(provider.path(zone.ID), []byte("@ 60 SOA ns host 1 1 1 1 1\n@ 60 NS ns\n"), 0o600))
+	provider.last.Lock()
+	defer provider.last.Unlock()
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() {
+		_, err := provider.Apply(ctx, zone, addAPI)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		if !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
+	case <-time.After(10 * time.Second):
+		t.Error("the write outlasted its context")
 	}
 }
