@@ -67,22 +67,31 @@ func (t tally) done() string {
 type totals struct {
 	clusters int
 	standing map[standing]int
-	// changes are those of the clusters that can go ahead.
+	// changes are those of the clusters that can go ahead, and those that landed before a cluster stopped.
 	changes tally
+	// changed is how many clusters have any of them.
+	changed int
 }
+
+func hasLanded(change plan.Change) bool { return change.Applied }
 
 func totalsOf(plans []*plan.Plan) totals {
 	t := totals{standing: map[standing]int{}}
 	for _, halves := range lists.GroupBy(plans, func(p *plan.Plan) string { return p.Spec.Name }) {
 		t.clusters++
-		t.standing[slices.Max(lists.Map(halves, standingOf))]++
+		worst := slices.Max(lists.Map(halves, standingOf))
+		t.standing[worst]++
+		if worst == changing || slices.ContainsFunc(halves, func(p *plan.Plan) bool { return slices.ContainsFunc(p.Changes, hasLanded) }) {
+			t.changed++
+		}
 	}
 
 	var changes []plan.Change
 	// A step on a zone is in the plan of each cluster that needs it, and is taken once.
 	isCounted := map[string]bool{}
-	for _, p := range lists.Filter(plans, func(p *plan.Plan) bool { return standingOf(p) == changing }) {
-		for _, change := range shownChanges(p) {
+	for _, p := range plans {
+		goesAhead := standingOf(p) == changing
+		for _, change := range lists.Filter(shownChanges(p), func(c plan.Change) bool { return goesAhead || hasLanded(c) }) {
 			step := fmt.Sprint(p.ProviderURL, p.Zone.Private, change.Action, change.Zone, change.Name, change.Type, change.Network)
 			if change.IsRecord() || !isCounted[step] {
 				changes = append(changes, change)
@@ -125,7 +134,7 @@ func (t totals) atStake() string {
 }
 
 func (t totals) applied() string {
-	text := fmt.Sprintf("%d of %s changed: %s.", t.standing[changing], count(t.clusters, "cluster"), t.changes.done())
+	text := fmt.Sprintf("%d of %s changed: %s.", t.changed, count(t.clusters, "cluster"), t.changes.done())
 	if stopped := t.standing[blocked] + t.standing[failed]; stopped > 0 {
 		text += fmt.Sprintf(" %d blocked, %d failed.", t.standing[blocked], t.standing[failed])
 	}
