@@ -24,6 +24,7 @@ import (
 type watchedFiles struct {
 	*zonefile.Provider
 	dir                            string
+	adopt                          []string
 	batches, singles, parentWrites atomic.Int32
 	afterBatch                     func([]dnsprovider.ZoneSetUpResult)
 	onZones                        func(context.Context, dnsprovider.ZoneQuery)
@@ -91,7 +92,9 @@ func (w *watchedFiles) plan(t *testing.T) []*plan.Plan {
 		t.Fatal(err)
 	}
 	clusters := lists.Map(specs, func(spec cluster.Spec) plan.Cluster { return plan.Cluster{Spec: spec, Provider: w, Parent: w} })
-	return plan.Make(t.Context(), clusters, apply)
+	opts := apply
+	opts.Adopt = w.adopt
+	return plan.Make(t.Context(), clusters, opts)
 }
 
 // finishes requires that just these plans have stopped, and that the others leave nothing to do.
@@ -131,6 +134,22 @@ func TestAZoneThatIsRefusedStopsNoOtherOfItsBatch(t *testing.T) {
 	if !strings.Contains(fmt.Sprint(plans[2].Err), "there is already a block") {
 		t.Error(plans[2].Err)
 	}
+}
+
+func TestAZoneThatTakesNamesOverIsNotLeftEmptyWithABatch(t *testing.T) {
+	w := newWatchedFiles(t)
+	const hosts = "z.test {\n  hosts {\n    192.0.2.1 api.c4.z.test\n  }\n}\n"
+	if err := os.WriteFile(filepath.Join(w.dir, "Corefile"), []byte(hosts), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w.adopt = []string{"c4.z.test"}
+	w.afterBatch = func([]dnsprovider.ZoneSetUpResult) {
+		if text, err := os.ReadFile(filepath.Join(w.dir, "Corefile")); err != nil || strings.Contains(string(text), "c4.z.test {") {
+			t.Errorf("a run that stops here leaves api.c4.z.test with no answer: %v\n%s", err, text)
+		}
+	}
+	w.finishes(t, w.plan(t))
+	w.counted(t, "1 batch, 1 alone, 1 to the parent")
 }
 
 func TestABatchWithoutAReplyIsFinishedOrStaysInDoubt(t *testing.T) {

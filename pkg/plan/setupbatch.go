@@ -14,7 +14,7 @@ import (
 // leaves undone, setUp takes zone by zone.
 func setUpTogether(ctx context.Context, zones [][]*Plan) {
 	batched := lists.Filter(zones, func(plans []*Plan) bool {
-		return isBatcher(plans[0].in.provider()) && (needsStep(plans, CreateZone) || needsStep(plans, Configure))
+		return isBatcher(plans[0].in.provider()) && (needsStep(plans, CreateZone) || needsStep(plans, Configure)) && !takesNamesOver(plans)
 	})
 	for _, group := range lists.GroupBy(batched, func(plans []*Plan) dnsprovider.Provider { return plans[0].in.provider() }) {
 		// A batch has each name once, and a store may have two zones of one name.
@@ -43,6 +43,13 @@ func isBatcher(provider dnsprovider.Provider) bool {
 func needsStep(plans []*Plan, action Action) bool {
 	isOpen := func(c Change) bool { return c.Action == action && !c.Applied }
 	return slices.ContainsFunc(plans, func(p *Plan) bool { return p.Err == nil && slices.ContainsFunc(p.Changes, isOpen) })
+}
+
+// takesNamesOver is true of a zone whose names the server answers from elsewhere until it is set up. Its
+// records must follow at once, and a batch leaves it empty until its turn comes, or the next run.
+func takesNamesOver(plans []*Plan) bool {
+	displaces := func(c Change) bool { return c.isSetUp() && c.Adopted }
+	return slices.ContainsFunc(plans, func(p *Plan) bool { return slices.ContainsFunc(p.Changes, displaces) })
 }
 
 // takenInBatch reports whether setUpTogether has taken a step, and notes its result.
