@@ -79,7 +79,8 @@ func (w *walk) resolve(ctx context.Context, host string, waiting []string) Resol
 		// That server may have answered from a zone further down, which has other servers too.
 		own := home
 		own.zone = w.zoneAt(ctx, Step{Level: home.zone, Addr: home.server}, host, home.reply)
-		servers = Union(servers, w.addressesOfAll(ctx, slices.Concat(home.hosts, w.ownHosts(ctx, own)), waiting))
+		hosts := slices.Concat(home.hosts, w.referredTo(ctx, home.zone, home.parent, host), w.ownHosts(ctx, own))
+		servers = Union(servers, w.addressesOfAll(ctx, hosts, waiting))
 	}
 	resolution := combine(w.views(ctx, servers, home.zone, host))
 
@@ -109,7 +110,25 @@ func (w *walk) ownHosts(ctx context.Context, at home) []Host {
 	return lists.Filter(hosts, hasGlue)
 }
 
+// referredTo returns the servers that any server of the parent gives for a zone, with their glue, when
+// asked for a name in it. One whose glue differs may send resolvers to another copy of the zone.
+func (w *walk) referredTo(ctx context.Context, zone string, parent zoneServers, name string) []Host {
+	referrals := parallel.Map(glueOf(parent.hosts), func(addr netip.Addr) []Host {
+		said, err := w.descend(ctx, addr, parent.zone, name, dns.TypeA)
+		if err != nil || said.cut != zone {
+			return nil
+		}
+		return lists.Filter(said.hosts, hasGlue)
+	})
+	return slices.Concat(referrals...)
+}
+
 func hasGlue(host Host) bool { return len(host.Glue) > 0 }
+
+func glueOf(hosts []Host) []netip.Addr {
+	glue := Union(lists.Map(hosts, func(host Host) []netip.Addr { return host.Glue })...)
+	return glue[:min(len(glue), MaxServers)]
+}
 
 func (w *walk) addressesOfAll(ctx context.Context, hosts []Host, waiting []string) []netip.Addr {
 	addresses := Union(parallel.Map(hosts, func(host Host) []netip.Addr { return w.addressesOf(ctx, host, waiting).Addresses })...)
@@ -174,19 +193,26 @@ type home struct {
 	server netip.Addr
 	reply  *dns.Msg
 	path   []Step
+	// parent referred to the zone. It is empty for the root.
+	parent zoneServers
+}
+
+type zoneServers struct {
+	zone  string
+	hosts []Host
 }
 
 // findHome follows referrals from the root until a server answers for itself.
 func (w *walk) findHome(ctx context.Context, name string, waiting []string) (home, error) {
 	var path []Step
+	var parent zoneServers
 	// Each referral is at least a label longer than the last, so this ends.
 	for level, hosts := "", w.roots; ; {
 		// Below a top-level domain, the next zone is nearly always the last. Asking all of its servers
 		// now saves a round trip, as the replies are remembered.
 		if len(waiting) == 1 && dnsname.Parent(level) != "" {
-			glue := Union(lists.Map(hosts, func(host Host) []netip.Addr { return host.Glue })...)
-			glue = glue[:min(len(glue), MaxServers)]
-			go w.views(ctx, glue, level, name)
+			go w.views(ctx, glueOf(hosts), level, name)
+			go w.referredTo(ctx, level, parent, name)
 			if first := lists.Find(hosts, hasGlue); first != nil {
 				go w.ownHosts(ctx, home{zone: level, server: first.Glue[0]})
 			}
@@ -209,11 +235,11 @@ func (w *walk) findHome(ctx context.Context, name string, waiting []string) (hom
 		}
 		step := Step{Level: level, Host: got.host, Addr: got.server, Outcome: Answers, Reply: got.reply}
 		if got.hosts == nil {
-			return home{zone: level, hosts: hosts, server: got.server, reply: got.reply, path: append(path, step)}, nil
+			return home{zone: level, hosts: hosts, server: got.server, reply: got.reply, path: append(path, step), parent: parent}, nil
 		}
 		step.Outcome, step.Cut, step.Hosts = Refers, got.cut, got.hosts
 		path = append(path, step)
-		level, hosts = got.cut, got.hosts
+		parent, level, hosts = zoneServers{level, hosts}, got.cut, got.hosts
 	}
 }
 
