@@ -82,7 +82,8 @@ func (p *Provider) createAll(ctx context.Context, batch []*newcomer) {
 	v := p.batchView(batch)
 	s, err := v.surveyWithZones(ctx)
 	for _, n := range batch {
-		if n.Err = cmp.Or(err, context.Cause(ctx), checkNewName(n.name())); n.Err == nil {
+		n.Err = cmp.Or(err, context.Cause(ctx), checkNewName(n.name()))
+		if n.Err == nil {
 			_, n.Err = s.changesToServe(n.name(), p.opts)
 		}
 	}
@@ -144,7 +145,8 @@ func (p *Provider) serveAll(ctx context.Context, batch []*newcomer, done *undo) 
 	for _, n := range batch {
 		// CoreDNS does not start on a zone file that it cannot parse.
 		f, parsed, err := v.readZone(ctx, n.name())
-		if n.Err = err; err == nil {
+		n.Err = err
+		if err == nil {
 			n.ZoneSetUpResult.Zone = describe(n.name(), f, parsed)
 			p.recent.keep(f.configMap)
 		}
@@ -173,7 +175,8 @@ func (p *Provider) planBatch(ctx context.Context, s *installation, batch []*newc
 		return e, zones, nil
 	}
 	for _, n := range batch {
-		if n.Err = context.Cause(ctx); n.Err == nil {
+		n.Err = context.Cause(ctx)
+		if n.Err == nil {
 			_, n.Err = s.changesToServe(n.name(), p.opts)
 		}
 	}

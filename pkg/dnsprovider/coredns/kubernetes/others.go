@@ -43,13 +43,20 @@ func (v *view) readZones(ctx context.Context, s *installation) error {
 			return err
 		}
 		f := file{configMap, key}
-		if f.exists() {
+		wasSeen := f.exists()
+		if !wasSeen {
+			f.configMap, err = v.confirm(ctx, name)
+			if err != nil {
+				return err
+			}
+		}
+		switch {
+		case wasSeen:
 			_, err = v.parse(f, zone)
-		} else if f.configMap, err = v.confirm(ctx, name); err != nil {
-			return err
-		} else if f.exists() {
+		case f.exists():
+			// The view has only the files of its own reading.
 			_, err = parseZone(f, zone, f.text())
-		} else {
+		default:
 			s.gone[zone] = true
 		}
 		if err != nil {

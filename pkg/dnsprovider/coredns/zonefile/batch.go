@@ -37,7 +37,8 @@ func blocksOf(batch []*newcomer) []corefile.Block {
 func (p *Provider) SetUpZones(ctx context.Context, zones []dnsprovider.ZoneSetUp) []dnsprovider.ZoneSetUpResult {
 	batch := lists.Map(zones, func(zone dnsprovider.ZoneSetUp) *newcomer {
 		n := &newcomer{wanted: zone.Zone}
-		if n.Err = checkNewName(zone.Zone.Name); !zone.Create || zone.Serve {
+		n.Err = checkNewName(zone.Zone.Name)
+		if !zone.Create || zone.Serve {
 			n.Err = fmt.Errorf("%w: a zone file is served from its creation", errors.ErrUnsupported)
 		}
 		return n
@@ -68,8 +69,9 @@ func (p *Provider) createAll(ctx context.Context, batch []*newcomer) error {
 		return err
 	}
 	for _, n := range lists.Filter(batch, (*newcomer).isOpen) {
-		var ok bool
-		if n.block, _, ok = p.tryBlock(config, n.wanted.Name, p.shownBlock(n.wanted.Name)); !ok {
+		block, _, ok := p.tryBlock(config, n.wanted.Name, p.shownBlock(n.wanted.Name))
+		n.block = block
+		if !ok {
 			n.Err = errNotPlain
 		}
 	}
@@ -82,7 +84,8 @@ func (p *Provider) createAll(ctx context.Context, batch []*newcomer) error {
 	}
 
 	for _, n := range batch {
-		if n.Err = context.Cause(ctx); n.Err == nil {
+		n.Err = context.Cause(ctx)
+		if n.Err == nil {
 			n.Err = replace(p.path(n.file()), "", zonetext.New(n.wanted, time.Now()))
 		}
 	}
@@ -94,7 +97,8 @@ func (p *Provider) createAll(ctx context.Context, batch []*newcomer) error {
 	v = p.newView()
 	for _, n := range created {
 		p.shown.Delete(n.wanted.Name)
-		if n.Zone, err = v.onlyZone(n.wanted.Name); n.Zone.ID == "" {
+		n.Zone, err = v.onlyZone(n.wanted.Name)
+		if n.Zone.ID == "" {
 			n.Err = delivery.Unfinished(cmp.Or(err, fmt.Errorf("%s was removed as soon as it was written", p.path(n.file()))))
 		}
 	}

@@ -115,10 +115,12 @@ func (v *view) previewBlock(zone string) (corefile.Block, []dnsprovider.ConfigCh
 	if err != nil {
 		return corefile.Block{}, nil, err
 	}
-	if block, diff, ok := v.tryBlock(config, zone, nil); ok && len(diff) > 0 {
-		return block, []dnsprovider.ConfigChange{{Object: v.path(corefileName), Diff: diff}}, nil
-	} else if ok {
+	block, diff, ok := v.tryBlock(config, zone, nil)
+	switch {
+	case ok && len(diff) == 0:
 		return block, nil, nil
+	case ok:
+		return block, []dnsprovider.ConfigChange{{Object: v.path(corefileName), Diff: diff}}, nil
 	}
 	e, err := v.planBlock(zone, nil)
 	if err != nil {
