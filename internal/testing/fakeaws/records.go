@@ -155,6 +155,7 @@ func (z *Zone) list(req request) (any, *failure) {
 	}{MaxItems: pageSize(req, 300)}
 	end := min(start+page.MaxItems, len(z.sets))
 	page.Sets = slices.Clone(z.sets[start:end])
+	z.server.listed += len(page.Sets)
 	page.IsTruncated = end < len(z.sets)
 	if page.IsTruncated {
 		next := z.sets[end]

@@ -62,6 +62,7 @@ type Server struct {
 	intercept func(Call) Fault
 	latency   time.Duration
 	throttled int
+	listed    int
 	requests  *rate.Limiter
 	changes   *rate.Limiter
 
@@ -103,6 +104,12 @@ func (s *Server) Slow(latency time.Duration) {
 // Throttled returns how many requests have been throttled since Slow.
 func (s *Server) Throttled() (count int) {
 	s.locked(func() { count = s.throttled })
+	return count
+}
+
+// Listed returns how many zones and sets all the pages of listings have held.
+func (s *Server) Listed() (count int) {
+	s.locked(func() { count = s.listed })
 	return count
 }
 

@@ -179,6 +179,7 @@ func (s *Server) listZones(req request) (any, *failure) {
 		}
 		page.Zones = append(page.Zones, zone.xml())
 	}
+	s.listed += len(page.Zones)
 	return page, nil
 }
 

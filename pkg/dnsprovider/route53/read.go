@@ -18,6 +18,9 @@ import (
 // pageSize is the most sets that Route 53 lists at once.
 const pageSize = 300
 
+// spareSets are listed beyond a limit, since the sets of a name count only if the page has them all.
+const spareSets = 10
+
 // Get implements dnsprovider.Provider.
 func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
 	sets, _, err := p.Scan(ctx, zone, names)
@@ -38,7 +41,7 @@ func (p *Provider) Scan(ctx context.Context, zone dnsprovider.Zone, names []stri
 	var sets []dnsprovider.RecordSet
 	var glimpses []dnsprovider.Glimpse
 	for len(unread) > 0 {
-		listed, err := p.listFrom(ctx, zone, unread[0])
+		listed, err := p.listFrom(ctx, zone, unread[0], pageSize)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -53,9 +56,11 @@ func (p *Provider) Scan(ctx context.Context, zone dnsprovider.Zone, names []stri
 
 // Below implements dnsprovider.Browser. A name and all that is under it are neighbours in a listing.
 func (p *Provider) Below(ctx context.Context, zone dnsprovider.Zone, name string, limit int) ([]dnsprovider.RecordSet, error) {
+	// Mostly little is there, and the rest of a full page would be decoded for nothing.
+	size := min(limit, pageSize-spareSets) + spareSets
 	var sets []dnsprovider.RecordSet
 	for from := new(positionOf(name)); from != nil && dnsname.Within(from.name, name) && len(sets) < limit; {
-		listed, err := p.listFrom(ctx, zone, *from)
+		listed, err := p.listFrom(ctx, zone, *from, size)
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +69,7 @@ func (p *Provider) Below(ctx context.Context, zone dnsprovider.Zone, name string
 				sets = append(sets, listed.sets[held]...)
 			}
 		}
-		from = listed.next
+		from, size = listed.next, pageSize
 	}
 	return sets, nil
 }
@@ -126,13 +131,13 @@ func (s page) glimpse() dnsprovider.Glimpse {
 	}
 }
 
-// listFrom reads one page, or more while the sets of the first name go on.
-func (p *Provider) listFrom(ctx context.Context, zone dnsprovider.Zone, first position) (page, error) {
+// listFrom reads one page of this size, or more while the sets of the first name go on.
+func (p *Provider) listFrom(ctx context.Context, zone dnsprovider.Zone, first position, size int) (page, error) {
 	listed := page{first: first, sets: map[string][]dnsprovider.RecordSet{}}
 	input := &r53.ListResourceRecordSetsInput{
 		HostedZoneId:    &zone.ID,
 		StartRecordName: aws.String(first.stored()),
-		MaxItems:        aws.Int32(pageSize),
+		MaxItems:        aws.Int32(int32(size)),
 	}
 	for {
 		reply, err := p.listPage(ctx, zone, input)
@@ -153,5 +158,6 @@ func (p *Provider) listFrom(ctx context.Context, zone dnsprovider.Zone, first po
 		if err := turnPage(input, reply); err != nil {
 			return page{}, err
 		}
+		input.MaxItems = aws.Int32(pageSize)
 	}
 }

@@ -176,7 +176,7 @@ func TestZonesOfOneNameAcrossPages(t *testing.T) {
 		server.AddZone(fakeaws.Zone{ID: fmt.Sprint("ZB", i), Name: fmt.Sprintf("z%d.example.com", i)})
 	}
 	provider := open(t, route53.Options{})
-	for name, want := range map[string][2]int{"same.example.com": {130, 2}, "absent.example.com": {0, 1}, "": {261, 3}} {
+	for name, want := range map[string][2]int{"same.example.com": {130, 3}, "absent.example.com": {0, 1}, "": {261, 3}} {
 		zones, err := provider.Zones(t.Context(), dnsprovider.ZoneQuery{Name: name})
 		if got := [2]int{len(zones), len(server.TakeCalls())}; err != nil || got != want {
 			t.Errorf("%q: zones and requests = %v, %v; want %v", name, got, err, want)

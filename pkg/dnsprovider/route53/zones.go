@@ -16,6 +16,10 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
+// namesakes is the size of the first page of a search by name. Few zones share a name, and the rest of
+// a full page would be decoded for nothing.
+const namesakes = 10
+
 // Zones implements dnsprovider.Provider. A query by ID needs no right to list zones.
 func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dnsprovider.Zone, error) {
 	if query.ID != "" {
@@ -33,7 +37,7 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 func (p *Provider) listZones(ctx context.Context, name string) ([]types.HostedZone, error) {
 	input := &r53.ListHostedZonesByNameInput{}
 	if name != "" {
-		input.DNSName = aws.String(name + ".")
+		input.DNSName, input.MaxItems = aws.String(name+"."), aws.Int32(namesakes)
 	}
 	matches := func(listed *string) bool { return name == "" || decodeName(listed) == name }
 
@@ -52,7 +56,7 @@ func (p *Provider) listZones(ctx context.Context, name string) ([]types.HostedZo
 		if !page.IsTruncated || !matches(page.NextDNSName) {
 			return zones, nil
 		}
-		input.DNSName, input.HostedZoneId = page.NextDNSName, page.NextHostedZoneId
+		input = &r53.ListHostedZonesByNameInput{DNSName: page.NextDNSName, HostedZoneId: page.NextHostedZoneId}
 	}
 }
 
