@@ -12,6 +12,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -139,12 +140,31 @@ func ParentRecords(ctx context.Context, provider dnsprovider.Provider, parent dn
 	if err != nil {
 		return nil, err
 	}
-	above := dnsname.PathBelow(dnsname.Parent(child), parent.Name)
-	if provider.Traits().Completed().HoldsDNAME {
-		above = append(above, parent.Name)
-	}
 	records := rrset.Index(sets)
-	return records, fill(ctx, provider, parent, records, above)
+	above, err := recordsOnTheWay(ctx, provider, parent, dnsname.Parent(child))
+	maps.Copy(records, above)
+	return records, err
+}
+
+// way leads from the top of a zone down to a name.
+type way struct {
+	provider     dnsprovider.Provider
+	zoneID, name string
+}
+
+// ways are those that a snapshot has read. Sibling zones all have the same one.
+type ways = memo.Map[way, rrset.ByName]
+
+type waysKey struct{}
+
+// recordsOnTheWay returns the sets at a name and above it, where a cut or a DNAME would hide all that is under it.
+func recordsOnTheWay(ctx context.Context, provider dnsprovider.Provider, zone dnsprovider.Zone, name string) (rrset.ByName, error) {
+	names := dnsname.PathBelow(name, zone.Name)
+	if provider.Traits().Completed().HoldsDNAME {
+		names = append(names, zone.Name)
+	}
+	shared := snapshot.Get(ctx, waysKey{}, func() *ways { return &ways{} })
+	return shared.GetUntilFound(way{provider, zone.ID, name}, func() (rrset.ByName, error) { return Records(ctx, provider, zone, names) })
 }
 
 // servers returns the zone's own name servers, or those of the specs where it has none to tell.

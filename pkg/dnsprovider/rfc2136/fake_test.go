@@ -34,9 +34,9 @@ type fake struct {
 
 	mu      sync.Mutex
 	records []dns.RR
-	// queries, tests and writes count the requests. A test is an update with no edits.
-	queries, tests, writes int
-	clients                []string
+	// These count the requests. A test is an update with no edits.
+	queries, tests, writes, transfers int
+	clients                           []string
 }
 
 func must[T any](value T, err error) T {
@@ -103,6 +103,7 @@ func (f *fake) ServeDNS(w dns.ResponseWriter, request *dns.Msg) {
 	case !dns.IsSubDomain(apex, q.Name):
 		reply.Rcode = dns.RcodeRefused
 	case q.Qtype == dns.TypeAXFR:
+		f.transfers++
 		reply.Answer = append(slices.Clone(f.records), f.records[0])
 	default:
 		f.queries++

@@ -7,30 +7,7 @@ import (
 	"log/slog"
 
 	"github.com/miekg/dns"
-
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
-	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
-
-// Below implements dnsprovider.Browser, by a transfer of the whole zone.
-func (p *Provider) Below(ctx context.Context, zone dnsprovider.Zone, name string, _ int) ([]dnsprovider.RecordSet, error) {
-	s, err := p.begin(ctx, zone.Name)
-	if err != nil {
-		return nil, err
-	}
-	defer s.end()
-	// The records of one set may come far apart (RFC 5936).
-	var records []dns.RR
-	err = s.transfer(ctx, func(rr dns.RR) {
-		if dnsname.Within(ownerOf(rr), name) {
-			records = append(records, rr)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return setsOf(zone.Name, records), nil
-}
 
 // transfer calls visit for each record of the zone but the signer's. If it fails, those so far are only a part.
 func (s *session) transfer(ctx context.Context, visit func(dns.RR)) error {
