@@ -30,7 +30,10 @@ type shape struct {
 func allShapes() []shape {
 	var shapes []shape
 	for _, store := range stores() {
-		features := []shape{{}, {wildcards: true}, {delegation: true}, {pointers: true}}
+		features := []shape{
+			{}, {wildcards: true}, {delegation: true}, {pointers: true},
+			{wildcards: true, delegation: true, pointers: true},
+		}
 		if store.isPlainOnly {
 			features = features[:1]
 		}
@@ -50,6 +53,8 @@ func (s shape) String() string {
 		words[1] = "a zone each"
 	}
 	switch {
+	case s.wildcards && s.delegation && s.pointers:
+		words = append(words, "all three")
 	case s.wildcards:
 		words = append(words, "wildcards")
 	case s.delegation:
