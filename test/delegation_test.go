@@ -106,6 +106,12 @@ func (n *tree) signServersNames(months int) harness.Key {
 	return key
 }
 
+// secondRegistryServer gives net another server, which has these records for dns.net, the zone of the servers' names.
+func (n *tree) secondRegistryServer(records string) {
+	n.Zones[harness.Root]["."] += "net NS b.tld.net.\nb.tld.net. A #.7\n"
+	n.Zones[7] = map[string]string{"net": "@ NS a.tld\na.tld A #.3\n" + records}
+}
+
 func (n *tree) cli(t harness.T, dir string) harness.CLI {
 	harness.WriteFile(t, filepath.Join(dir, "provider", dev+".zone"), n.Expand(n.provided))
 	return harness.CLI{T: t, Dir: dir, Env: []string{"DNSCTL_PROVIDER=coredns+file://provider"}}
@@ -254,6 +260,33 @@ func scenarios() []scenario {
 			n.Zones[harness.TLD]["net"] += "dns NS other.dns\nother.dns A #.7\n"
 			n.Zones[7] = map[string]string{"dns.net": strings.Replace(n.Zones[harness.Hosting]["dns.net"], "#.11", "#.31", 1)}
 		}, some, []string{"nameservers fail: servers disagree about the address of ns1.dns.net"}},
+		{"one server of the registry lacks the hosts' zone", func(n *tree) { n.secondRegistryServer("") }, some,
+			[]string{"delegation fail: the address of tld.dns.net", "nameservers fail: none, as net has no address for it",
+				"nameservers fail: load the same version of net"}},
+		{"one has no glue for it", func(n *tree) { n.secondRegistryServer("dns NS ns.dns\n") }, some,
+			[]string{"delegation fail: the address of tld.dns.net", "nameservers fail: ns.dns.net does not resolve"}},
+		{"one has silent glue for it", func(n *tree) { n.secondRegistryServer("dns NS ns.dns\nns.dns A #.40\n"); n.silence(40) }, some,
+			[]string{"delegation unknown: the address of tld.dns.net", "nameservers unknown: some lead only to servers that could not be asked"}},
+		{"one has silent glue for the parent", func(n *tree) {
+			n.Zones[harness.Root]["."] += "com NS b.tld.com.\nb.tld.com. A #.7\n"
+			n.Zones[7] = map[string]string{"com": "@ NS tld.dns.net.\nexample NS a.example\na.example A #.40\n"}
+			n.silence(40)
+		}, some, []string{"delegation unknown: the servers of com disagree about example.com"}},
+		{"a stale DS at the sixth server of the parent", func(n *tree) {
+			var servers string
+			for host := 101; host <= 104; host++ {
+				servers += fmt.Sprintf("example NS s%d.example\ns%[1]d.example A #.%[1]d\n", host)
+			}
+			n.Zones[harness.TLD]["com"] += servers
+			key, expiry := harness.NewKey("example.com"), time.Now().AddDate(0, 1, 0)
+			current := key.Sign(n.Expand(harness.ParentZone+delegation+n.signZone(1).DS()), expiry)
+			for _, host := range []int{harness.Parent1, harness.Parent2, 101, 102, 103} {
+				n.Zones[host] = map[string]string{"example.com": current}
+			}
+			stale := key.Sign(n.Expand(harness.ParentZone+delegation+harness.NewKey(dev).DS()), expiry)
+			n.Zones[104] = map[string]string{"example.com": stale}
+			n.signAboveParent(key.DS())
+		}, some, []string{"dnssec fail: matches none"}},
 		{"a CNAME in the parent", func(n *tree) { n.parent("dev CNAME a\n") }, none, []string{"delegation fail: replace the CNAME"}},
 		{"a second address with the old zone", func(n *tree) { n.Zones[harness.Hosting]["dns.net"] += "ns2 A #.21\n" }, some,
 			[]string{"nameservers fail: answers from another zone"}},

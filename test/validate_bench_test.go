@@ -114,9 +114,13 @@ func BenchmarkValidateSilent(b *testing.B) {
 func BenchmarkValidateWait(b *testing.B) {
 	for _, c := range []struct {
 		name, command, delegation string
+		// hosting is the zone of the servers' names.
+		hosting string
 	}{
-		{"validate_until_delegated", "validate", ""},
-		{"status_until_live", "status", "dev NS ns1.dns.net.\ndev NS ns2.dns.net.\n"},
+		{"validate_until_delegated", "validate", "", "dns.net"},
+		{"status_until_live", "status", "dev NS ns1.dns.net.\ndev NS ns2.dns.net.\n", "dns.net"},
+		{"status_with_servers_named_under_the_same_TLD", "status",
+			"dev NS ns1.dns.com.\ndev NS ns2.dns.com.\ndns NS ns.dns\nns.dns A #.6\n", "dns.com"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			const zone = "dev.com"
@@ -128,6 +132,8 @@ func BenchmarkValidateWait(b *testing.B) {
 			}
 			n.Zones[harness.Root]["."] = strings.Replace(n.Zones[harness.Root]["."], "com NS tld.dns.net.\n", servers+glue, 1)
 			n.Zones[harness.Hosting]["dns.net"] += glue
+			n.Zones[harness.Hosting][c.hosting] = n.Zones[harness.Hosting]["dns.net"]
+			n.provided = strings.ReplaceAll(n.provided, "dns.net", c.hosting)
 			n.Zones[harness.TLD]["com"] = servers + c.delegation
 			n.signAboveParent("")
 			for host := 100; host < 113; host++ {

@@ -43,7 +43,10 @@ func listOf[T any](items []T) string {
 	return cmp.Or(strings.Join(texts, ", "), "none")
 }
 
+// nextSeen starts a further line of what was seen.
+const nextSeen = "\n          "
+
 // contrast is the body of a finding.
 func contrast(headline, expected string, seen ...string) string {
-	return headline + "\nexpected  " + expected + "\nseen      " + strings.Join(seen, "\n          ")
+	return headline + "\nexpected  " + expected + "\nseen      " + strings.Join(seen, nextSeen)
 }

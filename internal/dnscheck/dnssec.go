@@ -1,61 +1,17 @@
 package dnscheck
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
-	"github.com/dnsctl/dnsctl/internal/util/parallel"
 )
-
-// maxWitnesses is how many of a zone's servers are asked for its keys and its DS sets. Only
-// registries have more, and theirs agree.
-const maxWitnesses = 4
-
-// askNodes gets the DS sets and the keys of the root and of each name down to this one. It asks at
-// every label, since a server that has the zones on both sides of a cut gives no referral there.
-func (c *Client) askNodes(ctx context.Context, steps []dnswalk.Step, name string) []dnssec.Node {
-	names := append(dnsname.PathBelow(name, ""), "")
-	slices.Reverse(names)
-	return parallel.Map(names, func(name string) dnssec.Node {
-		isCut := slices.ContainsFunc(steps, func(step dnswalk.Step) bool { return step.Cut == name || step.Parent == name })
-		node := dnssec.Node{Name: name, IsCut: isCut}
-		together(
-			func() { node.Keys = c.askEach(ctx, serversSpanning(steps, name), name, dns.TypeDNSKEY) },
-			func() {
-				if name != "" {
-					node.DS = c.askEach(ctx, serversSpanning(steps, dnsname.Parent(name)), name, dns.TypeDS)
-				}
-			})
-		return node
-	})
-}
-
-func serversSpanning(steps []dnswalk.Step, name string) []netip.Addr {
-	var addresses []netip.Addr
-	for _, step := range steps {
-		if step.Spans(name) {
-			addresses = append(addresses, step.Addr)
-		}
-	}
-	addresses = dnswalk.Union(addresses)
-	return addresses[:min(len(addresses), maxWitnesses)]
-}
-
-func (c *Client) askEach(ctx context.Context, servers []netip.Addr, name string, qtype uint16) []dnssec.Reply {
-	return parallel.Map(servers, func(addr netip.Addr) dnssec.Reply {
-		return c.Ask(ctx, dnswalk.Question{Server: c.walker.At(addr), Name: name, Type: qtype})[0].from(addr)
-	})
-}
 
 // dnssec judges the chain of signatures as far as the zone's keys.
 func (s *survey) dnssec() Check {

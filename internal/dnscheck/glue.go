@@ -7,6 +7,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // glueFlaws checks the way in that each referral offers.
@@ -66,18 +67,15 @@ func (s *survey) ifNoWayIn(found []flaw, end dnswalk.Step) []flaw {
 	if len(s.workingAddresses()) == 0 || slices.ContainsFunc(end.Hosts, isSure) {
 		return found
 	}
+	if gamble, isGamble := s.gambleAmong(end.Hosts); isGamble {
+		return append(found, gamble)
+	}
 	isSilent := false
 	for _, host := range end.Hosts {
 		wayIn := s.wayIn(host)
-		if slices.ContainsFunc(wayIn.Addresses, s.works) {
-			return append(found, flaw{Fail, disagreement(host.Name) + noOtherWay, describeViews(host.Name, wayIn), viewsFix})
-		}
 		isSilent = isSilent || dnswalk.Unasked(wayIn.Err)
-		for _, addr := range wayIn.Addresses {
-			// A server that this machine cannot reach at all may be right for others.
-			if s.lacksFamily(addr, s.probes[addr].err) && s.matchOfAddresses([]netip.Addr{addr}) == ours {
-				return found
-			}
+		if s.mayWorkForOthers(wayIn.Addresses) {
+			return found
 		}
 	}
 	if len(found) > 0 {
@@ -92,4 +90,13 @@ func (s *survey) ifNoWayIn(found []flaw, end dnswalk.Step) []flaw {
 	parent := dnswalk.Display(end.Parent)
 	return []flaw{{verdict, parent + " names only servers that do not answer for the zone", "",
 		s.delegationFix(parent, "set the NS set to")}}
+}
+
+// mayWorkForOthers reports whether a host is one of the zone's on a version of IP that this machine lacks.
+// With no provider to vouch for such an address, a dead one beside it counts against it.
+func (s *survey) mayWorkForOthers(addresses []netip.Addr) bool {
+	unreachable := lists.Filter(addresses, func(addr netip.Addr) bool {
+		return s.lacksFamily(addr, s.probes[addr].err) && s.matchOfAddresses([]netip.Addr{addr}) == ours
+	})
+	return len(unreachable) > 0 && (!s.assumed || len(unreachable) == len(addresses))
 }

@@ -20,6 +20,8 @@ type Hop struct {
 	Addresses []netip.Addr
 	// Problem is a failure or an unknown, and is nil if there is a Next or there are Addresses.
 	Problem *Check
+	// Doubt says why some resolvers may not get this far, where that cannot be seen from here.
+	Doubt string
 	// MayBeInternal is true if no server on the Internet has the name, as is so for a company's own.
 	MayBeInternal bool
 }
@@ -35,6 +37,9 @@ func HopIn(answer []dns.RR, name string) Hop {
 // LeadsOn reports whether the name has a CNAME or an address.
 func (h Hop) LeadsOn() bool { return len(h.Next) > 0 || len(h.Addresses) > 0 }
 
+// IsSure reports whether every resolver gets the CNAME or an address.
+func (h Hop) IsSure() bool { return h.Problem == nil && h.Doubt == "" }
+
 // DeadEnd is the hop at a name that has no address, according to a source such as a server.
 func DeadEnd(name string, exists bool, source string) Hop {
 	headline, seen := name+" does not exist", "NXDOMAIN"
@@ -46,19 +51,22 @@ func DeadEnd(name string, exists bool, source string) Hop {
 
 // Hop asks for a name's address on every path from the root, and verifies the answers.
 //
-// Unlike Chain, it does not go by the SOA and the NS set of the zone that holds the name. That zone is
+// Unlike Chain, it does not demand an SOA and an NS set of the zone that holds the name. That zone is
 // often a load balancer's, whose servers answer for addresses and little else.
 func (c *Client) Hop(ctx context.Context, name string) Hop {
 	if c.RecursiveOnly {
 		return Hop{Problem: &Check{Status: Unknown, Message: whyRecursiveOnly}}
 	}
-	w := c.newWay(ctx, c.walker.Paths(ctx, name, dns.TypeA))
+	w := c.newWay(c.walker.Paths(ctx, name, dns.TypeA))
 	ends := lists.Filter(w.steps, func(step dnswalk.Step) bool { return step.Outcome == dnswalk.Answers })
 	if problem := w.problem(name, len(ends) > 0); problem != nil {
 		return Hop{Problem: problem, MayBeInternal: len(ends) == 0}
 	}
 
 	var hop, deadEnd Hop
+	if gamble, isGamble := w.gambleOnTheWay(); isGamble {
+		hop.Doubt = gamble.Headline()
+	}
 	trusts := map[string]dnssec.Trust{}
 	for _, end := range ends {
 		end, qtype := c.orIPv6(ctx, end, name)
@@ -109,7 +117,7 @@ func (w way) problem(name string, isAnswered bool) *Check {
 		return new(brokenChain(name, broken, Fail))
 	case !isAnswered:
 		return new(brokenChain(name, broken, Unknown))
-	case isGamble:
+	case isGamble && gamble.Status == Fail:
 		return &gamble
 	}
 	return nil

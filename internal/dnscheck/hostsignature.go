@@ -21,26 +21,31 @@ import (
 // in another zone. It takes each server's glue.
 func (s surveyor) findRejectedHost(ctx context.Context, glue map[string][]netip.Addr) *Check {
 	hosts := lists.Filter(slices.Sorted(maps.Keys(glue)), func(host string) bool {
-		return len(glue[host]) == 0 && !dnsname.Within(host, s.Name) && !s.hosts[host].Aliased && endsBelowDS(s.hosts[host].Path)
+		return len(glue[host]) == 0 && !dnsname.Within(host, s.Name) && !s.hosts[host].Aliased
 	})
-	return cmp.Or(parallel.Map(hosts, func(host string) *Check { return s.client.rejectionOfHost(ctx, host, s.hosts[host].Path) })...)
+	return cmp.Or(parallel.Map(hosts, func(host string) *Check {
+		paths := s.hosts[host].Paths
+		ends := lists.Filter(paths, func(step dnswalk.Step) bool { return step.Outcome == dnswalk.Answers && hasDS(paths, step.Level) })
+		return cmp.Or(parallel.Map(ends, func(end dnswalk.Step) *Check { return s.client.rejectionOfHost(ctx, host, paths, end) })...)
+	})...)
 }
 
-// endsBelowDS reports whether the last referral came with a DS set. Most DNS providers keep their
+// hasDS reports whether a referral to the zone came with a DS set. Most DNS providers keep their
 // servers' names in unsigned zones, and those cost no further query.
-func endsBelowDS(path []dnswalk.Step) bool {
-	if len(path) < 2 {
-		return false
-	}
-	referral := path[len(path)-2]
-	return len(dnswalk.Records[*dns.DS](referral.Reply.Ns, referral.Cut)) > 0
+func hasDS(paths []dnswalk.Step, zone string) bool {
+	return slices.ContainsFunc(paths, func(step dnswalk.Step) bool {
+		return step.Outcome == dnswalk.Refers && len(dnswalk.Records[*dns.DS](step.Reply.Ns, zone)) > 0
+	})
 }
 
-// rejectionOfHost returns nil if the host's address holds, or if that cannot be told.
-func (c *Client) rejectionOfHost(ctx context.Context, host string, path []dnswalk.Step) *Check {
+// rejectionOfHost returns nil if the host's address holds at the end of one path, or if that cannot be told.
+func (c *Client) rejectionOfHost(ctx context.Context, host string, paths []dnswalk.Step, end dnswalk.Step) *Check {
+	end, qtype := c.orIPv6(ctx, end, host)
+	if !HopIn(end.Reply.Answer, host).LeadsOn() {
+		return nil
+	}
 	var problem *Check
-	end, qtype := c.orIPv6(ctx, path[len(path)-1], host)
-	if trust := dnssec.FromRoot(c.askNodes(ctx, path, end.Level), time.Now()); trust.Break != nil {
+	if trust := dnssec.FromRoot(c.askNodes(ctx, paths, end.Level), time.Now()); trust.Break != nil {
 		problem = new(rejection(host, *trust.Break))
 	} else {
 		problem = c.checkAnswer(ctx, trust, end, host, qtype)

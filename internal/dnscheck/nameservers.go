@@ -106,7 +106,7 @@ func (s *survey) serverFlaws() []flaw {
 			flaws = append(flaws, flaw{Warn, seen + ", which some resolvers do not follow for a name server", seen, addressFix})
 		}
 		if resolution.Views != nil {
-			flaws = append(flaws, flaw{Warn, disagreement(name), describeViews(name, resolution), viewsFix})
+			flaws = append(flaws, s.viewsFlaw(name, resolution))
 		}
 		for _, addr := range resolution.Addresses {
 			if found, ok := s.addressFlaw(name, addr); ok {

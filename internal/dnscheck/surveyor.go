@@ -32,7 +32,7 @@ func (c *Client) survey(ctx context.Context, zone Zone, withTCP bool) *survey {
 		return s.survey
 	}
 	together(
-		func() { s.way = c.newWay(ctx, c.walker.Trace(ctx, zone.Name)) },
+		func() { s.way = c.newWay(c.walker.Trace(ctx, zone.Name)) },
 		func() {
 			s.resolve(ctx, zone.Servers)
 			s.probe(ctx, s.expectedAddresses())

@@ -1,12 +1,10 @@
 package dnscheck
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
@@ -15,26 +13,12 @@ import (
 
 // way is every path from the root towards a name, a zone's or a CNAME's target.
 type way struct {
-	steps []dnswalk.Step
-	// glueless has the addresses of the hosts that a referral on the way gives no glue for.
-	glueless    map[string]dnswalk.Resolution
+	steps       []dnswalk.Step
 	lacksFamily func(netip.Addr, error) bool
 }
 
-func (c *Client) newWay(ctx context.Context, steps []dnswalk.Step) way {
-	w := way{steps: steps, glueless: map[string]dnswalk.Resolution{}, lacksFamily: c.walker.LacksFamily}
-	wasReached := map[string]bool{}
-	for _, step := range steps {
-		wasReached[step.Host] = wasReached[step.Host] || step.Addr.IsValid()
-	}
-	for _, referral := range w.referrals() {
-		for _, host := range referral.Hosts {
-			if len(host.Glue) == 0 && wasReached[host.Name] {
-				w.glueless[host.Name] = c.walker.Resolve(ctx, host.Name)
-			}
-		}
-	}
-	return w
+func (c *Client) newWay(steps []dnswalk.Step) way {
+	return way{steps: steps, lacksFamily: c.walker.LacksFamily}
 }
 
 func (w way) referrals() []dnswalk.Step {
@@ -86,40 +70,32 @@ func (w way) brokenLevel() (broken []dnswalk.Step, certain bool) {
 	return broken, false
 }
 
-// gambleOnTheWay finds a referral that leads on only if a resolver learns a server's address from the right place.
+// gambleOnTheWay finds a referral after which a resolver can be left with no server, though other paths lead on.
 func (w way) gambleOnTheWay() (Check, bool) {
-	for _, referral := range w.referrals() {
-		tried := w.stepsAfter(referral)
-		works := func(addr netip.Addr) bool {
-			return slices.ContainsFunc(tried, func(step dnswalk.Step) bool { return step.Addr == addr && isUsable(step) })
-		}
-		isSure := func(host dnswalk.Host) bool {
-			return slices.ContainsFunc(host.Glue, works) || len(host.Glue) == 0 && w.glueless[host.Name].Always(works)
-		}
-		unsure := lists.Find(referral.Hosts, func(host dnswalk.Host) bool {
-			return slices.ContainsFunc(w.glueless[host.Name].Addresses, works)
-		})
-		if unsure != nil && !slices.ContainsFunc(referral.Hosts, isSure) {
-			expected := "an address of a server of " + referral.Cut + ", from each"
-			message := contrast(disagreement(unsure.Name)+noOtherWay, expected, describeViews(unsure.Name, w.glueless[unsure.Name]))
-			return Check{Status: Fail, Message: message, Fix: viewsFix}, true
-		}
-	}
-	return Check{}, false
-}
-
-const (
-	viewsFix   = "have all servers of the zone that holds that name load the same version of it"
-	noOtherWay = ", and some leave resolvers no way on"
-)
-
-func disagreement(host string) string { return "servers disagree about the address of " + host }
-
-func describeViews(host string, resolution dnswalk.Resolution) string {
-	views := lists.Map(resolution.Views, func(view dnswalk.View) string {
-		return fmt.Sprintf("%s at %s", listOf(view.Addresses), view.Server)
+	// A referral to servers on a version of IP that this machine lacks may be right for others.
+	stuck := lists.Filter(w.steps, func(step dnswalk.Step) bool {
+		return step.Obstacle != nil && !errors.Is(step.Obstacle, dnswalk.ErrNoRoute)
 	})
-	return "for " + host + ", " + strings.Join(views, "; ")
+	if len(stuck) == 0 {
+		return Check{}, false
+	}
+	verdict, referral := Unknown, stuck[0]
+	if proven := lists.Find(stuck, func(step dnswalk.Step) bool { return !dnswalk.Unasked(step.Obstacle) }); proven != nil {
+		verdict, referral = Fail, *proven
+	}
+
+	expected := "a way to a server of " + referral.Cut + ", from each"
+	if split, isSplit := errors.AsType[*dnswalk.Disagreement](referral.Obstacle); isSplit {
+		message := contrast(disagreement(split.Host)+noWayOn(verdict), expected, describeViews(split.Host, split.Views))
+		return Check{Status: verdict, Message: message, Fix: viewsFix(split.Wrong)}, true
+	}
+	level := dnswalk.Display(referral.Level)
+	headline := fmt.Sprintf("the servers of %s disagree about %s%s", level, referral.Cut, noWayOn(verdict))
+	return Check{
+		Status:  verdict,
+		Message: contrast(headline, expected, fmt.Sprintf("after asking %s, %v", referral.Server(), referral.Obstacle)),
+		Fix:     fmt.Sprintf("have %s load the same version of %s as the other servers", referral.Server(), level),
+	}, true
 }
 
 // failures has a line for each of the first few steps.

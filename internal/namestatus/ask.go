@@ -43,7 +43,7 @@ func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
 	}
 	current := e.current()
 	// A name may be delegated to a load balancer, which answers for its address and fails as a zone's server.
-	if isElsewhere && e.obstacle != nil && current != nil && q.isAddressOrCNAME() && s.client.Hop(ctx, q.Name).Problem == nil {
+	if isElsewhere && e.obstacle != nil && current != nil && q.isAddressOrCNAME() && s.client.Hop(ctx, q.Name).IsSure() {
 		e.obstacle = nil
 	}
 	if e.obstacle != nil && current != nil {

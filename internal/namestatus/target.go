@@ -73,6 +73,9 @@ func (f *follower) followOne(ctx context.Context, chain []string) target {
 	}
 	found := f.follow(ctx, chain, hop.Next)
 	found.addresses = dnswalk.Union(found.addresses, hop.Addresses)
+	if hop.Doubt != "" && found.problem == nil {
+		found.doubt = fmt.Sprintf("%s could not be asked about on every path: %s", name, hop.Doubt)
+	}
 	return found
 }
 

@@ -39,6 +39,33 @@ var delegationKinds = []*kind{
 		z.dnameAtCut = true
 		return redelegate(z)
 	}},
+	{name: "one-parent-server-lacks-delegation", onServer: func(_ *tree, z *zone, server int) bool {
+		return z.isDelegated() && redelegateAt(z, server, nil)
+	}},
+	{name: "one-parent-server-lacks-glue", onServer: func(_ *tree, z *zone, server int) bool {
+		return reglueAt(z, server, noHost)
+	}},
+	{name: "one-parent-server-has-glue-to-old-copy", onServer: func(_ *tree, z *zone, server int) bool {
+		return reglueAt(z, server, z.oldHost)
+	}},
+	{name: "one-parent-server-has-silent-glue", onServer: func(t *tree, z *zone, server int) bool {
+		t.silent[goneHost] = true
+		return reglueAt(z, server, goneHost)
+	}},
+}
+
+// redelegateAt gives one of the parent's servers another NS set or other glue, as a zone transfer that has stopped does.
+func redelegateAt(z *zone, parentServer int, servers []nameServer) bool {
+	if !z.dependsOnDelegation() || z.parentsDisagree {
+		return false
+	}
+	z.oddDelegation, z.parentsDisagree = servers, true
+	return z.parent.makeOdd(parentServer)
+}
+
+func reglueAt(z *zone, parentServer int, h host) bool {
+	servers := []nameServer{{z.servers[0].name, h}, {z.servers[1].name, h}}
+	return slices.Equal(z.delegation, z.servers) && redelegateAt(z, parentServer, servers)
 }
 
 func dropGlue(_ *tree, z *zone, server int) bool       { return setGlue(z, server, noHost) }

@@ -63,9 +63,9 @@ func splitServerAddress(t *tree, z *zone, server int) bool {
 	if !nameServersElsewhere(t, z) || z.serversIn.misdirected != nil {
 		return false
 	}
-	z.serversIn.oddHost, z.serversIn.misdirected = z.serversIn.servers[server].host, z
+	z.serversIn.misdirected = z
 	z.oldCopyAnswers = true
-	return true
+	return z.serversIn.makeOdd(server)
 }
 
 func makeLame(t *tree, z *zone, server int) bool {

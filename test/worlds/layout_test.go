@@ -56,7 +56,7 @@ func (s site) layout(now time.Time) layout {
 // hosts returns every host that something names as a server of the zone.
 func (z *zone) hosts() []host {
 	var hosts []host
-	for _, server := range slices.Concat(z.servers, z.delegation) {
+	for _, server := range slices.Concat(z.servers, z.delegation, z.oddDelegation) {
 		if server.host != noHost {
 			hosts = append(hosts, server.host)
 		}

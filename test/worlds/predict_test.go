@@ -111,31 +111,45 @@ type reach struct {
 
 func (r reach) isCurrent() bool { return r.usual || r.odd }
 
+func (r reach) or(other reach) reach {
+	return reach{r.usual || other.usual, r.odd || other.odd, r.old || other.old, r.stops | other.stops}
+}
+
 func (t *tree) reach(z *zone) reach {
 	if z.parent == nil {
 		return t.follow(z, z.servers)
 	}
 	parent := t.reach(z.parent)
 	var r reach
-	switch {
-	case !parent.isCurrent():
-	case z.isDelegated():
-		r = t.follow(z, z.delegation)
-	case z.parent.wildcard && !z.dnameAtCut && z.parent.security() != bogus:
-		r.stops = wildcardAnswer
-	default:
-		r.stops = noAnswer
+	if parent.usual {
+		r = t.enter(z, usualCopy)
+	}
+	if parent.odd {
+		r = r.or(t.enter(z, oddCopy))
 	}
 	// Having met the zone, a resolver goes by its own NS set, which may name servers that the parent does not.
 	if r.isCurrent() {
 		own := t.follow(z, z.servers)
-		r.usual, r.odd, r.old = r.usual || own.usual, r.odd || own.odd, r.old || own.old
+		own.stops = 0
+		r = r.or(own)
 	}
 	r.stops |= parent.stops
 	if parent.old {
 		r.stops |= noAnswer
 	}
 	return r
+}
+
+// enter returns where one of the parent's copies sends a resolver that looks for the zone.
+func (t *tree) enter(z *zone, v version) reach {
+	switch {
+	case len(z.delegationIn(v)) > 0:
+		return t.follow(z, z.delegationIn(v))
+	case z.parent.wildcard && !z.dnameAtCut && z.parent.security() != bogus:
+		return reach{stops: wildcardAnswer}
+	default:
+		return reach{stops: noAnswer}
+	}
 }
 
 // follow returns where an NS set leads. A resolver moves on from a lame or silent server, but not from one that answers.

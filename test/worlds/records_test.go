@@ -66,7 +66,7 @@ func (s site) content(z *zone, v version) *content {
 			s.addServerAddresses(c, other, v)
 		}
 		if other.parent == z {
-			s.addCut(c, other)
+			s.addCut(c, other, v)
 		}
 	}
 	if z.wildcard {
@@ -107,8 +107,11 @@ func (s site) addServerAddresses(c *content, of *zone, v version) {
 	}
 }
 
-func (s site) addCut(c *content, child *zone) {
-	for _, server := range child.delegation {
+func (s site) addCut(c *content, child *zone, v version) {
+	if child.isDelegated() && len(child.delegationIn(v)) == 0 {
+		return
+	}
+	for _, server := range child.delegationIn(v) {
 		c.add(child.name, dns.TypeNS, server.name)
 		if server.host != noHost {
 			s.addHost(c, child, server)

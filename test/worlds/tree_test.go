@@ -17,6 +17,8 @@ const (
 	noHost host = 0
 	// strangerHost runs a name server that has none of the world's zones.
 	strangerHost host = 9
+	// goneHost runs nothing, and is silent.
+	goneHost host = 8
 )
 
 // tree is a world with its faults worked in: who serves what, and what each parent says of its children.
@@ -46,6 +48,9 @@ type zone struct {
 	servers []nameServer
 	// delegation is the parent's NS set, with its glue.
 	delegation []nameServer
+	// oddDelegation takes its place at the parent's oddHost, if parentsDisagree.
+	oddDelegation   []nameServer
+	parentsDisagree bool
 	// serversIn is the zone that holds the servers' names, if that is another.
 	serversIn *zone
 	// sharesHost says that one of the parent's servers, or both, serve this zone too.
@@ -56,7 +61,8 @@ type zone struct {
 	oldHost host
 	// oldCopyAnswers gives the cluster's names other addresses in the old copy, which otherwise lacks them.
 	oldCopyAnswers bool
-	// oddHost serves a copy of the zone in which the first name server of misdirected has the address of its oldHost.
+	// oddHost serves a copy of the zone that has its children's odd delegations, and in which the first name server of
+	// misdirected has the address of its oldHost.
 	oddHost     host
 	misdirected *zone
 
@@ -208,3 +214,18 @@ func (z *zone) below(labels string) string { return labels + "." + strings.TrimP
 func (z *zone) oldServer() nameServer { return nameServer{z.below("old.dns"), z.oldHost} }
 
 func (z *zone) isDelegated() bool { return len(z.delegation) > 0 }
+
+// delegationIn returns the NS set and glue that one of the parent's copies has.
+func (z *zone) delegationIn(v version) []nameServer {
+	if v == oddCopy && z.parentsDisagree {
+		return z.oddDelegation
+	}
+	return z.delegation
+}
+
+// makeOdd gives one server a copy of its own, unless the other has that already.
+func (z *zone) makeOdd(server int) bool {
+	isFree := z.oddHost == noHost || z.oddHost == z.servers[server].host
+	z.oddHost = z.servers[server].host
+	return isFree
+}

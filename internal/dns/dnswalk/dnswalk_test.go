@@ -240,24 +240,3 @@ func TestASilentServerIsGivenUpOnceAndMayComeBack(t *testing.T) {
 		t.Errorf("once it is back, got %+v", first)
 	}
 }
-
-func TestAHostIsLookedUpAtTheGlueOfEveryServerOfTheParent(t *testing.T) {
-	// Servers 12 and 13 have the zone, and the others its parent. One of those sends resolvers to 13, which lacks the host.
-	walker, _ := serveRoots(t, func(w dns.ResponseWriter, query *dns.Msg) {
-		reply := answer(query)
-		switch server := netip.MustParseAddrPort(w.LocalAddr().String()).Addr().As4()[3]; server {
-		case 12:
-			reply.Answer = records("host.zone. A 192.0.2.1")
-		case 13:
-			reply.Rcode, reply.Ns = dns.RcodeNameError, records("zone. SOA ns.zone. hostmaster.zone. 1 1 1 1 1")
-		case 11:
-			reply.Authoritative, reply.Ns, reply.Extra = false, records("zone. NS ns.zone."), records("ns.zone. A 127.1.0.13")
-		default:
-			reply.Authoritative, reply.Ns, reply.Extra = false, records("zone. NS ns.zone."), records("ns.zone. A 127.1.0.12")
-		}
-		_ = w.WriteMsg(reply)
-	})
-	if got := walker.Resolve(t.Context(), "host.zone"); fmt.Sprint(got.Views) != "[{127.1.0.12 [192.0.2.1]} {127.1.0.13 []}]" {
-		t.Errorf("got %+v", got)
-	}
-}

@@ -72,7 +72,7 @@ func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {
 
 // Afresh returns a later look that asks every server. It remembers only which were silent.
 func (w *Walker) Afresh() *Walker {
-	return &Walker{roots: w.roots, port: w.port, network: w.network.again()}
+	return &Walker{roots: w.roots, port: w.port, network: w.network.again(), openings: w.openings}
 }
 
 // TookShortCuts reports whether any reply was taken from the look before, or a server was given up early
@@ -95,6 +95,14 @@ func (w *Walker) keepHost(host string, resolution Resolution) {
 		w.keptHosts = map[string]Resolution{}
 	}
 	w.keptHosts[host] = resolution
+}
+
+func (w *Walker) recallHost(host string) (resolution Resolution, wasKept bool) {
+	resolution, wasKept = w.earlierHosts[host]
+	if wasKept {
+		w.recalled.Store(true)
+	}
+	return resolution, wasKept
 }
 
 func (w *Walker) askOrRecall(ctx context.Context, q Question) (*dns.Msg, error) {

@@ -1,14 +1,9 @@
 package dnswalk
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/netip"
-	"slices"
-	"strings"
-	"sync"
 
 	"github.com/miekg/dns"
 
@@ -50,6 +45,10 @@ type Step struct {
 	// Parent is, at the end of a traced path, the zone that holds or lacks the delegation. It is below
 	// Level when one server has several of the zones on the way.
 	Parent string
+	// Obstacle is why a resolver that follows this step's referral can be left with no usable server, or nil.
+	Obstacle error
+	// addresses are those that the server gives, on the paths to a name server's name.
+	addresses []netip.Addr
 }
 
 // Server names the step's server in a message.
@@ -69,16 +68,23 @@ func (s Step) Spans(name string) bool {
 // Paths puts a question to every server that a resolver could meet with it, side by side, and
 // returns what each said, from the root down.
 func (w *Walker) Paths(ctx context.Context, name string, qtype uint16) []Step {
-	t := newTracer(w, name, qtype)
-	t.conclude = func(ctx context.Context, step Step) Step {
-		step.Outcome = Answers
-		if step.Hosts != nil {
-			step.Outcome = Refers
-			t.visitAll(ctx, step.Cut, step.Hosts)
-		}
+	t := newTracer(w.newWalk(), name, qtype)
+	t.conclude = t.concludeForName
+	return t.run(ctx)
+}
+
+func (t *tracer) concludeForName(ctx context.Context, step Step) Step {
+	if step.Hosts != nil {
+		step.Outcome = Refers
+		t.visitAll(ctx, step.Cut, step.Hosts)
 		return step
 	}
-	return t.run(ctx)
+	step.Outcome = Answers
+	// The server may have answered from a zone further down, which has other servers too.
+	if zone, isNamed := zoneNamedIn(step.Reply, step.Level, t.name); isNamed && zone != step.Level {
+		t.visitOwnServers(ctx, step, zone)
+	}
+	return step
 }
 
 // ZoneOf returns the deepest zone in which one of the paths to a name ends or breaks off.
@@ -87,7 +93,7 @@ func (w *Walker) ZoneOf(ctx context.Context, name string, paths []Step) string {
 	for _, step := range paths {
 		zone := step.Cut
 		if step.Outcome == Answers {
-			zone = (&walk{Walker: w}).zoneAt(ctx, step, name, step.Reply)
+			zone = w.zoneOfAnswer(ctx, step, name)
 		}
 		if len(zone) > len(deepest) {
 			deepest = zone
@@ -96,20 +102,32 @@ func (w *Walker) ZoneOf(ctx context.Context, name string, paths []Step) string {
 	return deepest
 }
 
-// zoneAt returns the zone from which a step's server answers for a name. reply may be nil.
-func (w *walk) zoneAt(ctx context.Context, step Step, name string, reply *dns.Msg) string {
-	// Only a denial has the SOA. After a CNAME, that is of the zone where the chain ends.
-	if reply != nil && len(reply.Answer) == 0 {
-		if soa := SOAOf(reply, step.Level, name); soa != nil {
-			return dnsname.Canonical(soa.Hdr.Name)
+func (w *Walker) zoneOfAnswer(ctx context.Context, step Step, name string) string {
+	if zone, isNamed := zoneNamedIn(step.Reply, step.Level, name); isNamed {
+		return zone
+	}
+	return w.newWalk().zoneAt(ctx, step, name)
+}
+
+// zoneNamedIn returns the zone that an answer or a denial says that it is from.
+func zoneNamedIn(reply *dns.Msg, level, name string) (zone string, isNamed bool) {
+	// After a CNAME, the SOA or the NS set is of the zone where the chain ends.
+	if len(Records[*dns.CNAME](reply.Answer, name)) > 0 {
+		return "", false
+	}
+	if soa := SOAOf(reply, level, name); soa != nil && len(reply.Answer) == 0 {
+		return dnsname.Canonical(soa.Hdr.Name), true
+	}
+	for _, node := range dnsname.PathBelow(name, dnsname.Parent(level)) {
+		if len(NameServers(reply.Ns, node)) > 0 {
+			return node, true
 		}
 	}
-	// With an answer, most servers say which zone it is from.
-	for _, node := range dnsname.PathBelow(name, dnsname.Parent(step.Level)) {
-		if reply != nil && len(Records[*dns.CNAME](reply.Answer, name)) == 0 && len(NameServers(reply.Ns, node)) > 0 {
-			return node
-		}
-	}
+	return "", false
+}
+
+// zoneAt asks a step's server from which zone it answers for a name.
+func (w *walk) zoneAt(ctx context.Context, step Step, name string) string {
 	for _, node := range dnsname.PathBelow(name, step.Level) {
 		said, err := w.ask(ctx, step.Addr, step.Level, node, dns.TypeSOA)
 		if err != nil || len(Records[*dns.CNAME](said.reply.Answer, node)) > 0 {
@@ -123,112 +141,4 @@ func (w *walk) zoneAt(ctx context.Context, step Step, name string, reply *dns.Ms
 		}
 	}
 	return step.Level
-}
-
-type visit struct {
-	level, host string
-	addr        netip.Addr
-}
-
-// tracer visits each server on the way once.
-type tracer struct {
-	*walk
-	name  string
-	qtype uint16
-	// conclude gives a step that got a usable reply its outcome, and visits the servers that follow from it.
-	conclude func(context.Context, Step) Step
-	pending  sync.WaitGroup
-
-	mu      sync.Mutex
-	visited map[visit]bool
-	// known has a visit with no address for each host of each level.
-	known map[visit]bool
-	found []Step
-}
-
-func newTracer(w *Walker, name string, qtype uint16) *tracer {
-	return &tracer{walk: &walk{Walker: w}, name: name, qtype: qtype, visited: map[visit]bool{}, known: map[visit]bool{}}
-}
-
-func (t *tracer) run(ctx context.Context) []Step {
-	t.visitAll(ctx, "", t.roots)
-	t.pending.Wait()
-	slices.SortFunc(t.found, func(a, b Step) int {
-		return cmp.Or(len(a.Level)-len(b.Level), strings.Compare(a.Host, b.Host), a.Addr.Compare(b.Addr))
-	})
-	return t.found
-}
-
-func (t *tracer) once(v visit, work func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !t.visited[v] {
-		t.visited[v] = true
-		t.pending.Go(work)
-	}
-}
-
-func (t *tracer) record(step Step) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.found = append(t.found, step)
-}
-
-func (t *tracer) knows(level, host string) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.known[visit{level: level, host: host}]
-}
-
-func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
-	t.mu.Lock()
-	for _, host := range hosts {
-		t.known[visit{level: level, host: host.Name}] = true
-	}
-	t.mu.Unlock()
-	for _, host := range hosts {
-		for _, addr := range host.Glue {
-			t.once(visit{level, host.Name, addr}, func() { t.visitAt(ctx, Step{Level: level, Host: host.Name, Addr: addr}) })
-		}
-		if len(host.Glue) == 0 {
-			t.once(visit{level: level, host: host.Name}, func() { t.visitGlueless(ctx, level, host.Name) })
-		}
-	}
-}
-
-// visitAt looks a host up if its glue is dead, as resolvers do in the end, unless it is inside its own zone.
-func (t *tracer) visitAt(ctx context.Context, step Step) {
-	step = t.visit(ctx, step)
-	t.record(step)
-	isDead := step.Outcome == Failed && !errors.Is(step.Err, ErrNoRoute)
-	if isDead && !dnsname.Within(step.Host, step.Level) && dnsname.Parent(step.Level) != "" {
-		t.once(visit{level: step.Level, host: step.Host}, func() { t.visitGlueless(ctx, step.Level, step.Host) })
-	}
-}
-
-func (t *tracer) visitGlueless(ctx context.Context, level, host string) {
-	// Each lookup has a budget of its own, so a tree full of such hosts has to run out of this one.
-	const cost = maxSteps / MaxServers / 2
-	resolution := Resolution{Err: fmt.Errorf("the servers on the way that have no glue are %w", ErrLimit)}
-	if t.steps.Add(cost) <= maxSteps {
-		resolution = t.Resolve(ctx, host)
-	}
-	if resolution.Err != nil {
-		t.record(Step{Level: level, Host: host, Err: fmt.Errorf("does not resolve: %w", resolution.Err)})
-		return
-	}
-	if dnsname.Parent(level) == "" && resolution.Views == nil && len(t.name) > len(level) {
-		t.keepHost(host, resolution)
-	}
-	t.visitAll(ctx, level, []Host{{host, resolution.Addresses}})
-}
-
-func (t *tracer) visit(ctx context.Context, step Step) Step {
-	said, err := t.descend(ctx, step.Addr, step.Level, t.name, t.qtype)
-	if err != nil {
-		step.Err = err
-		return step
-	}
-	step.Reply, step.Cut, step.Hosts = said.reply, said.cut, said.hosts
-	return t.conclude(ctx, step)
 }

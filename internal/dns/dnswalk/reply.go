@@ -18,6 +18,8 @@ type Host struct {
 	Glue []netip.Addr
 }
 
+func hasGlue(host Host) bool { return len(host.Glue) > 0 }
+
 // Names returns the hosts' names.
 func Names(hosts []Host) []string {
 	names := make([]string, len(hosts))

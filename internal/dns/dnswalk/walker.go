@@ -21,6 +21,9 @@ const (
 	MaxCNAMEs = 11
 	// maxSteps counts the questions of one walk, remembered ones included.
 	maxSteps = 3000
+	// maxHosts bounds the name servers whose addresses the search for one needs. They share maxStepsOnTheWay.
+	maxHosts         = 64
+	maxStepsOnTheWay = 3 * maxSteps
 	// maxNesting is how many name servers, or aliases, may depend on one another.
 	maxNesting = 6
 )
@@ -33,14 +36,17 @@ type Walker struct {
 	replies memo.Map[Question, *dns.Msg]
 	// firstSteps has, for each server and each name one label below its zone, the first reply about
 	// anything under that name. A referral there serves all later walks.
-	firstSteps memo.Map[branch, verdict]
-	resolved   memo.Map[string, Resolution]
+	firstSteps memo.Map[branchAt, verdict]
+	// openings has the question that gets that reply. It is the same for all servers and in all looks, so that
+	// a later look can tell which servers agreed.
+	openings *memo.Map[branch, Question]
+	resolved memo.Map[string, Resolution]
 	history
 }
 
 // New returns a Walker that starts at these roots and finds every server on this port.
 func New(roots []Host, port uint16) *Walker {
-	return &Walker{roots: roots, port: port, network: newNetwork()}
+	return &Walker{roots: roots, port: port, network: newNetwork(), openings: new(memo.Map[branch, Question])}
 }
 
 // At returns where a server that the walk found listens.
@@ -68,13 +74,16 @@ type walk struct {
 	*Walker
 	// forHost marks the search for a name server's addresses.
 	forHost bool
+	budget  int64
 	steps   atomic.Int64
 }
 
+func (w *Walker) newWalk() *walk { return &walk{Walker: w, budget: maxSteps} }
+
 // ask puts a question to a server of the zone level.
 func (w *walk) ask(ctx context.Context, addr netip.Addr, level, name string, qtype uint16) (verdict, error) {
-	if w.steps.Add(1) > maxSteps {
-		return verdict{}, fmt.Errorf("was not asked: the walk has taken %d steps, which is %w", maxSteps, ErrLimit)
+	if w.steps.Add(1) > w.budget {
+		return verdict{}, fmt.Errorf("was not asked: the walk has taken %d steps, which is %w", w.budget, ErrLimit)
 	}
 	reply, err := w.Ask(ctx, Question{Server: w.At(addr), Name: name, Type: qtype})
 	if err != nil {
@@ -83,20 +92,26 @@ func (w *walk) ask(ctx context.Context, addr netip.Addr, level, name string, qty
 	return judge(reply, level, name)
 }
 
-// branch is the part of a server's zone under one label.
+// branch is the part of a zone under one label.
 type branch struct {
-	server       netip.Addr
 	level, child string
 	forHost      bool
+}
+
+type branchAt struct {
+	branch
+	server netip.Addr
 }
 
 // descend is ask, but takes a referral that the server has already given for the same branch, as a
 // resolver does. A fleet then costs the root and the registries what one cluster does.
 func (w *walk) descend(ctx context.Context, addr netip.Addr, level, name string, qtype uint16) (verdict, error) {
 	path := dnsname.PathBelow(name, level)
-	if len(path) > 0 && w.steps.Add(1) <= maxSteps {
-		first, err := w.firstSteps.Get(branch{addr, level, path[len(path)-1], w.forHost}, func() (verdict, error) {
-			return w.ask(ctx, addr, level, name, qtype)
+	if len(path) > 0 && w.steps.Add(1) <= w.budget {
+		b := branch{level, path[len(path)-1], w.forHost}
+		opening, _ := w.openings.Get(b, func() (Question, error) { return Question{Name: name, Type: qtype}, nil })
+		first, err := w.firstSteps.Get(branchAt{b, addr}, func() (verdict, error) {
+			return w.ask(ctx, addr, level, opening.Name, opening.Type)
 		})
 		if err == nil && first.hosts != nil && dnsname.Within(name, first.cut) {
 			return first, nil

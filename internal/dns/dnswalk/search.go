@@ -1,0 +1,197 @@
+package dnswalk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/parallel"
+)
+
+// This file finds a name server's addresses, on every path from the root.
+//
+// Those paths may need the addresses of other servers, and providers' zones often name one another's. So the
+// search goes in rounds. Each walks to every host that has been needed so far, with the addresses that the round
+// before found, until one finds nothing new. Replies are remembered, so a round sends only its new questions.
+
+// maxRounds lets a chain of maxNesting hosts be found one by one, and then be resolved from its end.
+const maxRounds = 2 * maxNesting
+
+var (
+	errCircular     = errors.New("it can only be found through itself, and has no glue")
+	errTooDeep      = fmt.Errorf("it is more than %d name servers or aliases deep", maxNesting)
+	errTooManyHosts = fmt.Errorf("the servers on the way that have no glue are %w", ErrLimit)
+)
+
+// Resolve finds a host's addresses, at every server that a resolver could meet on the way to them.
+func (w *Walker) Resolve(ctx context.Context, host string) Resolution {
+	if resolution, wasKept := w.recallHost(host); wasKept {
+		return resolution
+	}
+	resolution, _ := w.resolved.Get(host, func() (Resolution, error) { return w.search(ctx, host), nil })
+	return resolution
+}
+
+func (w *Walker) search(ctx context.Context, host string) Resolution {
+	known := map[string]Resolution{host: {Err: errCircular}}
+	for range maxRounds {
+		r := &round{Walker: w, known: known, needed: map[string]bool{}}
+		known = r.run(ctx, host)
+		if r.isLast(known) {
+			return known[host]
+		}
+	}
+	if known[host].Err != nil && !Unasked(known[host].Err) {
+		return Resolution{Err: errTooDeep}
+	}
+	return known[host]
+}
+
+// round is one walk to each host of a search.
+type round struct {
+	*Walker
+	// known is what the round before found, and is not written to.
+	known map[string]Resolution
+
+	mu sync.Mutex
+	// needed has the hosts whose addresses this round has used or missed.
+	needed map[string]bool
+}
+
+// run returns what is known after the round.
+func (r *round) run(ctx context.Context, wanted string) map[string]Resolution {
+	// The hosts on the way share a budget, and cannot use up that of the one that is wanted.
+	onTheWay := &walk{Walker: r.Walker, budget: maxStepsOnTheWay, forHost: true}
+	direct := &walk{Walker: r.Walker, budget: maxSteps, forHost: true}
+	hosts := slices.Sorted(maps.Keys(r.known))
+	resolutions := parallel.Map(hosts, func(host string) Resolution {
+		if host == wanted {
+			return r.walkTo(ctx, direct, host)
+		}
+		return r.walkTo(ctx, onTheWay, host)
+	})
+
+	next := map[string]Resolution{}
+	for i, host := range hosts {
+		next[host] = resolutions[i]
+	}
+	for _, host := range slices.Sorted(maps.Keys(r.needed)) {
+		if _, isKnown := next[host]; !isKnown && len(next) < maxHosts {
+			next[host] = Resolution{Err: errCircular}
+		}
+	}
+	return next
+}
+
+// isLast reports whether another round would start from the same addresses as this one.
+func (r *round) isLast(next map[string]Resolution) bool {
+	if len(next) > len(r.known) {
+		return false
+	}
+	for host := range r.needed {
+		before, after := r.known[host], next[host]
+		isSame := slices.Equal(before.Addresses, after.Addresses) && kindOf(before.Err) == kindOf(after.Err)
+		if !isSame || !slices.EqualFunc(before.Views, after.Views, isSameView) {
+			return false
+		}
+	}
+	return true
+}
+
+// lookUp takes a host that has not been walked to for one that needs itself. The next round shows if it does.
+func (r *round) lookUp(host string) Resolution {
+	if resolution, wasKept := r.recallHost(host); wasKept {
+		return resolution
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.needed[host] = true
+	resolution, isKnown := r.known[host]
+	switch {
+	case isKnown:
+		return resolution
+	case len(r.known) == maxHosts:
+		return Resolution{Err: errTooManyHosts}
+	}
+	return Resolution{Err: errCircular}
+}
+
+func (r *round) walkTo(ctx context.Context, w *walk, host string) Resolution {
+	t := newTracer(w, host, dns.TypeA)
+	t.conclude = t.concludeForHost
+	t.lookUp = func(_ context.Context, _, host string) Resolution { return r.lookUp(host) }
+	paths := t.run(ctx)
+
+	views := slices.Concat(lists.Map(paths, func(step Step) []View { return r.viewsAfter(step, host) })...)
+	if len(views) == 0 {
+		return Resolution{Err: rootError(paths)}
+	}
+	resolution := combine(views)
+	resolution.Paths = paths
+	resolution.Aliased = slices.ContainsFunc(paths, func(step Step) bool { return aliasAt(step, host) != "" })
+	return resolution
+}
+
+// viewsAfter returns nothing for a step from which a resolver is sure to go on to another.
+func (r *round) viewsAfter(step Step, host string) []View {
+	alias := aliasAt(step, host)
+	switch {
+	case step.Obstacle != nil:
+		return []View{{Zone: step.Level, Server: step.Addr, Err: step.Obstacle}}
+	case step.Outcome != Answers:
+		return nil
+	case alias == "":
+		return []View{newView(step.Level, step.Addr, step.addresses)}
+	}
+	// The rest of the chain may be outside that server's authority, so it is looked up afresh.
+	target := r.lookUp(alias)
+	if target.Views != nil {
+		return target.Views
+	}
+	return []View{{Zone: step.Level, Server: step.Addr, Addresses: target.Addresses, Err: target.Err}}
+}
+
+func aliasAt(step Step, host string) string {
+	if step.Outcome != Answers {
+		return ""
+	}
+	for _, alias := range Records[*dns.CNAME](step.Reply.Answer, host) {
+		return dnsname.Canonical(alias.Target)
+	}
+	return ""
+}
+
+// rootError is for paths that all fail at their first step.
+func rootError(paths []Step) error {
+	var failure error
+	for _, step := range paths {
+		failure = mostHopeful(failure, fmt.Errorf("%s %w", step.Server(), step.Err))
+	}
+	return levelError("", failure)
+}
+
+func (t *tracer) concludeForHost(ctx context.Context, step Step) Step {
+	isAlias := len(Records[*dns.CNAME](step.Reply.Answer, t.name)) > 0
+	if step.Hosts == nil && step.Reply.Rcode == dns.RcodeSuccess && !isAlias {
+		step.addresses, step.Err = t.addressesAt(ctx, step.Addr, step.Level, t.name)
+	}
+	if step.Err != nil {
+		return step
+	}
+	return t.concludeForName(ctx, step)
+}
+
+// askAhead sends the question that follows an answer. Below a top-level domain, the next zone is nearly
+// always the last, so this saves a round trip. The reply is remembered.
+func (t *tracer) askAhead(ctx context.Context, step Step) {
+	if !isTopLevel(step.Level) {
+		go func() { _, _ = t.ask(ctx, step.Addr, step.Level, t.name, dns.TypeAAAA) }()
+	}
+}

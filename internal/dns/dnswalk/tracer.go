@@ -1,0 +1,193 @@
+package dnswalk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+)
+
+type visit struct {
+	level, host string
+	addr        netip.Addr
+}
+
+// tracer visits each server on the way once.
+type tracer struct {
+	*walk
+	name  string
+	qtype uint16
+	// conclude gives a step that got a usable reply its outcome, and visits the servers that follow from it.
+	conclude func(context.Context, Step) Step
+	// lookUp finds the addresses of a host that has no glue, or only dead glue.
+	lookUp  func(ctx context.Context, level, host string) Resolution
+	pending sync.WaitGroup
+
+	mu      sync.Mutex
+	visited map[visit]bool
+	// known has a visit with no address for each host of each level, and lookedUp for those that were looked up.
+	known    map[visit]bool
+	lookedUp map[visit]Resolution
+	found    []Step
+}
+
+func newTracer(w *walk, name string, qtype uint16) *tracer {
+	t := &tracer{walk: w, name: name, qtype: qtype}
+	t.visited, t.known, t.lookedUp = map[visit]bool{}, map[visit]bool{}, map[visit]Resolution{}
+	t.lookUp = t.resolveWithinBudget
+	return t
+}
+
+func (t *tracer) run(ctx context.Context) []Step {
+	t.visitAll(ctx, "", t.roots)
+	t.pending.Wait()
+	t.markObstacles()
+	t.lookPastDeadGlue(ctx)
+	slices.SortFunc(t.found, func(a, b Step) int {
+		return cmp.Or(len(a.Level)-len(b.Level), strings.Compare(a.Host, b.Host), a.Addr.Compare(b.Addr),
+			strings.Compare(a.Level, b.Level))
+	})
+	return t.found
+}
+
+// lookPastDeadGlue looks a top-level domain's servers up after all, if none of the glue in a referral works.
+func (t *tracer) lookPastDeadGlue(ctx context.Context) {
+	stuck := lists.Filter(t.found, func(step Step) bool {
+		return step.Obstacle != nil && isTopLevel(step.Cut) && !errors.Is(step.Obstacle, ErrNoRoute)
+	})
+	if len(stuck) == 0 {
+		return
+	}
+	for _, referral := range stuck {
+		for _, host := range referral.Hosts {
+			if !dnsname.Within(host.Name, referral.Cut) {
+				t.visitByName(ctx, referral.Cut, host.Name)
+			}
+		}
+	}
+	t.pending.Wait()
+	t.markObstacles()
+}
+
+// isTopLevel holds for the root too.
+func isTopLevel(zone string) bool { return dnsname.Parent(zone) == "" }
+
+func (t *tracer) once(v visit, work func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.visited[v] {
+		t.visited[v] = true
+		t.pending.Go(work)
+	}
+}
+
+func (t *tracer) record(step Step) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.found = append(t.found, step)
+}
+
+func (t *tracer) knows(level, host string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.known[visit{level: level, host: host}]
+}
+
+func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
+	t.mu.Lock()
+	for _, host := range hosts {
+		t.known[visit{level: level, host: host.Name}] = true
+	}
+	t.mu.Unlock()
+	for _, host := range hosts {
+		for _, addr := range host.Glue {
+			t.once(visit{level, host.Name, addr}, func() { t.visitAt(ctx, Step{Level: level, Host: host.Name, Addr: addr}) })
+		}
+		if !hasGlue(host) {
+			t.visitByName(ctx, level, host.Name)
+		}
+	}
+}
+
+// visitAt looks a host up if its glue is dead, as resolvers do in the end, unless it is inside its own zone.
+// A top-level domain has many servers to spare, so one that is dead is not worth a lookup.
+func (t *tracer) visitAt(ctx context.Context, step Step) {
+	step = t.visit(ctx, step)
+	t.record(step)
+	isDead := step.Outcome == Failed && !errors.Is(step.Err, ErrNoRoute)
+	if isDead && !dnsname.Within(step.Host, step.Level) && !isTopLevel(step.Level) {
+		t.visitByName(ctx, step.Level, step.Host)
+	}
+}
+
+func (t *tracer) visitByName(ctx context.Context, level, host string) {
+	key := visit{level: level, host: host}
+	t.once(key, func() {
+		resolution := t.lookUp(ctx, level, host)
+		t.mu.Lock()
+		t.lookedUp[key] = resolution
+		t.mu.Unlock()
+		if resolution.Err != nil {
+			t.record(Step{Level: level, Host: host, Err: fmt.Errorf("does not resolve: %w", resolution.Err)})
+			return
+		}
+		t.visitAll(ctx, level, []Host{{host, resolution.Addresses}})
+	})
+}
+
+func (t *tracer) resolveWithinBudget(ctx context.Context, level, host string) Resolution {
+	// Each lookup has a budget of its own, so a tree full of such hosts has to run out of this one.
+	const cost = maxSteps / MaxServers / 2
+	if t.steps.Add(cost) > t.budget {
+		return Resolution{Err: errTooManyHosts}
+	}
+	resolution := t.Resolve(ctx, host)
+	isSettled := resolution.Err == nil && resolution.Views == nil
+	if isSettled && isTopLevel(level) && len(t.name) > len(level) {
+		t.keepHost(host, resolution)
+	}
+	return resolution
+}
+
+func (t *tracer) visit(ctx context.Context, step Step) Step {
+	t.pending.Go(func() { t.visitOwnServers(ctx, step, step.Level) })
+	if t.forHost {
+		t.askAhead(ctx, step)
+	}
+	said, err := t.descend(ctx, step.Addr, step.Level, t.name, t.qtype)
+	if err != nil {
+		step.Err = err
+		return step
+	}
+	step.Reply, step.Cut, step.Hosts = said.reply, said.cut, said.hosts
+	return t.conclude(ctx, step)
+}
+
+// visitOwnServers adds the servers that a zone lists for itself at a step's server, since many resolvers
+// prefer that list to the one in the referral. A server that has a zone further down and not this one
+// gives a referral here, which resolvers that ask label by label follow.
+func (t *tracer) visitOwnServers(ctx context.Context, step Step, zone string) {
+	if zone == "" {
+		return
+	}
+	said, err := t.ask(ctx, step.Addr, step.Level, zone, dns.TypeNS)
+	if err != nil {
+		return
+	}
+	if said.hosts != nil {
+		t.visitAll(ctx, said.cut, said.hosts)
+		return
+	}
+	hosts, _ := HostsOf(zone, said.reply.Answer, said.reply.Extra, zone) // The parent's list will do if this is too long.
+	// Those that came with glue need not be looked up as well.
+	t.visitAll(ctx, zone, lists.Filter(hosts, func(host Host) bool { return hasGlue(host) || !t.knows(zone, host.Name) }))
+}
