@@ -266,7 +266,7 @@ func scenarios() []scenario {
 		{"one has no glue for it", func(n *tree) { n.secondRegistryServer("dns NS ns.dns\n") }, some,
 			[]string{"delegation fail: the address of tld.dns.net", "nameservers fail: ns.dns.net does not resolve"}},
 		{"one has silent glue for it", func(n *tree) { n.secondRegistryServer("dns NS ns.dns\nns.dns A #.40\n"); n.silence(40) }, some,
-			[]string{"delegation unknown: the address of tld.dns.net", "nameservers unknown: some lead only to servers that could not be asked"}},
+			[]string{"delegation unknown: the address of tld.dns.net", "nameservers unknown: servers that could not be asked"}},
 		{"one has silent glue for the parent", func(n *tree) {
 			n.Zones[harness.Root]["."] += "com NS b.tld.com.\nb.tld.com. A #.7\n"
 			n.Zones[7] = map[string]string{"com": "@ NS tld.dns.net.\nexample NS a.example\na.example A #.40\n"}
