@@ -42,8 +42,7 @@ func Config(kubeconfig, context string) (*rest.Config, error) {
 	}
 	config.Timeout, config.UserAgent = requestTimeout, "dnsctl"
 	config.WarningHandler = rest.NoWarnings{}
-	// The default of 5 requests a second is meant for controllers that never end.
-	config.QPS, config.Burst = 50, 100
+	config.RateLimiter = newPacer()
 	return config, nil
 }
 

@@ -9,13 +9,15 @@ import (
 	"time"
 
 	r53 "github.com/aws/aws-sdk-go-v2/service/route53"
-	"golang.org/x/time/rate"
 
 	"github.com/dnsctl/dnsctl/internal/service/awsconfig"
 	"github.com/dnsctl/dnsctl/internal/service/delivery"
-	"github.com/dnsctl/dnsctl/internal/util/retry"
+	"github.com/dnsctl/dnsctl/internal/service/pace"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
+
+// paceTick is short enough that a group of requests or changes stays within the documented bursts.
+const paceTick = 500 * time.Millisecond
 
 // Options adjust the standard AWS configuration for DNS calls. Each may be empty.
 type Options struct {
@@ -34,7 +36,7 @@ type Options struct {
 type Provider struct {
 	client  *r53.Client
 	region  string
-	changes *rate.Limiter
+	changes *pace.Limiter
 	// account stands for the account that the credentials lead to.
 	account string
 	// standard opens Route 53 with the standard credentials. It is nil if client has those.
@@ -48,9 +50,9 @@ func New(ctx context.Context, opts Options) (*Provider, error) {
 		return nil, err
 	}
 	// Just under the documented rates, which are for the whole account.
-	cfg.HTTPClient = pacedClient{delivery.Transport{Send: cfg.HTTPClient.Do}, rate.NewLimiter(9, 45)}
+	cfg.HTTPClient = pacedClient{delivery.Transport{Send: cfg.HTTPClient.Do}, pace.New(9, 45, paceTick)}
 	client := r53.NewFromConfig(cfg, func(o *r53.Options) { o.Region = awsconfig.RegionOrGlobal(o.Region) })
-	p := &Provider{client: client, region: cfg.Region, changes: rate.NewLimiter(95, 1400)}
+	p := &Provider{client: client, region: cfg.Region, changes: pace.New(95, 1400, paceTick)}
 	p.account = fmt.Sprintf("route53://?profile=%s&role=%s at %s", opts.Profile, opts.Role, partitionOf(ctx, cfg.Region))
 	if opts.Profile != "" || opts.Role != "" {
 		p.standard = sync.OnceValues(func() (*Provider, error) {
@@ -62,24 +64,14 @@ func New(ctx context.Context, opts Options) (*Provider, error) {
 
 type pacedClient struct {
 	transport http.RoundTripper
-	requests  *rate.Limiter
+	requests  *pace.Limiter
 }
 
 func (c pacedClient) Do(req *http.Request) (*http.Response, error) {
-	if err := awaitTurn(req.Context(), c.requests, 1); err != nil {
+	if err := c.requests.Await(req.Context(), 1); err != nil {
 		return nil, err
 	}
 	return c.transport.RoundTrip(req)
-}
-
-// awaitTurn is the limiter's WaitN, but that fails ahead of a deadline, in words of its own.
-func awaitTurn(ctx context.Context, limiter *rate.Limiter, count int) error {
-	turn := limiter.ReserveN(time.Now(), count)
-	if !retry.Sleep(ctx, turn.Delay()) {
-		turn.Cancel()
-		return context.Cause(ctx)
-	}
-	return nil
 }
 
 // Traits implements dnsprovider.Provider.

@@ -40,7 +40,7 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if err != nil || len(batch) == 0 {
 		return dnsprovider.Receipt{}, err
 	}
-	if err := awaitTurn(ctx, p.changes, len(batch)); err != nil {
+	if err := p.changes.Await(ctx, len(batch)); err != nil {
 		return dnsprovider.Receipt{}, fmt.Errorf("nothing was sent, as the changes still waited for their turn at Route 53: %w", err)
 	}
 	ctx, sent := delivery.Track(ctx)
