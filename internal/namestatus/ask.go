@@ -49,7 +49,9 @@ func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
 	if e.obstacle != nil && current != nil {
 		s.allowForRivals(ctx, &e, current)
 	}
-	if current == nil || e.obstacle != nil && !opts.IgnoreChain {
+	// Where the way is only in doubt, a fault further on still settles the matter.
+	isBlocked := e.obstacle != nil && e.obstacle.Status == dnscheck.Fail && !opts.IgnoreChain
+	if current == nil || isBlocked {
 		return e
 	}
 

@@ -59,6 +59,9 @@ func besideOtherFamily(result Result, other *Result) Result {
 // allowForTheWay overrules what the zone's own servers say of a name, if resolvers do not get that far.
 func (e evidence) allowForTheWay(result Result, opts Options) Result {
 	obstacle := cmp.Or(e.Unreachable, e.obstacle, e.rejection)
+	if e.Unreachable == nil && e.rejection != nil && e.rejection.Status == dnscheck.Fail && obstacle.Status == dnscheck.Unknown {
+		obstacle = e.rejection
+	}
 	isMeantToBeAbsent := e.HasStore && e.Stored == nil
 	hasNearerFault := result.State == Wrong || result.State == Placeholder || result.State == Missing && e.HasStore && !e.isUnanswered()
 	switch {
