@@ -261,8 +261,8 @@ func scenarios() []scenario {
 			n.Zones[7] = map[string]string{"dns.net": strings.Replace(n.Zones[harness.Hosting]["dns.net"], "#.11", "#.31", 1)}
 		}, some, []string{"nameservers fail: servers disagree about the address of ns1.dns.net"}},
 		{"one server of the registry lacks the hosts' zone", func(n *tree) { n.secondRegistryServer("") }, some,
-			[]string{"delegation fail: the address of tld.dns.net", "nameservers fail: none, as net has no address for it",
-				"nameservers fail: load the same version of net"}},
+			[]string{"delegation fail: the address of tld.dns.net", "nameservers fail: none, as net says that it does not exist",
+				"nameservers fail: whoever runs net, that b.tld.net"}},
 		{"one has no glue for it", func(n *tree) { n.secondRegistryServer("dns NS ns.dns\n") }, some,
 			[]string{"delegation fail: the address of tld.dns.net", "nameservers fail: ns.dns.net does not resolve"}},
 		{"one has silent glue for it", func(n *tree) { n.secondRegistryServer("dns NS ns.dns\nns.dns A #.40\n"); n.silence(40) }, some,

@@ -60,6 +60,7 @@ func TestACNAMEIsFollowedToAnAddress(t *testing.T) {
 		"typo.dns.net":       {3, "typo.dns.net does not exist"},
 		"held." + dev:        {3, "to a placeholder"},
 		"split.example.com":  {3, "gone.dns.net does not exist"},
+		"half.example.com":   {3, "servers disagree about half.example.com"},
 		"text." + dev:        {3, "text.dev.example.com has no address"},
 		"c9.dns.net":         {0, `"live"`},
 		"c10.dns.net":        {3, "more than the 11 CNAMEs"},
@@ -72,7 +73,7 @@ func TestACNAMEIsFollowedToAnAddress(t *testing.T) {
 			t.Parallel()
 			n, dir := newTree(t), t.TempDir()
 			n.zone(devServers + "there A 192.0.2.7\nsix AAAA 2001:db8::7\ntext TXT x\nheld A 203.0.113.123\n")
-			n.Zones[harness.Parent1]["example.com"] += "split CNAME ns1.dns.net.\n"
+			n.Zones[harness.Parent1]["example.com"] += "split CNAME ns1.dns.net.\nhalf A 192.0.2.8\n"
 			n.Zones[harness.Parent2]["example.com"] += "split CNAME gone.dns.net.\n"
 			n.provided = strings.Replace(n.provided, "A 192.0.2.10", "CNAME "+target+".", 1)
 			n.serve(n.provided)

@@ -54,6 +54,8 @@ func (s *survey) delegation() Check {
 	switch {
 	case len(wrong) > 0:
 		return s.misdirected(wrong)
+	case isGamble && gamble.Status == Fail && len(s.ends()) > 0:
+		return gamble
 	case certain:
 		return brokenChain(s.Name, broken, Fail)
 	case len(s.ends()) == 0 && s.witness.blamesZone():

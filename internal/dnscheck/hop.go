@@ -2,7 +2,9 @@ package dnscheck
 
 import (
 	"context"
+	"fmt"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/miekg/dns"
@@ -42,11 +44,18 @@ func (h Hop) IsSure() bool { return h.Problem == nil && h.Doubt == "" }
 
 // DeadEnd is the hop at a name that has no address, according to a source such as a server.
 func DeadEnd(name string, exists bool, source string) Hop {
-	headline, seen := name+" does not exist", "NXDOMAIN"
+	headline := name + " does not exist"
 	if exists {
-		headline, seen = name+" has no address", "no A, AAAA or CNAME"
+		headline = name + " has no address"
 	}
-	return Hop{Problem: &Check{Status: Fail, Message: contrast(headline, "an address", seen+" at "+source)}}
+	return Hop{Problem: &Check{Status: Fail, Message: contrast(headline, "an address", describeDenial(exists)+" at "+source)}}
+}
+
+func describeDenial(nameExists bool) string {
+	if nameExists {
+		return "no A, AAAA or CNAME"
+	}
+	return "NXDOMAIN"
 }
 
 // Hop asks for a name's address on every path from the root, and verifies the answers.
@@ -63,16 +72,22 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 		return Hop{Problem: problem, MayBeInternal: len(ends) == 0}
 	}
 
-	var hop, deadEnd Hop
+	var hop Hop
 	if gamble, isGamble := w.gambleOnTheWay(); isGamble {
 		hop.Doubt = gamble.Headline()
 	}
+	var denials []dnswalk.Step
+	var unheard error
 	trusts := map[string]dnssec.Trust{}
 	for _, end := range ends {
-		end, qtype := c.orIPv6(ctx, end, name)
+		end, qtype, err := c.orIPv6(ctx, end, name)
+		if err != nil {
+			unheard = err
+			continue
+		}
 		found := HopIn(end.Reply.Answer, name)
 		if !found.LeadsOn() {
-			deadEnd = DeadEnd(name, end.Reply.Rcode == dns.RcodeSuccess, end.Server())
+			denials = append(denials, end)
 			continue
 		}
 		if _, known := trusts[end.Level]; !known {
@@ -87,22 +102,44 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 		hop.Next = lists.SortedSet(append(hop.Next, found.Next...))
 		hop.Addresses = dnswalk.Union(hop.Addresses, found.Addresses)
 	}
-	if deadEnd.Problem != nil {
-		deadEnd.MayBeInternal = !hop.LeadsOn()
-		return deadEnd
+	switch {
+	case len(denials) > 0:
+		return denied(name, denials[0], hop)
+	case !hop.LeadsOn():
+		return Hop{Problem: &Check{Status: Unknown, Message: unheard.Error()}}
 	}
 	return hop
 }
 
-// orIPv6 asks a server that has the name, and no A record for it, for AAAA.
-func (c *Client) orIPv6(ctx context.Context, end dnswalk.Step, name string) (dnswalk.Step, uint16) {
-	if end.Reply.Rcode != dns.RcodeSuccess || HopIn(end.Reply.Answer, name).LeadsOn() {
-		return end, dns.TypeA
+// denied is the hop at a name for which one server has no address. others is what the rest have.
+func denied(name string, denial dnswalk.Step, others Hop) Hop {
+	exists := denial.Reply.Rcode == dns.RcodeSuccess
+	if !others.LeadsOn() {
+		deadEnd := DeadEnd(name, exists, denial.Server())
+		deadEnd.MayBeInternal = true
+		return deadEnd
 	}
-	if reply := c.Ask(ctx, dnswalk.Question{Server: c.walker.At(end.Addr), Name: name, Type: dns.TypeAAAA})[0]; reply.usable() {
+	expected := listOf(slices.Concat(others.Next, lists.Map(others.Addresses, netip.Addr.String))) + ", as other servers have"
+	return Hop{Problem: &Check{
+		Status:  Fail,
+		Message: contrast("servers disagree about "+name, expected, describeDenial(exists)+" at "+denial.Server()),
+		Fix:     oddServerFix(denial.Server(), denial.Level),
+	}}
+}
+
+// orIPv6 asks a server that has the name, and no A record for it, for AAAA. It fails if that could not be asked.
+func (c *Client) orIPv6(ctx context.Context, end dnswalk.Step, name string) (dnswalk.Step, uint16, error) {
+	if end.Reply.Rcode != dns.RcodeSuccess || HopIn(end.Reply.Answer, name).LeadsOn() {
+		return end, dns.TypeA, nil
+	}
+	reply := c.Ask(ctx, dnswalk.Question{Server: c.walker.At(end.Addr), Name: name, Type: dns.TypeAAAA})[0]
+	if dnswalk.Unasked(reply.Err) {
+		return end, dns.TypeAAAA, fmt.Errorf("%s has no A record for it, and for AAAA it %w", end.Server(), reply.Err)
+	}
+	if reply.usable() {
 		end.Reply = reply.Msg
 	}
-	return end, dns.TypeAAAA
+	return end, dns.TypeAAAA, nil
 }
 
 // problem returns what keeps resolvers from the servers that answer for a name, or nil.
@@ -113,12 +150,12 @@ func (w way) problem(name string, isAnswered bool) *Check {
 	broken, certain := w.brokenLevel()
 	gamble, isGamble := w.gambleOnTheWay()
 	switch {
+	case isGamble && gamble.Status == Fail && isAnswered:
+		return &gamble
 	case certain:
 		return new(brokenChain(name, broken, Fail))
 	case !isAnswered:
 		return new(brokenChain(name, broken, Unknown))
-	case isGamble && gamble.Status == Fail:
-		return &gamble
 	}
 	return nil
 }

@@ -40,8 +40,8 @@ func hasDS(paths []dnswalk.Step, zone string) bool {
 
 // rejectionOfHost returns nil if the host's address holds at the end of one path, or if that cannot be told.
 func (c *Client) rejectionOfHost(ctx context.Context, host string, paths []dnswalk.Step, end dnswalk.Step) *Check {
-	end, qtype := c.orIPv6(ctx, end, host)
-	if !HopIn(end.Reply.Answer, host).LeadsOn() {
+	end, qtype, err := c.orIPv6(ctx, end, host)
+	if err != nil || !HopIn(end.Reply.Answer, host).LeadsOn() {
 		return nil
 	}
 	var problem *Check

@@ -74,7 +74,7 @@ func (w way) brokenLevel() (broken []dnswalk.Step, certain bool) {
 func (w way) gambleOnTheWay() (Check, bool) {
 	// A referral to servers on a version of IP that this machine lacks may be right for others.
 	stuck := lists.Filter(w.steps, func(step dnswalk.Step) bool {
-		return step.Obstacle != nil && !errors.Is(step.Obstacle, dnswalk.ErrNoRoute)
+		return step.Obstacle != nil && !errors.Is(step.Obstacle, dnswalk.ErrNoFamily)
 	})
 	if len(stuck) == 0 {
 		return Check{}, false
@@ -94,7 +94,7 @@ func (w way) gambleOnTheWay() (Check, bool) {
 	return Check{
 		Status:  verdict,
 		Message: contrast(headline, expected, fmt.Sprintf("after asking %s, %v", referral.Server(), referral.Obstacle)),
-		Fix:     fmt.Sprintf("have %s load the same version of %s as the other servers", referral.Server(), level),
+		Fix:     oddServerFix(referral.Server(), referral.Level),
 	}, true
 }
 

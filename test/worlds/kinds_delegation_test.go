@@ -52,6 +52,11 @@ var delegationKinds = []*kind{
 		t.silent[goneHost] = true
 		return reglueAt(z, server, goneHost)
 	}},
+	{name: "one-parent-server-has-unroutable-glue", onServer: func(t *tree, z *zone, server int) bool {
+		t.silent[lostHost] = true
+		// Where no server answers over IPv4, dnsctl can't tell this from a machine that lacks it.
+		return reglueAt(z, server, lostHost) && !t.ipv6Only && !t.noIPv4Route
+	}},
 }
 
 // redelegateAt gives one of the parent's servers another NS set or other glue, as a zone transfer that has stopped does.

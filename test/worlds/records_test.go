@@ -130,6 +130,8 @@ func (s site) addCut(c *content, child *zone, v version) {
 // addHost adds the addresses of one of a zone's servers.
 func (s site) addHost(c *content, of *zone, server nameServer) {
 	switch {
+	case server.host == lostHost:
+		c.add(server.name, dns.TypeA, unroutable(server.host))
 	case s.ipv6Only || of.ipv6Servers:
 		c.add(server.name, dns.TypeAAAA, s.network.ipv6(server.host))
 	case s.noIPv4Route:

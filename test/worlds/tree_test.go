@@ -19,6 +19,8 @@ const (
 	strangerHost host = 9
 	// goneHost runs nothing, and is silent.
 	goneHost host = 8
+	// lostHost has an IPv4 address to which there is no route.
+	lostHost host = 7
 )
 
 // tree is a world with its faults worked in: who serves what, and what each parent says of its children.

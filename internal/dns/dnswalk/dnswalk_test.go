@@ -116,7 +116,7 @@ func TestAnEndlessSupplyOfServersIsBounded(t *testing.T) {
 		}
 		_ = w.WriteMsg(reply)
 	})
-	if got := walker.Resolve(t.Context(), "ns.start"); got.Err == nil || asked.Load() > 3*3000 {
+	if got := walker.Resolve(t.Context(), "ns.start"); !errors.Is(got.Err, dnswalk.ErrLimit) || asked.Load() > 3*3000 {
 		t.Errorf("got %+v after %d queries", got, asked.Load())
 	}
 }

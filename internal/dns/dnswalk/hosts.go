@@ -32,11 +32,25 @@ type Resolution struct {
 
 // View is the addresses that a resolver has for a host after it has asked one server of a zone.
 type View struct {
-	Zone      string
+	Zone string
+	// Host is the server's name, if that is known.
+	Host      string
 	Server    netip.Addr
 	Addresses []netip.Addr
 	// Err is not nil exactly when there are no addresses.
 	Err error
+}
+
+// Source names the view's server in a message.
+func (v View) Source() string { return Step{Host: v.Host, Addr: v.Server}.Server() }
+
+// Culprit returns the view in which this one's failure began. That is another, if this one's server refers
+// resolvers to a name server whose own address is in dispute.
+func (v View) Culprit() View {
+	if split, isSplit := errors.AsType[*Disagreement](v.Err); isSplit {
+		return split.Wrong.Culprit()
+	}
+	return v
 }
 
 // Always reports whether a resolver gets an address that works, whichever path it takes.
@@ -57,17 +71,14 @@ func (w *Walker) Views(ctx context.Context, servers []netip.Addr, zone, host str
 		if err != nil {
 			return nil
 		}
-		return []View{newView(zone, server, addresses)}
+		if len(addresses) == 0 {
+			err = noAddressIn(zone)
+		}
+		return []View{{Zone: zone, Server: server, Addresses: addresses, Err: err}}
 	})...)
 }
 
-func newView(zone string, server netip.Addr, addresses []netip.Addr) View {
-	view := View{Zone: zone, Server: server, Addresses: addresses}
-	if len(addresses) == 0 {
-		view.Err = fmt.Errorf("%s has no address for it", Display(zone))
-	}
-	return view
-}
+func noAddressIn(zone string) error { return fmt.Errorf("%s has no address for it", Display(zone)) }
 
 // addressesAt fails for a server that does not say what the host's addresses are.
 func (w *walk) addressesAt(ctx context.Context, server netip.Addr, zone, host string) ([]netip.Addr, error) {

@@ -14,6 +14,9 @@ import (
 // ErrNoRoot means that a walk could not start. It is Unasked.
 var ErrNoRoot = fmt.Errorf("the root %w", ErrNoRoute)
 
+// ErrNoFamily is the ErrNoRoute of an address whose version of IP this machine lacks. It may be right for others.
+var ErrNoFamily = fmt.Errorf("%w", ErrNoRoute)
+
 // Disagreement is an obstacle that a resolver meets only if it learns a host's addresses from the wrong server.
 type Disagreement struct {
 	Host  string
@@ -24,7 +27,7 @@ type Disagreement struct {
 }
 
 func (d *Disagreement) Error() string {
-	return fmt.Sprintf("servers disagree about the address of %s, and after asking %s, %v", d.Host, d.Wrong.Server, d.Err)
+	return fmt.Sprintf("servers disagree about the address of %s, and after asking %s, %v", d.Host, d.Wrong.Source(), d.Err)
 }
 
 func (d *Disagreement) Unwrap() error { return d.Err }
@@ -41,7 +44,7 @@ func (t *tracer) markObstacles() {
 	for _, step := range t.found {
 		failure := step.Err
 		if t.LacksFamily(step.Addr, failure) {
-			failure = ErrNoRoute
+			failure = ErrNoFamily
 		}
 		r.failures[visit{step.Level, step.Host, step.Addr}] = failure
 	}
@@ -71,7 +74,7 @@ func (r results) obstacleAfter(referral Step) error {
 func (r results) failureOfHost(level string, host Host) error {
 	isInsideZone := dnsname.Within(host.Name, level)
 	if !hasGlue(host) && isInsideZone {
-		return unresolved(host.Name, errCircular)
+		return unresolved(host.Name, fmt.Errorf("%w, and has no glue", errCircular))
 	}
 	if !hasGlue(host) {
 		return r.failureOfLookup(level, host.Name)
@@ -150,7 +153,7 @@ func kindOf(err error) failureKind {
 	switch {
 	case err == nil:
 		return noFailure
-	case errors.Is(err, ErrNoRoute):
+	case errors.Is(err, ErrNoFamily):
 		return unroutable
 	case errors.Is(err, errCircular):
 		return circular

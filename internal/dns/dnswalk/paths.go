@@ -76,14 +76,21 @@ func (w *Walker) Paths(ctx context.Context, name string, qtype uint16) []Step {
 func (t *tracer) concludeForName(ctx context.Context, step Step) Step {
 	if step.Hosts != nil {
 		step.Outcome = Refers
-		t.visitAll(ctx, step.Cut, step.Hosts)
+		t.followReferral(ctx, step)
 		return step
 	}
 	step.Outcome = Answers
 	// The server may have answered from a zone further down, which has other servers too.
-	if zone, isNamed := zoneNamedIn(step.Reply, step.Level, t.name); isNamed && zone != step.Level {
-		t.visitOwnServers(ctx, step, zone)
+	zone, isNamed := zoneNamedIn(step.Reply, step.Level, t.name)
+	if !isNamed {
+		zone = step.Level
 	}
+	if t.forHost || step.Reply.Rcode == dns.RcodeNameError {
+		t.askForOwnServers(ctx, step, zone)
+		return step
+	}
+	// This may be a load balancer, which drops any other question. A resolver too has only what it volunteers.
+	t.visitOwnServers(ctx, zone, step.Reply.Ns, step.Reply.Extra)
 	return step
 }
 

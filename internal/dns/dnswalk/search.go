@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"sync"
 
@@ -25,7 +26,7 @@ import (
 const maxRounds = 2 * maxNesting
 
 var (
-	errCircular     = errors.New("it can only be found through itself, and has no glue")
+	errCircular     = errors.New("it can only be found through itself")
 	errTooDeep      = fmt.Errorf("it is more than %d name servers or aliases deep", maxNesting)
 	errTooManyHosts = fmt.Errorf("the servers on the way that have no glue are %w", ErrLimit)
 )
@@ -141,21 +142,35 @@ func (r *round) walkTo(ctx context.Context, w *walk, host string) Resolution {
 
 // viewsAfter returns nothing for a step from which a resolver is sure to go on to another.
 func (r *round) viewsAfter(step Step, host string) []View {
-	alias := aliasAt(step, host)
-	switch {
+	view := View{Zone: step.Level, Host: step.Host, Server: step.Addr}
+	switch alias := aliasAt(step, host); {
 	case step.Obstacle != nil:
-		return []View{{Zone: step.Level, Server: step.Addr, Err: step.Obstacle}}
+		view.Err = step.Obstacle
 	case step.Outcome != Answers:
 		return nil
-	case alias == "":
-		return []View{newView(step.Level, step.Addr, step.addresses)}
+	case alias != "":
+		return r.viewsOfAlias(view, alias)
+	case step.Reply.Rcode == dns.RcodeNameError:
+		view.Err = fmt.Errorf("%s says that it does not exist", Display(step.Level))
+	case len(step.addresses) == 0:
+		view.Err = noAddressIn(step.Level)
+	default:
+		view.Addresses = step.addresses
 	}
-	// The rest of the chain may be outside that server's authority, so it is looked up afresh.
+	return []View{view}
+}
+
+// viewsOfAlias looks a CNAME's target up afresh, since that may be outside the authority of the view's server.
+func (r *round) viewsOfAlias(view View, alias string) []View {
 	target := r.lookUp(alias)
 	if target.Views != nil {
 		return target.Views
 	}
-	return []View{{Zone: step.Level, Server: step.Addr, Addresses: target.Addresses, Err: target.Err}}
+	view.Addresses = target.Addresses
+	if target.Err != nil {
+		view.Err = fmt.Errorf("it is a CNAME, and %w", unresolved(alias, target.Err))
+	}
+	return []View{view}
 }
 
 func aliasAt(step Step, host string) string {
@@ -188,10 +203,12 @@ func (t *tracer) concludeForHost(ctx context.Context, step Step) Step {
 	return t.concludeForName(ctx, step)
 }
 
-// askAhead sends the question that follows an answer. Below a top-level domain, the next zone is nearly
-// always the last, so this saves a round trip. The reply is remembered.
-func (t *tracer) askAhead(ctx context.Context, step Step) {
-	if !isTopLevel(step.Level) {
-		go func() { _, _ = t.ask(ctx, step.Addr, step.Level, t.name, dns.TypeAAAA) }()
+// askAhead sends the questions that follow an answer. Below a top-level domain, the next zone is nearly
+// always the last, so this saves round trips. The replies are remembered.
+func (t *tracer) askAhead(ctx context.Context, server netip.Addr, level string) {
+	if isTopLevel(level) {
+		return
 	}
+	go func() { _, _ = t.ask(ctx, server, level, t.name, dns.TypeAAAA) }()
+	go func() { _, _ = t.ask(ctx, server, level, level, dns.TypeNS) }()
 }

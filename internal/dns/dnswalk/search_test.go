@@ -111,7 +111,7 @@ func TestAHostIsLookedUpOnEveryPath(t *testing.T) {
 			"[192.0.2.1]; at #6: dns.net has no address for it"},
 		{"the zone's server is named elsewhere", zones{3: viaOrg, 4: viaOrg}, "[192.0.2.1]"},
 		{"and one server there lacks that name", zones{3: viaOrg, 8: "org."},
-			"[192.0.2.1]; at #3: servers disagree about the address of ns.org, and after asking #8, org has no address for it"},
+			"[192.0.2.1]; at #3: servers disagree about the address of ns.org, and after asking b.org (#8), org has no address for it"},
 		{"but the zone has a server with glue too", zones{3: viaGlue + "; dns.net. NS ns.org.", 8: "org."}, "[192.0.2.1]"},
 		{"the host is an alias of such a name", zones{5: "dns.net.; host.dns.net. CNAME t.org.", 7: "org.; t.org. A 192.0.2.1"},
 			"[192.0.2.1]; at #8: org has no address for it"},
@@ -162,5 +162,33 @@ func TestHostsMayDependOnOthersSixDeep(t *testing.T) {
 		if got := outcome(walker.Resolve(t.Context(), "host.z1")); got != want {
 			t.Errorf("%d deep: got %s, want %s", depth, got, want)
 		}
+	}
+}
+
+func TestTheCulpritIsTheServerAtWhichAFailureBegins(t *testing.T) {
+	const root = ".; net. NS ns.org.; org. NS a.org.; org. NS b.org.; a.org. A #7; b.org. A #8"
+	walker, _ := zones{1: root, 2: root, 3: "net.; host.net. A 192.0.2.1", 7: "org.; ns.org. A #3", 8: "org."}.serve(t)
+	wrong := walker.Resolve(t.Context(), "host.net").WrongViews(netip.Addr.IsValid)
+	if len(wrong) == 0 || wrong[0].Culprit().Source() != "b.org (127.1.0.8)" {
+		t.Errorf("got %v", wrong)
+	}
+}
+
+func TestAServerThatAnswersIsAskedNothingElse(t *testing.T) {
+	// A load balancer drops other questions, and would be given up as silent.
+	var others atomic.Int32
+	walker, _ := serveRoots(t, func(w dns.ResponseWriter, query *dns.Msg) {
+		zone := ".; balancer. NS ns.balancer.; ns.balancer. A #13"
+		if strings.HasPrefix(w.LocalAddr().String(), "127.1.0.13:") {
+			zone = "balancer.; pool.balancer. A 192.0.2.1"
+		}
+		if query.Question[0].Qtype != dns.TypeA {
+			others.Add(1)
+		}
+		_ = w.WriteMsg(replyFrom(zone, query))
+	})
+	steps := walker.Paths(t.Context(), "pool.balancer", dns.TypeA)
+	if last := steps[len(steps)-1]; last.Level != "balancer" || last.Outcome != dnswalk.Answers || others.Load() > 0 {
+		t.Errorf("the last step is at %s, with the outcome %d, after %d other questions", last.Level, last.Outcome, others.Load())
 	}
 }

@@ -24,7 +24,7 @@ func (t *tracer) concludeForZone(ctx context.Context, step Step) Step {
 		return step
 	case step.Hosts != nil && step.Cut != zone:
 		step.Outcome = Refers
-		t.visitAll(ctx, step.Cut, step.Hosts)
+		t.followReferral(ctx, step)
 		return step
 	case step.Hosts != nil:
 		step.Outcome = Delegates
@@ -34,8 +34,6 @@ func (t *tracer) concludeForZone(ctx context.Context, step Step) Step {
 		step.Outcome = Denies
 	}
 	step.Parent = t.zoneAt(ctx, step, dnsname.Parent(zone))
-	if step.Parent != step.Level {
-		t.visitOwnServers(ctx, step, step.Parent)
-	}
+	t.askForOwnServers(ctx, step, step.Parent)
 	return step
 }

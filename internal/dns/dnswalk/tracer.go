@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/miekg/dns"
-
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
@@ -62,7 +60,7 @@ func (t *tracer) run(ctx context.Context) []Step {
 // lookPastDeadGlue looks a top-level domain's servers up after all, if none of the glue in a referral works.
 func (t *tracer) lookPastDeadGlue(ctx context.Context) {
 	stuck := lists.Filter(t.found, func(step Step) bool {
-		return step.Obstacle != nil && isTopLevel(step.Cut) && !errors.Is(step.Obstacle, ErrNoRoute)
+		return step.Obstacle != nil && isTopLevel(step.Cut) && !errors.Is(step.Obstacle, ErrNoFamily)
 	})
 	if len(stuck) == 0 {
 		return
@@ -123,7 +121,7 @@ func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
 func (t *tracer) visitAt(ctx context.Context, step Step) {
 	step = t.visit(ctx, step)
 	t.record(step)
-	isDead := step.Outcome == Failed && !errors.Is(step.Err, ErrNoRoute)
+	isDead := step.Outcome == Failed && !t.LacksFamily(step.Addr, step.Err)
 	if isDead && !dnsname.Within(step.Host, step.Level) && !isTopLevel(step.Level) {
 		t.visitByName(ctx, step.Level, step.Host)
 	}
@@ -159,9 +157,8 @@ func (t *tracer) resolveWithinBudget(ctx context.Context, level, host string) Re
 }
 
 func (t *tracer) visit(ctx context.Context, step Step) Step {
-	t.pending.Go(func() { t.visitOwnServers(ctx, step, step.Level) })
 	if t.forHost {
-		t.askAhead(ctx, step)
+		t.askAhead(ctx, step.Addr, step.Level)
 	}
 	said, err := t.descend(ctx, step.Addr, step.Level, t.name, t.qtype)
 	if err != nil {
@@ -170,24 +167,4 @@ func (t *tracer) visit(ctx context.Context, step Step) Step {
 	}
 	step.Reply, step.Cut, step.Hosts = said.reply, said.cut, said.hosts
 	return t.conclude(ctx, step)
-}
-
-// visitOwnServers adds the servers that a zone lists for itself at a step's server, since many resolvers
-// prefer that list to the one in the referral. A server that has a zone further down and not this one
-// gives a referral here, which resolvers that ask label by label follow.
-func (t *tracer) visitOwnServers(ctx context.Context, step Step, zone string) {
-	if zone == "" {
-		return
-	}
-	said, err := t.ask(ctx, step.Addr, step.Level, zone, dns.TypeNS)
-	if err != nil {
-		return
-	}
-	if said.hosts != nil {
-		t.visitAll(ctx, said.cut, said.hosts)
-		return
-	}
-	hosts, _ := HostsOf(zone, said.reply.Answer, said.reply.Extra, zone) // The parent's list will do if this is too long.
-	// Those that came with glue need not be looked up as well.
-	t.visitAll(ctx, zone, lists.Filter(hosts, func(host Host) bool { return hasGlue(host) || !t.knows(zone, host.Name) }))
 }

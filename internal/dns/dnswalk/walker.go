@@ -40,6 +40,8 @@ type Walker struct {
 	// openings has the question that gets that reply. It is the same for all servers and in all looks, so that
 	// a later look can tell which servers agreed.
 	openings *memo.Map[branch, Question]
+	// speakers has the server of each top-level domain that is asked for its NS set.
+	speakers memo.Map[string, netip.Addr]
 	resolved memo.Map[string, Resolution]
 	history
 }
