@@ -5,7 +5,6 @@ package inventory
 import (
 	"crypto/sha256"
 	"encoding/base32"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -82,9 +81,11 @@ func Digest(set *dnsprovider.RecordSet) string {
 	if alias := set.Alias; alias != nil {
 		fields = []string{set.Name, set.Type, "alias", alias.Host(), alias.ZoneID, strconv.FormatBool(alias.EvaluateTargetHealth)}
 	}
-	var text []byte
+	text := make([]byte, 0, 256)
 	for _, field := range fields {
-		text = fmt.Appendf(text, "%d:%s", len(field), field)
+		text = strconv.AppendInt(text, int64(len(field)), 10)
+		text = append(text, ':')
+		text = append(text, field...)
 	}
 	sum := sha256.Sum256(text)
 	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:5]))

@@ -14,13 +14,13 @@ import (
 
 // sourced is a task and the place in the input that asked for it.
 type sourced struct {
-	DNSName
+	*DNSName
 	source string
 }
 
 // add takes the tasks unless they contradict the earlier ones. A repeat of a task is passed over.
 func (b *builder) add(source string, tasks []DNSName) error {
-	for _, task := range tasks {
+	for i, task := range tasks {
 		if err := checkTask(task); err != nil {
 			return fmt.Errorf("%s: %w", source, err)
 		}
@@ -39,7 +39,7 @@ func (b *builder) add(source string, tasks []DNSName) error {
 		}
 		if !repeated {
 			b.names = append(b.names, task)
-			b.byName[task.Name] = append(b.byName[task.Name], sourced{task, source})
+			b.byName[task.Name] = append(b.byName[task.Name], sourced{&tasks[i], source})
 		}
 	}
 	return nil

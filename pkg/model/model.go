@@ -137,6 +137,7 @@ func (b *builder) addAll() error {
 			return err
 		}
 	}
+	b.names = slices.Grow(b.names, len(b.spec.Records))
 	for _, record := range b.spec.Records {
 		tasks := []DNSName{{Name: record.Name, Type: record.Type, TTL: record.TTL, Target: Target{Values: record.Values}}}
 		if record.Type == "" {

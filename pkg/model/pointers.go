@@ -52,7 +52,7 @@ func (b *builder) addPointers(tasks *Tasks) error {
 		for _, task := range addressed {
 			for _, text := range task.Target.Values {
 				addr := netip.MustParseAddr(text)
-				pointers[addr] = withHost(pointers[addr], addr, task.DNSName, wish.isOptional)
+				pointers[addr] = withHost(pointers[addr], addr, *task.DNSName, wish.isOptional)
 			}
 		}
 	}

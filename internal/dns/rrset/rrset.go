@@ -23,7 +23,10 @@ func (k Key) Compare(other Key) int {
 
 // SortedKeys returns the keys of a map in order.
 func SortedKeys[V any](byKey map[Key]V) []Key {
-	return slices.SortedFunc(maps.Keys(byKey), Key.Compare)
+	keys := slices.Grow([]Key(nil), len(byKey))
+	keys = slices.AppendSeq(keys, maps.Keys(byKey))
+	slices.SortFunc(keys, Key.Compare)
+	return keys
 }
 
 // ByName holds the sets at each name. A name that is known to have none has an empty entry.

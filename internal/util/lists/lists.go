@@ -8,9 +8,17 @@ import (
 
 // Filter returns a new list of the items that keep accepts.
 func Filter[T any](items []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if keep(item) {
+	// Counting first makes the list once. One that grows leaves garbage, and has room to spare.
+	isKept, count := make([]bool, len(items)), 0
+	for i, item := range items {
+		isKept[i] = keep(item)
+		if isKept[i] {
+			count++
+		}
+	}
+	kept := slices.Grow([]T(nil), count)
+	for i, item := range items {
+		if isKept[i] {
 			kept = append(kept, item)
 		}
 	}
@@ -27,12 +35,14 @@ func Find[T any](items []T, matches func(T) bool) *T {
 
 // SortedSet returns a new list with each item once, in order.
 func SortedSet[T cmp.Ordered](items []T) []T {
-	return slices.Compact(slices.Sorted(slices.Values(items)))
+	sorted := append([]T(nil), items...)
+	slices.Sort(sorted)
+	return slices.Compact(sorted)
 }
 
 // Map returns what convert makes of each item.
 func Map[In, Out any](items []In, convert func(In) Out) []Out {
-	var converted []Out
+	converted := slices.Grow([]Out(nil), len(items))
 	for _, item := range items {
 		converted = append(converted, convert(item))
 	}
