@@ -1,7 +1,6 @@
 package zonetext
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -74,7 +73,7 @@ func (z *Zone) Apply(changes []dnsprovider.Change) (string, error) {
 
 // blockAfter returns the block's records once the changes are made, one a line.
 func (z *Zone) blockAfter(changes []dnsprovider.Change) ([]string, error) {
-	var block []dns.RR
+	block := make([]blockLine, 0, len(z.block)+countNewRecords(changes))
 	changed := map[rrset.Key]bool{}
 	for _, change := range changes {
 		key := rrset.KeyOf(change.Set())
@@ -91,53 +90,28 @@ func (z *Zone) blockAfter(changes []dnsprovider.Change) ([]string, error) {
 		}
 		changed[key] = true
 		if change.New != nil {
-			records, err := toRecords(change.New)
+			lines, err := toLines(change.New)
 			if err != nil {
 				return nil, err
 			}
-			block = append(block, records...)
+			block = append(block, lines...)
 		}
 	}
-	for _, rr := range z.block {
-		if !changed[rrset.Key{Name: ownerOf(rr), Type: typeOf(rr)}] {
-			block = append(block, rr)
+	for line := range z.blockLines() {
+		if !changed[rrset.Key{Name: line.owner, Type: dns.Type(line.rrtype).String()}] {
+			block = append(block, line)
 		}
 	}
 	return sortedLines(block), nil
 }
 
-func toRecords(set *dnsprovider.RecordSet) ([]dns.RR, error) {
-	records := make([]dns.RR, len(set.Values))
-	for i, value := range set.Values {
-		rr, err := dns.NewRR(fmt.Sprintf("%s. %d IN %s %s", set.Name, set.TTL, set.Type, rdata.RFC1035.Encode(set.Type, value)))
-		if err != nil || rr == nil {
-			return nil, fmt.Errorf("%s %s: %q is not a valid value", set.Name, set.Type, value)
+func countNewRecords(changes []dnsprovider.Change) (count int) {
+	for _, change := range changes {
+		if change.New != nil {
+			count += len(change.New.Values)
 		}
-		records[i] = rr
 	}
-	return records, nil
-}
-
-// sortedLines orders records by reversed labels, which keeps each cluster's lines together.
-func sortedLines(records []dns.RR) []string {
-	type line struct {
-		labels []string
-		rrtype uint16
-		text   string
-	}
-	lines := make([]line, len(records))
-	for i, rr := range records {
-		lines[i] = line{strings.Split(ownerOf(rr), "."), rr.Header().Rrtype, rr.String()}
-		slices.Reverse(lines[i].labels)
-	}
-	slices.SortFunc(lines, func(a, b line) int {
-		return cmp.Or(slices.Compare(a.labels, b.labels), cmp.Compare(a.rrtype, b.rrtype), strings.Compare(a.text, b.text))
-	})
-	texts := make([]string, len(lines))
-	for i, l := range lines {
-		texts[i] = l.text
-	}
-	return texts
+	return count
 }
 
 // New returns the text of a zone that holds only its SOA, its NS set and their addresses.

@@ -62,8 +62,14 @@ func (z *Zone) NameServers() []string {
 
 // Get returns every set at exactly these names.
 func (z *Zone) Get(names []string) []dnsprovider.RecordSet {
-	var sets []dnsprovider.RecordSet
-	for _, name := range lists.SortedSet(names) {
+	names = lists.SortedSet(names)
+	// A fleet's list is long, and would be in memory twice each time it grew.
+	size := 0
+	for _, name := range names {
+		size += len(z.typesAt(name))
+	}
+	sets := slices.Grow([]dnsprovider.RecordSet(nil), size)
+	for _, name := range names {
 		for _, recordType := range z.typesAt(name) {
 			sets = append(sets, *z.set(name, recordType))
 		}

@@ -35,8 +35,8 @@ type Zone struct {
 	// records are in the file's order, and byName has their indices in the order of compareBackwards.
 	records []record
 	byName  []int32
-	// block has the records in dnsctl's block.
-	block []dns.RR
+	// block has, for each of the records that are in dnsctl's block, the line that a rewrite gives it.
+	block []string
 	soa   placed
 	// mayInclude is set if the records may depend on other files too.
 	mayInclude bool
@@ -57,12 +57,6 @@ type placed struct {
 	start, end int
 	line       int
 	inBlock    bool
-}
-
-func (p placed) record() record {
-	header := p.Header()
-	// The value may be a part of a longer text, which it would keep in memory.
-	return record{ownerOf(p.RR), strings.Clone(rdata.Value(p.RR)), header.Ttl, int32(p.line), header.Rrtype, p.inBlock}
 }
 
 // Parse reads a zone file as CoreDNS's file plugin does.
@@ -94,10 +88,25 @@ func (z *Zone) Text() string {
 }
 
 func (z *Zone) add(p placed) {
-	z.records = append(z.records, p.record())
+	z.records = append(z.records, z.recordOf(p))
 	if p.inBlock {
-		z.block = append(z.block, p.RR)
+		z.block = append(z.block, z.keep(p.String(), p))
 	}
+}
+
+func (z *Zone) recordOf(p placed) record {
+	header := p.Header()
+	return record{z.keep(ownerOf(p.RR), p), z.keep(rdata.Value(p.RR), p), header.Ttl, int32(p.line), header.Rrtype, p.inBlock}
+}
+
+// keep returns the same text in a form that costs the least to hold: where the record's own lines have it, as a part of the file.
+func (z *Zone) keep(text string, p placed) string {
+	lines := z.text.Content[p.start:p.end]
+	if at := strings.Index(lines, text); at >= 0 {
+		return lines[at : at+len(text)]
+	}
+	// It may be a part of a longer text, which it would keep in memory.
+	return strings.Clone(text)
 }
 
 // scan checks the file as a whole, and hands each record to visit.
@@ -163,10 +172,6 @@ func (z *Zone) noteSOA(p placed) error {
 
 func ownerOf(rr dns.RR) string {
 	return dnsname.Canonical(rdata.RFC1035.Unescape(rr.Header().Name))
-}
-
-func typeOf(rr dns.RR) string {
-	return dns.Type(rr.Header().Rrtype).String()
 }
 
 // expanding matches the directives that stand for records.

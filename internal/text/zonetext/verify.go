@@ -19,10 +19,11 @@ func (z *Zone) verify(content string, changes []dnsprovider.Change) error {
 	}
 	// Only the records at the changed names are kept, so that a large zone is not in memory twice.
 	edited, users := &Zone{source: z.source}, z.compareUsersRecords()
+	edited.records = make([]record, 0, countNewRecords(changes))
 	err := edited.scan(content, func(p placed) {
-		users.next(p)
+		users.next(p, edited)
 		if changed[ownerOf(p)] {
-			edited.add(p)
+			edited.records = append(edited.records, edited.recordOf(p))
 		}
 	})
 	if err != nil {
@@ -73,14 +74,14 @@ func (c *comparison) firstUnmatched() *record {
 	return &c.unmatched[0]
 }
 
-func (c *comparison) next(p placed) {
+func (c *comparison) next(p placed, edited *Zone) {
 	before := c.firstUnmatched()
 	if before == nil || c.differs || p.inBlock || p.Header().Rrtype == dns.TypeSOA {
 		return
 	}
 	// Nothing is inherited upwards, so a record on the untouched lines needs no look.
 	if p.line > c.untouched {
-		after := p.record()
+		after := edited.recordOf(p)
 		after.line = before.line
 		c.differs = after != *before
 	}
