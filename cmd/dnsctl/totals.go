@@ -43,16 +43,20 @@ type tally struct{ creates, updates, deletes int }
 func tallyOf(changes []plan.Change) tally {
 	var t tally
 	for _, change := range changes {
-		switch change.Action {
-		case plan.Update, plan.Configure:
-			t.updates++
-		case plan.Delete, plan.DeleteZone:
-			t.deletes++
-		default:
-			t.creates++
-		}
+		t.add(change)
 	}
 	return t
+}
+
+func (t *tally) add(change plan.Change) {
+	switch change.Action {
+	case plan.Update, plan.Configure:
+		t.updates++
+	case plan.Delete, plan.DeleteZone:
+		t.deletes++
+	default:
+		t.creates++
+	}
 }
 
 func (t tally) toDo() string {
@@ -86,20 +90,22 @@ func totalsOf(plans []*plan.Plan) totals {
 		}
 	}
 
-	var changes []plan.Change
 	// A step on a zone is in the plan of each cluster that needs it, and is taken once.
 	isCounted := map[string]bool{}
 	for _, p := range plans {
 		goesAhead := standingOf(p) == changing
 		for _, change := range lists.Filter(shownChanges(p), func(c plan.Change) bool { return goesAhead || hasLanded(c) }) {
+			if change.IsRecord() {
+				t.changes.add(change)
+				continue
+			}
 			step := fmt.Sprint(p.ProviderURL, p.Zone.Private, change.Action, change.Zone, change.Name, change.Type, change.Network)
-			if change.IsRecord() || !isCounted[step] {
-				changes = append(changes, change)
+			if !isCounted[step] {
+				t.changes.add(change)
 			}
 			isCounted[step] = true
 		}
 	}
-	t.changes = tallyOf(changes)
 	return t
 }
 

@@ -95,9 +95,9 @@ func namesInRoles(spec cluster.Spec, roles ...cluster.Role) []string {
 }
 
 func taskSets(tasks []model.DNSName) []Set {
-	sets := make([]Set, len(tasks))
+	sets, kept := make([]Set, len(tasks)), lists.Map(tasks, newTask)
 	for i, task := range tasks {
-		set := Set{Key: rrset.Key{Name: task.Name, Type: task.Type}, Mode: Keep, Task: &task}
+		set := Set{Key: rrset.Key{Name: task.Name, Type: task.Type}, Mode: Keep, Task: &kept[i]}
 		if task.Unmanaged {
 			set.Mode = Unmanaged
 		}
@@ -127,8 +127,10 @@ func unmanagedNames(spec cluster.Spec, tasks []model.DNSName) []Set {
 func placeholderSets(spec cluster.Spec) []Set {
 	var sets []Set
 	for _, placeholder := range precreate.Placeholders(spec) {
+		// A pointer into the placeholder would keep its endpoint in memory too.
+		data := placeholder.Set
 		sets = append(sets, Set{
-			Key: rrset.KeyOf(&placeholder.Set), Mode: Placeholder, Data: &placeholder.Set,
+			Key: rrset.KeyOf(&data), Mode: Placeholder, Data: &data,
 			Ownership: placeholder.Ownership, Listed: placeholder.Endpoint.Role == cluster.Listed,
 		})
 	}
@@ -199,10 +201,7 @@ func (s State) InZone(zone string) (State, []string, error) {
 	if _, err := dnsname.Parse(s.InventoryName); err != nil {
 		return s, nil, SpecError{fmt.Errorf("%s: the cluster can have no inventory in %s: %w", s.Source, zone, err)}
 	}
-	var tasks model.Tasks
-	for _, set := range s.Sets {
-		tasks.Names = append(tasks.Names, model.DNSName{Name: set.Name, Type: set.Type})
-	}
+	tasks := model.Tasks{Names: lists.Map(s.Sets, func(set Set) model.DNSName { return model.DNSName{Name: set.Name, Type: set.Type} })}
 	if err := model.CheckZone(s.places(), tasks, zone); err != nil {
 		return s, nil, SpecError{err}
 	}

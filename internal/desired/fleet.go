@@ -57,13 +57,13 @@ func demandsByName(states []State) map[string][]*demand {
 
 	type wanted struct {
 		state int
-		set   Set
+		set   *Set
 	}
 	byName := map[string][]wanted{}
 	for _, i := range order {
-		for _, set := range states[i].Sets {
+		for at, set := range states[i].Sets {
 			if set.Mode == Write || set.Mode == Keep {
-				byName[set.Name] = append(byName[set.Name], wanted{i, set})
+				byName[set.Name] = append(byName[set.Name], wanted{i, &states[i].Sets[at]})
 			}
 		}
 	}
@@ -77,15 +77,15 @@ func demandsByName(states []State) map[string][]*demand {
 		for _, wish := range wishes {
 			zone := states[wish.state].Zone
 			var login providerurl.Login
-			if len(wish.set.Task.Target.Tags) > 0 {
+			if len(wish.set.Task.Target().Tags) > 0 {
 				login = states[wish.state].Login
 			}
-			identity := fmt.Sprintf("%#v %#v %v", *wish.set.Task, login, []any{zone.ID, zone.Private, zone.Networks})
-			if wish.set.Task.Target.LoadBalancer != "" {
+			identity := fmt.Sprintf("%#v %#v %v", wish.set.Asked(), login, []any{zone.ID, zone.Private, zone.Networks})
+			if wish.set.Task.Target().LoadBalancer != "" {
 				identity += states[wish.state].Cluster
 			}
 			if known[identity] == nil {
-				known[identity] = &demand{set: wish.set, zone: zone, login: login}
+				known[identity] = &demand{set: *wish.set, zone: zone, login: login}
 				demands[name] = append(demands[name], known[identity])
 			}
 			known[identity].states = append(known[identity].states, wish.state)
@@ -98,7 +98,7 @@ func (d *demand) contradicts(other *demand) bool {
 	if d == other || !rrset.Collide(d.set.Type, other.set.Type) {
 		return false
 	}
-	a, b := d.set.Task, other.set.Task
+	a, b := d.set.Asked(), other.set.Asked()
 	// Each cluster has a load balancer of its own, however alike the two tasks look.
 	return a.Target.LoadBalancer != "" || d.login != other.login || a.Type != b.Type || a.TTL != b.TTL || !a.Target.Equal(b.Target)
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
-	"github.com/dnsctl/dnsctl/pkg/model"
 )
 
 // State is what one cluster wants of one zone.
@@ -82,7 +81,7 @@ type Set struct {
 	// Data is nil while the target is unknown.
 	Data *dnsprovider.RecordSet
 	// Task is what the spec asked for. It is nil where it gives no target.
-	Task *model.DNSName
+	Task *Task
 	// Ownership is the TXT set without which a controller will not replace this placeholder, or nil.
 	Ownership *dnsprovider.RecordSet
 	// Listed marks a placeholder that a tool outside the cluster is to replace.
@@ -154,7 +153,7 @@ func (s State) WithSets(sets []Set) State {
 
 // PointedAt returns the set with the data that this load balancer gives it, and whether it gives any.
 func (s Set) PointedAt(balancer cloud.LoadBalancer) (Set, bool) {
-	data := &dnsprovider.RecordSet{Name: s.Name, Type: s.Type, TTL: s.Task.TTL, Values: slices.Clone(s.Task.Target.Values)}
+	data := &dnsprovider.RecordSet{Name: s.Name, Type: s.Type, TTL: s.Task.TTL, Values: slices.Clone(s.Task.Target().Values)}
 	switch {
 	case len(data.Values) > 0:
 	case s.Type == "CNAME" && balancer.DNSName != "":

@@ -144,7 +144,7 @@ func (z *zoneDraft) doomed() map[string]bool {
 	for key, passed := range z.passings {
 		edit, isEdited := z.edits[key]
 		set := z.before.Get(key)
-		needsGiver := len(z.holders[key]) == 1 && !passed.to.owns(set) && !passed.to.adopts(set)
+		needsGiver := len(z.holdersOf(key)) == 1 && !passed.to.owns(set) && !passed.to.adopts(set)
 		if isEdited && edit.after != nil && needsGiver {
 			takers[passed.from] = append(takers[passed.from], passed.to)
 		}

@@ -23,13 +23,12 @@ type zoneDraft struct {
 
 	// clusters are those that are being decided, and active those of them that nothing stopped at the start.
 	clusters, active []*clusterDraft
-	// wants has what any cluster of the run wants at each name.
-	wants    map[string][]want
+	// wants and holdings are those of all the run's clusters, for wantsAt and holdersOf.
+	wants    []want
+	holdings []holding
 	reserved map[string]string
 	// targeted names get a real address from an active cluster.
 	targeted map[string]bool
-	// holders has the clusters of the run whose inventories list a set just as it is.
-	holders map[rrset.Key][]*clusterDraft
 	// unreadBranches exist because of records that are not among before.
 	unreadBranches []string
 	// tree is what realNames returns.
@@ -40,11 +39,6 @@ type zoneDraft struct {
 type edit struct {
 	after *dnsprovider.RecordSet
 	by    *clusterDraft
-}
-
-type want struct {
-	desired.Set
-	by *clusterDraft
 }
 
 // clusterDraft is one cluster's part in a zoneDraft.
@@ -69,8 +63,7 @@ type clusterDraft struct {
 func newZoneDraft(fleet Fleet, zone observe.Zone, policy Policy) *zoneDraft {
 	z := &zoneDraft{
 		Policy: policy, name: zone.Name, before: zone.Records, edits: map[rrset.Key]edit{}, reserved: fleet.Reserved,
-		wants: map[string][]want{}, targeted: map[string]bool{}, holders: map[rrset.Key][]*clusterDraft{},
-		passings: map[rrset.Key]passing{}, unreadBranches: zone.UnreadBranches(),
+		targeted: map[string]bool{}, passings: map[rrset.Key]passing{}, unreadBranches: zone.UnreadBranches(),
 	}
 	for _, state := range fleet.States {
 		c := &clusterDraft{State: state, zone: z}
@@ -86,6 +79,7 @@ func newZoneDraft(fleet Fleet, zone observe.Zone, policy Policy) *zoneDraft {
 	for _, state := range slices.SortedFunc(slices.Values(fleet.Idle), desired.ByCluster) {
 		z.admit(&clusterDraft{State: state, zone: z, found: zone.Inventory(state)})
 	}
+	z.sortIndices()
 	return z
 }
 
@@ -94,15 +88,15 @@ func (z *zoneDraft) admit(c *clusterDraft) {
 	if c.isActive {
 		z.active = append(z.active, c)
 	}
-	for _, set := range c.Sets {
-		z.wants[set.Name] = append(z.wants[set.Name], want{set, c})
+	for i, set := range c.Sets {
+		z.wants = append(z.wants, want{&c.Sets[i], c})
 		if c.isActive && set.Mode == desired.Write && rdata.IsAddressOrCNAME(set.Type) {
 			z.targeted[set.Name] = true
 		}
 	}
 	for key := range c.found.Claims {
 		if set := z.before.Get(key); set != nil && c.found.Holds(set) {
-			z.holders[key] = append(z.holders[key], c)
+			z.holdings = append(z.holdings, holding{set, c})
 		}
 	}
 }
@@ -168,16 +162,16 @@ func (c *clusterDraft) skip(set *dnsprovider.RecordSet, reason finding.Reason, m
 // results turns the edits into each cluster's changes.
 func (z *zoneDraft) results() []Result {
 	z.reportPassings()
-	changes := map[*clusterDraft][]Change{}
-	editors := map[string]*clusterDraft{}
+	changes := z.roomForChanges()
+	var previous rrset.Key
 	for _, key := range rrset.SortedKeys(z.edits) {
 		c := z.edits[key].by
 		changes[c] = append(changes[c], c.changeTo(key, z.edits[key].after))
 		// Whether a name may hold one set depends on its others.
-		if earlier := editors[key.Name]; earlier != nil {
+		if earlier := z.edits[previous].by; earlier != nil && previous.Name == key.Name {
 			c.joinBatch(earlier)
 		}
-		editors[key.Name] = c
+		previous = key
 	}
 
 	results := make([]Result, len(z.clusters))
@@ -186,11 +180,26 @@ func (z *zoneDraft) results() []Result {
 		if c.isActive && len(c.conflicts) == 0 {
 			own = append(own, c.closeInventory(len(own) > 0)...)
 		}
+		// The inventory now says the same, and a fleet's claims take much memory.
+		c.claims = nil
 		results[i] = Result{
 			State: c.State, Changes: own, Conflicts: c.conflicts, Err: c.err, Skipped: c.skipped, Batch: c.firstOfBatch().Cluster,
 		}
 	}
 	return results
+}
+
+// roomForChanges returns an empty list for each cluster that has edits, which holds those and its inventory without growing.
+func (z *zoneDraft) roomForChanges() map[*clusterDraft][]Change {
+	counts := map[*clusterDraft]int{}
+	for _, edit := range z.edits {
+		counts[edit.by]++
+	}
+	changes := map[*clusterDraft][]Change{}
+	for c, count := range counts {
+		changes[c] = make([]Change, 0, count+1)
+	}
+	return changes
 }
 
 func (c *clusterDraft) changeTo(key rrset.Key, after *dnsprovider.RecordSet) Change {

@@ -29,7 +29,7 @@ func (w want) holdsName() bool {
 
 // whoWaitsFor returns another cluster that would miss a set which this one gives up, or "".
 func (c *clusterDraft) whoWaitsFor(set *dnsprovider.RecordSet) string {
-	wants := c.zone.wants[set.Name]
+	wants := c.zone.wantsAt(set.Name)
 	if slices.ContainsFunc(wants, func(w want) bool { return w.isWritten() && rrset.Collide(w.Type, set.Type) }) {
 		return ""
 	}
@@ -57,7 +57,7 @@ func (z *zoneDraft) wouldMiss(w want, set *dnsprovider.RecordSet) bool {
 	}
 	// The set is of another kind, and matters only if it is what keeps the name in existence.
 	hasOwnKind := slices.ContainsFunc(z.before[set.Name], func(held dnsprovider.RecordSet) bool { return standsFor(w.Type, held.Type) })
-	return !hasOwnKind && !slices.ContainsFunc(z.wants[set.Name], want.holdsName)
+	return !hasOwnKind && !slices.ContainsFunc(z.wantsAt(set.Name), want.holdsName)
 }
 
 // passing is a set that one cluster gives up and another replaces, or keeps as its own.
@@ -81,9 +81,9 @@ func (c *clusterDraft) takeOverReleased(set *dnsprovider.RecordSet) {
 		z.passings[key] = passing{from: cmp.Or(z.passings[key].from, released.by), to: c}
 		c.joinBatch(released.by)
 		// A real set that several list must be struck from all of their inventories at once.
-		for _, holder := range z.holders[key] {
-			if holder.isActive && !precreate.IsPlaceholder(&held) {
-				c.joinBatch(holder)
+		for _, holder := range z.holdersOf(key) {
+			if holder.by.isActive && !precreate.IsPlaceholder(&held) {
+				c.joinBatch(holder.by)
 			}
 		}
 	}

@@ -93,7 +93,7 @@ func (c *clusterDraft) withdraw(placeholder desired.Set) {
 // needsPlaceholder asks every cluster that wants one, since a wildcard counts only for a cluster
 // under whose name it is.
 func (z *zoneDraft) needsPlaceholder(name string) bool {
-	return slices.ContainsFunc(z.wants[name], func(w want) bool { return w.Mode == desired.Placeholder && w.by.answerFor(name) == nil })
+	return slices.ContainsFunc(z.wantsAt(name), func(w want) bool { return w.Mode == desired.Placeholder && w.by.answerFor(name) == nil })
 }
 
 // answerFor returns the real address that a lookup will get, at the name or from a wildcard under
@@ -126,11 +126,9 @@ func (z *zoneDraft) realNames() observe.Tree {
 		return z.tree
 	}
 	isOwnership := map[rrset.Key]bool{}
-	for _, wants := range z.wants {
-		for _, w := range wants {
-			if w.Ownership != nil {
-				isOwnership[rrset.KeyOf(w.Ownership)] = true
-			}
+	for _, w := range z.wants {
+		if w.Ownership != nil {
+			isOwnership[rrset.KeyOf(w.Ownership)] = true
 		}
 	}
 	z.tree = observe.Tree{}

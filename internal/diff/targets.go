@@ -52,11 +52,14 @@ func (c *clusterDraft) updateOwnSets() {
 
 // placeTargets writes each set whose target is known.
 func (c *clusterDraft) placeTargets() {
-	wanted := rrset.Index(lists.Map(c.In(desired.Write), func(set desired.Set) dnsprovider.RecordSet { return *set.Data }))
+	wanted := map[string][]*dnsprovider.RecordSet{}
+	for _, set := range c.In(desired.Write) {
+		wanted[set.Data.Name] = append(wanted[set.Data.Name], set.Data)
+	}
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		if c.clearWay(name, wanted[name]) {
 			for _, set := range wanted[name] {
-				c.place(&set)
+				c.place(set)
 			}
 		}
 	}
@@ -66,20 +69,20 @@ func (c *clusterDraft) placeTargets() {
 }
 
 // clearWay removes what cannot stay beside the wanted sets, and reports whether all of it can go.
-func (c *clusterDraft) clearWay(name string, wanted []dnsprovider.RecordSet) bool {
-	wantsAddress := slices.ContainsFunc(wanted, func(set dnsprovider.RecordSet) bool { return rdata.IsAddressOrCNAME(set.Type) })
+func (c *clusterDraft) clearWay(name string, wanted []*dnsprovider.RecordSet) bool {
+	wantsAddress := slices.ContainsFunc(wanted, func(set *dnsprovider.RecordSet) bool { return rdata.IsAddressOrCNAME(set.Type) })
 	var inTheWay []*dnsprovider.RecordSet
 	isClear := true
 	for _, set := range c.zone.after(name) {
-		isWanted := slices.ContainsFunc(wanted, func(want dnsprovider.RecordSet) bool { return want.Equal(&set) })
-		collides := slices.ContainsFunc(wanted, func(want dnsprovider.RecordSet) bool { return rrset.Collide(want.Type, set.Type) })
+		isWanted := slices.ContainsFunc(wanted, func(want *dnsprovider.RecordSet) bool { return want.Equal(&set) })
+		collides := slices.ContainsFunc(wanted, func(want *dnsprovider.RecordSet) bool { return rrset.Collide(want.Type, set.Type) })
 		isOtherFamily := wantsAddress && rdata.IsAddressOrCNAME(set.Type)
 		switch {
 		case isWanted:
 		case collides, isOtherFamily && (set.Policy != "" || precreate.IsPlaceholder(&set)):
 			inTheWay = append(inTheWay, &set)
 			isClear = c.mayTake(&set, wanted) && isClear
-		case isOtherFamily && !slices.ContainsFunc(c.zone.wants[name], func(w want) bool { return w.by != c && w.Data.Equal(&set) }):
+		case isOtherFamily && !slices.ContainsFunc(c.zone.wantsAt(name), func(w want) bool { return w.by != c && w.Data.Equal(&set) }):
 			c.skip(&set, finding.NotOurs,
 				rrset.Describe(&set)+" stays beside the spec's addresses, and is not ours", "if it is stale, remove it by hand")
 		}
@@ -93,7 +96,7 @@ func (c *clusterDraft) clearWay(name string, wanted []dnsprovider.RecordSet) boo
 }
 
 // mayTake reports a conflict for a set that the cluster may not replace.
-func (c *clusterDraft) mayTake(set *dnsprovider.RecordSet, wanted []dnsprovider.RecordSet) bool {
+func (c *clusterDraft) mayTake(set *dnsprovider.RecordSet, wanted []*dnsprovider.RecordSet) bool {
 	if !c.canChange(set) {
 		return false
 	}
@@ -104,20 +107,20 @@ func (c *clusterDraft) mayTake(set *dnsprovider.RecordSet, wanted []dnsprovider.
 	message, fix := rrset.Describe(set)+" is in the way, and is not ours", "to take it over: --adopt="+set.Name
 	if claim, listed := c.found.Claims[key]; listed && !claim.Handover {
 		message += ": it was changed after dnsctl wrote it"
-	} else if holders := c.zone.holders[key]; len(holders) > 0 {
-		message += ": it is " + holders[0].Cluster + "'s"
-		if !holders[0].isActive || holders[0].isDoomed {
+	} else if holders := c.zone.holdersOf(key); len(holders) > 0 {
+		message += ": it is " + holders[0].by.Cluster + "'s"
+		if !holders[0].by.isActive || holders[0].by.isDoomed {
 			message += ", which cannot give it up in this run"
-			fix = "mend what stops " + holders[0].Cluster + ", and apply both clusters together"
+			fix = "mend what stops " + holders[0].by.Cluster + ", and apply both clusters together"
 		}
 	}
 	for _, want := range wanted {
 		if want.Type == set.Type && want.Data() == set.Data() {
-			message += "; " + hiddenDifference(set, &want)
+			message += "; " + hiddenDifference(set, want)
 		}
 	}
 	conflict := finding.About(set, finding.NotOurs, message+c.whySpecDoesNotAdopt(set), fix)
-	conflict.Adopt, conflict.SeeksOwner = adoptionOf(set), len(c.zone.holders[key]) == 0
+	conflict.Adopt, conflict.SeeksOwner = adoptionOf(set), len(c.zone.holdersOf(key)) == 0
 	c.addConflict(conflict)
 	return false
 }
@@ -143,7 +146,7 @@ func (c *clusterDraft) place(set *dnsprovider.RecordSet) {
 	case writer == c:
 	case writer != nil:
 		c.reportShared(set, writer)
-	case c.adopts(current) && current.ReadOnly == "" && len(c.zone.holders[key]) == 0:
+	case c.adopts(current) && current.ReadOnly == "" && len(c.zone.holdersOf(key)) == 0:
 		c.write(set, false)
 		c.skip(set, finding.Adopted, rrset.Describe(set)+" is already right, and becomes dnsctl's", "")
 	}
@@ -156,12 +159,12 @@ func (c *clusterDraft) reportShared(set *dnsprovider.RecordSet, writer *clusterD
 
 // checkWayForLoadBalancer reports early what will be in the way whichever load balancer turns up.
 func (c *clusterDraft) checkWayForLoadBalancer(waiting desired.Set) {
-	target := waiting.Task.Target
+	target := waiting.Task.Target()
 	wantsAlias := waiting.Type != "CNAME" && (target.Class != "" || target.Hostname != "" || len(target.Tags) > 0)
 	for _, set := range c.zone.after(waiting.Name) {
 		mayBeRight := set.Type == waiting.Type && set.Policy == "" && (set.Alias != nil) == wantsAlias
 		// Another cluster of the run keeps its set only until the load balancer is there.
-		willPass := len(c.zone.holders[rrset.KeyOf(&set)]) > 0
+		willPass := len(c.zone.holdersOf(rrset.KeyOf(&set))) > 0
 		if rrset.Collide(waiting.Type, set.Type) && !mayBeRight && !willPass && !precreate.IsPlaceholder(&set) {
 			c.mayTake(&set, nil)
 		}

@@ -7,7 +7,6 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/observe"
-	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -75,7 +74,11 @@ func editedZones(zones []*Zone) []*editedZone {
 }
 
 func (z *Zone) edits(changesOf func(*Write) []dnsprovider.Change) []edit {
-	var edits []edit
+	size := 0
+	for _, w := range z.Writes {
+		size += len(changesOf(w))
+	}
+	edits := make([]edit, 0, size)
 	for _, w := range z.Writes {
 		for _, change := range changesOf(w) {
 			edits = append(edits, edit{change, w, z})
@@ -86,8 +89,16 @@ func (z *Zone) edits(changesOf func(*Write) []dnsprovider.Change) []edit {
 
 // changes returns each change once.
 func (e *editedZone) changes() []dnsprovider.Change {
-	bySet := lists.GroupBy(e.edits, func(edit edit) rrset.Key { return rrset.KeyOf(edit.Set()) })
-	return lists.Map(bySet, func(same []edit) dnsprovider.Change { return same[0].Change })
+	changes := make([]dnsprovider.Change, 0, len(e.edits))
+	isListed := map[rrset.Key]bool{}
+	for _, edit := range e.edits {
+		key := rrset.KeyOf(edit.Set())
+		if !isListed[key] {
+			changes = append(changes, edit.Change)
+		}
+		isListed[key] = true
+	}
+	return changes
 }
 
 // report gives an edit's write the shifts at and above the name that it changes.

@@ -18,6 +18,14 @@ func isAliasInside(zone Zone, set desired.Set) bool {
 // fitAliasesInside keeps, of the aliases to a name in the same zone, those whose type that name has
 // or will get. Route 53 refuses any other, where for a load balancer it takes both families.
 func (g *Group) fitAliasesInside(clusters []*Cluster) {
+	hasAliasInside := func(c *Cluster) bool {
+		return slices.ContainsFunc(c.State.Sets, func(set desired.Set) bool { return isAliasInside(g.Zone, set) })
+	}
+	aliasing := lists.Filter(clusters, hasAliasInside)
+	if len(aliasing) == 0 {
+		return
+	}
+
 	wanted := map[rrset.Key]*dnsprovider.RecordSet{}
 	for _, c := range clusters {
 		for _, set := range c.State.In(desired.Write) {
@@ -42,7 +50,7 @@ func (g *Group) fitAliasesInside(clusters []*Cluster) {
 		return false
 	}
 
-	for _, c := range clusters {
+	for _, c := range aliasing {
 		all := c.State.Sets
 		c.State.Sets = lists.Filter(all, func(set desired.Set) bool { return !isAliasInside(g.Zone, set) || hasTarget(set) })
 		for _, set := range all {

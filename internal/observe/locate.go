@@ -172,7 +172,7 @@ func (r *reader) findTargets(ctx context.Context, c *Cluster) error {
 		if set.Data != nil || set.Task == nil || set.Mode == desired.Unmanaged && !r.Answers {
 			continue
 		}
-		balancer, err := c.Cloud.LoadBalancer(ctx, c.Spec, set.Task.Target)
+		balancer, err := c.Cloud.LoadBalancer(ctx, c.Spec, set.Task.Target())
 		if missing, ok := errors.AsType[*cloud.NotFoundError](err); ok {
 			c.waitFor(set.Name, finding.NoLoadBalancer, missing)
 			continue

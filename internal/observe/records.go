@@ -10,6 +10,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/inventory"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -35,7 +36,7 @@ func readRecords(ctx context.Context, provider dnsprovider.Provider, zone *Zone,
 	reader := &glimpsing{Provider: provider, glimpses: zone.Glimpses}
 	var names []string
 	for _, state := range states {
-		names = append(names, namesToRead(*zone, state, scope)...)
+		names = append(names, lists.SortedSet(namesToRead(*zone, state, scope))...)
 	}
 	if err := fill(ctx, reader, zone.Zone, zone.Records, names); err != nil {
 		return err
@@ -43,11 +44,13 @@ func readRecords(ctx context.Context, provider dnsprovider.Provider, zone *Zone,
 
 	names = nil
 	for _, state := range states {
+		var listed []string
 		for key := range zone.Inventory(state).Claims {
 			// A cut above a listed set makes it glue, or hides it.
-			names = append(names, key.Name)
-			names = append(names, dnsname.PathBelow(key.Name, zone.Name)...)
+			listed = append(listed, key.Name)
+			listed = append(listed, dnsname.PathBelow(key.Name, zone.Name)...)
 		}
+		names = append(names, lists.SortedSet(listed)...)
 	}
 	if !scope.Removal {
 		zone.Glimpses = reader.glimpses
@@ -145,20 +148,20 @@ func openNames(state desired.State, scope Scope) []string {
 
 // fill reads the names that have not been read yet. A zone that does not exist holds nothing.
 func fill(ctx context.Context, provider dnsprovider.Provider, zone dnsprovider.Zone, records rrset.ByName, names []string) error {
-	unread := rrset.ByName{}
-	for _, name := range names {
-		if _, known := records[name]; !known && dnsname.Within(name, zone.Name) {
-			unread[name] = nil
-		}
-	}
+	unread := lists.SortedSet(lists.Filter(names, func(name string) bool {
+		_, known := records[name]
+		return !known && dnsname.Within(name, zone.Name)
+	}))
 	if len(unread) == 0 || zone.ID == "" {
 		return nil
 	}
-	sets, err := provider.Get(ctx, zone, slices.Sorted(maps.Keys(unread)))
+	sets, err := provider.Get(ctx, zone, unread)
 	if err != nil {
 		return err
 	}
-	maps.Copy(records, unread)
+	for _, name := range unread {
+		records[name] = nil
+	}
 	maps.Copy(records, rrset.Index(sets))
 	return nil
 }

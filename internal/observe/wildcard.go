@@ -23,13 +23,14 @@ type Shift struct {
 // goes has none, since that is one of the changes.
 //
 // It reads nothing unless a name gets its first record or loses its last. Then it asks once for the
-// wildcards that it has not seen, and looks under a name only if there is a wildcard beside it.
+// wildcards that it has not seen, which it adds to zone.Records, and looks under a name only if there
+// is a wildcard beside it.
 func Shifts(ctx context.Context, provider dnsprovider.Provider, zone Zone, changes []dnsprovider.Change) (map[string]Shift, error) {
 	t := newTurnover(zone, changes)
 
 	wildcards := lists.SortedSet(lists.Map(t.turning(), wildcardBeside))
 	unseen := lists.Filter(wildcards, func(name string) bool { return !zone.Glimpses.cover(name) })
-	records := maps.Clone(zone.Records)
+	records := zone.Records
 	if err := fill(ctx, provider, zone.Zone, records, ownerNames(unseen)); err != nil {
 		return nil, err
 	}
@@ -92,13 +93,19 @@ type turnover struct {
 
 func newTurnover(zone Zone, changes []dnsprovider.Change) *turnover {
 	t := &turnover{emptied: map[string]bool{}, staying: map[string]bool{}, gained: Tree{}, lost: Tree{}, steady: Tree{}}
-	for _, atName := range lists.GroupBy(changes, func(change dnsprovider.Change) string { return change.Set().Name }) {
-		name := atName[0].Set().Name
-		deletions := lists.Filter(atName, func(change dnsprovider.Change) bool { return change.New == nil })
-		switch before := len(zone.Records[name]); {
-		case before == 0:
+	deletions, isWritten := map[string]int{}, map[string]bool{}
+	for _, change := range changes {
+		switch name := change.Set().Name; {
+		case len(zone.Records[name]) == 0:
 			t.gained.Add(name)
-		case len(deletions) == len(atName) && len(deletions) == before:
+		case change.New == nil:
+			deletions[name]++
+		default:
+			isWritten[name] = true
+		}
+	}
+	for name, count := range deletions {
+		if !isWritten[name] && count == len(zone.Records[name]) {
 			t.emptied[name] = true
 			t.lost.Add(name)
 		}

@@ -69,6 +69,14 @@ func (c *Cluster) CheckedState() desired.State {
 	return c.State
 }
 
+// TakeChanges hands over the cluster's record changes, so that a fleet's are not in memory twice.
+// Only the inventory's stays, for KeepsInventory.
+func (c *Cluster) TakeChanges() []diff.Change {
+	changes := c.Records.Changes
+	c.Records.Changes = lists.Filter(changes, func(change diff.Change) bool { return change.Key == c.State.InventoryKey() })
+	return changes
+}
+
 // Conflicts returns all that stops the cluster's writes, but for Err.
 func (c *Cluster) Conflicts() []finding.Finding {
 	return slices.Concat(c.ZoneConflicts, c.Records.Conflicts)

@@ -65,6 +65,12 @@ func newZonesUnder(zones []*Zone) map[string][]*Zone {
 
 func (z *Zone) servingQuery(members []*Cluster, created map[string][]*Zone) dnsprovider.ServingQuery {
 	query := z.Zone.ServingQuery()
+	// A fleet's list is long, and would be in memory twice each time it grew.
+	size := 0
+	for _, c := range members {
+		size += len(c.State.Sets)
+	}
+	query.Sets = slices.Grow(query.Sets, size)
 	for _, c := range members {
 		for _, set := range c.servedSets() {
 			query.Sets = append(query.Sets, dnsprovider.RecordSet{Name: set.Name, Type: set.Type})

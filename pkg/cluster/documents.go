@@ -183,6 +183,8 @@ func (c *collection) contents(in Input) Contents {
 			contents.Specs = append(contents.Specs, spec)
 			places[name] = spec.Source
 		}
+		// Parsed documents take several times the memory of their specs, so they go as the specs come.
+		delete(c.clusters, name)
 	}
 	if othersCount {
 		contents.Specs = append(contents.Specs, others.remaining(in, places)...)

@@ -171,7 +171,7 @@ func (g *gathering) listRecords() {
 				continue
 			}
 			taken[at] = append(taken[at], len(g.records))
-			g.records = append(g.records, record{*set.Task, p})
+			g.records = append(g.records, record{set.Asked(), p})
 		}
 	}
 }

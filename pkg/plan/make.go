@@ -14,6 +14,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -25,21 +26,13 @@ func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 	if opts.Now.IsZero() {
 		opts.Now = time.Now()
 	}
-	planned := make([]*planner.Cluster, len(clusters))
-	for i, c := range clusters {
-		planned[i] = planner.New(c.Spec, c.Provider, c.Parent, c.Cloud)
-		planned[i].Reverse, planned[i].Aliases = c.Reverse, c.Aliases
-		planned[i].Err = c.checkParent(opts)
-		if opts.Goal == Revert {
-			planned[i].Err = errors.New("a revert is made from a run's record, by OpenWith")
-		}
-	}
+	planned, connections := splitForPlanner(clusters, opts)
 	zones := planner.Plan(ctx, planned, opts.forPlanner())
 
-	plans := make([]*Plan, len(clusters))
+	plans := make([]*Plan, len(planned))
 	byCluster := map[*planner.Cluster]*Plan{}
-	for i, c := range clusters {
-		plans[i] = newPlan(c, planned[i], opts)
+	for i := range plans {
+		plans[i] = newPlan(connections[i], planned[i], opts)
 		byCluster[planned[i]] = plans[i]
 	}
 	for _, p := range plans {
@@ -60,6 +53,22 @@ func Make(ctx context.Context, clusters []Cluster, opts Options) []*Plan {
 		p.warnOfMissingMark()
 	}
 	return plans
+}
+
+// splitForPlanner returns the clusters to plan, and the same without their specs. The planner makes its own
+// copy of each spec, which is the one that the plan gets, so those that were given need not stay in memory.
+func splitForPlanner(clusters []Cluster, opts Options) (planned []*planner.Cluster, connections []Cluster) {
+	planned, connections = make([]*planner.Cluster, len(clusters)), slices.Clone(clusters)
+	for i, c := range clusters {
+		planned[i] = planner.New(c.Spec, c.Provider, c.Parent, c.Cloud)
+		planned[i].Reverse, planned[i].Aliases = c.Reverse, c.Aliases
+		planned[i].Err = c.checkParent(opts)
+		if opts.Goal == Revert {
+			planned[i].Err = errors.New("a revert is made from a run's record, by OpenWith")
+		}
+		connections[i].Spec = cluster.Spec{}
+	}
+	return planned, connections
 }
 
 func (o Options) forPlanner() planner.Options {
@@ -138,7 +147,7 @@ func (p *Plan) whereItLooked(missing *observe.ZoneError) string {
 // takeRecords replaces the plan's record changes, and its findings about them, by the planner's latest.
 func (p *Plan) takeRecords() {
 	planned := p.planned
-	records := lists.Map(planned.Records.Changes, func(c diff.Change) Change {
+	records := lists.Map(planned.TakeChanges(), func(c diff.Change) Change {
 		return Change{
 			Action: actionOf(c.Before, c.After), Cluster: p.Spec.Name, Zone: p.Zone.Name, Name: c.Name, Type: c.Type,
 			Before: c.Before, After: c.After, Inventory: c.Inventory, Adopted: c.Adopted, From: c.From,

@@ -45,6 +45,8 @@ func OpenWith(ctx context.Context, r io.Reader, opts OpenOptions, connect func(c
 	if err != nil {
 		return nil, err
 	}
+	// The plans have their own copies, and these would stay in memory while the zones are read.
+	file.Changes, file.Conflicts, file.Pending, file.Skipped = nil, nil, nil, nil
 	for i, p := range plans {
 		p.opts.DelegationWait = opts.DelegationWait
 		if opts.Revert || p.Goal() == Remove {

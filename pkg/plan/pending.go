@@ -67,7 +67,7 @@ func (p *Plan) hasNewLoadBalancer(ctx context.Context) (bool, error) {
 		if !slices.Contains(pending, set.Name) {
 			continue
 		}
-		_, err := p.Cloud.LoadBalancer(ctx, p.Spec, set.Task.Target)
+		_, err := p.Cloud.LoadBalancer(ctx, p.Spec, set.Task.Target())
 		if _, isMissing := errors.AsType[*cloud.NotFoundError](err); !isMissing {
 			return err == nil, err
 		}

@@ -224,7 +224,7 @@ func (p *Plan) Wanted() []dnsprovider.RecordSet {
 	return lists.Map(p.planned.CheckedState().In(desired.Write), func(set desired.Set) dnsprovider.RecordSet { return *set.Data })
 }
 
-// recordChanges returns those of the plan's changes that are its batch.
+// recordChanges returns a new list of those of the plan's changes that are its batch.
 func (p *Plan) recordChanges() []Change { return lists.Filter(p.Changes, Change.IsRecord) }
 
 // Listed returns the name and type of each set that a cluster's inventory lists, apart from

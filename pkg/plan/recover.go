@@ -10,12 +10,25 @@ import (
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
 )
 
+// shownChanges are the record changes that the plans had when they were agreed to, by their sets.
+type shownChanges map[rrset.Key][]dnsprovider.Change
+
+func shownChangesOf(plans []*Plan) shownChanges {
+	shown := shownChanges{}
+	for _, p := range plans {
+		for _, change := range p.recordChanges() {
+			shown[change.key()] = append(shown[change.key()], dnsprovider.Change{Old: change.Before, New: change.After})
+		}
+	}
+	return shown
+}
+
 // recoverFailedWrites reads the records behind failed writes, and returns the writes to try again.
-// shown has the changes that the plans had when they were agreed to.
-func (z *zoneRun) recoverFailedWrites(ctx context.Context, failed []*write, shown map[rrset.Key][]Change) (again []*write) {
+func (z *zoneRun) recoverFailedWrites(ctx context.Context, failed []*write, shown shownChanges) (again []*write) {
 	if len(failed) == 0 {
 		return nil
 	}
@@ -139,14 +152,14 @@ func (w *write) wasApplied(now rrset.ByName) bool {
 	return len(lists.Filter(changes, isInPlace)) == len(changes)
 }
 
-func (w *write) rejectUnapproved(shown map[rrset.Key][]Change) {
+func (w *write) rejectUnapproved(shown shownChanges) {
 	if !w.Writable() {
 		return
 	}
 	for _, change := range w.recordChanges() {
 		// The forward inventory was written on the strength of the first plan, and may not list this zone.
 		entersZone := w.isReverse() && change.Inventory && change.Before == nil &&
-			!slices.ContainsFunc(shown[change.key()], func(seen Change) bool { return seen.Before == nil })
+			!slices.ContainsFunc(shown[change.key()], func(seen dnsprovider.Change) bool { return seen.Old == nil })
 		if entersZone || !wasApproved(change, shown[change.key()]) {
 			w.Conflicts = append(w.Conflicts, staleFinding(change))
 		}
@@ -154,12 +167,12 @@ func (w *write) rejectUnapproved(shown map[rrset.Key][]Change) {
 }
 
 // wasApproved reports whether a change touches nothing real, or is one that the user agreed to.
-func wasApproved(change Change, shown []Change) bool {
+func wasApproved(change Change, shown []dnsprovider.Change) bool {
 	if change.Before == nil || precreate.IsPlaceholder(change.Before) || change.Inventory && !change.Adopted {
 		return true
 	}
-	return slices.ContainsFunc(shown, func(seen Change) bool {
-		return seen.Before.Equal(change.Before) && (change.Inventory || seen.After.Equal(change.After))
+	return slices.ContainsFunc(shown, func(seen dnsprovider.Change) bool {
+		return seen.Old.Equal(change.Before) && (change.Inventory || seen.New.Equal(change.After))
 	})
 }
 

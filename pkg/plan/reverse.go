@@ -125,17 +125,18 @@ func (p *Plan) writableNow(change Change) *dnsprovider.RecordSet {
 
 // sentChanges returns the plan's batch as it goes to the store.
 func (p *Plan) sentChanges() []Change {
-	return lists.Map(p.recordChanges(), func(change Change) Change {
-		change.After = p.writableNow(change)
-		return change
-	})
+	changes := p.recordChanges()
+	for i, change := range changes {
+		changes[i].After = p.writableNow(change)
+	}
+	return changes
 }
 
 // noteInterimInventory follows the write. Until the last step, the plan shows the inventory that the store has.
 func (p *Plan) noteInterimInventory() {
 	for i, change := range p.Changes {
 		if sent := p.writableNow(change); sent != change.After && !change.Applied {
-			p.lastStep = &change
+			p.lastStep = new(change)
 			p.Changes[i].Action, p.Changes[i].After = Update, sent
 		}
 	}

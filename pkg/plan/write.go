@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"sort"
 
@@ -38,19 +37,17 @@ func (p *Plan) hasRecordsToWrite() bool {
 
 // writeRecords sends the clusters' batches, in as few requests as the provider allows.
 func (z *zoneRun) writeRecords(ctx context.Context, plans []*Plan) {
-	var writes []*write
-	shown := map[rrset.Key][]Change{}
-	for _, p := range plans {
-		if p.Writable() && p.hasRecordsToWrite() {
-			writes = append(writes, &write{Plan: p})
-			for _, change := range p.recordChanges() {
-				shown[change.key()] = append(shown[change.key()], change)
-			}
-		}
-	}
+	agreed := lists.Filter(plans, func(p *Plan) bool { return p.Writable() && p.hasRecordsToWrite() })
+	writes := lists.Map(agreed, func(p *Plan) *write { return &write{Plan: p} })
+	var shown shownChanges
 	// Each write keeps its own failure.
 	_ = retry.OnConflict.Do(ctx, func() (bool, error) {
-		writes = z.recoverFailedWrites(ctx, z.send(ctx, writes), shown)
+		failed := z.send(ctx, writes)
+		// Only a failure needs this index. Until the first is recovered from, no plan has been made again.
+		if len(failed) > 0 && shown == nil {
+			shown = shownChangesOf(agreed)
+		}
+		writes = z.recoverFailedWrites(ctx, failed, shown)
 		return len(writes) > 0, nil
 	})
 	for _, w := range writes {
@@ -126,7 +123,10 @@ func batchesThatFit(queue []batch) int {
 		// In a plan that an earlier release saved, two batches may change one name.
 		writers := map[string]string{}
 		for _, w := range slices.Concat(queue[:count]...) {
-			for _, change := range w.recordChanges() {
+			for _, change := range w.Changes {
+				if !change.IsRecord() {
+					continue
+				}
 				if other, taken := writers[change.Name]; w.goesAlone || taken && other != w.batch {
 					return false
 				}
@@ -139,6 +139,10 @@ func batchesThatFit(queue []batch) int {
 	bound := 2
 	for bound <= len(queue) && fits(bound) {
 		bound *= 2
+	}
+	// A store with no limit takes all, and the search would go over nearly all of it in each step.
+	if bound > len(queue) && len(queue) > bound/2 && fits(len(queue)) {
+		return len(queue)
 	}
 	count := bound / 2
 	return count + sort.Search(min(bound-1, len(queue))-count, func(more int) bool { return !fits(count + more + 1) })
@@ -186,19 +190,21 @@ func (z *zoneRun) reportUnwrittenShares() {
 
 // unwrittenSets returns those that only a plan which has stopped was to write, each with its cluster.
 func (z *zoneRun) unwrittenSets() map[rrset.Key]string {
-	unwritten, written := map[rrset.Key]string{}, map[rrset.Key]bool{}
-	for _, p := range z.plans {
-		goesAhead := p.Writable()
+	unwritten := map[rrset.Key]string{}
+	for _, p := range lists.Filter(z.plans, func(p *Plan) bool { return !p.Writable() }) {
 		for _, change := range p.recordChanges() {
-			switch {
-			case change.After == nil:
-			case change.Applied || goesAhead:
-				written[change.key()] = true
-			default:
+			if change.After != nil && !change.Applied {
 				unwritten[change.key()] = p.Spec.Name
 			}
 		}
 	}
-	maps.DeleteFunc(unwritten, func(key rrset.Key, _ string) bool { return written[key] })
+	for _, p := range z.plans {
+		goesAhead := p.Writable()
+		for _, change := range p.recordChanges() {
+			if change.After != nil && (change.Applied || goesAhead) {
+				delete(unwritten, change.key())
+			}
+		}
+	}
 	return unwritten
 }

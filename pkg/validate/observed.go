@@ -16,7 +16,6 @@ import (
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
-	"github.com/dnsctl/dnsctl/pkg/model"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
@@ -153,7 +152,7 @@ func afterApply(p *plan.Plan) *observed {
 		c.State = c.State.InReverseZone(p.Zone, forward.Zone.Private)
 	}
 	for _, set := range lists.Filter(p.Wanted(), func(set dnsprovider.RecordSet) bool { return set.Type == "PTR" }) {
-		c.State.Sets = append(c.State.Sets, desired.Set{Key: rrset.KeyOf(&set), Mode: desired.Write, Task: &model.DNSName{}})
+		c.State.Sets = append(c.State.Sets, desired.Set{Key: rrset.KeyOf(&set), Mode: desired.Write, Task: &desired.Task{}})
 	}
 	wanted := rrset.Index(p.Wanted())
 	for i, set := range c.State.Sets {
