@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"time"
@@ -192,7 +193,7 @@ func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
 		if !hadFailed[i] {
 			r.showWarnings(p)
 		}
-		wasPlannedAgain := !slices.Equal(shown[i], outline(p))
+		wasPlannedAgain := shown[i] != outline(p)
 		if wasWritable[i] || wasPlannedAgain || p.Err != nil && !hadFailed[i] {
 			r.showApplied(p, wasPlannedAgain)
 		}
@@ -236,16 +237,25 @@ func (r *changeRun) showApplied(p *plan.Plan, wasPlannedAgain bool) {
 	}
 }
 
-// outline is what a plan shows, to tell whether it was made again.
-func outline(p *plan.Plan) []string {
-	lines := lists.Map(p.Changes, func(c plan.Change) string { return fmt.Sprint(c.Action, " ", c.Name, " ", c.Type) })
-	return append(lines, lists.Map(p.Pending, func(f plan.Finding) string { return f.Message })...)
+// outline is a digest of what a plan shows, to tell whether it was made again.
+func outline(p *plan.Plan) [sha256.Size]byte {
+	var text []byte
+	for _, c := range p.Changes {
+		text = fmt.Appendln(text, c.Action, c.Name, c.Type)
+	}
+	for _, f := range p.Pending {
+		text = fmt.Appendln(text, f.Message)
+	}
+	return sha256.Sum256(text)
 }
 
 // conclude sets the JSON document and the exit code, however far the run got.
 func (r *changeRun) conclude(plans []*plan.Plan) {
 	for _, p := range plans {
-		addTo(&r.results, "changes", p.Changes...)
+		// The changes are most of a fleet's memory, so the document points at them.
+		for i := range p.Changes {
+			addTo(&r.results, "changes", &p.Changes[i])
+		}
 		addTo(&r.results, "conflicts", advised(p.Conflicts)...)
 		addTo(&r.results, "pending", advised(p.Pending)...)
 		addTo(&r.results, "skipped", p.Skipped...)

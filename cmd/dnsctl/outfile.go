@@ -1,7 +1,7 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -92,7 +92,7 @@ func (f *outFile) clear() error {
 	case missing == nil && !f.isRegular() && !isDirectory(f.path):
 		return nil
 	}
-	return f.put(nil)
+	return f.put(func(io.Writer) error { return nil })
 }
 
 func isDirectory(path string) bool {
@@ -100,19 +100,22 @@ func isDirectory(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (f *outFile) put(content []byte) error {
-	if err := os.WriteFile(f.path, content, 0o644); err != nil {
+// put replaces the file's content by what fill writes.
+func (f *outFile) put(fill func(io.Writer) error) error {
+	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
+	if err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	err = fill(file)
+	closeErr := file.Close()
+	if err := cmp.Or(err, closeErr); err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
 	return nil
 }
 
 func (f *outFile) write(plans []*plan.Plan, save func(io.Writer, []*plan.Plan) error) error {
-	var content bytes.Buffer
-	if err := save(&content, plans); err != nil {
-		return err
-	}
-	err := f.put(content.Bytes())
+	err := f.put(func(w io.Writer) error { return save(w, plans) })
 	f.isWritten = err == nil
 	return err
 }

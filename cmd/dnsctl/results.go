@@ -1,11 +1,14 @@
 package main
 
 import (
-	"encoding/json"
+	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/internal/text/jsondoc"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
@@ -44,9 +47,11 @@ func (r *results) exitCode() int {
 
 // addTo appends to a list of the JSON document.
 func addTo[T any](r *results, key string, items ...T) {
-	if list, _ := r.document[key].([]T); len(items) > 0 {
-		r.document[key] = append(list, items...)
+	if len(items) == 0 {
+		return
 	}
+	list, _ := r.document[key].([]any)
+	r.document[key] = slices.AppendSeq(list, jsondoc.Items(items))
 }
 
 func (a *app) warn(message string) {
@@ -85,12 +90,22 @@ func (a *app) printDocument(cmd *cobra.Command) {
 	addTo(&a.results, "errors", a.errors...)
 	addTo(&a.results, "warnings", a.warnings...)
 
-	encoder := json.NewEncoder(a.out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(a.document); err != nil && a.out.err == nil {
+	if err := writeDocument(a.out, a.document); err != nil && a.out.err == nil {
 		a.out.err = err
 	}
+}
+
+// writeDocument gives the keys in order, and encodes each list an item at a time.
+func writeDocument(w io.Writer, document map[string]any) error {
+	object := jsondoc.New(w)
+	for _, key := range slices.Sorted(maps.Keys(document)) {
+		if items, isList := document[key].([]any); isList {
+			object.List(key, slices.Values(items))
+		} else {
+			object.Value(key, document[key])
+		}
+	}
+	return object.Close()
 }
 
 // text returns where results for people go: nowhere, if the results are JSON.

@@ -22,10 +22,15 @@ func SaveRecord(w io.Writer, plans []*Plan) error {
 		}
 		file.Clusters = append(file.Clusters, saved)
 		if saved.Zone != nil {
-			file.add(i, p, p.madeChanges())
+			file.addFindings(i, p)
 		}
 	}
-	return file.write(w, plans)
+	return file.write(w, plans, func(index int) []Change {
+		if file.Clusters[index].Zone == nil {
+			return nil
+		}
+		return plans[index].madeChanges()
+	})
 }
 
 // madeChanges has one change for each set. A run that waited for a load balancer may have written one twice.

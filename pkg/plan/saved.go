@@ -1,13 +1,14 @@
 package plan
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
+	"iter"
 	"net/netip"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
+	"github.com/dnsctl/dnsctl/internal/text/jsondoc"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -21,6 +22,7 @@ const (
 )
 
 // savedFile is the JSON plan, with a version and what it takes to find each cluster's zone again.
+// The tags are for reading one. The method write gives the same keys.
 type savedFile struct {
 	Version int    `json:"version"`
 	Goal    string `json:"goal,omitempty"`
@@ -97,19 +99,21 @@ func Save(w io.Writer, plans []*Plan) error {
 		if p.Err != nil {
 			saved.Zone, saved.Parent = nil, nil
 		} else {
-			file.add(i, p, p.Changes)
+			file.addFindings(i, p)
 		}
 		file.Clusters = append(file.Clusters, saved)
 	}
-	return file.write(w, plans)
+	return file.write(w, plans, func(index int) []Change {
+		if plans[index].Err != nil {
+			return nil
+		}
+		return plans[index].Changes
+	})
 }
 
 // newSavedFile is of version 1 if it can be, so that an earlier release can apply it.
 func newSavedFile(plans []*Plan) savedFile {
-	file := savedFile{
-		Version: latestVersion, Clusters: []savedCluster{}, Changes: []savedChange{}, Conflicts: []savedFinding{},
-		Pending: []savedFinding{}, Skipped: []savedFinding{}, Effects: []Effect{},
-	}
+	file := savedFile{Version: latestVersion}
 	if len(plans) > 0 {
 		file.Goal = goalNames[plans[0].Goal()]
 	}
@@ -124,11 +128,8 @@ func (p *Plan) needsLatestVersion() bool {
 	return p.isReverse() || isOutside || slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Type == "PTR" })
 }
 
-// add takes the plan of the cluster at this index, and those of its changes that the file is to have.
-func (f *savedFile) add(index int, p *Plan, changes []Change) {
-	for _, change := range changes {
-		f.Changes = append(f.Changes, savedChange{index, change})
-	}
+// addFindings takes the plan of the cluster at this index.
+func (f *savedFile) addFindings(index int, p *Plan) {
 	indexed := func(finding Finding) savedFinding { return savedFinding{index, finding} }
 	f.Conflicts = append(f.Conflicts, lists.Map(p.Conflicts, indexed)...)
 	f.Pending = append(f.Pending, lists.Map(p.Pending, indexed)...)
@@ -136,8 +137,9 @@ func (f *savedFile) add(index int, p *Plan, changes []Change) {
 	f.Effects = append(f.Effects, p.Effects...)
 }
 
-// write takes the plans that the file's clusters are those of.
-func (f *savedFile) write(w io.Writer, plans []*Plan) error {
+// write takes the plans that the file's clusters are those of. It asks for one cluster's changes at a time,
+// so that those of a fleet are not in memory twice.
+func (f *savedFile) write(w io.Writer, plans []*Plan, changesOf func(index int) []Change) error {
 	indexOf := map[*Plan]*int{}
 	for i, p := range plans {
 		indexOf[p] = &i
@@ -148,10 +150,34 @@ func (f *savedFile) write(w io.Writer, plans []*Plan) error {
 			return errors.New("the plan of a reverse zone can only be saved with that of its forward zone")
 		}
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(f)
+
+	object := jsondoc.New(w)
+	object.Value("version", f.Version)
+	if f.Goal != "" {
+		object.Value("goal", f.Goal)
+	}
+	if f.Record {
+		object.Value("record", f.Record)
+	}
+	object.List("clusters", jsondoc.Items(f.Clusters))
+	object.List("changes", savedChanges(len(plans), changesOf))
+	object.List("conflicts", jsondoc.Items(f.Conflicts))
+	object.List("pending", jsondoc.Items(f.Pending))
+	object.List("skipped", jsondoc.Items(f.Skipped))
+	object.List("effects", jsondoc.Items(f.Effects))
+	return object.Close()
+}
+
+func savedChanges(clusters int, changesOf func(index int) []Change) iter.Seq[any] {
+	return func(yield func(any) bool) {
+		for index := range clusters {
+			for _, change := range changesOf(index) {
+				if !yield(savedChange{index, change}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (p *Plan) saved() savedCluster {
