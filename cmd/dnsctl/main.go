@@ -9,6 +9,7 @@ import (
 )
 
 func main() {
+	limitMemory()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal lets a write in flight be settled. A second one ends the process at once.
 	context.AfterFunc(ctx, stop)

@@ -71,7 +71,9 @@ func largestFleet() []cell {
 		}
 	}
 	b.write("fleet.yaml", fleet.String())
-	return []cell{b.apply("first run", writeZoneFiles(b, []string{sharedZone}), "fleet.yaml")}
+	server := writeZoneFiles(b, []string{sharedZone})
+	// The second run also holds all that the first one wrote.
+	return []cell{b.apply("first run", server, "fleet.yaml"), b.apply("nothing to do", server, "fleet.yaml")}
 }
 
 func hugeDocument() []cell {
