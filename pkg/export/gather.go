@@ -33,7 +33,7 @@ type part struct {
 
 // record is one set, and the first part that wants it.
 type record struct {
-	model.DNSName
+	*model.DNSName
 	*part
 }
 
@@ -171,7 +171,7 @@ func (g *gathering) listRecords() {
 				continue
 			}
 			taken[at] = append(taken[at], len(g.records))
-			g.records = append(g.records, record{set.Asked(), p})
+			g.records = append(g.records, record{new(set.Asked()), p})
 		}
 	}
 }

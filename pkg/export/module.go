@@ -14,7 +14,8 @@ import (
 
 // module is a Terraform file that is being written.
 type module struct {
-	file *hclwrite.File
+	// blocks has the text of each. The tree that hclwrite makes of one is many times as large.
+	blocks []string
 	// labels has the label of each thing that has one, and taken the addresses that are in use.
 	labels map[thing]string
 	taken  map[string]bool
@@ -27,10 +28,10 @@ type thing struct {
 }
 
 func newModule() *module {
-	return &module{file: hclwrite.NewEmptyFile(), labels: map[thing]string{}, taken: map[string]bool{}}
+	return &module{labels: map[thing]string{}, taken: map[string]bool{}}
 }
 
-func (m *module) text() string { return string(hclwrite.Format(m.file.Bytes())) }
+func (m *module) text() string { return strings.Join(m.blocks, "") }
 
 // label names a thing after the hint, and reports whether it had no label before. Where another has
 // that one, a hash of the identity follows, which unlike a count stays the same as the input grows.
@@ -81,8 +82,10 @@ func (m *module) write(kind, label string, fill func(body)) {
 func (m *module) add(fill func(body), blockType string, labels ...string) {
 	block := hclwrite.NewBlock(blockType, labels)
 	fill(body{block.Body()})
-	m.file.Body().AppendBlock(block)
-	m.file.Body().AppendNewline()
+	file := hclwrite.NewEmptyFile()
+	file.Body().AppendBlock(block)
+	file.Body().AppendNewline()
+	m.blocks = append(m.blocks, string(hclwrite.Format(file.Bytes())))
 }
 
 // body is the inside of a block.
