@@ -76,11 +76,13 @@ func (c *clusterDraft) openInventory() {
 			c.decodeInventory(&set)
 		}
 	}
-	c.claims = maps.Clone(c.found.Claims)
-	if !c.zone.Remove {
-		// The cluster gives up its claim on what another tool writes from now on.
-		maps.DeleteFunc(c.claims, func(key rrset.Key, _ inventory.Claim) bool { return c.isUnmanaged(key) && !c.writes(key) })
+	// A cluster that is removed will list nothing.
+	if c.zone.Remove {
+		return
 	}
+	c.claims = maps.Clone(c.found.Claims)
+	// The cluster gives up its claim on what another tool writes from now on.
+	maps.DeleteFunc(c.claims, func(key rrset.Key, _ inventory.Claim) bool { return c.isUnmanaged(key) && !c.writes(key) })
 }
 
 func (c *clusterDraft) decodeInventory(set *dnsprovider.RecordSet) {
@@ -124,9 +126,7 @@ func (c *clusterDraft) closeInventory(changesRecords bool) []Change {
 	change := Change{Key: c.InventoryKey(), Before: c.zone.before.Get(c.InventoryKey()), Inventory: true}
 	change.Adopted = change.Before != nil && c.replacesInventory
 	next := c.found.WithZones(c.LeftZones, c.ReverseZones)
-	if c.zone.Remove {
-		c.claims = nil
-	} else {
+	if !c.zone.Remove {
 		c.dropSpentClaims()
 	}
 	if !c.Partial && !c.zone.Remove {
