@@ -1,8 +1,6 @@
 package serving
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"net/netip"
 	"path"
@@ -129,41 +127,16 @@ func (r *reviewer) filesOf(server corefile.Server) []ZoneFile {
 	return all
 }
 
-// zoneFiles returns the zones of a file or auto plugin.
+// zoneFiles returns the zones of a file or auto plugin. It may leave out those beside the one under review.
 func (r *reviewer) zoneFiles(u use) ([]ZoneFile, error) {
 	if u.Name == "file" && len(u.Arguments) > 0 {
 		file := r.pathIn(u.server, u.Arguments[0])
 		return lists.Map(u.zones(), func(origin string) ZoneFile { return ZoneFile{origin, file} }), nil
 	}
-	directory, _ := u.Option("directory")
-	if u.Name != "auto" || len(directory) == 0 {
-		return nil, nil
+	if u.Name == "auto" {
+		return r.autoFiles(u)
 	}
-	source, template := `db\.(.*)`, "{1}"
-	if len(directory) == 3 {
-		source, template = directory[1], directory[2]
-	}
-	pattern, err := regexp.Compile(source)
-	if err != nil {
-		return nil, err
-	}
-	dir := r.pathIn(u.server, directory[0])
-	paths, err := r.disk.Glob(path.Join(dir, "*"))
-	// The file under review may be still to come, and auto also looks in the directories below its own.
-	if r.file.isBelow(dir) && !slices.Contains(paths, path.Join(dir, path.Base(r.file.Path))) {
-		paths = append(paths, r.file.Path)
-	}
-	if len(paths) == 0 {
-		return nil, cmp.Or(err, errors.New("it sees no file in "+dir))
-	}
-	var files []ZoneFile
-	for _, file := range paths {
-		if match := pattern.FindStringSubmatchIndex(path.Base(file)); match != nil {
-			origin := pattern.ExpandString(nil, strings.ReplaceAll(template, "{", "${"), path.Base(file), match)
-			files = append(files, ZoneFile{dnsname.Canonical(string(origin)), file})
-		}
-	}
-	return lists.Filter(files, func(file ZoneFile) bool { return slices.ContainsFunc(u.zones(), file.overlaps) }), nil
+	return nil, nil
 }
 
 func (f ZoneFile) overlaps(zone string) bool { return overlap(f.Origin, zone) }

@@ -24,6 +24,8 @@ type CoreDNS struct {
 	Disk corefile.Disk
 	// Parsed, if not nil, lets the reviews of many zones share the files of the zones above them.
 	Parsed *ParsedZones
+	// Listed, if not nil, lets them share the listings of directories.
+	Listed *Directories
 }
 
 // ParsedZones are zone files as they were first read. The zero value is ready.
@@ -40,7 +42,8 @@ type File struct {
 // Review judges the zone of a query, which is stored in this file.
 func (c CoreDNS) Review(query dnsprovider.ServingQuery, file File) dnsprovider.ServingReview {
 	r := reviewer{
-		disk: c.Disk, parsed: cmp.Or(c.Parsed, &ParsedZones{}), dir: path.Dir(c.Before.Files[0].Path), file: file,
+		disk: c.Disk, parsed: cmp.Or(c.Parsed, &ParsedZones{}), listed: cmp.Or(c.Listed, &Directories{}),
+		dir: path.Dir(c.Before.Files[0].Path), file: file,
 		zone: query.Zone.Name, nameServers: query.NameServers, isDeleted: query.IsDeleted,
 		before: routerFor(c.Before, query.Zone.Name), after: routerFor(c.After, query.Zone.Name),
 		taker: "the new block",
@@ -57,7 +60,7 @@ func (c CoreDNS) Review(query dnsprovider.ServingQuery, file File) dnsprovider.S
 
 // ZoneFiles returns the zones that a configuration serves from files, in its order.
 func ZoneFiles(config corefile.Config, disk corefile.Disk) []ZoneFile {
-	r := reviewer{disk: disk, dir: path.Dir(config.Files[0].Path)}
+	r := reviewer{disk: disk, listed: &Directories{}, dir: path.Dir(config.Files[0].Path)}
 	var files []ZoneFile
 	for _, server := range config.Servers {
 		files = append(files, r.filesOf(server)...)
@@ -68,6 +71,7 @@ func ZoneFiles(config corefile.Config, disk corefile.Disk) []ZoneFile {
 type reviewer struct {
 	disk   corefile.Disk
 	parsed *ParsedZones
+	listed *Directories
 	// dir is the Corefile's directory, which is taken for CoreDNS's working directory too.
 	dir         string
 	zone        string

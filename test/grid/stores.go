@@ -46,6 +46,7 @@ func stores() []store {
 		{name: "route53", assignsServers: true, start: startRoute53},
 		{name: "clouddns", assignsServers: true, start: startCloudDNS},
 		{name: "coredns+file", start: writeZoneFiles},
+		{name: "coredns+file by auto", zones: onlyByItsOwner, start: writeRelativeZoneFiles},
 		{name: "coredns+etcd", zones: onlyByItsOwner, isPlainOnly: true, start: startEtcd},
 		{name: "coredns+k8s", zones: onlyByDnsctl, start: startKubernetes, maxRequests: func(n int) float64 { return float64(2*n + 10) }},
 		{name: "rfc2136", zones: onlyByItsOwner, start: startBIND},
@@ -78,6 +79,16 @@ func writeZoneFiles(b *bench, zones []string) server {
 		fmt.Fprintf(&corefile, "%s {\n\tfile %s\n}\n", zone, filepath.Join(b.dir, file))
 	}
 	b.write("zones/Corefile", corefile.String())
+	return server{flags: provider("coredns+file://zones")}
+}
+
+// writeRelativeZoneFiles leaves it to an auto plugin to find the files. They have no $ORIGIN, so each could be another zone's too.
+func writeRelativeZoneFiles(b *bench, zones []string) server {
+	for _, zone := range zones {
+		_, relative, _ := strings.Cut(harness.EmptyZone(zone), "\n")
+		b.write(filepath.Join("zones", "db."+zone), relative)
+	}
+	b.write("zones/Corefile", fmt.Sprintf(". {\n\tauto {\n\t\tdirectory %s\n\t}\n}\n", filepath.Join(b.dir, "zones")))
 	return server{flags: provider("coredns+file://zones")}
 }
 

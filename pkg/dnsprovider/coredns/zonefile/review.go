@@ -40,7 +40,7 @@ func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQ
 		}
 	}
 	before := config.index().Around(query.Zone.Name)
-	server := serving.CoreDNS{Before: before, After: before.With(blocks...), Disk: disk{p}, Parsed: &v.above}
+	server := serving.CoreDNS{Before: before, After: before.With(blocks...), Disk: disk{p}, Parsed: &v.above, Listed: &v.listed}
 	// The review may parse the file of a zone above.
 	review, err := cancellable.Run(ctx, func() (dnsprovider.ServingReview, error) { return server.Review(query, p.servedFile(id)), nil })
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/miekg/dns"
 
@@ -17,6 +19,36 @@ import (
 type sharers struct {
 	served map[string][]serving.ZoneFile
 	named  map[string][]dnsprovider.Zone
+}
+
+// In a directory of manyZones, one look for sharers serves for lookLife, so that a run of many writes does not
+// look at every file for each. The lock never kept anyone from making a link between a look and its write.
+const (
+	manyZones = 50
+	lookLife  = time.Second
+)
+
+// lastLook is the latest look at a directory of many zones.
+type lastLook struct {
+	sync.Mutex
+	found sharers
+	until time.Time
+}
+
+func (v *view) recentSharers() sharers {
+	v.look.Lock()
+	defer v.look.Unlock()
+	if time.Now().Before(v.look.until) {
+		return v.look.found
+	}
+	start := time.Now()
+	found := v.findSharers()
+	if max(len(found.named), len(found.served)) >= manyZones {
+		// A slow look lasts longer, so that looking never takes more than a tenth of the run.
+		life := max(lookLife, 10*time.Since(start))
+		v.look.found, v.look.until = found, time.Now().Add(life)
+	}
+	return found
 }
 
 func (v *view) findSharers() sharers {

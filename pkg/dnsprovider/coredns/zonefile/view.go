@@ -21,6 +21,7 @@ type view struct {
 	sharers       func() sharers
 	zones         memo.Map[[2]string, *zonetext.Zone]
 	above         serving.ParsedZones
+	listed        serving.Directories
 }
 
 // view returns the one that a plan's reads share. Outside a plan, each call gives a new one.
@@ -29,7 +30,7 @@ func (p *Provider) view(ctx context.Context) *view { return snapshot.Get(ctx, p,
 // newView is what a write goes by, once it has the lock.
 func (p *Provider) newView() *view {
 	v := &view{Provider: p, config: sync.OnceValues(p.loadConfig), named: sync.OnceValues(p.namedZones)}
-	v.served, v.sharers = sync.OnceValues(v.servedZones), sync.OnceValue(v.findSharers)
+	v.served, v.sharers = sync.OnceValues(v.servedZones), sync.OnceValue(v.recentSharers)
 	return v
 }
 

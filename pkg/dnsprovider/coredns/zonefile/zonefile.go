@@ -34,6 +34,7 @@ type Provider struct {
 	settings corefile.Settings
 
 	last lastConfig
+	look lastLook
 	// shown has the block that a plan showed, by the name of its zone.
 	shown sync.Map
 	// parsed has each zone as it was last read, by its ID. A run reads a zone many times.
