@@ -107,6 +107,9 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 		return denied(name, denials[0], hop)
 	case !hop.LeadsOn():
 		return Hop{Problem: &Check{Status: Unknown, Message: unheard.Error()}}
+	case unheard != nil:
+		// A resolver believes that server about the A record, and does not move on.
+		hop.Doubt = unheard.Error()
 	}
 	return hop
 }

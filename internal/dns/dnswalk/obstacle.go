@@ -15,7 +15,7 @@ import (
 var ErrNoRoot = fmt.Errorf("the root %w", ErrNoRoute)
 
 // ErrNoFamily is the ErrNoRoute of an address whose version of IP this machine lacks. It may be right for others.
-var ErrNoFamily = fmt.Errorf("%w", ErrNoRoute)
+var ErrNoFamily = fmt.Errorf("%w over that version of IP", ErrNoRoute)
 
 // Disagreement is an obstacle that a resolver meets only if it learns a host's addresses from the wrong server.
 type Disagreement struct {

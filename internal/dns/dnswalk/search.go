@@ -49,7 +49,7 @@ func (w *Walker) search(ctx context.Context, host string) Resolution {
 			return known[host]
 		}
 	}
-	if known[host].Err != nil && !Unasked(known[host].Err) {
+	if errors.Is(known[host].Err, errCircular) {
 		return Resolution{Err: errTooDeep}
 	}
 	return known[host]
@@ -152,6 +152,8 @@ func (r *round) viewsAfter(step Step, host string) []View {
 		return r.viewsOfAlias(view, alias)
 	case step.Reply.Rcode == dns.RcodeNameError:
 		view.Err = fmt.Errorf("%s says that it does not exist", Display(step.Level))
+	case step.unheard != nil:
+		view.Err = fmt.Errorf("%s has no A record for it, and for AAAA it %w", step.Host, step.unheard)
 	case len(step.addresses) == 0:
 		view.Err = noAddressIn(step.Level)
 	default:
@@ -196,6 +198,10 @@ func (t *tracer) concludeForHost(ctx context.Context, step Step) Step {
 	isAlias := len(Records[*dns.CNAME](step.Reply.Answer, t.name)) > 0
 	if step.Hosts == nil && step.Reply.Rcode == dns.RcodeSuccess && !isAlias {
 		step.addresses, step.Err = t.addressesAt(ctx, step.Addr, step.Level, t.name)
+	}
+	// A resolver believes the server about the A record, so that is an answer even if the AAAA question is dropped.
+	if Unasked(step.Err) {
+		step.unheard, step.Err = step.Err, nil
 	}
 	if step.Err != nil {
 		return step

@@ -192,3 +192,19 @@ func TestAServerThatAnswersIsAskedNothingElse(t *testing.T) {
 		t.Errorf("the last step is at %s, with the outcome %d, after %d other questions", last.Level, last.Outcome, others.Load())
 	}
 }
+
+func TestAServerThatDeniesAAndDropsAAAAIsAViewInDoubt(t *testing.T) {
+	t.Parallel()
+	walker, _ := serveRoots(t, func(w dns.ResponseWriter, query *dns.Msg) {
+		switch {
+		case !strings.HasPrefix(w.LocalAddr().String(), "127.1.0.2:"):
+			_ = w.WriteMsg(replyFrom(".; host. A 192.0.2.1", query))
+		case query.Question[0].Qtype == dns.TypeA:
+			_ = w.WriteMsg(replyFrom(".", query))
+		}
+	})
+	const want = "[192.0.2.1]; at #2: root1 has no A record for it, and for AAAA it does not answer"
+	if got := outcome(walker.Resolve(t.Context(), "host")); got != want {
+		t.Errorf("got %s", got)
+	}
+}
