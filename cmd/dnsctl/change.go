@@ -5,7 +5,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os/signal"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -67,6 +69,8 @@ func (r *changeRun) run(ctx context.Context, args []string) (err error) {
 	for _, p := range plans {
 		r.allowTimeFor(len(p.Changes), timePerChange)
 	}
+	// A reader that has seen enough, such as head, must not end the run between two writes or before its record is saved.
+	signal.Ignore(syscall.SIGPIPE)
 	r.apply(ctx, plans)
 	if r.wait > 0 {
 		return r.await(ctx, plans, dns)

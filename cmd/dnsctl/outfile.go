@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -48,7 +49,17 @@ func (f *outFile) isAlsoInput() bool {
 var (
 	savedPlanKeys = regexp.MustCompile(`(?s)^\s*\{.*"clusters":`)
 	recordKey     = regexp.MustCompile(`"record":\s*true`)
-	specOrZone    = regexp.MustCompile(`\bkind"?\s*:|\sSOA\s`)
+	// preciousText has a pattern for each kind of file that a run may read.
+	preciousText = []*regexp.Regexp{
+		// A spec, a kubeconfig or a zone.
+		regexp.MustCompile(`\bkind"?\s*:|\sSOA\s`),
+		// A record, as in a file that a zone includes, or in root hints.
+		regexp.MustCompile(`(?im)^\S*(\s+(IN|\d\w*))*\s+(A\s+\d+\.|AAAA\s+\w*:|(NS|CNAME|PTR|MX|SRV|TXT|CAA)\s+\S)`),
+		// A block, as in a TSIG key or in what a Corefile imports.
+		regexp.MustCompile(`(?m)^[^\s{"].*\s\{(\s|$)`),
+		// Credentials.
+		regexp.MustCompile(`"private_key"|aws_secret_access_key|PRIVATE KEY-----`),
+	}
 )
 
 // start returns enough of the file's text to tell what it is.
@@ -67,10 +78,11 @@ func (f *outFile) start() []byte {
 	return text
 }
 
-// isPrecious reports whether the file is one that only a slip would name: a spec, a zone or a Corefile.
+// isPrecious reports whether the file is one that only a slip would name.
 func (f *outFile) isPrecious() bool {
 	text := f.start()
-	return !savedPlanKeys.Match(text) && (specOrZone.Match(text) || len(text) > 0 && filepath.Base(f.path) == "Corefile")
+	isInput := slices.ContainsFunc(preciousText, func(kind *regexp.Regexp) bool { return kind.Match(text) })
+	return !savedPlanKeys.Match(text) && (isInput || len(text) > 0 && filepath.Base(f.path) == "Corefile")
 }
 
 // isRegular is false for a pipe or a device, which takes one text and holds no older one.
@@ -88,7 +100,7 @@ func (f *outFile) clear() error {
 	case f.isAlsoInput():
 		return errors.New("--out names a file that this run reads; give it another")
 	case f.isPrecious():
-		return errors.New("--out names a spec, a zone file or a Corefile; give it another")
+		return errors.New("--out names a spec, a zone file, a Corefile or a key; give it another")
 	case missing == nil && !f.isRegular() && !isDirectory(f.path):
 		return nil
 	}

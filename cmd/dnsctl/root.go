@@ -93,7 +93,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Use:   "dnsctl",
 		Short: "Take a Kubernetes cluster from a spec to DNS that is proven to resolve",
 		Long: `dnsctl takes a Kubernetes cluster from a spec to DNS that is proven to resolve.
-The spec is a kops manifest or a ClusterDNS document.
+The spec is a kops manifest, a ClusterDNS document, or the file of OpenShift, Cluster API,
+kubeadm or Talos.
 
 Exit codes: 0 done; 1 could not do or check it; 2 changes (plan --detailed-exitcode);
 3 DNS is not as it must be.`,

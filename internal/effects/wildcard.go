@@ -55,6 +55,7 @@ func editedZones(zones []*Zone) []*editedZone {
 			edited = append(edited, byPlace[place])
 		}
 		e := byPlace[place]
+		// Shifts adds to this map while other zones are read, so it must be a copy.
 		maps.Copy(e.zone.Records, zone.Records)
 		e.zone.Glimpses = append(e.zone.Glimpses, zone.Glimpses...)
 		e.edits = append(e.edits, edits...)

@@ -1,5 +1,6 @@
 // Package observe is the planner's one phase of reading. It finds each cluster's zone, and returns
-// what is there as plain data. It writes nothing and sends no DNS query.
+// what is there as plain data. It writes nothing and sends no DNS query but through a
+// cluster's Aliases.
 package observe
 
 import (

@@ -153,7 +153,7 @@ const (
 	Configure Action = "configure"
 )
 
-// Change is one step of a plan.
+// Change is one step of a plan. Its Before and After may be shared with other changes, and must not be altered.
 type Change struct {
 	Action  Action                     `json:"action"`
 	Cluster string                     `json:"cluster"`
