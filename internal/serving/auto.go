@@ -84,7 +84,7 @@ func (l *listing) add(file string) {
 	place := len(l.files)
 	l.files = append(l.files, zone)
 	l.at[zone.Origin] = append(l.at[zone.Origin], place)
-	for _, above := range namesAbove(zone.Origin) {
+	for _, above := range dnsname.Ancestors(zone.Origin) {
 		l.below[above] = append(l.below[above], place)
 	}
 }
@@ -101,14 +101,9 @@ func (l *listing) zoneOf(file string) (zone ZoneFile, isZone bool) {
 // around returns the zones at, above and below a name, in the directory's order.
 func (l *listing) around(name string) []ZoneFile {
 	places := slices.Concat(l.at[name], l.below[name])
-	for _, above := range namesAbove(name) {
+	for _, above := range dnsname.Ancestors(name) {
 		places = append(places, l.at[above]...)
 	}
 	slices.Sort(places)
 	return lists.Map(places, func(place int) ZoneFile { return l.files[place] })
-}
-
-// namesAbove ends with the root.
-func namesAbove(name string) []string {
-	return append(dnsname.PathBelow(name, ""), "")[1:]
 }

@@ -115,6 +115,9 @@ func PathBelow(name, domain string) []string {
 	return path
 }
 
+// Ancestors returns the names above this one, longest first. The last is the root, which has none.
+func Ancestors(name string) []string { return append(PathBelow(name, ""), "")[1:] }
+
 // CommonAncestor returns the longest domain that all the names are Within. There must be at least one.
 func CommonAncestor(names []string) string {
 	ancestor := names[0]

@@ -25,17 +25,13 @@ func NewIndex(config Config) *Index {
 		x.labelled[server.Label] = append(x.labelled[server.Label], i)
 		for _, address := range server.Addresses {
 			x.at[address.Zone] = append(x.at[address.Zone], i)
-			for _, name := range namesAbove(address.Zone) {
+			for _, name := range dnsname.Ancestors(address.Zone) {
 				x.under[name] = append(x.under[name], i)
 			}
 		}
 	}
 	x.kinds = lists.GroupBy(places, func(i int) string { return kindOf(config.Servers[i], i) })
 	return x
-}
-
-func namesAbove(zone string) []string {
-	return append(dnsname.PathBelow(dnsname.Parent(zone), ""), "")
 }
 
 // kindOf has all that a block can mean for a zone that it does not overlap: where it listens, and which plugins it has.
@@ -54,7 +50,7 @@ func kindOf(s Server, place int) string {
 // with the whole. It does not show which blocks name the zone's file.
 func (x *Index) Around(zone string) Config {
 	places := slices.Concat(x.at[zone], x.under[zone], x.labelled[zone])
-	for _, name := range namesAbove(zone) {
+	for _, name := range dnsname.Ancestors(zone) {
 		places = append(places, x.at[name]...)
 	}
 	near := lists.SortedSet(places)

@@ -151,7 +151,7 @@ func TestASharedTransferShowsWhatOneOfItsOwnWould(t *testing.T) {
 	shared := snapshot.New(t.Context(), 2)
 	for _, name := range []string{"dev.example.com", "dev.example.com", "b.dev.example.com", "v.example.com", "example.com", "com"} {
 		got, want := must(p.Below(shared, zone, name, 1)), must(p.Below(t.Context(), zone, name, 1))
-		if !areSame(got, want) {
+		if !areSame(got, want) || (len(got) == 0) != (name == "v.example.com") {
 			t.Errorf("below %s: got %+v, want %+v", name, got, want)
 		}
 	}

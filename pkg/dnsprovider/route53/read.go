@@ -46,12 +46,27 @@ func (p *Provider) Scan(ctx context.Context, zone dnsprovider.Zone, names []stri
 			return nil, nil, err
 		}
 		glimpses = append(glimpses, listed.glimpse())
-		for _, wanted := range lists.Filter(unread, listed.includes) {
+		var read []position
+		read, unread = listed.split(unread)
+		for _, wanted := range read {
 			sets = append(sets, listed.sets[wanted.name]...)
 		}
-		unread = slices.DeleteFunc(unread, listed.includes)
 	}
 	return sets, glimpses, nil
+}
+
+// split returns the positions that the page includes, and the rest. They are in dotted order from the page's first,
+// so it need not look at those past its end, which may be most of a fleet's. It reuses the list for the rest.
+func (s page) split(sorted []position) (included, rest []position) {
+	end := 1
+	for end < len(sorted) && (s.next == nil || sorted[end].dotted < s.next.dotted) {
+		end++
+	}
+	included = lists.Filter(sorted[:end], s.includes)
+	missed := lists.Filter(sorted[:end], func(p position) bool { return !s.includes(p) })
+	rest = sorted[len(included):]
+	copy(rest, missed)
+	return included, rest
 }
 
 // Below implements dnsprovider.Browser. A name and all that is under it are neighbours in a listing.
