@@ -8,15 +8,17 @@ import (
 )
 
 const (
-	// usualMemoryLimit leaves room in 1 GiB for the program's own pages, which the runtime does not count.
-	usualMemoryLimit = 940 << 20
-	// mostThatCanFit is the live heap past which no work of the collector's keeps a run within 1 GiB.
-	mostThatCanFit   = 880 << 20
+	memoryTarget = 1 << 30
+	// aimedMemory leaves room in the target for the program's own pages, which the runtime does not count.
+	aimedMemory = 940 << 20
+	// usualGarbage is what may gather between two collections. With more, what outlives them lies
+	// scattered, and the gaps in the heap stay for the rest of the run.
+	usualGarbage     = 160 << 20
 	memoryCheckEvery = 100 * time.Millisecond
 )
 
-// limitMemory has the collector run sooner as a run nears 1 GiB. By itself it lets the heap grow to twice
-// what is in use. The limit is a soft one, so no run fails because of it.
+// limitMemory has the collector run sooner in a large run, to keep that within 1 GiB. By itself it lets the heap
+// grow to twice what is in use. The limit is a soft one, so no run fails because of it.
 func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
@@ -28,13 +30,15 @@ func limitMemory() {
 	}()
 }
 
-// memoryLimitFor gives way to a run that needs more, in which the collector would otherwise never stop.
+// memoryLimitFor always leaves room for garbage, without which the collector would never stop.
 func memoryLimitFor(live, overhead int64) int64 {
-	roomForGarbage := live / 12
-	if live > mostThatCanFit {
-		roomForGarbage = live / 3
+	needed := live + overhead
+	// Past the target, a tight limit costs time and cannot meet it.
+	if live > memoryTarget {
+		return needed + live/3
 	}
-	return max(usualMemoryLimit, overhead+live+roomForGarbage)
+	wanted := min(needed+usualGarbage, aimedMemory)
+	return max(wanted, needed+live/12)
 }
 
 // readMemoryUse returns what the last collection found in use, and what counts towards the limit beside the heap's objects.

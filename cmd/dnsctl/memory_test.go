@@ -4,7 +4,7 @@ import "testing"
 
 func TestTheMemoryLimitGivesWayToALargeRun(t *testing.T) {
 	const overhead = 100 << 20
-	if limit := memoryLimitFor(500<<20, overhead); limit != usualMemoryLimit {
+	if limit := memoryLimitFor(750<<20, overhead); limit > aimedMemory {
 		t.Errorf("a run that fits has a limit of %d MiB", limit>>20)
 	}
 	for live := int64(0); live < 8<<30; live += 10 << 20 {
