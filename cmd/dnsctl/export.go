@@ -1,15 +1,17 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
+	"github.com/dnsctl/dnsctl/internal/util/cancellable"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/connect"
 	"github.com/dnsctl/dnsctl/pkg/export"
 )
 
-func (a *app) exportZone(specs []cluster.Spec, input *inputFlags) error {
+func (a *app) exportZone(ctx context.Context, specs []cluster.Spec, input *inputFlags) error {
 	session := a.session(input.connection)
 	for _, spec := range specs {
 		// No provider is used, but one that is malformed or not allowed fails here as in every command.
@@ -17,11 +19,11 @@ func (a *app) exportZone(specs []cluster.Spec, input *inputFlags) error {
 			return err
 		}
 	}
-	return a.printExport(specs, session.WithCloud, export.Zone)
+	return a.printExport(ctx, specs, session.WithCloud, export.Zone)
 }
 
-func (a *app) exportTerraform(specs []cluster.Spec, input *inputFlags) error {
-	err := a.printExport(specs, a.session(input.connection).WithProviders, export.Terraform)
+func (a *app) exportTerraform(ctx context.Context, specs []cluster.Spec, input *inputFlags) error {
+	err := a.printExport(ctx, specs, a.session(input.connection).WithProviders, export.Terraform)
 	if errors.Is(err, connect.ErrNoProvider) {
 		// The usual message offers providers for which there is no Terraform.
 		return fmt.Errorf("%w: give --provider, spec.provider or %s as route53 or clouddns://PROJECT",
@@ -32,14 +34,16 @@ func (a *app) exportTerraform(specs []cluster.Spec, input *inputFlags) error {
 
 // printExport repeats the omissions on stderr, since the text mostly goes to a file.
 func (a *app) printExport(
-	specs []cluster.Spec, complete func(cluster.Spec) (cluster.Spec, error), write func([]cluster.Spec) (export.Result, error),
+	ctx context.Context, specs []cluster.Spec,
+	complete func(cluster.Spec) (cluster.Spec, error), write func([]cluster.Spec) (export.Result, error),
 ) (err error) {
 	for i, spec := range specs {
 		if specs[i], err = complete(spec); err != nil {
 			return err
 		}
 	}
-	result, err := write(specs)
+	// A large fleet takes minutes.
+	result, err := cancellable.Run(ctx, func() (export.Result, error) { return write(specs) })
 	if err != nil {
 		return err
 	}

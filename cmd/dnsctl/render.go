@@ -33,12 +33,15 @@ func (a *app) renderCommand() *cobra.Command {
 		}
 		switch a.format {
 		case "zone":
-			return a.exportZone(specs, input)
+			return a.exportZone(ctx, specs, input)
 		case "terraform":
-			return a.exportTerraform(specs, input)
+			return a.exportTerraform(ctx, specs, input)
 		}
 		rendered := make([]rendering, len(specs))
 		for i, spec := range specs {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
 			rendered[i], err = a.render(spec, input)
 			if err != nil {
 				return err

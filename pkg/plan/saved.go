@@ -18,7 +18,8 @@ const (
 	firstVersion = 1
 	// latestVersion added the other goals, records of runs, and clusters in zones that do not hold their names.
 	latestVersion = 2
-	maxSavedBytes = 256 << 20
+	// maxSavedBytes leaves room for the record of the largest fleet, which must be fit for a revert.
+	maxSavedBytes = 1 << 30
 )
 
 // savedFile is the JSON plan, with a version and what it takes to find each cluster's zone again.
