@@ -131,11 +131,18 @@ func (e evidence) current() *dnsprovider.RecordSet {
 	}
 	var best *dnsprovider.RecordSet
 	for _, a := range e.answers {
-		if a.set != nil && (best == nil || sameData(a.set, e.Want) || isReal(a.set) && !isReal(best)) {
+		if a.set != nil && (best == nil || e.outranks(a.set, best)) {
 			best = a.set
 		}
 	}
 	return best
+}
+
+// outranks reports whether one server's set, and not another's, stands for the name.
+func (e evidence) outranks(set, other *dnsprovider.RecordSet) bool {
+	// With no spec to choose, a CNAME has to be followed, since it may lead nowhere.
+	isOnlyCNAME := e.Want == nil && set.Type == "CNAME" && other.Type != "CNAME"
+	return sameData(set, e.Want) || isReal(set) && !isReal(other) || isOnlyCNAME
 }
 
 // serves reports whether an answer shows that the server has the current set.
