@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"sync"
 	"sync/atomic"
 	"syscall"
 )
@@ -18,9 +19,13 @@ const (
 
 var portsTried atomic.Int64
 
+// Go forks once without ForkLock, to see whether the kernel has pidfds. This has it do so before any port is probed.
+var forkOnce = sync.OnceFunc(func() { _, _ = os.FindProcess(os.Getpid()) })
+
 // FreePort returns a port of 127.0.0.1 that is free for both TCP and UDP.
 func FreePort(t T) int {
 	t.Helper()
+	forkOnce()
 	// A process that another test starts meanwhile would hold the probing socket until its exec, and so keep the port.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
