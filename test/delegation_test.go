@@ -109,6 +109,8 @@ func (n *tree) signServersNames(months int) harness.Key {
 // secondRegistryServer gives net another server, which has these records for dns.net, the zone of the servers' names.
 func (n *tree) secondRegistryServer(records string) {
 	n.Zones[harness.Root]["."] += "net NS b.tld.net.\nb.tld.net. A #.7\n"
+	// CoreDNS gives no glue for a name outside the delegated zone, so without this the way to com would depend on net too.
+	n.Zones[harness.Root]["."] += "com NS a.tld.com.\na.tld.com. A #.3\n"
 	n.Zones[7] = map[string]string{"net": "@ NS a.tld\na.tld A #.3\n" + records}
 }
 
@@ -261,12 +263,11 @@ func scenarios() []scenario {
 			n.Zones[7] = map[string]string{"dns.net": strings.Replace(n.Zones[harness.Hosting]["dns.net"], "#.11", "#.31", 1)}
 		}, some, []string{"nameservers fail: servers disagree about the address of ns1.dns.net"}},
 		{"one server of the registry lacks the hosts' zone", func(n *tree) { n.secondRegistryServer("") }, some,
-			[]string{"delegation fail: the address of tld.dns.net", "nameservers fail: none, as net says that it does not exist",
-				"nameservers fail: whoever runs net, that b.tld.net"}},
+			[]string{"nameservers fail: none, as net says that it does not exist", "nameservers fail: whoever runs net, that b.tld.net"}},
 		{"one has no glue for it", func(n *tree) { n.secondRegistryServer("dns NS ns.dns\n") }, some,
-			[]string{"delegation fail: the address of tld.dns.net", "nameservers fail: ns.dns.net does not resolve"}},
+			[]string{"nameservers fail: ns.dns.net does not resolve"}},
 		{"one has silent glue for it", func(n *tree) { n.secondRegistryServer("dns NS ns.dns\nns.dns A #.40\n"); n.silence(40) }, some,
-			[]string{"delegation unknown: the address of tld.dns.net", "nameservers unknown: servers that could not be asked"}},
+			[]string{"nameservers unknown: servers that could not be asked"}},
 		{"one has silent glue for the parent", func(n *tree) {
 			n.Zones[harness.Root]["."] += "com NS b.tld.com.\nb.tld.com. A #.7\n"
 			n.Zones[7] = map[string]string{"com": "@ NS tld.dns.net.\nexample NS a.example\na.example A #.40\n"}
