@@ -111,8 +111,9 @@ func (a *app) render(spec cluster.Spec, input *inputFlags) (rendering, error) {
 	r.Tasks = append(r.Tasks, zoneTask{"DNSZone", wish.Name, wish.ID, wish.Private, networkNames(wish), wish.ClusterNetwork, wish.Create})
 	for _, set := range slices.Concat(state.Sets, state.Pointers) {
 		if set.Task != nil {
-			r.names = append(r.names, set.Asked())
-			r.Tasks = append(r.Tasks, nameTask{"DNSName", set.Asked()})
+			task := set.Asked()
+			r.names = append(r.names, task)
+			r.Tasks = append(r.Tasks, nameTask{"DNSName", task})
 		}
 		if set.Mode == desired.Placeholder {
 			r.Placeholders = append(r.Placeholders, *set.Data)

@@ -72,10 +72,7 @@ func (w way) brokenLevel() (broken []dnswalk.Step, certain bool) {
 
 // gambleOnTheWay finds a referral after which a resolver can be left with no server, though other paths lead on.
 func (w way) gambleOnTheWay() (Check, bool) {
-	// A referral to servers on a version of IP that this machine lacks may be right for others.
-	stuck := lists.Filter(w.steps, func(step dnswalk.Step) bool {
-		return step.Obstacle != nil && !errors.Is(step.Obstacle, dnswalk.ErrNoFamily)
-	})
+	stuck := lists.Filter(w.steps, dnswalk.Step.IsStuck)
 	if len(stuck) == 0 {
 		return Check{}, false
 	}

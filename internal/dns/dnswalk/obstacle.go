@@ -14,8 +14,8 @@ import (
 // ErrNoRoot means that a walk could not start. It is Unasked.
 var ErrNoRoot = fmt.Errorf("the root %w", ErrNoRoute)
 
-// ErrNoFamily is the ErrNoRoute of an address whose version of IP this machine lacks. It may be right for others.
-var ErrNoFamily = fmt.Errorf("%w over that version of IP", ErrNoRoute)
+// errNoFamily is the ErrNoRoute of an address whose version of IP this machine lacks. It may be right for others.
+var errNoFamily = fmt.Errorf("%w over that version of IP", ErrNoRoute)
 
 // Disagreement is an obstacle that a resolver meets only if it learns a host's addresses from the wrong server.
 type Disagreement struct {
@@ -32,6 +32,10 @@ func (d *Disagreement) Error() string {
 
 func (d *Disagreement) Unwrap() error { return d.Err }
 
+// IsStuck reports whether the step's referral has an obstacle. Servers on a version of IP that this machine
+// lacks are none, since they may be right for others.
+func (s Step) IsStuck() bool { return kindOf(s.Obstacle) > unroutable }
+
 // results is what came of each visit of a walk that has ended.
 type results struct {
 	// failures is nil for a server that is usable.
@@ -44,7 +48,7 @@ func (t *tracer) markObstacles() {
 	for _, step := range t.found {
 		failure := step.Err
 		if t.LacksFamily(step.Addr, failure) {
-			failure = ErrNoFamily
+			failure = errNoFamily
 		}
 		r.failures[visit{step.Level, step.Host, step.Addr}] = failure
 	}
@@ -153,7 +157,7 @@ func kindOf(err error) failureKind {
 	switch {
 	case err == nil:
 		return noFailure
-	case errors.Is(err, ErrNoFamily):
+	case errors.Is(err, errNoFamily):
 		return unroutable
 	case errors.Is(err, errCircular):
 		return circular

@@ -3,7 +3,6 @@ package dnswalk
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -59,9 +58,7 @@ func (t *tracer) run(ctx context.Context) []Step {
 
 // lookPastDeadGlue looks a top-level domain's servers up after all, if none of the glue in a referral works.
 func (t *tracer) lookPastDeadGlue(ctx context.Context) {
-	stuck := lists.Filter(t.found, func(step Step) bool {
-		return step.Obstacle != nil && isTopLevel(step.Cut) && !errors.Is(step.Obstacle, ErrNoFamily)
-	})
+	stuck := lists.Filter(t.found, func(step Step) bool { return step.IsStuck() && isTopLevel(step.Cut) })
 	if len(stuck) == 0 {
 		return
 	}
