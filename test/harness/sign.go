@@ -1,7 +1,10 @@
 package harness
 
 import (
-	"crypto"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,20 +19,26 @@ import (
 // Key signs one zone.
 type Key struct {
 	*dns.DNSKEY
-	private crypto.Signer
+	private ed25519.PrivateKey
 }
 
 // NewKey makes a key that is both the zone's entry point and its signing key.
-func NewKey(zone string) Key {
-	key := &dns.DNSKEY{
+func NewKey(zone string) Key { return DeriveKey(zone, rand.Text(), dns.ZONE|dns.SEP) }
+
+// DeriveKey gives the same key for the same zone and role.
+func DeriveKey(zone, role string, flags uint16) Key {
+	seed := sha256.Sum256([]byte(zone + role))
+	private := ed25519.NewKeyFromSeed(seed[:])
+	key := Key{private: private, DNSKEY: &dns.DNSKEY{
 		Hdr:   dns.RR_Header{Name: dns.Fqdn(zone), Rrtype: dns.TypeDNSKEY, Class: dns.ClassINET, Ttl: 300},
-		Flags: dns.ZONE | dns.SEP, Protocol: 3, Algorithm: dns.ED25519,
+		Flags: flags, Protocol: 3, Algorithm: dns.ED25519,
+		PublicKey: base64.StdEncoding.EncodeToString(private.Public().(ed25519.PublicKey)),
+	}}
+	// One key in 65,536 has the tag 0, with which miekg/dns refuses to sign.
+	if key.KeyTag() == 0 {
+		return DeriveKey(zone, role+" again", flags)
 	}
-	private, err := key.Generate(256)
-	if err != nil {
-		panic(err)
-	}
-	return Key{key, private.(crypto.Signer)}
+	return key
 }
 
 // DS returns the line for the parent's zone file.
@@ -69,14 +78,15 @@ func (k Key) Sign(zone string, expiry time.Time) string {
 				fmt.Fprintln(&signed, rr)
 			}
 			if len(set) > 0 && (rrtype != dns.TypeNS || name == k.Hdr.Name) {
-				fmt.Fprintln(&signed, k.signature(set, expiry))
+				fmt.Fprintln(&signed, k.Signature(set, expiry))
 			}
 		}
 	}
 	return signed.String()
 }
 
-func (k Key) signature(set []dns.RR, expiry time.Time) *dns.RRSIG {
+// Signature signs one set, for the three months up to expiry.
+func (k Key) Signature(set []dns.RR, expiry time.Time) *dns.RRSIG {
 	signature := &dns.RRSIG{
 		Hdr: dns.RR_Header{Ttl: set[0].Header().Ttl}, Algorithm: k.Algorithm, KeyTag: k.KeyTag(), SignerName: k.Hdr.Name,
 		Inception: uint32(expiry.AddDate(0, -3, 0).Unix()), Expiration: uint32(expiry.Unix()),

@@ -50,21 +50,9 @@ func (c *content) signatures(now time.Time) []dns.RR {
 		if c.flaws[set] == expired {
 			expiry = now.AddDate(0, -1, 0)
 		}
-		signatures = append(signatures, signer.sign(sets[set], expiry))
+		signatures = append(signatures, signer.Signature(sets[set], expiry))
 	}
 	return signatures
-}
-
-func (k key) sign(set []dns.RR, expiry time.Time) dns.RR {
-	signature := &dns.RRSIG{
-		Hdr: dns.RR_Header{Ttl: set[0].Header().Ttl}, Algorithm: k.Algorithm, KeyTag: k.KeyTag(), SignerName: k.Hdr.Name,
-		Inception: uint32(expiry.AddDate(0, -3, 0).Unix()), Expiration: uint32(expiry.Unix()),
-	}
-	err := signature.Sign(k.private, set)
-	if err != nil {
-		panic(err)
-	}
-	return signature
 }
 
 // cutAbove returns the delegation at or above a name, or "".
