@@ -77,12 +77,12 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 		hop.Doubt = gamble.Headline()
 	}
 	var denials []dnswalk.Step
-	var unheard error
+	var halfDenials []halfDenial
 	trusts := map[string]dnssec.Trust{}
 	for _, end := range ends {
 		end, qtype, err := c.orIPv6(ctx, end, name)
 		if err != nil {
-			unheard = err
+			halfDenials = append(halfDenials, halfDenial{end, err})
 			continue
 		}
 		found := HopIn(end.Reply.Answer, name)
@@ -102,16 +102,32 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 		hop.Next = lists.SortedSet(append(hop.Next, found.Next...))
 		hop.Addresses = dnswalk.Union(hop.Addresses, found.Addresses)
 	}
-	switch {
-	case len(denials) > 0:
+	if len(denials) > 0 {
 		return denied(name, denials[0], hop)
-	case !hop.LeadsOn():
-		return Hop{Problem: &Check{Status: Unknown, Message: unheard.Error()}}
-	case unheard != nil:
-		// A resolver believes that server about the A record, and does not move on.
-		hop.Doubt = unheard.Error()
 	}
-	return hop
+	return afterHalfDenials(name, halfDenials, hop)
+}
+
+// halfDenial is a server that has no A record for a name, and gave no usable reply about AAAA.
+type halfDenial struct {
+	step    dnswalk.Step
+	ipv6Err error
+}
+
+// afterHalfDenials takes what the other servers have. A resolver believes a denial of A, and asks them only for AAAA.
+func afterHalfDenials(name string, halves []halfDenial, others Hop) Hop {
+	if len(halves) == 0 || slices.ContainsFunc(others.Addresses, netip.Addr.Is6) {
+		return others
+	}
+	if failed := lists.Find(halves, func(half halfDenial) bool { return !dnswalk.Unasked(half.ipv6Err) }); failed != nil {
+		return denied(name, failed.step, others)
+	}
+	doubt := fmt.Sprintf("%s has no A record for it, and for AAAA it %v", halves[0].step.Server(), halves[0].ipv6Err)
+	if !others.LeadsOn() {
+		return Hop{Problem: &Check{Status: Unknown, Message: doubt}}
+	}
+	others.Doubt = doubt
+	return others
 }
 
 // denied is the hop at a name for which one server has no address. others is what the rest have.
@@ -130,18 +146,16 @@ func denied(name string, denial dnswalk.Step, others Hop) Hop {
 	}}
 }
 
-// orIPv6 asks a server that has the name, and no A record for it, for AAAA. It fails if that could not be asked.
+// orIPv6 asks a server that has the name, and no A record for it, for AAAA. It fails without a usable reply.
 func (c *Client) orIPv6(ctx context.Context, end dnswalk.Step, name string) (dnswalk.Step, uint16, error) {
 	if end.Reply.Rcode != dns.RcodeSuccess || HopIn(end.Reply.Answer, name).LeadsOn() {
 		return end, dns.TypeA, nil
 	}
 	reply := c.Ask(ctx, dnswalk.Question{Server: c.walker.At(end.Addr), Name: name, Type: dns.TypeAAAA})[0]
-	if dnswalk.Unasked(reply.Err) {
-		return end, dns.TypeAAAA, fmt.Errorf("%s has no A record for it, and for AAAA it %w", end.Server(), reply.Err)
+	if err := reply.Failure(); err != nil {
+		return end, dns.TypeAAAA, err
 	}
-	if reply.usable() {
-		end.Reply = reply.Msg
-	}
+	end.Reply = reply.Msg
 	return end, dns.TypeAAAA, nil
 }
 

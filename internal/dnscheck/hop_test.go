@@ -3,15 +3,21 @@ package dnscheck
 import (
 	"net"
 	"net/netip"
-	"strings"
 	"testing"
 
 	"github.com/miekg/dns"
 )
 
-// serveTwo starts two root servers. The first has an A record for every name, and the second has none and drops AAAA.
-func serveTwo(t *testing.T) *Client {
+// drops stands for the response code of a question that gets no reply.
+const drops = -1
+
+// serveTwo starts two root servers. The good one has this record. The bad one has none, and gives AAAA this response code.
+func serveTwo(t *testing.T, record string, rcode int) *Client {
 	t.Helper()
+	rr, err := dns.NewRR(record)
+	if err != nil {
+		t.Fatal(err)
+	}
 	opts := Options{Roots: map[string][]netip.Addr{}, Resolver: netip.MustParseAddrPort("127.0.0.1:1")}
 	for name, addr := range map[string]netip.Addr{"good": netip.MustParseAddr("127.2.0.1"), "bad": netip.MustParseAddr("127.2.0.2")} {
 		conn, err := net.ListenPacket("udp", netip.AddrPortFrom(addr, opts.Port).String())
@@ -21,13 +27,15 @@ func serveTwo(t *testing.T) *Client {
 		t.Cleanup(func() { _ = conn.Close() })
 		opts.Roots[name], opts.Port = []netip.Addr{addr}, netip.MustParseAddrPort(conn.LocalAddr().String()).Port()
 		handler := func(w dns.ResponseWriter, query *dns.Msg) {
-			reply, asked := new(dns.Msg).SetReply(query), query.Question[0]
+			reply, qtype := new(dns.Msg).SetReply(query), query.Question[0].Qtype
 			reply.Authoritative = true
-			if name == "good" && asked.Qtype == dns.TypeA {
-				header := dns.RR_Header{Name: asked.Name, Rrtype: dns.TypeA, Class: dns.ClassINET}
-				reply.Answer = []dns.RR{&dns.A{Hdr: header, A: net.IPv4(192, 0, 2, 1)}}
+			if name == "good" && qtype == rr.Header().Rrtype {
+				reply.Answer = []dns.RR{rr}
 			}
-			if name == "good" || asked.Qtype != dns.TypeAAAA {
+			if name == "bad" && qtype == dns.TypeAAAA {
+				reply.Rcode = rcode
+			}
+			if reply.Rcode != drops {
 				_ = w.WriteMsg(reply)
 			}
 		}
@@ -36,9 +44,28 @@ func serveTwo(t *testing.T) *Client {
 	return New(opts)
 }
 
-func TestATargetIsInDoubtIfAServerDeniesAAndDropsAAAA(t *testing.T) {
-	hop := serveTwo(t).Hop(t.Context(), "pool")
-	if hop.Problem != nil || !strings.Contains(hop.Doubt, "bad (127.2.0.2) has no A record") {
-		t.Errorf("got %+v", hop)
+func TestATargetAtAServerThatDeniesAAndFailsOnAAAA(t *testing.T) {
+	const ipv4, ipv6 = "pool. A 192.0.2.1", "pool. AAAA 2001:db8::1"
+	for _, c := range []struct {
+		name, record           string
+		rcode                  int
+		wantProblem, wantDoubt string
+	}{
+		{"silence leaves it in doubt", ipv4, drops, "", "bad (127.2.0.2) has no A record for it, and for AAAA it does not answer"},
+		{"SERVFAIL leaves no address", ipv4, dns.RcodeServerFailure, "servers disagree about pool", ""},
+		{"after SERVFAIL the other gives AAAA", ipv6, dns.RcodeServerFailure, "", ""},
+		{"after silence the other gives AAAA", ipv6, drops, "", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			hop := serveTwo(t, c.record, c.rcode).Hop(t.Context(), "pool")
+			problem := ""
+			if hop.Problem != nil {
+				problem = hop.Problem.Headline()
+			}
+			if problem != c.wantProblem || hop.Doubt != c.wantDoubt {
+				t.Errorf("got the problem %q and the doubt %q", problem, hop.Doubt)
+			}
+		})
 	}
 }

@@ -47,10 +47,10 @@ type Step struct {
 	Parent string
 	// Obstacle is why a resolver that follows this step's referral can be left with no usable server, or nil.
 	Obstacle error
-	// addresses are those that the server gives, on the paths to a name server's name. unheard is set if it has no
-	// A record, and could not be asked for AAAA.
+	// addresses are those that the server gives, on the paths to a name server's name. ipv6Err is set if it has no
+	// A record, and gave no usable reply about AAAA.
 	addresses []netip.Addr
-	unheard   error
+	ipv6Err   error
 }
 
 // Server names the step's server in a message.

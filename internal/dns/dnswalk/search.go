@@ -129,6 +129,7 @@ func (r *round) walkTo(ctx context.Context, w *walk, host string) Resolution {
 	t.conclude = t.concludeForHost
 	t.lookUp = func(_ context.Context, _, host string) Resolution { return r.lookUp(host) }
 	paths := t.run(ctx)
+	takeIPv6FromOtherServers(paths)
 
 	views := slices.Concat(lists.Map(paths, func(step Step) []View { return r.viewsAfter(step, host) })...)
 	if len(views) == 0 {
@@ -138,6 +139,19 @@ func (r *round) walkTo(ctx context.Context, w *walk, host string) Resolution {
 	resolution.Paths = paths
 	resolution.Aliased = slices.ContainsFunc(paths, func(step Step) bool { return aliasAt(step, host) != "" })
 	return resolution
+}
+
+// takeIPv6FromOtherServers does what a resolver does after a server has denied A and failed on AAAA.
+func takeIPv6FromOtherServers(paths []Step) {
+	ipv6 := map[string][]netip.Addr{}
+	for _, step := range paths {
+		ipv6[step.Level] = Union(ipv6[step.Level], lists.Filter(step.addresses, netip.Addr.Is6))
+	}
+	for i, step := range paths {
+		if step.ipv6Err != nil && len(ipv6[step.Level]) > 0 {
+			paths[i].addresses, paths[i].ipv6Err = ipv6[step.Level], nil
+		}
+	}
 }
 
 // viewsAfter returns nothing for a step from which a resolver is sure to go on to another.
@@ -152,8 +166,8 @@ func (r *round) viewsAfter(step Step, host string) []View {
 		return r.viewsOfAlias(view, alias)
 	case step.Reply.Rcode == dns.RcodeNameError:
 		view.Err = fmt.Errorf("%s says that it does not exist", Display(step.Level))
-	case step.unheard != nil:
-		view.Err = fmt.Errorf("%s has no A record for it, and for AAAA it %w", step.Host, step.unheard)
+	case step.ipv6Err != nil:
+		view.Err = fmt.Errorf("%s has no A record for it, and for AAAA it %w", step.Host, step.ipv6Err)
 	case len(step.addresses) == 0:
 		view.Err = noAddressIn(step.Level)
 	default:
@@ -197,14 +211,8 @@ func rootError(paths []Step) error {
 func (t *tracer) concludeForHost(ctx context.Context, step Step) Step {
 	isAlias := len(Records[*dns.CNAME](step.Reply.Answer, t.name)) > 0
 	if step.Hosts == nil && step.Reply.Rcode == dns.RcodeSuccess && !isAlias {
-		step.addresses, step.Err = t.addressesAt(ctx, step.Addr, step.Level, t.name)
-	}
-	// A resolver believes the server about the A record, so that is an answer even if the AAAA question is dropped.
-	if Unasked(step.Err) {
-		step.unheard, step.Err = step.Err, nil
-	}
-	if step.Err != nil {
-		return step
+		// The server has answered for A, and a resolver believes that whatever becomes of the AAAA question.
+		step.addresses, step.ipv6Err = t.addressesAt(ctx, step.Addr, step.Level, t.name)
 	}
 	return t.concludeForName(ctx, step)
 }

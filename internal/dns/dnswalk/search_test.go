@@ -193,18 +193,34 @@ func TestAServerThatAnswersIsAskedNothingElse(t *testing.T) {
 	}
 }
 
-func TestAServerThatDeniesAAndDropsAAAAIsAViewInDoubt(t *testing.T) {
-	t.Parallel()
-	walker, _ := serveRoots(t, func(w dns.ResponseWriter, query *dns.Msg) {
-		switch {
-		case !strings.HasPrefix(w.LocalAddr().String(), "127.1.0.2:"):
-			_ = w.WriteMsg(replyFrom(".; host. A 192.0.2.1", query))
-		case query.Question[0].Qtype == dns.TypeA:
-			_ = w.WriteMsg(replyFrom(".", query))
-		}
-	})
-	const want = "[192.0.2.1]; at #2: root1 has no A record for it, and for AAAA it does not answer"
-	if got := outcome(walker.Resolve(t.Context(), "host")); got != want {
-		t.Errorf("got %s", got)
+func TestAServerThatDeniesAIsBelievedWhateverItDoesWithAAAA(t *testing.T) {
+	const drops, denial = -1, "; at #2: root1 has no A record for it, and for AAAA it "
+	for _, c := range []struct {
+		name, atOthers string
+		rcode          int
+		want           string
+	}{
+		{"it drops the question", "A 192.0.2.1", drops, "[192.0.2.1]" + denial + "does not answer"},
+		{"it fails", "A 192.0.2.1", dns.RcodeServerFailure, "[192.0.2.1]" + denial + "answers SERVFAIL"},
+		{"it refuses", "A 192.0.2.1", dns.RcodeRefused, "[192.0.2.1]" + denial + "answers REFUSED"},
+		{"it fails, and the others have only AAAA", "AAAA 2001:db8::1", dns.RcodeServerFailure, "[2001:db8::1]"},
+		{"it drops the question, and the others have only AAAA", "AAAA 2001:db8::1", drops, "[2001:db8::1]"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			walker, _ := serveRoots(t, func(w dns.ResponseWriter, query *dns.Msg) {
+				switch {
+				case !strings.HasPrefix(w.LocalAddr().String(), "127.1.0.2:"):
+					_ = w.WriteMsg(replyFrom(".; host. "+c.atOthers, query))
+				case query.Question[0].Qtype == dns.TypeA:
+					_ = w.WriteMsg(replyFrom(".", query))
+				case c.rcode != drops:
+					_ = w.WriteMsg(new(dns.Msg).SetRcode(query, c.rcode))
+				}
+			})
+			if got := outcome(walker.Resolve(t.Context(), "host")); got != c.want {
+				t.Errorf("got  %s\nwant %s", got, c.want)
+			}
+		})
 	}
 }
