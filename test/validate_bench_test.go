@@ -5,11 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/miekg/dns"
 
 	"github.com/dnsctl/dnsctl/test/harness"
 )
@@ -19,38 +16,6 @@ const (
 	// timeOut is how long dnsctl gives a silent server.
 	timeOut = 3 * time.Second
 )
-
-// farTree is a tree behind proxies that add a round trip to each query, and another to each TCP connection.
-type farTree struct {
-	cli     harness.CLI
-	flags   []string
-	queries atomic.Int64
-}
-
-func startFar(b *testing.B, n *tree, delay time.Duration, silent ...int) *farTree {
-	b.Helper()
-	dir, port := b.TempDir(), harness.FreePort(b)
-	far := &farTree{cli: n.cli(b, dir)}
-	far.flags = []string{n.Start(b, dir)[0], fmt.Sprint("--dns-port=", port), "--resolver", fmt.Sprintf("%s.53:%d", n.Prefix, port)}
-	proxy := func(host int, upstream string) {
-		harness.ServeDNS(b, fmt.Sprintf("%s.%d:%d", n.Prefix, host, port), func(w dns.ResponseWriter, query *dns.Msg) {
-			far.queries.Add(1)
-			time.Sleep(delay)
-			if w.LocalAddr().Network() == "tcp" {
-				time.Sleep(delay)
-			}
-			if reply, err := dns.Exchange(query, upstream); err == nil && !slices.Contains(silent, host) {
-				_ = w.WriteMsg(reply)
-			}
-		})
-	}
-	for host := range n.Zones {
-		proxy(host, n.Addr(host))
-	}
-	n.resolver(b)
-	proxy(53, n.Addr(53))
-	return far
-}
 
 func (f *farTree) measure(b *testing.B, cli harness.CLI, code int, unit time.Duration, unitName string, args ...string) {
 	b.Helper()
@@ -143,6 +108,25 @@ func BenchmarkValidateWait(b *testing.B) {
 			far := startFar(b, n, roundTrip)
 			harness.WriteFile(b, filepath.Join(far.cli.Dir, "provider", zone+".zone"), n.Expand(n.provided))
 			far.measure(b, far.cli, 3, time.Second, "s", c.command, "c1."+zone, "--wait=30s")
+		})
+	}
+}
+
+// BenchmarkValidateCloudTree asks about a name that is missing from a zone with as many servers on its way as at Route 53.
+func BenchmarkValidateCloudTree(b *testing.B) {
+	for _, c := range []struct{ name, command string }{
+		{"status", "status -f c1.yaml"},
+		{"status_until_live", "status -f c1.yaml --wait=30s"},
+		{"validate_until_delegated", "validate -f c1.yaml --wait=30s"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			n := newCloudTree(b)
+			if c.name == "validate_until_delegated" {
+				n.texts["example.com"] = strings.ReplaceAll(n.texts["example.com"], dev, "other.example.com")
+			}
+			n.load()
+			far := n.startFar(b, roundTrip)
+			far.measure(b, far.cli, 3, time.Second, "s", strings.Fields(c.command)...)
 		})
 	}
 }

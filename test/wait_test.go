@@ -1,8 +1,12 @@
 package test
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -64,4 +68,67 @@ func TestAWaitHasNothingToAskAboutRecordsThatWereBelowACut(t *testing.T) {
 	if !strings.Contains(result.Stdout, "2 deleted") {
 		t.Errorf("got\n%s", result.Stdout)
 	}
+}
+
+func TestAWaitAsksEveryServerOnlyOnce(t *testing.T) {
+	t.Parallel()
+	n := newCloudTree(t)
+	n.load()
+	far := n.startFar(t, 0)
+	queriesOf := func(args ...string) int64 {
+		far.cli.Exits(3, slices.Concat([]string{"status", "-f", "c1.yaml"}, args, far.flags)...)
+		return far.queries.Swap(0)
+	}
+	if oneLook, wait := queriesOf(), queriesOf("--wait=4s"); wait > oneLook*3/2 {
+		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
+	}
+}
+
+// The first look of a wait asks only the first of these servers.
+func TestAWaitDoesNotPassOverTheLastServerOfAZoneOnTheWay(t *testing.T) {
+	t.Parallel()
+	for _, zone := range []string{".", "com"} {
+		n := newCloudTree(t)
+		n.texts[dev] += "api.c1 A 192.0.2.10\n"
+		n.load()
+		last := slices.Max(n.hosts[zone])
+		n.Zones[last][zone] = fmt.Sprintf("@ NS s%d\ns%[1]d A #.%[1]d\n", last)
+		far := n.startFar(t, 0)
+		result := far.cli.Exits(3, append([]string{"status", "-f", "c1.yaml", "--wait=2s"}, far.flags...)...)
+		mentions(t, result.Stdout, fmt.Sprintf("%s.%d", n.Prefix, last))
+	}
+}
+
+func TestAWaitThatIsStoppedBeforeItHasAskedEveryServerDoesNotPass(t *testing.T) {
+	t.Parallel()
+	n := newCloudTree(t)
+	n.texts[dev] += "api.c1 A 192.0.2.10\n"
+	n.load()
+	last := slices.Max(n.hosts["com"])
+	delete(n.Zones, last)
+	far := n.startFar(t, 0)
+	asked := make(chan struct{})
+	tell := sync.OnceFunc(func() { close(asked) })
+	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, last, far.port), func(dns.ResponseWriter, *dns.Msg) { tell() })
+
+	status := far.cli.Background(append([]string{"status", "-f", "c1.yaml", "--wait=5m"}, far.flags...)...)
+	<-asked
+	status.Signal(os.Interrupt)
+	status.Exits(1)
+}
+
+func TestAWaitSeesANameServerGetAnAddressThatWorks(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	healthy := n.Zones[harness.Hosting]["dns.net"]
+	n.Zones[harness.Hosting]["dns.net"] = strings.NewReplacer("#.11", "#.31", "#.12", "#.31").Replace(healthy)
+	flags, cli := n.Start(t, dir), n.cli(t, dir)
+	writeSpec(t, dir, "target: 192.0.2.10", "")
+
+	// The time-out ends the run before addresses that are taken for settled would be looked up again.
+	status := cli.Background(append([]string{"status", "-f", "c1.yaml", "--wait=5m", "--timeout=25s"}, flags...)...)
+	status.Says("waiting: ")
+	mended := strings.Replace(n.Expand(healthy), " 1 1h ", " 2 1h ", 1)
+	harness.WriteFile(t, filepath.Join(dir, harness.ZoneFile(harness.Hosting, "dns.net")), mended)
+	status.Exits(0)
 }

@@ -51,11 +51,24 @@ func New(opts Options) *Client {
 	return &Client{Options: opts, walker: dnswalk.New(roots, cmp.Or(opts.Port, dnsPort))}
 }
 
-// Again returns a later look that costs few queries, as it lets one server speak for those that agreed with it.
-func (c *Client) Again() *Client { return &Client{Options: c.Options, walker: c.walker.Again()} }
+func (c *Client) with(walker *dnswalk.Walker) *Client {
+	return &Client{Options: c.Options, walker: walker}
+}
 
 // Afresh returns a later look that asks every server.
-func (c *Client) Afresh() *Client { return &Client{Options: c.Options, walker: c.walker.Afresh()} }
+func (c *Client) Afresh() *Client { return c.with(c.walker.Afresh()) }
+
+// Glance returns a wait's first look, which passes over most servers far from the zone.
+func (c *Client) Glance() *Client { return c.with(c.walker.Glance()) }
+
+// Again returns a wait's next look, which lets one server speak for those that agreed with it.
+func (c *Client) Again() *Client { return c.with(c.walker.Again()) }
+
+// InFull returns this look with the questions that it left out.
+func (c *Client) InFull() *Client { return c.with(c.walker.InFull()) }
+
+// Last returns a wait's last look, which takes nothing over.
+func (c *Client) Last() *Client { return c.with(c.walker.Last()) }
 
 // Walker returns what sends this look's questions.
 func (c *Client) Walker() *dnswalk.Walker { return c.walker }

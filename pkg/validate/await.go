@@ -79,7 +79,7 @@ func Await(ctx context.Context, plans []*plan.Plan, opts Options, wait time.Dura
 	plans, result.Signals = awaitProviders(ctx, plans, opts, deadline)
 	plans = lists.Filter(plans, func(p *plan.Plan) bool { return !p.ZoneDeleted() })
 	if len(plans) > 0 {
-		w := newWatch(opts, nil, deadline)
+		w := newWatch(opts, len(plans), deadline)
 		look := func(s *session) []Overview { return s.served(ctx, plans) }
 		result.Overviews = repeat(ctx, w, look, firstNotLive)
 		result.Delegations = awaitDelegations(ctx, plans, w)

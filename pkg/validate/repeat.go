@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/poll"
 	"github.com/dnsctl/dnsctl/pkg/cloud"
 	"github.com/dnsctl/dnsctl/pkg/plan"
@@ -16,38 +17,52 @@ import (
 // returns the last reports. It does not wait for a fault in a spec, which time does not mend.
 func AwaitChecks(ctx context.Context, clusters []plan.Cluster, opts Options, wait time.Duration) []Report {
 	look := func(s *session) []Report { return s.reports(ctx, clusters) }
-	return repeat(ctx, newWatch(opts, clusters, time.Now().Add(wait)), look, firstUnmet)
+	return repeat(ctx, watchWithClouds(opts, clusters, wait), look, firstUnmet)
 }
 
 // AwaitLive repeats Status until every name is Live, the wait has passed, or ctx ends. It returns
 // the last overviews.
 func AwaitLive(ctx context.Context, clusters []plan.Cluster, opts Options, wait time.Duration) []Overview {
 	look := func(s *session) []Overview { return s.status(ctx, clusters) }
-	return repeat(ctx, newWatch(opts, clusters, time.Now().Add(wait)), look, firstNotLive)
+	return repeat(ctx, watchWithClouds(opts, clusters, wait), look, firstNotLive)
 }
 
-// watch is the looks of one wait. Each asks the stores and the clouds anew.
+// maxClustersAtAGlance is the largest wait that starts with a glance. If that finds all well, the look in full reads
+// the stores a second time, which for a fleet costs more than the glance saves.
+const maxClustersAtAGlance = 10
+
+// watch is the looks of one wait. Each asks the stores anew, and these clouds.
 type watch struct {
 	opts     Options
-	clusters []plan.Cluster
+	clouds   []cloud.Finder
 	deadline time.Time
 	// client is that of the latest look.
 	client *dnscheck.Client
 }
 
-func newWatch(opts Options, clusters []plan.Cluster, deadline time.Time) *watch {
-	return &watch{opts: opts, clusters: clusters, deadline: deadline, client: opts.newClient()}
+func newWatch(opts Options, clusters int, deadline time.Time) *watch {
+	w := &watch{opts: opts, deadline: deadline, client: opts.newClient()}
+	if clusters <= maxClustersAtAGlance && time.Now().Before(deadline) {
+		w.client = w.client.Glance()
+	}
+	return w
+}
+
+func watchWithClouds(opts Options, clusters []plan.Cluster, wait time.Duration) *watch {
+	w := newWatch(opts, len(clusters), time.Now().Add(wait))
+	w.clouds = lists.Map(clusters, func(c plan.Cluster) cloud.Finder { return c.Cloud })
+	return w
 }
 
 // moveOn starts the next look. The last one takes nothing over, as it is what the user is told.
 func (w *watch) moveOn(isLast bool) {
 	if isLast {
-		w.client = w.opts.newClient()
+		w.client = w.client.Last()
 	} else {
 		w.client = w.client.Again()
 	}
-	for _, c := range w.clusters {
-		cloud.Forget(c.Cloud)
+	for _, finder := range w.clouds {
+		cloud.Forget(finder)
 	}
 }
 
@@ -60,11 +75,19 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waiting
 	var last T
 	looks := 0
 	lookAgain := func() {
-		// A look that ctx cut short says less than the one before.
-		if found := look(newSession(w.opts, w.client)); ctx.Err() == nil || looks == 0 {
+		found := look(newSession(w.opts, w.client))
+		// A look that ctx cut short says less than the one before. But if that found all well, it had not asked every server.
+		if ctx.Err() == nil || looks == 0 || waitingFor(last) == "" {
 			last = found
 		}
 		looks++
+	}
+	// To go on waiting, one server's word is enough. To stop, every server is asked, and has its full time.
+	makeSure := func() {
+		if w.client.Walker().TookShortCuts() {
+			w.client = w.client.InFull()
+			lookAgain()
+		}
 	}
 	// The last finding says more than a time-out.
 	_ = poll.Patiently.Until(waiting, "", func() (bool, error) {
@@ -72,10 +95,8 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waiting
 			w.moveOn(waiting.Err() != nil)
 		}
 		lookAgain()
-		// To go on waiting, one server's word is enough. To stop, every server is asked, and has its full time.
-		if (waitingFor(last) == "" || waiting.Err() != nil) && w.client.Walker().TookShortCuts() {
-			w.client = w.opts.newClient()
-			lookAgain()
+		if waitingFor(last) == "" {
+			makeSure()
 		}
 		obstacle := waitingFor(last)
 		if obstacle != "" && waiting.Err() == nil {
@@ -83,6 +104,9 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waiting
 		}
 		return obstacle == "", nil
 	})
+	if ctx.Err() == nil {
+		makeSure()
+	}
 	return last
 }
 

@@ -28,6 +28,8 @@ var commands = []command{
 	{"validate NAME", []string{"validate", cluster}, judgeValidateOfName},
 	{"status -f --provider", []string{"status", "-f", specFile, providerFlag}, judgeStatusOfSpec},
 	{"status -f", []string{"status", "-f", specFile}, judgeStatusOfSpec},
+	// A wait starts with a look that passes over servers, and must end as if it had not.
+	{"status -f --wait", []string{"status", "-f", specFile, "--wait=200ms"}, judgeStatusOfSpec},
 	{"status NAME", []string{"status", cluster}, judgeStatusOfName},
 }
 

@@ -59,7 +59,7 @@ func (t *tree) predict() prediction {
 func (t *tree) lookUp(z *zone, inCurrent, inOld outcomes) outcomes {
 	r := t.reach(z)
 	if z.security() == bogus {
-		inCurrent, inOld = noAnswer, noAnswer
+		inCurrent, inOld = z.afterRejection(inCurrent), z.afterRejection(inOld)
 	}
 	result := r.stops
 	if r.isCurrent() {
@@ -73,15 +73,23 @@ func (t *tree) lookUp(z *zone, inCurrent, inOld outcomes) outcomes {
 
 // followAPIName returns the outcomes for a resolver that has come to the current copy of the cluster's zone.
 func (t *tree) followAPIName() outcomes {
-	if rejects(t.clusterZone(), t.nameFlaw, t.underWildcard) {
-		return noAnswer
-	}
-	if !t.hasCNAME() {
-		return specAnswer
-	}
 	result := specAnswer
-	if t.end == dangling || t.end == loop || rejects(t.endZone, t.targetFlaw, t.end == wildcardAddresses) {
+	if t.hasCNAME() {
+		result = t.followAliases()
+	}
+	if rejects(t.clusterZone(), t.nameFlaw, t.underWildcard) {
+		return t.clusterZone().afterRejection(result)
+	}
+	return result
+}
+
+func (t *tree) followAliases() outcomes {
+	result := specAnswer
+	if t.end == dangling || t.end == loop {
 		result = noAnswer
+	}
+	if rejects(t.endZone, t.targetFlaw, t.end == wildcardAddresses) {
+		result = t.endZone.afterRejection(result)
 	}
 	for _, step := range slices.Backward(append(slices.Clone(t.aliases), alias{zone: t.endZone})) {
 		result = t.lookUp(step.zone, result, noAnswer)
@@ -99,6 +107,24 @@ func rejects(z *zone, f flaw, fromWildcard bool) bool {
 		return false
 	}
 	return f != sound && z.security() == secure
+}
+
+// afterRejection returns the outcomes of a question whose answer from the zone is badly signed.
+func (z *zone) afterRejection(unvalidated outcomes) outcomes {
+	if z.mayPassForUnsigned() {
+		return noAnswer | unvalidated
+	}
+	return noAnswer
+}
+
+// mayPassForUnsigned reports whether one server of an opt-out zone above lacks a delegation on the way. A resolver
+// that gets the referral from the other, and asks that one for the DS set, takes its denial for a proof that there is none.
+func (z *zone) mayPassForUnsigned() bool {
+	if z.parent == nil {
+		return false
+	}
+	isDeniedByOne := z.parentsDisagree && len(z.oddDelegation) == 0
+	return isDeniedByOne && z.parent.signing == optOut && z.parent.security() == secure || z.parent.mayPassForUnsigned()
 }
 
 // reach is where a resolver can end up that looks for a zone.

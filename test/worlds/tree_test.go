@@ -184,20 +184,8 @@ func (t *tree) resolversDiffer() bool {
 	if hosting != nil && t.holdsServerNames(hosting) && hosting.security() == bogus && t.root().security() != bogus {
 		return true
 	}
-	// Under opt-out, the denial of a parent's server passes for a proof that there is no DS, if a resolver asks that one.
-	mayPassForUnsigned := func(z *zone) bool {
-		return z.parentsDisagree && len(z.oddDelegation) == 0 && z.parent.signing == optOut && t.hasBadSignature()
-	}
-	if slices.ContainsFunc(t.zones, mayPassForUnsigned) {
-		return true
-	}
 	// With no root server there is no world, and dnsctl falls back to the resolver.
 	return !slices.ContainsFunc(t.root().servers, func(s nameServer) bool { return t.answers(s.host) })
-}
-
-func (t *tree) hasBadSignature() bool {
-	isBogus := func(z *zone) bool { return z.security() == bogus }
-	return t.nameFlaw != sound || t.targetFlaw != sound || slices.ContainsFunc(t.zones, isBogus)
 }
 
 func (t *tree) root() *zone        { return t.zones[0] }

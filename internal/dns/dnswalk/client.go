@@ -59,7 +59,12 @@ type Question struct {
 	Repeated bool
 }
 
+// exchange sends each question once.
 func (n *network) exchange(ctx context.Context, q Question) (*dns.Msg, error) {
+	return n.replies.Get(q, func() (*dns.Msg, error) { return n.exchangeNow(ctx, q) })
+}
+
+func (n *network) exchangeNow(ctx context.Context, q Question) (*dns.Msg, error) {
 	query := new(dns.Msg).SetQuestion(dns.Fqdn(q.Name), q.Type).SetEdns0(udpSize, true)
 	query.RecursionDesired, query.CheckingDisabled = q.Recursive, q.Unchecked
 	reply, err := n.deliver(ctx, q, query)

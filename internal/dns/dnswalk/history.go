@@ -17,17 +17,23 @@ import (
 
 // This file keeps a wait cheap. Servers that gave the same reply in the last look are represented
 // by one of them in turn, and the others are asked again only if that one's reply has changed.
+// What is settled is not asked about at all for a few looks.
+
+// settledLooks is how many looks in a row use what the first of them found settled.
+const settledLooks = 5
 
 type history struct {
+	// isGlance is handed on from look to look, until one is made in full.
+	isGlance bool
 	// earlier has the last look's replies, and is not written to.
 	earlier map[Question]*dns.Msg
 	// agreeing has, for each of those questions, the servers that gave the same reply.
 	agreeing map[Question][]netip.AddrPort
 	// turn counts the looks, so that those servers take turns.
 	turn int
-	// earlierHosts has the addresses of the top-level domains' servers. Nobody waits for those to change.
-	earlierHosts map[string]Resolution
-	recalled     atomic.Bool
+	// settledHosts has the name servers on whose addresses all servers agreed, and that worked there.
+	settledHosts map[string]Resolution
+	tookShortCut atomic.Bool
 
 	mu        sync.Mutex
 	kept      map[Question]*dns.Msg
@@ -48,9 +54,37 @@ func (w *Walker) Again() *Walker {
 	defer w.mu.Unlock()
 	// Questions that are still in flight must not write to what the next look reads.
 	next.earlier, w.kept = w.kept, nil
-	next.earlierHosts, w.keptHosts = w.keptHosts, nil
-	next.agreeing, next.turn = groupByReply(next.earlier), w.turn+1
+	next.agreeing, next.turn, next.isGlance = groupByReply(next.earlier), w.turn+1, w.isGlance
+	if next.trustsWhatIsSettled() {
+		next.settledHosts = settledAmong(w.keptHosts, next.earlier)
+	}
 	return next
+}
+
+func (h *history) trustsWhatIsSettled() bool { return h.turn%settledLooks != 0 }
+
+func (h *history) isFirstFullLook() bool { return h.turn == 0 && !h.isGlance }
+
+func settledAmong(hosts map[string]Resolution, replies map[Question]*dns.Msg) map[string]Resolution {
+	works := map[netip.Addr]bool{}
+	for q, reply := range replies {
+		if reply.Rcode == dns.RcodeSuccess || reply.Rcode == dns.RcodeNameError {
+			works[q.Server.Addr()] = true
+		}
+	}
+	settled := map[string]Resolution{}
+	for host, resolution := range hosts {
+		if resolution.Views == nil && resolution.Always(func(addr netip.Addr) bool { return works[addr] }) {
+			settled[host] = resolution
+		}
+	}
+	return settled
+}
+
+// isSettled reports whether the last look got an answer about the keys of the root or of a top-level domain.
+func (h *history) isSettled(q Question) bool {
+	isAboutKeys := isTopLevel(q.Name) && (q.Type == dns.TypeDNSKEY || q.Type == dns.TypeDS)
+	return isAboutKeys && h.earlier[q] != nil && h.earlier[q].Rcode == dns.RcodeSuccess && h.trustsWhatIsSettled()
 }
 
 func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {
@@ -75,9 +109,16 @@ func (w *Walker) Afresh() *Walker {
 	return &Walker{roots: w.roots, port: w.port, network: w.network.again(), openings: w.openings}
 }
 
-// TookShortCuts reports whether any reply was taken from the look before, or a server was given up early
-// because it had been silent then.
-func (w *Walker) TookShortCuts() bool { return w.recalled.Load() || w.network.wasHasty() }
+// Last returns a look that may end a wait. It takes over no reply, and gives each server its full time.
+func (w *Walker) Last() *Walker {
+	next := New(w.roots, w.port)
+	next.openings, next.turn = w.openings, w.turn+1
+	return next
+}
+
+// TookShortCuts reports whether a server was passed over, a reply was taken from the look before, or a server
+// was given up early because it had been silent then.
+func (w *Walker) TookShortCuts() bool { return w.tookShortCut.Load() || w.network.wasHasty() }
 
 func (w *Walker) keep(q Question, reply *dns.Msg) {
 	w.mu.Lock()
@@ -98,14 +139,18 @@ func (w *Walker) keepHost(host string, resolution Resolution) {
 }
 
 func (w *Walker) recallHost(host string) (resolution Resolution, wasKept bool) {
-	resolution, wasKept = w.earlierHosts[host]
+	resolution, wasKept = w.settledHosts[host]
 	if wasKept {
-		w.recalled.Store(true)
+		w.tookShortCut.Store(true)
 	}
 	return resolution, wasKept
 }
 
 func (w *Walker) askOrRecall(ctx context.Context, q Question) (*dns.Msg, error) {
+	if w.isSettled(q) {
+		w.tookShortCut.Store(true)
+		return w.earlier[q], nil
+	}
 	servers := w.agreeing[q]
 	if len(servers) == 0 || servers[w.turn%len(servers)] == q.Server {
 		return w.network.exchange(ctx, q)
@@ -113,7 +158,7 @@ func (w *Walker) askOrRecall(ctx context.Context, q Question) (*dns.Msg, error) 
 	witness := q
 	witness.Server = servers[w.turn%len(servers)]
 	if reply, err := w.Ask(ctx, witness); err == nil && fingerprint(reply) == fingerprint(w.earlier[q]) {
-		w.recalled.Store(true)
+		w.tookShortCut.Store(true)
 		return w.earlier[q], nil
 	}
 	return w.network.exchange(ctx, q)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 )
 
 const (
@@ -26,6 +28,7 @@ const (
 // network sends questions, and gives up on a silent server once for all of them.
 type network struct {
 	sockets chan struct{}
+	replies memo.Map[Question, *dns.Msg]
 
 	mu    sync.Mutex
 	peers map[route]*peer
@@ -94,6 +97,8 @@ func (n *network) peerAt(r route) *peer {
 	}
 	return p
 }
+
+func (n *network) givesFullTime() bool { return len(n.wasSilent) == 0 }
 
 func (n *network) wasHasty() bool {
 	n.mu.Lock()

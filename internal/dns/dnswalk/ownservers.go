@@ -21,7 +21,7 @@ func (t *tracer) followReferral(ctx context.Context, step Step) {
 // askForOwnServers asks a step's server for a zone's NS set. A server that has a zone further down and not
 // this one gives a referral, which resolvers that ask label by label follow.
 func (t *tracer) askForOwnServers(ctx context.Context, step Step, zone string) {
-	if zone == "" {
+	if zone == "" || t.takesOneServer(zone) {
 		return
 	}
 	// A top-level domain has many servers, and the first to be heard speaks for all.
@@ -39,7 +39,7 @@ func (t *tracer) askForOwnServers(ctx context.Context, step Step, zone string) {
 }
 
 func (t *tracer) visitOwnServers(ctx context.Context, zone string, servers, extra []dns.RR) {
-	if zone == "" {
+	if zone == "" || t.takesOneServer(zone) {
 		return
 	}
 	hosts, _ := HostsOf(zone, servers, extra, zone) // The parent's list will do if this is too long.

@@ -87,11 +87,12 @@ func (t *tracer) concludeForName(ctx context.Context, step Step) Step {
 	if !isNamed {
 		zone = step.Level
 	}
-	if t.forHost || step.Reply.Rcode == dns.RcodeNameError {
+	hasOwnServers := len(NameServers(step.Reply.Ns, zone)) > 0
+	if t.forHost && !hasOwnServers || step.Reply.Rcode == dns.RcodeNameError {
 		t.askForOwnServers(ctx, step, zone)
 		return step
 	}
-	// This may be a load balancer, which drops any other question. A resolver too has only what it volunteers.
+	// A CNAME's target may be at a load balancer, which drops any other question. A resolver too has only what it volunteers.
 	t.visitOwnServers(ctx, zone, step.Reply.Ns, step.Reply.Extra)
 	return step
 }

@@ -33,10 +33,11 @@ var (
 
 // Resolve finds a host's addresses, at every server that a resolver could meet on the way to them.
 func (w *Walker) Resolve(ctx context.Context, host string) Resolution {
-	if resolution, wasKept := w.recallHost(host); wasKept {
-		return resolution
+	resolution, wasKept := w.recallHost(host)
+	if !wasKept {
+		resolution, _ = w.resolved.Get(host, func() (Resolution, error) { return w.search(ctx, host), nil })
 	}
-	resolution, _ := w.resolved.Get(host, func() (Resolution, error) { return w.search(ctx, host), nil })
+	w.keepHost(host, resolution)
 	return resolution
 }
 
@@ -127,7 +128,7 @@ func (r *round) lookUp(host string) Resolution {
 func (r *round) walkTo(ctx context.Context, w *walk, host string) Resolution {
 	t := newTracer(w, host, dns.TypeA)
 	t.conclude = t.concludeForHost
-	t.lookUp = func(_ context.Context, _, host string) Resolution { return r.lookUp(host) }
+	t.lookUp = func(_ context.Context, host string) Resolution { return r.lookUp(host) }
 	paths := t.run(ctx)
 	takeIPv6FromOtherServers(paths)
 
@@ -224,5 +225,8 @@ func (t *tracer) askAhead(ctx context.Context, server netip.Addr, level string) 
 		return
 	}
 	go func() { _, _ = t.ask(ctx, server, level, t.name, dns.TypeAAAA) }()
-	go func() { _, _ = t.ask(ctx, server, level, level, dns.TypeNS) }()
+	// Most servers give their NS set with the answer, and a wait has the time to see if this one does.
+	if t.isFirstFullLook() {
+		go func() { _, _ = t.ask(ctx, server, level, level, dns.TypeNS) }()
+	}
 }

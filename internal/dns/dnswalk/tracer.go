@@ -26,7 +26,7 @@ type tracer struct {
 	// conclude gives a step that got a usable reply its outcome, and visits the servers that follow from it.
 	conclude func(context.Context, Step) Step
 	// lookUp finds the addresses of a host that has no glue, or only dead glue.
-	lookUp  func(ctx context.Context, level, host string) Resolution
+	lookUp  func(ctx context.Context, host string) Resolution
 	pending sync.WaitGroup
 
 	mu      sync.Mutex
@@ -103,6 +103,15 @@ func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
 		t.known[visit{level: level, host: host.Name}] = true
 	}
 	t.mu.Unlock()
+	if t.takesOneServer(level) {
+		t.tookShortCut.Store(true)
+		t.visitOne(ctx, level, hosts)
+		return
+	}
+	t.visitEach(ctx, level, hosts)
+}
+
+func (t *tracer) visitEach(ctx context.Context, level string, hosts []Host) {
 	for _, host := range hosts {
 		for _, addr := range host.Glue {
 			t.once(visit{level, host.Name, addr}, func() { t.visitAt(ctx, Step{Level: level, Host: host.Name, Addr: addr}) })
@@ -115,19 +124,20 @@ func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
 
 // visitAt looks a host up if its glue is dead, as resolvers do in the end, unless it is inside its own zone.
 // A top-level domain has many servers to spare, so one that is dead is not worth a lookup.
-func (t *tracer) visitAt(ctx context.Context, step Step) {
+func (t *tracer) visitAt(ctx context.Context, step Step) Step {
 	step = t.visit(ctx, step)
 	t.record(step)
 	isDead := step.Outcome == Failed && !t.LacksFamily(step.Addr, step.Err)
 	if isDead && !dnsname.Within(step.Host, step.Level) && !isTopLevel(step.Level) {
 		t.visitByName(ctx, step.Level, step.Host)
 	}
+	return step
 }
 
 func (t *tracer) visitByName(ctx context.Context, level, host string) {
 	key := visit{level: level, host: host}
 	t.once(key, func() {
-		resolution := t.lookUp(ctx, level, host)
+		resolution := t.lookUp(ctx, host)
 		t.mu.Lock()
 		t.lookedUp[key] = resolution
 		t.mu.Unlock()
@@ -139,18 +149,13 @@ func (t *tracer) visitByName(ctx context.Context, level, host string) {
 	})
 }
 
-func (t *tracer) resolveWithinBudget(ctx context.Context, level, host string) Resolution {
+func (t *tracer) resolveWithinBudget(ctx context.Context, host string) Resolution {
 	// Each lookup has a budget of its own, so a tree full of such hosts has to run out of this one.
 	const cost = maxSteps / MaxServers / 2
 	if t.steps.Add(cost) > t.budget {
 		return Resolution{Err: errTooManyHosts}
 	}
-	resolution := t.Resolve(ctx, host)
-	isSettled := resolution.Err == nil && resolution.Views == nil
-	if isSettled && isTopLevel(level) && len(t.name) > len(level) {
-		t.keepHost(host, resolution)
-	}
-	return resolution
+	return t.Resolve(ctx, host)
 }
 
 func (t *tracer) visit(ctx context.Context, step Step) Step {

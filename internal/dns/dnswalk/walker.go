@@ -33,6 +33,7 @@ type Walker struct {
 	roots   []Host
 	port    uint16
 	network *network
+	// replies has those that were taken from the look before, as well as the network's.
 	replies memo.Map[Question, *dns.Msg]
 	// firstSteps has, for each server and each name one label below its zone, the first reply about
 	// anything under that name. A referral there serves all later walks.
@@ -110,7 +111,8 @@ type branchAt struct {
 func (w *walk) descend(ctx context.Context, addr netip.Addr, level, name string, qtype uint16) (verdict, error) {
 	path := dnsname.PathBelow(name, level)
 	if len(path) > 0 && w.steps.Add(1) <= w.budget {
-		b := branch{level, path[len(path)-1], w.forHost}
+		// The root's referral to a top-level domain serves both kinds of walk.
+		b := branch{level, path[len(path)-1], w.forHost && level != ""}
 		opening, _ := w.openings.Get(b, func() (Question, error) { return Question{Name: name, Type: qtype}, nil })
 		first, err := w.firstSteps.Get(branchAt{b, addr}, func() (verdict, error) {
 			return w.ask(ctx, addr, level, opening.Name, opening.Type)

@@ -16,7 +16,7 @@ type Pace struct {
 }
 
 // Patiently is for questions that take many requests, and for waits of minutes.
-var Patiently = Pace{first: 250 * time.Millisecond, longest: 10 * time.Second, asksAtDeadline: true}
+var Patiently = Pace{first: time.Second, longest: 15 * time.Second, asksAtDeadline: true}
 
 // Until is for a question that takes one request.
 func Until(ctx context.Context, what string, done func() (bool, error)) error {
