@@ -81,7 +81,7 @@ func (c *Client) zoneAt(ctx context.Context, server Server, name string) (string
 	for _, node := range dnsname.PathBelow(name, "") {
 		reply := c.Ask(ctx, dnswalk.Question{Server: server.Address, Name: node, Type: dns.TypeSOA, Recursive: true})[0]
 		// After a CNAME, the SOA is that of the zone where the chain ends.
-		if reply.Err == nil && len(dnswalk.Records[*dns.CNAME](reply.Answer, node)) > 0 {
+		if reply.Err == nil && dnswalk.HasCNAME(reply.Answer, node) {
 			continue
 		}
 		if reply.usable() {

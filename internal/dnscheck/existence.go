@@ -7,7 +7,6 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
@@ -83,8 +82,8 @@ func (c *Client) answersFor(ctx context.Context, name string, qtype uint16) ([]d
 
 func aliasIn(answers []dnswalk.Step, name string) string {
 	for _, answer := range answers {
-		if aliases := dnswalk.Records[*dns.CNAME](answer.Reply.Answer, name); len(aliases) > 0 {
-			return dnsname.Canonical(aliases[0].Target)
+		if target, isAlias := dnswalk.CNAMETarget(answer.Reply.Answer, name); isAlias {
+			return target
 		}
 	}
 	return ""

@@ -9,7 +9,6 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -30,8 +29,8 @@ type Hop struct {
 
 // HopIn reads the link from a server's answer to a question for an address.
 func HopIn(answer []dns.RR, name string) Hop {
-	if aliases := dnswalk.Records[*dns.CNAME](answer, name); len(aliases) > 0 {
-		return Hop{Next: []string{dnsname.Canonical(aliases[0].Target)}}
+	if target, isAlias := dnswalk.CNAMETarget(answer, name); isAlias {
+		return Hop{Next: []string{target}}
 	}
 	return Hop{Addresses: dnswalk.Addresses(answer, name)}
 }

@@ -177,7 +177,7 @@ func (s surveyor) askWhatIsInTheWay(ctx context.Context) {
 	if denial == nil {
 		return
 	}
-	s.inTheWay.cname = len(dnswalk.Records[*dns.CNAME](denial.Reply.Answer, s.Name)) > 0
+	s.inTheWay.cname = dnswalk.HasCNAME(denial.Reply.Answer, s.Name)
 	name := ProbeLabel + s.Name
 	reply := s.client.Ask(ctx, dnswalk.Question{Server: s.client.walker.At(denial.Addr), Name: name, Type: dns.TypeA})[0]
 	if reply.Err != nil || !reply.Authoritative {

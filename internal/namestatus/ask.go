@@ -148,7 +148,7 @@ func whyUnusable(reply dnscheck.Reply, name string, recursive, isForResolvers bo
 	switch {
 	case reply.Err != nil:
 		return reply.Err
-	case !isForResolvers && reply.Authoritative && len(dnswalk.Records[*dns.CNAME](reply.Answer, name)) > 0:
+	case !isForResolvers && reply.Authoritative && dnswalk.HasCNAME(reply.Answer, name):
 		// The code is about the end of the chain, which is judged apart. A resolver would drop the reply.
 		return nil
 	case reply.Failure() != nil:

@@ -65,7 +65,7 @@ func timestamp(seconds uint32) string {
 
 // verifyAnswer checks the first link of a reply: the DNAME that it follows, or the name's CNAME, or its set.
 func (k keyring) verifyAnswer(reply *dns.Msg, name string, rrtype uint16) error {
-	if len(dnswalk.Records[*dns.CNAME](reply.Answer, name)) > 0 {
+	if dnswalk.HasCNAME(reply.Answer, name) {
 		rrtype = dns.TypeCNAME
 	}
 	if dname := dnswalk.DNAMEOver(reply.Answer, name); dname != nil {

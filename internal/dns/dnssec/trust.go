@@ -161,7 +161,7 @@ func (t Trust) readDS(node Node, reply *dns.Msg) (absence, error) {
 		return unproven, err
 	}
 	proved := t.denialsIn(reply).absenceOfDS(node.Name)
-	if len(dnswalk.Records[*dns.CNAME](reply.Answer, node.Name)) > 0 && t.verifyAnswer(reply, node.Name, dns.TypeCNAME) == nil {
+	if dnswalk.HasCNAME(reply.Answer, node.Name) && t.verifyAnswer(reply, node.Name, dns.TypeCNAME) == nil {
 		proved = noCut
 	}
 	switch {

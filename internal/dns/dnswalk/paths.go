@@ -122,7 +122,7 @@ func (w *Walker) zoneOfAnswer(ctx context.Context, step Step, name string) strin
 // zoneNamedIn returns the zone that an answer or a denial says that it is from.
 func zoneNamedIn(reply *dns.Msg, level, name string) (zone string, isNamed bool) {
 	// After a CNAME, the SOA or the NS set is of the zone where the chain ends.
-	if len(Records[*dns.CNAME](reply.Answer, name)) > 0 {
+	if HasCNAME(reply.Answer, name) {
 		return "", false
 	}
 	if soa := SOAOf(reply, level, name); soa != nil && len(reply.Answer) == 0 {
@@ -140,7 +140,7 @@ func zoneNamedIn(reply *dns.Msg, level, name string) (zone string, isNamed bool)
 func (w *walk) zoneAt(ctx context.Context, step Step, name string) string {
 	for _, node := range dnsname.PathBelow(name, step.Level) {
 		said, err := w.ask(ctx, step.Addr, step.Level, node, dns.TypeSOA)
-		if err != nil || len(Records[*dns.CNAME](said.reply.Answer, node)) > 0 {
+		if err != nil || HasCNAME(said.reply.Answer, node) {
 			continue
 		}
 		if soa := SOAOf(said.reply, step.Level, node); soa != nil {

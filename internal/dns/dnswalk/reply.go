@@ -155,14 +155,26 @@ func DNAMEOver(section []dns.RR, name string) *dns.DNAME {
 	return nil
 }
 
+// HasCNAME reports whether a section has a CNAME at the name.
+func HasCNAME(section []dns.RR, name string) bool { return len(Records[*dns.CNAME](section, name)) > 0 }
+
+// CNAMETarget returns the target of a section's CNAME at the name. That is "" if it is the root.
+func CNAMETarget(section []dns.RR, name string) (target string, isAlias bool) {
+	aliases := Records[*dns.CNAME](section, name)
+	if len(aliases) == 0 {
+		return "", false
+	}
+	return dnsname.Canonical(aliases[0].Target), true
+}
+
 // EndOfChain returns the name to which a section's CNAMEs lead from this one. A loop ends anywhere in it.
 func EndOfChain(section []dns.RR, name string) string {
 	for range section {
-		aliases := Records[*dns.CNAME](section, name)
-		if len(aliases) == 0 {
+		target, isAlias := CNAMETarget(section, name)
+		if !isAlias {
 			break
 		}
-		name = dnsname.Canonical(aliases[0].Target)
+		name = target
 	}
 	return name
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 )
@@ -194,10 +193,8 @@ func aliasAt(step Step, host string) string {
 	if step.Outcome != Answers {
 		return ""
 	}
-	for _, alias := range Records[*dns.CNAME](step.Reply.Answer, host) {
-		return dnsname.Canonical(alias.Target)
-	}
-	return ""
+	target, _ := CNAMETarget(step.Reply.Answer, host)
+	return target
 }
 
 // rootError is for paths that all fail at their first step.
@@ -210,7 +207,7 @@ func rootError(paths []Step) error {
 }
 
 func (t *tracer) concludeForHost(ctx context.Context, step Step) Step {
-	isAlias := len(Records[*dns.CNAME](step.Reply.Answer, t.name)) > 0
+	isAlias := HasCNAME(step.Reply.Answer, t.name)
 	if step.Hosts == nil && step.Reply.Rcode == dns.RcodeSuccess && !isAlias {
 		// The server has answered for A, and a resolver believes that whatever becomes of the AAAA question.
 		step.addresses, step.ipv6Err = t.addressesAt(ctx, step.Addr, step.Level, t.name)
