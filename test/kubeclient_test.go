@@ -49,8 +49,9 @@ func TestE2EKubeClient(t *testing.T) {
 	if _, err := maps.Patch(ctx, "a", types.MergePatchType, map[string]any{"data": map[string]string{"k": "v"}}); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := maps.Update(ctx, "a", first); !apierrors.IsConflict(err) {
-		t.Errorf("a stale update: %v", err)
+	stalePatch := map[string]any{"metadata": map[string]string{"resourceVersion": first.ResourceVersion}}
+	if _, err := maps.Patch(ctx, "a", types.MergePatchType, stalePatch); !apierrors.IsConflict(err) {
+		t.Errorf("a stale patch: %v", err)
 	}
 	if mine, err := maps.List(ctx, "mine=yes"); err != nil || len(mine) != 1 || mine[0].Data["k"] != "v" {
 		t.Errorf("listed %v, %v", mine, err)

@@ -128,12 +128,6 @@ func (o Objects[T]) TryCreate(ctx context.Context, object *T) error {
 	return err
 }
 
-// Update replaces an object, on condition of its resourceVersion. Fields that T lacks are lost, so
-// Patch suits other people's objects better.
-func (o Objects[T]) Update(ctx context.Context, name string, object *T) (*T, error) {
-	return sent[T](ctx, o.call("update", http.MethodPut, name), runtime.ContentTypeJSON, object)
-}
-
 // Patch sends patch as JSON. A metadata.resourceVersion in it makes it conditional.
 func (o Objects[T]) Patch(ctx context.Context, name string, kind types.PatchType, patch any) (*T, error) {
 	return sent[T](ctx, o.call("patch", http.MethodPatch, name), string(kind), patch)

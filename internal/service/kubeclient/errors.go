@@ -66,6 +66,10 @@ func (c call) failure(ctx context.Context, err error) *Error {
 	status, replied := errors.AsType[*apierrors.StatusError](err)
 	transport, attempted := errors.AsType[*url.Error](err)
 	switch {
+	case replied && c.isStrayNotFound(status):
+		// The cause is dropped, so that nobody takes the object for absent.
+		failure.cause = nil
+		failure.message = fmt.Sprintf("%s: %s answers 404, but not as an API server does; a proxy may be in the way", c.right, c.client.host)
 	case replied:
 		failure.Code = int(status.ErrStatus.Code)
 		failure.message = fmt.Sprintf("%s: %.600s", c.right, strings.TrimSpace(status.Error()))
@@ -86,6 +90,13 @@ func (c call) failure(ctx context.Context, err error) *Error {
 		failure.message = fmt.Sprintf("%s: %v", c.right, err)
 	}
 	return failure
+}
+
+// isStrayNotFound reports whether a 404 lacks the Status that an API server gives for an object of the core group.
+// For another group, a server that is too old to have it answers in plain text.
+func (c call) isStrayNotFound(status *apierrors.StatusError) bool {
+	isCoreObject := !strings.Contains(c.right.Resource, ".") && !c.right.forwarded()
+	return isCoreObject && status.ErrStatus.Code == http.StatusNotFound && apierrors.IsUnexpectedServerError(status)
 }
 
 // relayed reports whether a reply is a kubelet's, which is plain text and not a Status.

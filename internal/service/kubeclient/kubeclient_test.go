@@ -13,6 +13,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -78,6 +79,8 @@ func TestFailuresNameTheCause(t *testing.T) {
 		switch filepath.Base(r.URL.Path) {
 		case "silent":
 			<-r.Context().Done()
+		case "proxied":
+			http.Error(w, "<html>Not Found</html>", http.StatusNotFound)
 		case "expired":
 			w.WriteHeader(http.StatusUnauthorized)
 		default:
@@ -100,10 +103,11 @@ func TestFailuresNameTheCause(t *testing.T) {
 		{rest.Config{Host: untrusted.URL}, "a", "check the kubeconfig's server and certificate-authority", true},
 		{rest.Config{Host: plain.URL, Timeout: 50 * time.Millisecond}, "silent", "no reply within 50ms", true},
 		{rest.Config{Host: plain.URL}, "expired", "does not accept the credentials", false},
+		{rest.Config{Host: plain.URL}, "proxied", "answers 404, but not as an API server does", false},
 		{rest.Config{Host: plain.URL}, "odd", "get pods in namespace default: the reply from " + plain.URL + " is malformed", false},
 	} {
 		_, err := pods(t, &test.config).Get(t.Context(), test.pod)
-		if !strings.Contains(fmt.Sprint(err), test.want) || kubeclient.Unreachable(err) != test.unreachable {
+		if !strings.Contains(fmt.Sprint(err), test.want) || kubeclient.Unreachable(err) != test.unreachable || apierrors.IsNotFound(err) {
 			t.Errorf("got %v (unreachable: %v), want %s", err, kubeclient.Unreachable(err), test.want)
 		}
 	}
