@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -44,6 +45,9 @@ func (c *Cluster) Addresses(ctx context.Context) (addresses []netip.Addr, from s
 			return addresses, from, nil
 		case kubeclient.Unreachable(err) || ctx.Err() != nil:
 			return nil, "", err
+		case kubeclient.Code(err) >= http.StatusInternalServerError:
+			// A later step could give another address than the one that could not be read.
+			return nil, "", fmt.Errorf("%s: %w", step.object, err)
 		case apierrors.IsNotFound(err):
 			reasons = append(reasons, "there is no "+step.object)
 		default:

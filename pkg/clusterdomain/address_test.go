@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 func TestAddresses(t *testing.T) {
@@ -30,6 +32,9 @@ func TestAddresses(t *testing.T) {
 		},
 		"[172.30.0.1] Service default/kubernetes":  {dns: headless, api: apiWithDNS, endpoints: both},
 		"[192.0.2.2] Endpoints default/kubernetes": {dns: denied(), api: headless, endpoints: both},
+		"Service kube-system/kube-dns: get services in namespace kube-system: Internal error occurred: no leader": {
+			dns: fails(apierrors.NewInternalError(errors.New("no leader"))), api: apiWithDNS,
+		},
 		"[2001:db8::1] Endpoints default/kubernetes": {
 			endpoints: serves("subsets: [{addresses: [{ip: '2001:db8::1'}], " + unnamed + "}]"),
 		},
