@@ -102,7 +102,7 @@ func (r *reviewer) checkLoss(u use, loses func(name string) bool) {
 		r.checkPatterns(u, zones, loses)
 	case "file", "auto":
 		r.checkZoneFiles(u, loses)
-	case "kubernetes", "etcd", "k8s_external", "secondary", "route53", "azure", "clouddns":
+	case "kubernetes", "etcd", "k8s_external", "secondary", "dynupdate", "nomad", "route53", "azure", "clouddns":
 		r.checkStore(u, zones)
 	case "forward", "grpc":
 		if except, _ := u.Option("except"); len(except) == 0 || !withinAny(r.zone, u.server.Zones(except)) {

@@ -15,7 +15,9 @@ import (
 // This file finds the names of a zone whose queries never reach its file.
 
 // order has the plugins that may come before a zone's file, as CoreDNS runs them.
-var order = []string{"rewrite", "template", "hosts", "route53", "azure", "clouddns", "k8s_external", "kubernetes", "file", "auto"}
+var order = []string{
+	"rewrite", "template", "dynupdate", "hosts", "route53", "azure", "clouddns", "k8s_external", "kubernetes", "file", "auto",
+}
 
 // gate is a plugin that sees a query before the zone's file does.
 type gate struct {

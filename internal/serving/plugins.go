@@ -42,6 +42,10 @@ func (u use) zones() []string {
 		arguments = arguments[min(2, len(arguments)):]
 	case "forward", "grpc":
 		arguments = arguments[:min(1, len(arguments))]
+	case "nomad":
+		if len(arguments) == 0 {
+			arguments = []string{"service.nomad"}
+		}
 	case "azure":
 		arguments = lists.Map(arguments, func(argument string) string { return argument[strings.Index(argument, ":")+1:] })
 	case "route53", "clouddns":
