@@ -90,7 +90,7 @@ func Flags(in Input) (args Args, warnings []string, err error) {
 	}
 	args = chosen.args()
 	for _, name := range args.names() {
-		if in.Legacy == nil && lookup(name).removed {
+		if in.Legacy == nil && lookup(name).isForeign {
 			warnings = append(warnings, fmt.Sprintf("--%s, from %s, is not a flag of kubelet 1.34", name, chosen[name].origin))
 		}
 	}
@@ -101,7 +101,7 @@ func Flags(in Input) (args Args, warnings []string, err error) {
 func overridden(args Args, arguments []setting) []string {
 	var warnings []string
 	for _, s := range arguments {
-		if args.has(s.name) && lookup(s.name).kind >= list && !slices.Equal(args[s.name], s.values) {
+		if args.has(s.name) && lookup(s.name).kind.addsUp() && !slices.Equal(args[s.name], s.values) {
 			warnings = append(warnings, fmt.Sprintf("the arguments' --%s takes the place of %s, from %s", s.name, s.flags(), s.origin))
 		}
 	}

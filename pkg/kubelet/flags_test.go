@@ -291,3 +291,10 @@ func TestReadNodeConfig(t *testing.T) {
 		}
 	}
 }
+
+func TestANodeLabelNeedsNoValue(t *testing.T) {
+	const flag = "--node-labels=spot,pool=a"
+	if got := flags(kubelet.Input{Args: parse(t, flag)}, "node-labels"); got != flag {
+		t.Errorf("got %q", got)
+	}
+}

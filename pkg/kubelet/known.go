@@ -14,6 +14,8 @@ const (
 	// These add up when the flag is repeated.
 	list
 	pairs
+	// labels are pairs whose values may be left out.
+	labels
 	thresholds
 	gates
 	headers
@@ -21,12 +23,14 @@ const (
 	modules
 )
 
+func (k kind) addsUp() bool { return k >= list }
+
 // known describes a flag. field is its place in a KubeletConfiguration, or "" if it has none.
 type known struct {
 	kind  kind
 	field string
-	// removed marks a flag that only older kubelets have.
-	removed bool
+	// isForeign marks a flag that kubelet 1.34 lacks, though an older or a newer one may have it.
+	isForeign bool
 }
 
 // lookup knows the flags of kubelet 1.34.
@@ -41,7 +45,7 @@ func lookup(name string) known {
 		"log-cadvisor-usage", "storage-driver-secure", "version":
 		return known{kind: boolean}
 	case "node-labels":
-		return known{kind: pairs}
+		return known{kind: labels}
 	case "global-housekeeping-interval", "housekeeping-interval", "minimum-container-ttl-duration", "storage-driver-buffer-duration":
 		return known{kind: duration}
 	case "application-metrics-count-limit", "maximum-dead-containers", "maximum-dead-containers-per-container":
@@ -54,9 +58,9 @@ func lookup(name string) known {
 		"storage-driver-password", "storage-driver-table", "storage-driver-user":
 		return known{kind: text}
 	case "allow-privileged", "containerized", "require-kubeconfig":
-		return known{kind: boolean, removed: true}
+		return known{kind: boolean, isForeign: true}
 	}
-	return known{removed: true}
+	return known{isForeign: true}
 }
 
 // configFlags are the flags that a KubeletConfiguration can stand in for. It is never written to.

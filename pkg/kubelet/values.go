@@ -23,6 +23,9 @@ func decode(k kind, values []string) (any, error) {
 		return parseList(values)
 	case pairs:
 		return parseMap(values, "=", verbatim)
+	case labels:
+		// The kubelet parses any text as labels, and no KubeletConfiguration has them.
+		return values, nil
 	case thresholds:
 		return parseMap(values, "<", verbatim)
 	case gates:
