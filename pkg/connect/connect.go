@@ -17,7 +17,8 @@
 //
 //   - may not have the option endpoint, which says where credentials are sent;
 //   - must match Options.Allow, if that is set;
-//   - is refused if Options.Provider is set and Options.Allow is not, unless it is the parent's.
+//   - may have the option keyFile only if Options.Allow is set;
+//   - is refused if Options.Provider is set and Options.Allow is not, unless it is that of a parent which is not on rfc2136.
 //
 // A URL that is missing or malformed is an error of the whole run. A provider that cannot be opened,
 // as for want of credentials, fails only the clusters that use it.
@@ -133,7 +134,7 @@ func (s *Session) Plan(ctx context.Context, specs []cluster.Spec, opts plan.Opti
 		for i := range clusters {
 			s.connectForLeftovers(ctx, &clusters[i])
 		}
-	} else if err := plan.CheckFleet(append(s.rivals(clusters, opts.Bystanders), clusters...)); err != nil {
+	} else if err := plan.CheckFleet(append(s.rivals(ctx, clusters, opts.Bystanders), clusters...)); err != nil {
 		return nil, err
 	}
 	return plan.Make(ctx, clusters, opts), nil

@@ -163,6 +163,22 @@ func TestAFaultInAnySpecStopsTheRunBeforeAnyRequest(t *testing.T) {
 	}
 }
 
+func TestABystanderIsARivalHoweverItSpellsTheStore(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	for url, isSameStore := range map[string]bool{
+		"coredns+file://.": true, "coredns+file://" + dir: true, "coredns+file://.?port=5353": true, "coredns+file://" + t.TempDir(): false,
+	} {
+		rival := literal("b.example.com", url)
+		rival.Records = []cluster.Record{{Name: "api.a.example.com", Type: "A", Values: []string{"192.0.2.9"}}}
+		specs := []cluster.Spec{literal("a.example.com", "coredns+file://.")}
+		_, err := newSession(t, connect.Options{}).Plan(t.Context(), specs, plan.Options{Bystanders: []cluster.Spec{rival}})
+		if mentions(err, "wants other records") != isSameStore {
+			t.Errorf("%s: got %v", url, err)
+		}
+	}
+}
+
 func TestClustersThatDisagreeCanBeRemoved(t *testing.T) {
 	startAWS(t)
 	specs := []cluster.Spec{literal("a.example.com", "route53"), literal("b.example.com", "route53")}

@@ -110,9 +110,10 @@ func open(ctx context.Context, url providerurl.URL, defaultRegion string) (dnspr
 		})
 	case providerurl.RFC2136:
 		return rfc2136.New(rfc2136.Options{Server: url.Server, KeyFile: option["keyFile"]})
-	default:
+	case providerurl.CoreDNSFile:
 		return zonefile.New(zonefile.Options{Dir: url.Place, MountDir: option["mountDir"], Port: url.Port, Plugins: url.Plugins})
 	}
+	return nil, fmt.Errorf("no provider has the scheme %s", url.Scheme)
 }
 
 // traitsOf tells what a provider can hold without opening it.
