@@ -132,3 +132,27 @@ func TestAWaitSeesANameServerGetAnAddressThatWorks(t *testing.T) {
 	harness.WriteFile(t, filepath.Join(dir, harness.ZoneFile(harness.Hosting, "dns.net")), mended)
 	status.Exits(0)
 }
+
+func TestAWaitIsNotHeldUpByOneServerThatFailsOnItsKeys(t *testing.T) {
+	t.Parallel()
+	const behind = 200
+	n := newCloudTree(t)
+	n.texts[dev] += "api.c1 A 192.0.2.10\n"
+	n.load()
+	// A root that gives no reply about its keys may be signed, for all that dnsctl knows.
+	first := slices.Min(n.hosts["."])
+	n.Zones[behind] = n.Zones[first]
+	delete(n.Zones, first)
+	far := n.startFar(t, 0)
+	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, first, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
+		if query.Question[0].Qtype == dns.TypeDNSKEY {
+			_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeServerFailure))
+		} else if reply, err := dns.Exchange(query, n.Addr(behind)); err == nil {
+			_ = w.WriteMsg(reply)
+		}
+	})
+	result := far.cli.Exits(0, append([]string{"status", "-f", "c1.yaml", "--wait=5s"}, far.flags...)...)
+	if strings.Contains(result.Stderr, "waiting") {
+		t.Errorf("got\n%s", result.Stderr)
+	}
+}

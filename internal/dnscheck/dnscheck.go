@@ -30,7 +30,8 @@ func (c *Client) CheckZone(ctx context.Context, zone Zone) Checks {
 	if s.whyResolverAlone != "" {
 		return c.checkThroughResolver(ctx, zone, s.whyResolverAlone)
 	}
-	if s.resolver == nil && s.isDelegated() {
+	// A resolver would remember bad keys, and go on rejecting the zone after they are mended.
+	if s.resolver == nil && s.isDelegated() && s.dnssecOfWholeZone().Status != Fail {
 		s.resolver = c.askResolver(ctx, zone.Name)
 	}
 	checks := Checks{
@@ -40,7 +41,8 @@ func (c *Client) CheckZone(ctx context.Context, zone Zone) Checks {
 		Resolver:    s.resolverCheck(),
 		NegativeTTL: negativeTTL(cmp.Or(s.servedSOA(), zone.SOA)),
 	}
-	if checks.Resolver.Status == Warn && (checks.NameServers.Status == Fail || checks.DNSSEC.Status == Fail) {
+	isBroken := checks.NameServers.Status == Fail || checks.DNSSEC.Status == Fail
+	if isBroken && s.isDelegated() && checks.Resolver.Status != Pass {
 		checks.Resolver = Check{Status: Skip, Message: "the way to the zone has to work first"}
 	}
 	return checks

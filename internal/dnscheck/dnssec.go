@@ -57,10 +57,17 @@ func (s *survey) dnssecOfWholeZone() Check {
 			return badSignature(s.Name, addr.String(), err)
 		}
 	}
-	if s.trust.SawKeys && len(s.workingAddresses()) > 0 && s.resolver.rejectsForDNSSEC() {
-		return s.resolver.dnssecFailure()
+	if !s.trust.SawKeys || len(s.workingAddresses()) == 0 || !s.resolver.rejectsForDNSSEC() {
+		return check
 	}
-	return check
+	rejected := s.resolver.dnssecFailure()
+	// dnsctl has verified all that a cold resolver would, so this one goes by something else.
+	if s.trust.HasSignedRoot && s.trust.Unchecked == "" {
+		rejected.Status = Warn
+		rejected.Fix = "the signatures hold now, so flush " + s.Name + " and the zones above it from the resolver's cache, " +
+			"or wait for that to expire; if it lasts, check the resolver's trust anchors and its clock"
+	}
+	return rejected
 }
 
 func badSignature(name, server string, err error) Check {

@@ -25,6 +25,8 @@ type Hop struct {
 	Doubt string
 	// MayBeInternal is true if no server on the Internet has the name, as is so for a company's own.
 	MayBeInternal bool
+	// IsPastLimit is true if it was dnsctl that gave up on the way. Resolvers have limits too, and mostly lower ones.
+	IsPastLimit bool
 }
 
 // HopIn reads the link from a server's answer to a question for an address.
@@ -68,7 +70,7 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 	w := c.newWay(c.walker.Paths(ctx, name, dns.TypeA))
 	ends := lists.Filter(w.steps, func(step dnswalk.Step) bool { return step.Outcome == dnswalk.Answers })
 	if problem := w.problem(name, len(ends) > 0); problem != nil {
-		return Hop{Problem: problem, MayBeInternal: len(ends) == 0}
+		return Hop{Problem: problem, MayBeInternal: len(ends) == 0, IsPastLimit: slices.ContainsFunc(w.steps, stoppedAtLimit)}
 	}
 
 	var hop Hop
@@ -119,7 +121,12 @@ func afterHalfDenials(name string, halves []halfDenial, others Hop) Hop {
 		return others
 	}
 	if failed := lists.Find(halves, func(half halfDenial) bool { return !dnswalk.Unasked(half.ipv6Err) }); failed != nil {
-		return denied(name, failed.step, others)
+		seen := fmt.Sprintf("no A record at %s, which for AAAA %v", failed.step.Server(), failed.ipv6Err)
+		return Hop{Problem: &Check{
+			Status:  Fail,
+			Message: contrast("a server of "+dnswalk.Display(failed.step.Level)+" gives no address for "+name, "an address", seen),
+			Fix:     "have " + failed.step.Server() + " answer for both A and AAAA",
+		}}
 	}
 	doubt := fmt.Sprintf("%s has no A record for it, and for AAAA it %v", halves[0].step.Server(), halves[0].ipv6Err)
 	if !others.LeadsOn() {

@@ -52,7 +52,7 @@ func TestATargetAtAServerThatDeniesAAndFailsOnAAAA(t *testing.T) {
 		wantProblem, wantDoubt string
 	}{
 		{"silence leaves it in doubt", ipv4, drops, "", "bad (127.2.0.2) has no A record for it, and for AAAA it does not answer"},
-		{"SERVFAIL leaves no address", ipv4, dns.RcodeServerFailure, "servers disagree about pool", ""},
+		{"SERVFAIL leaves no address", ipv4, dns.RcodeServerFailure, "a server of the root gives no address for pool", ""},
 		{"after SERVFAIL the other gives AAAA", ipv6, dns.RcodeServerFailure, "", ""},
 		{"after silence the other gives AAAA", ipv6, drops, "", ""},
 	} {

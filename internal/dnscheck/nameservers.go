@@ -14,6 +14,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // flaw is one thing that is wrong with the zone's servers.
@@ -69,6 +70,11 @@ func (s *survey) outage() []flaw {
 	}
 	// Silence may be a firewall on this side. The resolver, which asks from elsewhere, is a second witness.
 	unsure := len(failures) == 0 || slices.ContainsFunc(failures, dnswalk.Unasked)
+	silence := "the servers of " + s.Name + " are silent"
+	cause := "; they are down, or a firewall is in the way"
+	if limited := lists.Find(failures, func(err error) bool { return errors.Is(err, dnswalk.ErrLimit) }); limited != nil {
+		silence, cause = "the servers of "+s.Name+" are out of reach", ": "+(*limited).Error()
+	}
 	switch {
 	case !unsure && len(s.expectedAddresses()) == 0 && dnsname.Within(s.Servers[0], s.Name) && len(s.ends()) > 0:
 		parent := dnswalk.Display(s.ends()[0].Parent)
@@ -83,12 +89,11 @@ func (s *survey) outage() []flaw {
 		return []flaw{{Warn, headline, "", "let this machine send DNS queries, or use --recursive-only"}}
 	case s.delegation().Status == Fail, s.dnssec().Status == Fail:
 		// The resolver fails for that reason too, so it is no witness, and the verdict does not depend on this.
-		return []flaw{{Warn, "the servers of " + s.Name + " are silent; they are down, or a firewall is in the way", "", s.serverFix()}}
+		return []flaw{{Warn, silence + cause, "", s.serverFix()}}
 	case s.resolver.blamesZone():
-		headline := "the servers of " + s.Name + " are silent, to this machine and to the resolver"
-		return []flaw{{Fail, headline, s.resolver.testimony(), s.serverFix()}}
+		return []flaw{{Fail, silence + ", to this machine and to the resolver", s.resolver.testimony(), s.serverFix()}}
 	}
-	return []flaw{{Unknown, "the servers of " + s.Name + " are silent; they are down, or a firewall is in the way", "", s.serverFix()}}
+	return []flaw{{Unknown, silence + cause, "", s.serverFix()}}
 }
 
 // serverFlaws are mostly warnings, because a resolver moves on from a server that gives it nothing.

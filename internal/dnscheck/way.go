@@ -27,9 +27,10 @@ func (w way) referrals() []dnswalk.Step {
 
 func isUsable(step dnswalk.Step) bool { return step.Outcome != dnswalk.Failed }
 
+func stoppedAtLimit(step dnswalk.Step) bool { return errors.Is(step.Err, dnswalk.ErrLimit) }
+
 // whyNoRoot returns "" unless the walk could not start.
 func (w way) whyNoRoot() string {
-	stoppedAtLimit := func(step dnswalk.Step) bool { return errors.Is(step.Err, dnswalk.ErrLimit) }
 	if slices.ContainsFunc(w.steps, isUsable) || slices.ContainsFunc(w.steps, stoppedAtLimit) {
 		return ""
 	}
@@ -112,7 +113,7 @@ func brokenChain(name string, broken []dnswalk.Step, verdict Verdict) Check {
 	if verdict == Unknown {
 		headline = fmt.Sprintf("no server of %s could be asked", level)
 	}
-	if limited := lists.Find(broken, func(step dnswalk.Step) bool { return errors.Is(step.Err, dnswalk.ErrLimit) }); limited != nil {
+	if limited := lists.Find(broken, stoppedAtLimit); limited != nil {
 		headline = fmt.Sprintf("%s, a server of %s, %v", limited.Host, level, limited.Err)
 	}
 	place := placeOfDelegation(broken[0].Level, "the zone above "+level)

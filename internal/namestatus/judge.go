@@ -109,6 +109,8 @@ func (e evidence) state(current *dnsprovider.RecordSet, goal Goal) (state State,
 		return Missing, "no server of the zone answers for it: " + failed, "have them load the zone, and answer over UDP and TCP"
 	case e.isUnanswered(), len(failures) > 0 && !e.redundant:
 		return Unasked, failed, ""
+	case e.target.isPastLimit:
+		return Unasked, "is not known to resolve: " + e.target.doubt, "give the zones on that way fewer servers, or glue for them"
 	case mustResolve && e.TargetErr != nil:
 		return Unasked, "its target is not known: " + e.TargetErr.Error(), ""
 	}

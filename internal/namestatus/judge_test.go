@@ -70,6 +70,7 @@ func TestTheStateOfAName(t *testing.T) {
 	deleted := Query{HasStore: true, Deleted: old}
 	lookupFailed := Query{HasStore: true, Stored: old, TargetErr: errors.New("denied")}
 	cname, nowhere, unseen := setOf("CNAME", "lb"), target{problem: failure("no such name")}, target{doubt: "no root"}
+	tooFar := target{doubt: "too many servers", isPastLimit: true}
 	notFound := Query{HasStore: true, Stored: aliasOf("A"), Writer: Writer{Kind: PendingApply, Detail: "is not tagged"}}
 	aliasAAAA := Query{Type: "AAAA", HasStore: true, Stored: aliasOf("AAAA")}
 	tests := []struct {
@@ -94,6 +95,7 @@ func TestTheStateOfAName(t *testing.T) {
 		{"all of them silent", ofTheZone(seenAs(stored(fresh, fresh), silent, silent)), Resolves, Unasked, "ns2 does not answer"},
 		{"a CNAME to nothing", leadingTo(seenAs(stored(cname, cname), cname), nowhere), CaughtUp, Wrong, "CNAME to lb, which does not"},
 		{"a CNAME out of sight", leadingTo(seenAs(stored(cname, cname), cname), unseen), Resolves, Live, "lb"},
+		{"a CNAME past dnsctl's limits", leadingTo(seenAs(stored(cname, cname), cname), tooFar), Resolves, Unasked, "too many"},
 		{"an alias to nothing", leadingTo(seenAs(stored(aliasOf("A"), nil), nil), nowhere), Resolves, Wrong, "which is gone"},
 		{"an alias that the cloud lacks", leadingTo(seenAs(notFound), unseen), Resolves, Wrong, "is not tagged"},
 		{"an alias that DNS has, and the cloud lacks", seenAs(notFound), Resolves, Live, "lb.example.net"},

@@ -28,6 +28,8 @@ type target struct {
 	via string
 	// doubt says why they may not, where that cannot be seen from here.
 	doubt string
+	// isPastLimit is set where the doubt is dnsctl's own giving up, which leaves the name unknown.
+	isPastLimit bool
 }
 
 // maxHops bounds the names that are visited behind one, where servers send clients different ways.
@@ -50,6 +52,7 @@ func (f *follower) follow(ctx context.Context, chain, next []string) target {
 			found.via = name
 			return found
 		}
+		all.isPastLimit = all.isPastLimit || found.isPastLimit
 		all.addresses, all.doubt = dnswalk.Union(all.addresses, found.addresses), cmp.Or(all.doubt, found.doubt)
 	}
 	return all
@@ -65,7 +68,7 @@ func (f *follower) followOne(ctx context.Context, chain []string) target {
 	case links > dnswalk.MaxCNAMEs:
 		return endless(fmt.Sprintf("the chain has more than the %d CNAMEs that resolvers follow", dnswalk.MaxCNAMEs), chain)
 	case f.hops > maxHops:
-		return target{doubt: fmt.Sprintf("it leads to over %d names, which is %v", maxHops, dnswalk.ErrLimit)}
+		return target{doubt: fmt.Sprintf("it leads to over %d names, which is %v", maxHops, dnswalk.ErrLimit), isPastLimit: true}
 	}
 	hop := f.hop(ctx, f.query, name)
 	if hop.Problem != nil {
@@ -73,7 +76,7 @@ func (f *follower) followOne(ctx context.Context, chain []string) target {
 	}
 	found := f.follow(ctx, chain, hop.Next)
 	found.addresses = dnswalk.Union(found.addresses, hop.Addresses)
-	if hop.Doubt != "" && found.problem == nil {
+	if hop.Doubt != "" && found.problem == nil && !found.isPastLimit {
 		found.doubt = fmt.Sprintf("%s could not be asked about on every path: %s", name, hop.Doubt)
 	}
 	return found
@@ -147,7 +150,7 @@ func (s ServerSet) secondOpinion(ctx context.Context, name string, hop dnscheck.
 	isUnknown := hop.Problem.Status == dnscheck.Unknown
 	// The resolver would remember that such a name is missing, long after it is made.
 	isComing := isLoadBalancer(name) || s.zone != "" && dnsname.Within(name, s.zone) || opts.Planned[name]
-	unasked := target{doubt: fmt.Sprintf("%s could not be asked about: %s", name, hop.Problem.Headline())}
+	unasked := target{doubt: fmt.Sprintf("%s could not be asked about: %s", name, hop.Problem.Headline()), isPastLimit: hop.IsPastLimit}
 	switch {
 	case isUnknown && isComing:
 		return unasked

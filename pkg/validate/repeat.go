@@ -73,14 +73,16 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waiting
 	defer cancel()
 	defer w.opts.report("")
 	var last T
-	looks := 0
+	// mayStand says that the last look has found a fault which asking more servers would not take back.
+	mayStand, hasLooked := false, false
 	lookAgain := func() {
 		found := look(newSession(w.opts, w.client))
-		// A look that ctx cut short says less than the one before. But if that found all well, it had not asked every server.
-		if ctx.Err() == nil || looks == 0 || waitingFor(last) == "" {
+		hasLooked = true
+		// A look that ctx cut short says less than the one before.
+		if ctx.Err() == nil || !mayStand {
 			last = found
+			mayStand = waitingFor(last) != "" && !w.client.Walker().MayBeMisled()
 		}
-		looks++
 	}
 	// To go on waiting, one server's word is enough. To stop, every server is asked, and has its full time.
 	makeSure := func() {
@@ -91,11 +93,11 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waiting
 	}
 	// The last finding says more than a time-out.
 	_ = poll.Patiently.Until(waiting, "", func() (bool, error) {
-		if looks > 0 {
+		if hasLooked {
 			w.moveOn(waiting.Err() != nil)
 		}
 		lookAgain()
-		if waitingFor(last) == "" {
+		if !mayStand {
 			makeSure()
 		}
 		obstacle := waitingFor(last)

@@ -50,6 +50,8 @@ type Trust struct {
 	Unchecked string
 	// SawKeys is true if any zone on the way has keys or a DS set.
 	SawKeys bool
+	// HasSignedRoot is false where resolvers can validate only from trust anchors further down, which dnsctl does not know.
+	HasSignedRoot bool
 
 	// keyring has no keys from the first unsigned zone down.
 	keyring
@@ -77,7 +79,7 @@ func FromRoot(nodes []Node, now time.Time) Trust {
 	root := nodes[0]
 	hasKeys := func(r Reply) bool { return r.Err == nil && len(keysIn(r, "")) > 0 }
 	if slices.ContainsFunc(root.Keys, hasKeys) || failureOfAll(root.Keys) != nil {
-		trust.SawKeys = true
+		trust.SawKeys, trust.HasSignedRoot = true, true
 		trust.keys, trust.Break = enter(root, Break{}, now)
 	}
 	return trust.Down(nodes[1:])

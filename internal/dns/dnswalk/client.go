@@ -168,7 +168,7 @@ func (c *connection) receive(query *dns.Msg) (*dns.Msg, error) {
 func sameQuestion(reply, query *dns.Msg) bool {
 	if len(reply.Question) == 0 {
 		// Refusals often leave the question out.
-		return reply.Truncated || reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError
+		return reply.Truncated || !isAnswerOrDenial(reply)
 	}
 	got, asked := reply.Question[0], query.Question[0]
 	return got.Qtype == asked.Qtype && strings.EqualFold(got.Name, asked.Name)

@@ -18,13 +18,14 @@ import (
 // This file keeps a wait cheap. Servers that gave the same reply in the last look are represented
 // by one of them in turn, and the others are asked again only if that one's reply has changed.
 // What is settled is not asked about at all for a few looks.
+//
+// A wait starts with Glance, and goes on with Again. It ends with InFull once all seems well, or with Last when its
+// time is up. Only those two, and a Walker from New, ask every server and give each its full time.
 
 // settledLooks is how many looks in a row use what the first of them found settled.
 const settledLooks = 5
 
 type history struct {
-	// isGlance is handed on from look to look, until one is made in full.
-	isGlance bool
 	// earlier has the last look's replies, and is not written to.
 	earlier map[Question]*dns.Msg
 	// agreeing has, for each of those questions, the servers that gave the same reply.
@@ -63,12 +64,12 @@ func (w *Walker) Again() *Walker {
 
 func (h *history) trustsWhatIsSettled() bool { return h.turn%settledLooks != 0 }
 
-func (h *history) isFirstFullLook() bool { return h.turn == 0 && !h.isGlance }
+func (w *Walker) isFirstFullLook() bool { return w.turn == 0 && !w.isGlance }
 
 func settledAmong(hosts map[string]Resolution, replies map[Question]*dns.Msg) map[string]Resolution {
 	works := map[netip.Addr]bool{}
 	for q, reply := range replies {
-		if reply.Rcode == dns.RcodeSuccess || reply.Rcode == dns.RcodeNameError {
+		if isAnswerOrDenial(reply) {
 			works[q.Server.Addr()] = true
 		}
 	}

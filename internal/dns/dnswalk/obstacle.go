@@ -133,7 +133,11 @@ func unresolved(host string, err error) error {
 
 // levelError counts any failure at the root as one of this machine's network.
 func levelError(zone string, err error) error {
-	if zone == "" && !errors.Is(err, ErrLimit) {
+	switch {
+	case errors.Is(err, errTooManyHosts):
+		// The hosts that lead to the limit are as many as it allows, and tell nothing.
+		return errTooManyHosts
+	case zone == "" && !errors.Is(err, ErrLimit):
 		return ErrNoRoot
 	}
 	return fmt.Errorf("no server of %s is usable: %w", Display(zone), err)

@@ -105,7 +105,7 @@ func judge(reply *dns.Msg, level, name string) (verdict, error) {
 	if level == "" && reply.RecursionAvailable {
 		return verdict{}, errors.New("offers recursion, so it is a resolver and not the root")
 	}
-	if reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError {
+	if !isAnswerOrDenial(reply) {
 		return verdict{}, fmt.Errorf("answers %s", dns.RcodeToString[reply.Rcode])
 	}
 	if !reply.Authoritative && reply.RecursionAvailable && len(reply.Answer) > 0 {
@@ -128,6 +128,10 @@ func judge(reply *dns.Msg, level, name string) (verdict, error) {
 		return verdict{reply: reply}, nil
 	}
 	return verdict{}, errors.New("answers without authority")
+}
+
+func isAnswerOrDenial(reply *dns.Msg) bool {
+	return reply.Rcode == dns.RcodeSuccess || reply.Rcode == dns.RcodeNameError
 }
 
 // IsNS reports whether a record is of type NS.

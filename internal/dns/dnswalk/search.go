@@ -11,6 +11,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 )
@@ -42,8 +43,9 @@ func (w *Walker) Resolve(ctx context.Context, host string) Resolution {
 
 func (w *Walker) search(ctx context.Context, host string) Resolution {
 	known := map[string]Resolution{host: {Err: errCircular}}
+	quota, _ := w.dependencies.Get(dnsname.Parent(host), func() (*hostQuota, error) { return newHostQuota(), nil })
 	for range maxRounds {
-		r := &round{Walker: w, known: known, needed: map[string]bool{}}
+		r := &round{Walker: w, known: known, quota: quota, needed: map[string]bool{}}
 		known = r.run(ctx, host)
 		if r.isLast(known) {
 			return known[host]
@@ -60,6 +62,7 @@ type round struct {
 	*Walker
 	// known is what the round before found, and is not written to.
 	known map[string]Resolution
+	quota *hostQuota
 
 	mu sync.Mutex
 	// needed has the hosts whose addresses this round has used or missed.
@@ -113,15 +116,32 @@ func (r *round) lookUp(host string) Resolution {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.needed[host] = true
 	resolution, isKnown := r.known[host]
-	switch {
-	case isKnown:
-		return resolution
-	case len(r.known) == maxHosts:
+	if !isKnown && (len(r.known) == maxHosts || !r.quota.admits(host)) {
 		return Resolution{Err: errTooManyHosts}
 	}
-	return Resolution{Err: errCircular}
+	r.needed[host] = true
+	if !isKnown {
+		return Resolution{Err: errCircular}
+	}
+	return resolution
+}
+
+// hostQuota lets in up to maxHostsOfDomain different hosts.
+type hostQuota struct {
+	mu       sync.Mutex
+	admitted map[string]bool
+}
+
+func newHostQuota() *hostQuota { return &hostQuota{admitted: map[string]bool{}} }
+
+func (q *hostQuota) admits(host string) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.admitted) < maxHostsOfDomain {
+		q.admitted[host] = true
+	}
+	return q.admitted[host]
 }
 
 func (r *round) walkTo(ctx context.Context, w *walk, host string) Resolution {

@@ -24,6 +24,8 @@ const (
 	// maxHosts bounds the name servers whose addresses the search for one needs. They share maxStepsOnTheWay.
 	maxHosts         = 64
 	maxStepsOnTheWay = 3 * maxSteps
+	// maxHostsOfDomain bounds those of all the name servers in one domain together, which in a sound tree are the same.
+	maxHostsOfDomain = 2 * maxHosts
 	// maxNesting is how many name servers, or aliases, may depend on one another.
 	maxNesting = 6
 )
@@ -44,7 +46,10 @@ type Walker struct {
 	// speakers has the server of each top-level domain that is asked for its NS set.
 	speakers memo.Map[string, netip.Addr]
 	resolved memo.Map[string, Resolution]
+	// dependencies has, for each domain, the hosts that the searches for the name servers in it have needed.
+	dependencies memo.Map[string, *hostQuota]
 	history
+	glance
 }
 
 // New returns a Walker that starts at these roots and finds every server on this port.
@@ -65,6 +70,7 @@ func (w *Walker) Ask(ctx context.Context, q Question) (*dns.Msg, error) {
 			return nil, errors.New("is not the address of a server")
 		}
 		reply, err := w.askOrRecall(ctx, q)
+		w.watchStandIn(q, reply, err)
 		if err == nil {
 			w.keep(q, reply)
 		}

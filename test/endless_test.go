@@ -1,0 +1,38 @@
+package test
+
+import (
+	"fmt"
+	"sync/atomic"
+	"testing"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/test/harness"
+)
+
+func TestATargetBehindEndlessReferralsIsNotLive(t *testing.T) {
+	t.Parallel()
+	const hostsInEach, mostQueries = 20, 2000
+	n, dir := newTree(t), t.TempDir()
+	n.provided = "@ SOA ns1.dns.net. hostmaster.dns.net. 1 1h 10m 1w 60\n" + devServers + "api.c1 60 CNAME lb.corp.com.\n"
+	n.serve(n.provided)
+	n.Zones[harness.TLD]["com"] += "corp NS down.dns.net.\n"
+	flags := n.Start(t, dir)
+	var queries atomic.Int32
+	harness.ServeDNS(t, n.Addr(40), func(w dns.ResponseWriter, query *dns.Msg) {
+		reply, serial := new(dns.Msg).SetReply(query), queries.Add(1)
+		reply.Compress = true
+		for i := range hostsInEach {
+			header := dns.RR_Header{Name: query.Question[0].Name, Rrtype: dns.TypeNS, Class: dns.ClassINET}
+			reply.Ns = append(reply.Ns, &dns.NS{Hdr: header, Ns: fmt.Sprintf("n%d-%d.corp.com.", i, serial)})
+		}
+		_ = w.WriteMsg(reply)
+	})
+	writeSpec(t, dir, "target: lb.corp.com", "")
+
+	result := n.cli(t, dir).Exits(1, append(flags, "status", "-f", "c1.yaml")...)
+	mentions(t, result.Stdout, "unknown", "that have no glue are more than dnsctl follows")
+	if queries.Load() > mostQueries {
+		t.Errorf("the server was asked %d times", queries.Load())
+	}
+}
