@@ -80,12 +80,14 @@ func BenchmarkValidateWait(b *testing.B) {
 	for _, c := range []struct {
 		name, command, delegation string
 		// hosting is the zone of the servers' names.
-		hosting string
+		hosting     string
+		hasProvider bool
 	}{
-		{"validate_until_delegated", "validate", "", "dns.net"},
-		{"status_until_live", "status", "dev NS ns1.dns.net.\ndev NS ns2.dns.net.\n", "dns.net"},
+		{"validate_until_delegated", "validate", "", "dns.net", true},
+		{"status_until_live", "status", delegation, "dns.net", true},
+		{"status_by_name", "status", delegation, "dns.net", false},
 		{"status_with_servers_named_under_the_same_TLD", "status",
-			"dev NS ns1.dns.com.\ndev NS ns2.dns.com.\ndns NS ns.dns\nns.dns A #.6\n", "dns.com"},
+			"dev NS ns1.dns.com.\ndev NS ns2.dns.com.\ndns NS ns.dns\nns.dns A #.6\n", "dns.com", true},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			const zone = "dev.com"
@@ -107,6 +109,9 @@ func BenchmarkValidateWait(b *testing.B) {
 			n.Zones[harness.Server1][zone], n.Zones[harness.Server2][zone] = n.provided, n.provided
 			far := startFar(b, n, roundTrip)
 			harness.WriteFile(b, filepath.Join(far.cli.Dir, "provider", zone+".zone"), n.Expand(n.provided))
+			if !c.hasProvider {
+				far.cli.Env = nil
+			}
 			far.measure(b, far.cli, 3, time.Second, "s", c.command, "c1."+zone, "--wait=30s")
 		})
 	}
