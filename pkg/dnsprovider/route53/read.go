@@ -39,20 +39,20 @@ func (p *Provider) Scan(ctx context.Context, zone dnsprovider.Zone, names []stri
 	unread = slices.Compact(unread)
 
 	var sets []dnsprovider.RecordSet
-	var glimpses []dnsprovider.Glimpse
+	var seen passed
 	for len(unread) > 0 {
 		listed, err := p.listFrom(ctx, zone, unread[0], pageSize)
 		if err != nil {
 			return nil, nil, err
 		}
-		glimpses = append(glimpses, listed.glimpse())
+		seen.add(listed)
 		var read []position
 		read, unread = listed.split(unread)
 		for _, wanted := range read {
 			sets = append(sets, listed.sets[wanted.name]...)
 		}
 	}
-	return sets, glimpses, nil
+	return sets, seen.glimpses(), nil
 }
 
 // split returns the positions that the page includes, and the rest. They are in dotted order from the page's first,
@@ -131,19 +131,6 @@ type page struct {
 
 func (s page) includes(p position) bool {
 	return p == s.first || s.first.before(p) && (s.next == nil || p.before(*s.next))
-}
-
-// glimpse keeps the page's names and its bounds, and not its sets.
-func (s page) glimpse() dnsprovider.Glimpse {
-	bounds := page{first: s.first, next: s.next}
-	covers := func(name string) bool { return bounds.includes(positionOf(name)) }
-	return dnsprovider.Glimpse{
-		Names:  slices.Collect(maps.Keys(s.sets)),
-		Covers: covers,
-		CoversAllUnder: func(name string) bool {
-			return covers(name) && (bounds.next == nil || !dnsname.Within(bounds.next.name, name))
-		},
-	}
 }
 
 // listFrom reads one page of this size, or more while the sets of the first name go on.
