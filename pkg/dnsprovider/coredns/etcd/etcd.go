@@ -18,6 +18,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/retry"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -140,6 +141,7 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 	if err := p.Check(changes); err != nil {
 		return dnsprovider.Receipt{}, err
 	}
+	ctx = snapshot.Without(ctx)
 	// The guards also fail over other names' keys, which is no reason to give up the batch.
 	return dnsprovider.Receipt{}, retry.OnConflict.Do(ctx, func() (again bool, err error) {
 		b, err := p.prepare(ctx, zone, changes)
@@ -159,7 +161,7 @@ func (p *Provider) Apply(ctx context.Context, zone dnsprovider.Zone, changes []d
 
 // prepare reads the changed names and those above them, whose answers change with them.
 func (p *Provider) prepare(ctx context.Context, zone dnsprovider.Zone, changes []dnsprovider.Change) (*batch, error) {
-	names := []string{zone.Name}
+	var names []string
 	for _, change := range changes {
 		if err := checkPlace(zone.Name, change); err != nil {
 			return nil, err
@@ -169,7 +171,7 @@ func (p *Provider) prepare(ctx context.Context, zone dnsprovider.Zone, changes [
 			names = append(names, apexName(zone.Name))
 		}
 	}
-	view, err := p.read(ctx, names)
+	view, err := p.readInZone(ctx, zone.Name, names)
 	if err != nil {
 		return nil, err
 	}

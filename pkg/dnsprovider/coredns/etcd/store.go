@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
@@ -16,6 +17,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/retry"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -68,6 +70,25 @@ func (p *Provider) read(ctx context.Context, names []string) (view, error) {
 		}
 	}
 	return v, nil
+}
+
+// readInZone reads the names and the zone's top. The reviews of one plan share a reading of the top, which
+// has hundreds of keys below it. No write goes by that.
+func (p *Provider) readInZone(ctx context.Context, zone string, names []string) (view, error) {
+	tops := snapshot.Get(ctx, p, func() *sync.Map { return &sync.Map{} })
+	top, isKnown := tops.Load(zone)
+	if !isKnown {
+		names = append(names, zone)
+	}
+	v, err := p.read(ctx, names)
+	switch {
+	case err != nil:
+	case isKnown:
+		v.nodes[zone] = top.(node)
+	default:
+		tops.Store(zone, v.nodes[zone])
+	}
+	return v, err
 }
 
 func decodeEntry(kv *mvccpb.KeyValue) entry {

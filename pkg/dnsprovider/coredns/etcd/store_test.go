@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"sync/atomic"
 	"testing"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -11,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/dnsctl/dnsctl/internal/testing/testenv"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -42,13 +44,13 @@ func TestACommitIsUncertainOnlyIfAMemberGotIt(t *testing.T) {
 			defer cancel()
 			endpoint := "127.0.0.1:1"
 			if !c.down {
-				endpoint = startMember(t, func(request context.Context) error {
+				endpoint = startMember(t, &failingMember{fail: func(request context.Context) error {
 					if c.cancelDuring {
 						cancel()
 						<-request.Done()
 					}
 					return c.reply
-				})
+				}})
 			}
 			provider, err := New(ctx, Options{Endpoints: []string{endpoint}})
 			if err != nil {
@@ -66,14 +68,52 @@ func TestACommitIsUncertainOnlyIfAMemberGotIt(t *testing.T) {
 	}
 }
 
-func startMember(t *testing.T, fail func(context.Context) error) (endpoint string) {
+// emptyMember has no keys, and counts the reads of the range below example.com.
+type emptyMember struct {
+	etcdserverpb.UnimplementedKVServer
+	readsOfTop atomic.Int32
+}
+
+func (m *emptyMember) Txn(_ context.Context, request *etcdserverpb.TxnRequest) (*etcdserverpb.TxnResponse, error) {
+	reply := &etcdserverpb.TxnResponse{Header: &etcdserverpb.ResponseHeader{Revision: 1}, Succeeded: true}
+	for _, op := range request.Success {
+		if string(op.GetRequestRange().GetKey()) == "/skydns/com/example/" {
+			m.readsOfTop.Add(1)
+		}
+		nothing := &etcdserverpb.ResponseOp_ResponseRange{ResponseRange: &etcdserverpb.RangeResponse{}}
+		reply.Responses = append(reply.Responses, &etcdserverpb.ResponseOp{Response: nothing})
+	}
+	return reply, nil
+}
+
+func TestOnlyTheReviewsOfAPlanShareTheTopOfTheZone(t *testing.T) {
+	testenv.Setenv(t, testenv.Closed)
+	member := &emptyMember{}
+	provider, err := New(t.Context(), Options{Endpoints: []string{startMember(t, member)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer provider.Close()
+	planning, zone := snapshot.New(t.Context(), 5), dnsprovider.Zone{ID: "example.com", Name: "example.com"}
+	changes := []dnsprovider.Change{{New: &dnsprovider.RecordSet{Name: "api.c.example.com", Type: "A", TTL: 60, Values: []string{"192.0.2.1"}}}}
+	for range 5 {
+		if _, err := provider.Review(planning, zone, changes); err != nil || member.readsOfTop.Load() != 1 {
+			t.Fatalf("reviews have read it %d times: %v", member.readsOfTop.Load(), err)
+		}
+	}
+	if _, err := provider.Apply(planning, zone, changes); err != nil || member.readsOfTop.Load() != 2 {
+		t.Errorf("with a write it has been read %d times: %v", member.readsOfTop.Load(), err)
+	}
+}
+
+func startMember(t *testing.T, member etcdserverpb.KVServer) (endpoint string) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	server := grpc.NewServer()
-	etcdserverpb.RegisterKVServer(server, &failingMember{fail: fail})
+	etcdserverpb.RegisterKVServer(server, member)
 	go func() { _ = server.Serve(listener) }() // It ends with Stop.
 	t.Cleanup(server.Stop)
 	return listener.Addr().String()
