@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/inventory"
-	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/scan"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
@@ -85,12 +84,7 @@ func Prune(ctx context.Context, store Store, opts PruneOptions) (Pruning, error)
 		return pruning, &TooManyError{Clusters: names, Max: *g.Max}
 	}
 
-	byZone := lists.GroupBy(gone, func(c candidate) *scan.Zone { return c.zone })
-	removals := lists.Map(byZone, func(gone []candidate) *removal { return &removal{store: store, input: g.Input, gone: gone} })
-	parallel.Each(removals, observe.ParallelZones, func(r *removal) { r.plan(ctx) })
-	for _, r := range removals {
-		pruning.Plans = append(pruning.Plans, r.plans...)
-	}
+	pruning.Plans = planRemovals(ctx, store, g.Input, gone)
 	return pruning, context.Cause(ctx)
 }
 

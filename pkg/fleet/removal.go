@@ -2,23 +2,73 @@ package fleet
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/inventory"
+	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/scan"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
-// removal plans the departure of one zone's dead clusters.
+// removal plans the departure of dead clusters whose zones have no name in common.
 type removal struct {
 	store Store
 	input []cluster.Spec
 	gone  []candidate
-	plans []*plan.Plan
+	// plans are by the zone of their candidate, which is the forward one for those of PTR records.
+	plans map[*scan.Zone][]*plan.Plan
+}
+
+// planRemovals returns the plans by zone, in the order of the candidates, and within a zone by name.
+func planRemovals(ctx context.Context, store Store, input []cluster.Spec, gone []candidate) (plans []*plan.Plan) {
+	byZone := lists.GroupBy(gone, candidate.home)
+	removals := lists.Map(unrelatedSets(byZone), func(gone []candidate) *removal {
+		return &removal{store: store, input: input, gone: gone, plans: map[*scan.Zone][]*plan.Plan{}}
+	})
+	parallel.Each(removals, observe.ParallelZones, func(r *removal) { r.plan(ctx) })
+
+	made := map[*scan.Zone][]*plan.Plan{}
+	for _, r := range removals {
+		maps.Copy(made, r.plans)
+	}
+	for _, inZone := range byZone {
+		ofZone := made[inZone[0].zone]
+		slices.SortStableFunc(ofZone, func(a, b *plan.Plan) int { return strings.Compare(a.Spec.Name, b.Spec.Name) })
+		plans = append(plans, ofZone...)
+	}
+	return plans
+}
+
+func (c candidate) home() *scan.Zone { return c.zone }
+
+// unrelatedSets joins the zones that can be planned together, so that the input, the store's configuration
+// and a reverse zone are not gone through for each. A cluster that stays in one zone must keep no name in
+// another, so these have different names of the same depth. No cluster's name is in a set twice.
+func unrelatedSets(byZone [][]candidate) [][]candidate {
+	type set struct {
+		depth, turn int
+		isReverse   bool
+	}
+	sets, nextOfZone, nextOfCluster := map[*scan.Zone]set{}, map[string]int{}, map[string]int{}
+	for _, inZone := range byZone {
+		zone := inZone[0].zone
+		turn := nextOfZone[zone.Name]
+		for _, c := range inZone {
+			turn = max(turn, nextOfCluster[c.Name])
+		}
+		nextOfZone[zone.Name] = turn + 1
+		for _, c := range inZone {
+			nextOfCluster[c.Name] = turn + 1
+		}
+		sets[zone] = set{strings.Count(zone.Name, "."), turn, slices.ContainsFunc(inZone, candidate.IsReverse)}
+	}
+	return lists.GroupBy(slices.Concat(byZone...), func(c candidate) set { return sets[c.zone] })
 }
 
 // plan goes again if a cluster turns out to stay, since the others must then leave it its names.
@@ -26,26 +76,30 @@ func (r *removal) plan(ctx context.Context) {
 	for leaving := r.gone; len(leaving) > 0; {
 		opts := plan.Options{Goal: plan.Remove, Exact: true, Bystanders: r.bystanders(leaving)}
 		plans := plan.Make(ctx, lists.Map(leaving, r.cluster), opts)
+		reverse := map[*plan.Plan][]*plan.Plan{}
+		for _, p := range plans[len(leaving):] {
+			reverse[p.Forward()] = append(reverse[p.Forward()], p)
+		}
 
 		var unstopped []candidate
-		var stopped []*plan.Plan
-		for i, p := range plans[:len(leaving)] {
-			leaving[i].rejectIfChanged(p)
-			leaving[i].rejectIfPartsChanged(p, plans[len(leaving):])
+		for i, c := range leaving {
+			p := plans[i]
+			c.rejectIfChanged(p)
+			c.rejectIfPartsChanged(p, reverse[p])
 			if p.Err == nil && len(p.Conflicts) == 0 {
-				unstopped = append(unstopped, leaving[i])
+				unstopped = append(unstopped, c)
 			} else {
-				stopped = append(stopped, p)
+				r.plans[c.zone] = append(r.plans[c.zone], p)
 			}
 		}
-		if len(stopped) == 0 {
-			r.plans = append(r.plans, plans...)
-			break
+		if len(unstopped) == len(leaving) {
+			for i, c := range leaving {
+				r.plans[c.zone] = append(append(r.plans[c.zone], plans[i]), reverse[plans[i]]...)
+			}
+			return
 		}
-		r.plans = append(r.plans, stopped...)
 		leaving = unstopped
 	}
-	slices.SortStableFunc(r.plans, func(a, b *plan.Plan) int { return strings.Compare(a.Spec.Name, b.Spec.Name) })
 }
 
 func (r *removal) cluster(c candidate) plan.Cluster {
@@ -67,14 +121,21 @@ func (r *removal) cluster(c candidate) plan.Cluster {
 
 func zoneOf(zone *scan.Zone) cluster.Zone { return cluster.Zone{ID: zone.ID, Private: zone.Private} }
 
-// bystanders returns the input, and each cluster that stays in the zone with the names that are known of it.
+// bystanders returns the input, and each cluster that stays in one of the zones with the names that are known of it.
 func (r *removal) bystanders(leaving []candidate) []cluster.Spec {
+	specs := slices.Clone(r.input)
+	for _, inZone := range lists.GroupBy(leaving, candidate.home) {
+		specs = append(specs, stayingBeside(inZone)...)
+	}
+	return specs
+}
+
+func stayingBeside(leaving []candidate) (specs []cluster.Spec) {
 	isLeaving := map[string]bool{}
 	for _, c := range leaving {
 		isLeaving[c.Name] = true
 	}
 	zone := leaving[0].zone
-	specs := slices.Clone(r.input)
 	for _, c := range zone.Clusters {
 		if isLeaving[c.Name] {
 			continue
@@ -98,7 +159,7 @@ func (c candidate) rejectIfChanged(p *plan.Plan) {
 func (c candidate) rejectIfPartsChanged(forward *plan.Plan, reverse []*plan.Plan) {
 	for _, part := range c.parts {
 		for _, p := range reverse {
-			if p.Forward() == forward && p.Zone.ID == part.zone.ID && !p.IsAtReverseProvider && p.Writable() {
+			if p.Zone.ID == part.zone.ID && !p.IsAtReverseProvider && p.Writable() {
 				forward.Conflicts = append(forward.Conflicts, part.changesSinceScan(p)...)
 			}
 		}
