@@ -47,13 +47,18 @@ func (s *k8sInstallation) fleet(name string, zones []string) string {
 // applyWithin requires that a fleet takes no more requests than this, and just so many restarts.
 func (s *k8sInstallation) applyWithin(file string, requests int, restarts int64) {
 	s.Helper()
+	s.runWithin(requests, restarts, "apply", "-f", file)
+}
+
+func (s *k8sInstallation) runWithin(requests int, restarts int64, args ...string) {
+	s.Helper()
 	before := s.workload().Generation
-	log := s.cli().Exits(0, "apply", "--yes", "-v=2", "-f", file).Stderr
+	log := s.cli().Exits(0, append(args, "--yes", "-v=2")...).Stderr
 	if got := strings.Count(log, "] kubernetes: "); got > requests || got == 0 {
-		s.Errorf("%s took %d requests, want at most %d:\n%s", file, got, requests, log)
+		s.Errorf("%s took %d requests, want at most %d:\n%s", args, got, requests, log)
 	}
 	if got := s.workload().Generation - before; got != restarts {
-		s.Errorf("%s restarted the pods %d times, want %d", file, got, restarts)
+		s.Errorf("%s restarted the pods %d times, want %d", args, got, restarts)
 	}
 }
 
@@ -81,6 +86,60 @@ func k8sCostsLittleForMany(t *testing.T, k *k8sCluster) {
 		s.setKey("coredns", "Corefile", strings.ReplaceAll(s.configMaps()["coredns"]["Corefile"], "dnsctl:", ""))
 		s.applyWithin(first, 10, restarts)
 		s.servesFleet("a", numberedZones(0, n))
+	}
+}
+
+func k8sDeletesManyAtLittleCost(t *testing.T, k *k8sCluster) {
+	const n = 20
+	for tail, restarts := range map[string]int64{"": 1, importCustom: 0} {
+		s := k.install(t, "Deployment", tail, nil)
+		template, file := s.workload().Spec.Template, s.fleet("a", numberedZones(0, n))
+		s.applyWithin(file, 2*n+10, restarts)
+		s.runWithin(3*n+20, restarts, "delete", "--delete-zone", "-f", file)
+		if zones := got(s.provider(nil).Zones(t.Context(), dnsprovider.ZoneQuery{})); len(zones) > 0 {
+			t.Errorf("these are left: %+v", zones)
+		}
+		if tail == "" {
+			s.servesAsAtFirst(template)
+		}
+	}
+}
+
+// k8sDeletionMeetsAnother lets another run write to one zone after a batch has taken all the blocks out.
+func k8sDeletionMeetsAnother(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	other := s.provider(nil)
+	zones := lists.Map(other.SetUpZones(t.Context(), setUps(numberedZones(0, 3))),
+		func(result dnsprovider.ZoneSetUpResult) dnsprovider.Zone { return result.Zone })
+	template, corefile := s.workload().Spec.Template, s.configMaps()["coredns"]["Corefile"]
+	var once sync.Once
+	provider := s.provider(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) {
+			if request.Method == http.MethodDelete {
+				api := dnsprovider.RecordSet{Name: "api." + zones[1].Name, Type: "A", TTL: 60, Values: []string{"192.0.2.1"}}
+				once.Do(func() { got(other.Apply(t.Context(), zones[1], []dnsprovider.Change{{New: &api}})) })
+			}
+			return next.RoundTrip(request)
+		})
+	})
+	results := provider.DeleteZones(t.Context(), zones)
+	mentions(t, fmt.Sprint(results[1].Err), "still holds")
+	if errors.Join(results[0].Err, results[2].Err) != nil || errors.Is(results[1].Err, dnsprovider.ErrUncertain) {
+		t.Fatalf("got %+v", results)
+	}
+	lacks := got(other.PlanServing(t.Context(), zones[1].Name, true))
+	if len(lacks) > 0 || strings.Count(s.configMaps()["coredns"]["Corefile"], "dnsctl:begin") != 1 {
+		t.Fatalf("just the zone in use should be served: %s", s.state())
+	}
+
+	// No pod ever becomes ready, so the two others come back.
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	mentions(t, fmt.Sprint(provider.Wait(ctx, zones[0], results[0].Receipt)), "are restored, and the 2 zones are kept")
+	s.corefile = corefile
+	s.servesAsAtFirst(template)
+	if left := got(other.Zones(t.Context(), dnsprovider.ZoneQuery{})); len(left) != len(zones) {
+		t.Errorf("the zones are %+v", left)
 	}
 }
 

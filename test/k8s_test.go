@@ -46,6 +46,8 @@ func TestE2ECoreDNSInKubernetes(t *testing.T) {
 		"zones that are gone are unmounted":      k8sCleansUp,
 		"zones are added at once":                k8sRaces,
 		"many zones cost little":                 k8sCostsLittleForMany,
+		"many zones are deleted at little cost":  k8sDeletesManyAtLittleCost,
+		"a deletion of many meets another run":   k8sDeletionMeetsAnother,
 		"two fleets are added at once":           k8sAddsFleetsAtOnce,
 		"a batch meets another run":              k8sBatchMeetsAnother,
 		"a batch may stop at any write":          k8sBatchSurvivesStops,

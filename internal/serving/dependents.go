@@ -2,6 +2,8 @@ package serving
 
 import (
 	"fmt"
+	"path"
+	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -12,19 +14,50 @@ import (
 func (r *reviewer) dependentsIn(after corefile.Config) []dnsprovider.Obstacle {
 	var dependents []dnsprovider.Obstacle
 	for _, server := range after.Servers {
-		for _, plugin := range server.Plugins {
-			if plugin.Name != "file" && plugin.Name != "sign" || len(plugin.Arguments) == 0 {
-				continue
-			}
-			if r.isOwn(ZoneFile{r.zone, r.pathIn(server, plugin.Arguments[0])}) {
-				dependents = append(dependents, dnsprovider.Obstacle{
-					Name:    r.zone,
-					Message: fmt.Sprintf("%s names its file, and would fail without it", blockName(server)),
-					Fix:     "take the file out of that block, or remove the block, and run this again",
-				})
-				break
-			}
+		if slices.ContainsFunc(r.filesNamedIn(server), func(file string) bool { return r.isOwn(ZoneFile{r.zone, file}) }) {
+			dependents = append(dependents, dnsprovider.Obstacle{
+				Name:    r.zone,
+				Message: fmt.Sprintf("%s names its file, and would fail without it", blockName(server)),
+				Fix:     "take the file out of that block, or remove the block, and run this again",
+			})
 		}
 	}
 	return dependents
+}
+
+func (r *reviewer) filesNamedIn(server corefile.Server) (files []string) {
+	for _, plugin := range server.Plugins {
+		if (plugin.Name == "file" || plugin.Name == "sign") && len(plugin.Arguments) > 0 {
+			files = append(files, r.pathIn(server, plugin.Arguments[0]))
+		}
+	}
+	return files
+}
+
+// FileUsers spares the deletions of many zones from each going through all blocks for dependents.
+type FileUsers struct {
+	resolve func(path string) string
+	// These have the blocks that name a file, by where it leads and by its base name.
+	byTarget, byBase map[string][]*corefile.Server
+}
+
+// NewFileUsers returns one that is safe for concurrent use. resolve is as in File.
+func NewFileUsers(config corefile.Config, resolve func(path string) string) *FileUsers {
+	u := &FileUsers{resolve, map[string][]*corefile.Server{}, map[string][]*corefile.Server{}}
+	r := reviewer{dir: path.Dir(config.Files[0].Path)}
+	for i, server := range config.Servers {
+		for _, file := range r.filesNamedIn(server) {
+			target, base := resolve(file), path.Base(file)
+			u.byTarget[target] = append(u.byTarget[target], &config.Servers[i])
+			u.byBase[base] = append(u.byBase[base], &config.Servers[i])
+		}
+	}
+	return u
+}
+
+// OnlyOwnBlock reports whether the one block that may name a zone's file is the zone's marked one, in the
+// file of that name. Its deletion then has no dependents, and a Review of it needs no After.
+func (u *FileUsers) OnlyOwnBlock(zone, in, file string) bool {
+	isAnother := func(server *corefile.Server) bool { return server.Label != zone || server.File != in }
+	return !slices.ContainsFunc(u.byTarget[u.resolve(file)], isAnother) && !slices.ContainsFunc(u.byBase[path.Base(file)], isAnother)
 }

@@ -109,3 +109,45 @@ func TestADraftEditsAsPutDoes(t *testing.T) {
 		}
 	})
 }
+
+func TestADraftRemovesAsRemoveDoes(t *testing.T) {
+	testenv.SeedProperties(t)
+	rapid.Check(t, func(t *rapid.T) {
+		file := corefile.File{Path: "/Corefile", Name: "Corefile", Text: someCorefile(t)}
+		for _, zone := range rapid.SliceOfN(rapid.SampledFrom(someZones), 0, 3).Draw(t, "added") {
+			if text, err := corefile.Put(file.Text, corefile.Block{Zone: zone, Path: ownFile.Path}); err == nil {
+				file.Text = text
+			}
+		}
+		config, err := corefile.Load(file, emptyDisk{})
+		if err != nil {
+			return
+		}
+		draft, index, users := corefile.NewDraft(file, ownsFile), corefile.NewIndex(config), NewFileUsers(config, ownFile.Resolve)
+		taken, oneByOne := []string{}, file.Text
+		for _, zone := range rapid.Permutation(someZones).Draw(t, "zones") {
+			diff, ok := draft.TryRemove(zone)
+			if !ok {
+				continue
+			}
+			without := file
+			without.Text, err = corefile.Remove(file.Text, zone, ownsFile)
+			if want := corefile.Diff(file.Text, without.Text, ownsFile); err != nil || !reflect.DeepEqual(diff, want) {
+				t.Fatalf("for %s in\n%s\ngot  %q\nwant %q, %v", zone, file.Text, diff, want, err)
+			}
+			taken = append(taken, zone)
+			oneByOne, _ = corefile.Remove(oneByOne, zone, ownsFile)
+
+			after, err := corefile.Load(without, emptyDisk{})
+			query := dnsprovider.ServingQuery{Zone: dnsprovider.Zone{Name: zone}, IsDeleted: true}
+			got := CoreDNS{Before: index.Around(zone), Disk: emptyDisk{}}.Review(query, ownFile)
+			want := CoreDNS{Before: config, After: after, Disk: emptyDisk{}}.Review(query, ownFile)
+			if err != nil || users.OnlyOwnBlock(zone, file.Name, ownFile.Path) && !reflect.DeepEqual(got, want) {
+				t.Fatalf("for %s in\n%s\ngot  %+v\nwant %+v, %v", zone, file.Text, got, want, err)
+			}
+		}
+		if got := draft.Remove(taken); got != oneByOne {
+			t.Fatalf("got  %q\nwant %q", got, oneByOne)
+		}
+	})
+}

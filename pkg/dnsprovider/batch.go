@@ -34,3 +34,25 @@ type ZoneSetUpResult struct {
 	// Err wraps ErrUncertain if a step that failed may have taken effect.
 	Err error
 }
+
+// ZoneBatchDeleter is a ZoneDeleter whose zones share one configuration, so that deleting them together
+// costs less than one at a time.
+type ZoneBatchDeleter interface {
+	// DeleteZones does what DeleteZone would for each of these different zones. It returns a result for
+	// each, in their order.
+	//
+	// It may give up on any of them, for any reason. The caller then uses DeleteZone for that one, which
+	// finishes what was begun. It is safe to repeat.
+	//
+	// For example, for three zones of which one holds a record, it deletes the two others, restarts the
+	// server once, and returns an Err for the third.
+	DeleteZones(ctx context.Context, zones []Zone) []ZoneDeletionResult
+}
+
+// ZoneDeletionResult is what became of one zone of DeleteZones.
+type ZoneDeletionResult struct {
+	// Receipt may be the same for several zones.
+	Receipt Receipt
+	// Err wraps ErrUncertain unless the zone is as it was, and still served.
+	Err error
+}

@@ -13,6 +13,7 @@
 //   - [NetworkAttacher] attaches private zones to networks.
 //   - [ZoneServer] keeps a DNS server configured for each zone.
 //   - [ZoneBatcher] creates and serves many zones with one change to the server.
+//   - [ZoneBatchDeleter] deletes many zones with one change to the server.
 //   - [ZoneConfigurer] shows what creating or deleting a zone does to a DNS server's configuration.
 //   - [ServingReviewer] tells where a zone and the server's other sources are in each other's way.
 //   - [AbsenceAdviser] says how to reach a zone that the server has, and the provider does not.
@@ -41,7 +42,8 @@
 //
 // # Writes that fail
 //
-// The writes are Apply, CreateZone, DeleteZone, AttachNetwork, Serve and SetUpZones. Each ends in one of three ways.
+// The writes are Apply, CreateZone, DeleteZone, AttachNetwork, Serve, SetUpZones and DeleteZones. Each ends in
+// one of three ways.
 //
 //   - It returns no error: the store has taken it.
 //   - Its error wraps [ErrUncertain]: it may have landed, or may yet. The request was sent, and then

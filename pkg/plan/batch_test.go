@@ -27,6 +27,7 @@ type watchedFiles struct {
 	adopt                          []string
 	batches, singles, parentWrites atomic.Int32
 	afterBatch                     func([]dnsprovider.ZoneSetUpResult)
+	onDeletions                    func(remove func() []dnsprovider.ZoneDeletionResult) []dnsprovider.ZoneDeletionResult
 	onZones                        func(context.Context, dnsprovider.ZoneQuery)
 	onParentWrite                  func(write func() error) error
 }
@@ -82,6 +83,11 @@ func newWatchedFiles(t *testing.T) *watchedFiles {
 // plan gives each cluster a new, delegated zone.
 func (w *watchedFiles) plan(t *testing.T) []*plan.Plan {
 	t.Helper()
+	return w.planFor(t, apply)
+}
+
+func (w *watchedFiles) planFor(t *testing.T, opts plan.Options) []*plan.Plan {
+	t.Helper()
 	var input strings.Builder
 	for i := range childZones {
 		fmt.Fprintf(&input, "---\n{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: c%d.z.test}, spec: {"+
@@ -92,7 +98,6 @@ func (w *watchedFiles) plan(t *testing.T) []*plan.Plan {
 		t.Fatal(err)
 	}
 	clusters := lists.Map(specs, func(spec cluster.Spec) plan.Cluster { return plan.Cluster{Spec: spec, Provider: w, Parent: w} })
-	opts := apply
 	opts.Adopt = w.adopt
 	return plan.Make(t.Context(), clusters, opts)
 }

@@ -14,14 +14,25 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-// delegationsPerUpdate bounds a batch that asks a DNS server about each zone, so that its first decision is
-// still recent at the write.
-const delegationsPerUpdate = 250
+// These bound a batch, so that its first decision is still recent at the write. The smaller is for zones
+// that each take requests at a cloud's pace.
+const (
+	delegationsPerUpdate      = 250
+	pacedDelegationsPerUpdate = 50
+)
 
-// delegatesTogether is true where any look at the parent reads all of it, and the zones are quick to read.
-// At a cloud's pace, the first decision would be old by the time of the write.
-func (z *zoneRun) delegatesTogether() bool {
-	return z.zone.Parent != nil && isReadWhole(z.provider()) && isReadWhole(z.parent())
+// delegatesTogether is true where any look at the parent reads all of it.
+func (z *zoneRun) delegatesTogether() bool { return z.zone.Parent != nil && isReadWhole(z.parent()) }
+
+// mostSiblings returns how many of all these zones may share a write to the parent with this one.
+func (z *zoneRun) mostSiblings(all int) int {
+	switch {
+	case !isReadWhole(z.provider()):
+		return pacedDelegationsPerUpdate
+	case isDNSServer(z.provider()) || isDNSServer(z.parent()):
+		return delegationsPerUpdate
+	}
+	return all
 }
 
 func isReadWhole(provider dnsprovider.Provider) bool {
@@ -73,11 +84,15 @@ func splitOverlapping(siblings []*delegation) (together, alone []*delegation) {
 }
 
 func batchSize(siblings []*delegation) int {
-	asksServer := func(d *delegation) bool { return isDNSServer(d.provider()) || isDNSServer(d.parent()) }
-	if slices.ContainsFunc(siblings, asksServer) {
-		return delegationsPerUpdate
+	return slices.Min(lists.Map(siblings, func(d *delegation) int { return d.mostSiblings(len(siblings)) }))
+}
+
+// readersFor returns how many of the zones to read at a time. Only those at a cloud have much to wait for.
+func readersFor(siblings []*delegation) int {
+	if slices.ContainsFunc(siblings, func(d *delegation) bool { return !isReadWhole(d.provider()) }) {
+		return observe.ParallelZones
 	}
-	return len(siblings)
+	return 1
 }
 
 // writeInBatches returns the delegations that have to go on alone. Each batch has its own reading of the parent.
@@ -117,12 +132,13 @@ func parentChanges(writing []*delegation) []dnsprovider.Change {
 func decideAll(ctx context.Context, siblings []*delegation) (writing, outdated []*delegation) {
 	var decided []*delegation
 	reading := snapshot.New(ctx, len(siblings))
+	parallel.Each(siblings, readersFor(siblings), func(d *delegation) { d.sent.changes, d.err = d.decide(reading) })
 	for _, d := range siblings {
-		if changes, err := d.decide(reading); err != nil || len(changes) == 0 {
-			d.err = err
+		if d.err != nil || len(d.sent.changes) == 0 {
+			d.sent = parentWrite{}
 			d.finish(ctx)
 		} else {
-			d.sent.changes, decided = changes, append(decided, d)
+			decided = append(decided, d)
 		}
 	}
 	// The write's conditions do not cover a new record that an NS set would hide.
@@ -158,16 +174,9 @@ func writeDelegations(ctx, lastCtx context.Context, writing []*delegation) (fail
 	if len(writing) == 0 {
 		return nil
 	}
-	provider, parent := writing[0].parent(), writing[0].zone.Parent.Zone
-	given, err := provider.Apply(ctx, parent, parentChanges(writing))
+	written, err := writing[0].writeToParent(ctx, parentChanges(writing))
 	for _, d := range writing {
-		d.sent.receipt = receipt{given, provider, parent}
-		if err != nil {
-			d.err = d.parentFailure(err)
-		}
-		if err != nil && !isUncertain(err) {
-			d.sent = parentWrite{}
-		}
+		d.sent, d.err = written.shareOf(d.sent.changes), err
 	}
 	if err != nil {
 		return writing
@@ -175,8 +184,6 @@ func writeDelegations(ctx, lastCtx context.Context, writing []*delegation) (fail
 
 	// Only a reading that follows the write shows whether a teardown has missed the new NS set.
 	reading := snapshot.New(lastCtx, len(writing))
-	for _, d := range writing {
-		d.finish(reading)
-	}
+	parallel.Each(writing, readersFor(writing), func(d *delegation) { d.finish(reading) })
 	return nil
 }

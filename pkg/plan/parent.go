@@ -21,6 +21,14 @@ type parentWrite struct {
 	receipt receipt
 }
 
+// shareOf returns one zone's part of a write that was for several.
+func (w parentWrite) shareOf(changes []dnsprovider.Change) parentWrite {
+	if len(w.changes) == 0 {
+		return parentWrite{}
+	}
+	return parentWrite{changes, w.receipt}
+}
+
 // changeParent writes what decide returns, and asks it again if the write meets a change or gets no reply.
 func (z *zoneRun) changeParent(ctx context.Context, decide func() ([]dnsprovider.Change, error)) (parentWrite, error) {
 	return z.resumeParentChange(ctx, parentWrite{}, nil, decide)
@@ -30,7 +38,6 @@ func (z *zoneRun) changeParent(ctx context.Context, decide func() ([]dnsprovider
 func (z *zoneRun) resumeParentChange(
 	ctx context.Context, sent parentWrite, failure error, decide func() ([]dnsprovider.Change, error),
 ) (parentWrite, error) {
-	parent := z.zone.Parent.Zone
 	err := retry.OnConflict.Do(ctx, func() (bool, error) {
 		changes, err := decide()
 		if err != nil && isUncertain(failure) {
@@ -39,21 +46,26 @@ func (z *zoneRun) resumeParentChange(
 		if err != nil || len(changes) == 0 {
 			return false, err
 		}
-		given, err := z.parent().Apply(ctx, parent, changes)
-		if err == nil || isUncertain(err) {
-			sent = parentWrite{changes, receipt{given, z.parent(), parent}}
+		var written parentWrite
+		if written, failure = z.writeToParent(ctx, changes); len(written.changes) > 0 {
+			sent = written
 		}
-		if err != nil {
-			failure = z.parentFailure(err)
-			return isPassing(err), failure
-		}
-		return false, nil
+		return isPassing(failure), failure
 	})
 	return sent, err
 }
 
-func (z *zoneRun) parentFailure(err error) error {
-	return fmt.Errorf("changing the delegation in %s: %w", z.zone.Parent.Name, err)
+// writeToParent tries once. It returns no changes if they are sure not to have landed.
+func (z *zoneRun) writeToParent(ctx context.Context, changes []dnsprovider.Change) (sent parentWrite, err error) {
+	parent := z.zone.Parent.Zone
+	given, err := z.parent().Apply(ctx, parent, changes)
+	if err == nil || isUncertain(err) {
+		sent = parentWrite{changes, receipt{given, z.parent(), parent}}
+	}
+	if err != nil {
+		err = fmt.Errorf("changing the delegation in %s: %w", parent.Name, err)
+	}
+	return sent, err
 }
 
 // rereadParent returns the zone with its parent's records as they are now.

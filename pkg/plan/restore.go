@@ -10,26 +10,53 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 // This file ends a teardown that cannot be finished, so that the zone keeps its delegation.
 
-// abandon leaves the zone, and puts its NS set back. It does so after a cancellation too.
-func (t *teardown) abandon(ctx context.Context, cause error) {
-	ctx, cancel := lastChance(ctx)
-	defer cancel()
-	stays, isExpected := errors.AsType[zoneStays](cause)
-	if !isExpected && t.wasDeleted(ctx) {
-		return
+// abandon leaves zones of one parent whose teardowns have failed, and puts their NS sets back.
+func abandon(ctx context.Context, siblings []*teardown) {
+	readEach(ctx, siblings, func(reading context.Context, t *teardown) {
+		t.isOver = true
+		if _, isExpected := errors.AsType[zoneStays](t.err); !isExpected {
+			t.finishIfDeleted(reading)
+		}
+	})
+	var undelegated []*teardown
+	for _, t := range siblings {
+		switch {
+		case t.deleted:
+		case len(t.undelegated.changes) > 0:
+			undelegated = append(undelegated, t)
+		default:
+			t.reportStaying(ctx, nil)
+		}
 	}
 
-	p := t.plan
-	t.isOver = true
-	err := t.restoreNS(ctx, isUncertain(cause))
+	results := changeParentOfAll(ctx, undelegated, (*teardown).planRestoration)
+	reading := sharedReading(ctx, undelegated)
+	for i, t := range undelegated {
+		err := results[i].err
+		switch {
+		case err != nil:
+		case len(results[i].sent.changes) > 0:
+			err = t.checkZoneUnderNS(reading, t.plan)
+		case isUncertain(t.err):
+			err = errors.New("the removal may still land")
+		}
+		t.reportStaying(ctx, err)
+	}
+}
+
+// reportStaying is told how putting the NS set back has ended.
+func (t *teardown) reportStaying(ctx context.Context, err error) {
+	p, cause := t.plan, t.err
+	stays, isExpected := errors.AsType[zoneStays](cause)
 	switch {
 	case errors.Is(err, observe.ErrZoneDeleted):
-		t.markDeleted(ctx, dnsprovider.Receipt{})
+		t.markDeleted(ctx)
 	case err != nil:
 		t.reportUndelegated(fmt.Sprintf("the zone stays (%v), and may be without its NS set in %s: %v",
 			strings.TrimPrefix(cause.Error(), "the zone stays: "), t.zone.Parent.Name, err))
@@ -43,55 +70,40 @@ func (t *teardown) abandon(ctx context.Context, cause error) {
 
 // abandonInDoubt is for a deletion that got no reply. It may yet land, and an NS set that was put
 // back would then dangle.
-func (t *teardown) abandonInDoubt(ctx context.Context, cause error) {
-	if t.wasDeleted(ctx) {
-		return
-	}
+func (t *teardown) abandonInDoubt(ctx context.Context) {
 	t.isOver = true
-	if len(t.undelegated.changes) == 0 {
-		t.plan.Err = fmt.Errorf("deleting the zone %s: %w", t.zone.Name, withDoubt(cause))
+	if t.finishIfDeleted(ctx); t.deleted {
 		return
 	}
-	t.reportUndelegated(fmt.Sprintf("its NS set is gone from %s, and the zone may still be there: %v", t.zone.Parent.Name, cause))
-}
-
-// wasDeleted finishes the teardown if the zone has gone after all, by a lost reply or by another run.
-func (t *teardown) wasDeleted(ctx context.Context) bool {
-	_, err := observe.Detail(ctx, t.provider(), t.zone.Zone)
-	if errors.Is(err, observe.ErrZoneDeleted) {
-		t.markDeleted(ctx, dnsprovider.Receipt{})
-	}
-	return t.deleted
-}
-
-// restoreNS writes what left the parent, unless another run has. inDoubt says that its removal got no reply.
-func (t *teardown) restoreNS(ctx context.Context, inDoubt bool) error {
 	if len(t.undelegated.changes) == 0 {
-		return nil
+		t.plan.Err = fmt.Errorf("deleting the zone %s: %w", t.zone.Name, withDoubt(t.err))
+		return
 	}
-	restored, err := t.changeParent(ctx, func() ([]dnsprovider.Change, error) {
-		zone, err := t.rereadParent(ctx)
-		if err != nil || zone.Parent.NS(zone.Name) != nil {
-			return nil, err
-		}
-		var changes []dnsprovider.Change
-		for _, removal := range t.undelegated.changes {
-			if old := removal.Old; zone.Parent.Records.Get(rrset.KeyOf(old)) == nil {
-				set := dnsprovider.RecordSet{Name: old.Name, Type: old.Type, TTL: old.TTL, Values: old.Values}
-				changes = append(changes, dnsprovider.Change{New: &set})
-			}
-		}
-		return changes, nil
-	})
-	switch {
-	case err != nil:
-		return err
-	case len(restored.changes) > 0:
-		return t.checkZoneUnderNS(ctx, t.plan)
-	case inDoubt:
-		return errors.New("the removal may still land")
+	t.reportUndelegated(fmt.Sprintf("its NS set is gone from %s, and the zone may still be there: %v", t.zone.Parent.Name, t.err))
+}
+
+// finishIfDeleted is for a zone that has gone after all, by a lost reply or by another run.
+func (t *teardown) finishIfDeleted(ctx context.Context) {
+	if _, err := observe.Detail(ctx, t.provider(), t.zone.Zone); errors.Is(err, observe.ErrZoneDeleted) {
+		// A shared reading of the parent may be older than the deletion.
+		t.markDeleted(snapshot.Without(ctx))
 	}
-	return nil
+}
+
+// planRestoration returns what left the parent, unless another run has put it back.
+func (t *teardown) planRestoration(ctx context.Context) ([]dnsprovider.Change, error) {
+	zone, err := t.rereadParent(ctx)
+	if err != nil || zone.Parent.NS(zone.Name) != nil {
+		return nil, err
+	}
+	var changes []dnsprovider.Change
+	for _, removal := range t.undelegated.changes {
+		if old := removal.Old; zone.Parent.Records.Get(rrset.KeyOf(old)) == nil {
+			set := dnsprovider.RecordSet{Name: old.Name, Type: old.Type, TTL: old.TTL, Values: old.Values}
+			changes = append(changes, dnsprovider.Change{New: &set})
+		}
+	}
+	return changes, nil
 }
 
 // reportUndelegated gives the records to put back, ready to paste.

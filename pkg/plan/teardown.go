@@ -11,6 +11,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/internal/util/retry"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/internal/zoneplan"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -26,6 +27,10 @@ type teardown struct {
 	undelegated parentWrite
 	// forgotten is when no resolver has the NS set any more.
 	forgotten time.Time
+	// given is the receipt of the zone's deletion.
+	given dnsprovider.Receipt
+	// err is the failure of the last step.
+	err error
 	// isOver is set once the zone is deleted or known to stay.
 	isOver bool
 }
@@ -43,37 +48,41 @@ func tearDown(ctx context.Context, plans []*Plan) {
 			teardowns = append(teardowns, &teardown{zoneRun: p.in, plan: p})
 		}
 	}
-	each := func(step func(*teardown)) {
-		parallel.Each(lists.Filter(teardowns, func(t *teardown) bool { return !t.isOver }), observe.ParallelZones, step)
-	}
-	each(func(t *teardown) { t.begin(ctx) })
+	parallel.Each(siblingBatches(teardowns), observe.ParallelZones, func(batch []*teardown) { beginTeardowns(ctx, batch) })
+	teardowns = lists.Filter(teardowns, func(t *teardown) bool { return !t.isOver })
 	start := time.Now()
-	each(func(t *teardown) { t.waitForProvider(ctx, t.endOfWait(ctx, start)) })
-	each(func(t *teardown) {
-		t.waitForCaches(ctx, t.endOfWait(ctx, start))
-		t.finish(ctx)
+	parallel.Each(teardowns, observe.ParallelZones, func(t *teardown) { t.waitForProvider(ctx, t.endOfWait(ctx, start)) })
+	parallel.Each(deletionBatches(teardowns), observe.ParallelZones, func(batch []*teardown) {
+		for _, t := range batch {
+			t.waitForCaches(ctx, t.endOfWait(ctx, start))
+		}
+		finishTeardowns(ctx, batch)
 	})
 }
 
 func (t *teardown) hasParent() bool { return t.zone.Parent != nil && t.zone.Parent.Err == nil }
 
-// begin looks at the zone again first, since a cluster that moved in meanwhile needs the delegation.
-func (t *teardown) begin(ctx context.Context) {
-	if !t.zone.Exists() {
-		t.removeOrphan(ctx)
+func (t *teardown) hasFailed() bool { return t.err != nil }
+
+// beginTeardowns looks at the zones again first, since a cluster that moved in meanwhile needs the delegation.
+func beginTeardowns(ctx context.Context, siblings []*teardown) {
+	if first := siblings[0]; !first.zone.Exists() {
+		first.removeOrphan(ctx)
 		return
 	}
-	err := t.checkEmpty(ctx)
-	if err == nil && t.hasParent() {
-		err = t.undelegate(ctx)
+	checkEmpty := func(reading context.Context, t *teardown) { t.err = t.checkEmpty(reading) }
+	readEach(ctx, siblings, checkEmpty)
+	empty := lists.Filter(siblings, func(t *teardown) bool { return !t.hasFailed() && t.hasParent() })
+	for i, result := range changeParentOfAll(ctx, empty, (*teardown).planUndelegation) {
+		empty[i].undelegated, empty[i].err = result.sent, result.err
 	}
 	// One that moved in just now must not be cut off for the whole wait.
-	if err == nil && len(t.undelegated.changes) > 0 && t.plan.opts.DelegationWait > 0 {
-		err = t.checkEmpty(ctx)
-	}
-	if err != nil {
-		t.abandon(ctx, err)
-	}
+	readEach(ctx, lists.Filter(empty, (*teardown).willWait), checkEmpty)
+	settleEach(ctx, lists.Filter(siblings, (*teardown).hasFailed), abandon)
+}
+
+func (t *teardown) willWait() bool {
+	return !t.hasFailed() && len(t.undelegated.changes) > 0 && t.plan.opts.DelegationWait > 0
 }
 
 func (t *teardown) checkEmpty(ctx context.Context) error {
@@ -86,19 +95,16 @@ func (t *teardown) checkEmpty(ctx context.Context) error {
 	return err
 }
 
-func (t *teardown) undelegate(ctx context.Context) (err error) {
-	t.undelegated, err = t.changeParent(ctx, func() ([]dnsprovider.Change, error) {
-		zone, err := t.rereadParent(ctx)
-		if err != nil {
-			return nil, err
-		}
-		removal := zoneplan.PlanUndelegation(zone)
-		if len(removal.Pending) > 0 {
-			return nil, zoneStays{removal.Pending}
-		}
-		return deletions(removal.Undelegate), nil
-	})
-	return err
+func (t *teardown) planUndelegation(ctx context.Context) ([]dnsprovider.Change, error) {
+	zone, err := t.rereadParent(ctx)
+	if err != nil {
+		return nil, err
+	}
+	removal := zoneplan.PlanUndelegation(zone)
+	if len(removal.Pending) > 0 {
+		return nil, zoneStays{removal.Pending}
+	}
+	return deletions(removal.Undelegate), nil
 }
 
 // removeOrphan removes the adopted NS set of a zone that was not found.
@@ -143,7 +149,7 @@ func (t *teardown) endOfWait(ctx context.Context, start time.Time) time.Time {
 
 // waitForProvider lets the TTL start when the parent's servers have stopped giving the NS set out.
 func (t *teardown) waitForProvider(ctx context.Context, end time.Time) {
-	if len(t.undelegated.changes) == 0 || t.plan.opts.DelegationWait <= 0 {
+	if !t.willWait() {
 		return
 	}
 	ctx, cancel := context.WithDeadline(ctx, end)
@@ -164,49 +170,61 @@ func (t *teardown) waitForCaches(ctx context.Context, end time.Time) {
 	retry.Sleep(ctx, min(time.Until(t.forgotten), time.Until(end)))
 }
 
-// finish deletes the zone, which its provider refuses if anything has moved in.
-func (t *teardown) finish(ctx context.Context) {
+// finishTeardowns deletes the zones, each of which its provider refuses if anything has moved in.
+func finishTeardowns(ctx context.Context, batch []*teardown) {
+	parallel.Each(deleteTogether(ctx, batch), observe.ParallelZones, func(t *teardown) { t.deleteAlone(ctx) })
+	failed := lists.Filter(batch, (*teardown).hasFailed)
+
+	lastCtx, cancel := lastChance(ctx)
+	defer cancel()
+	deleted := lists.Filter(batch, func(t *teardown) bool { return !t.hasFailed() })
+	readEach(lastCtx, deleted, func(reading context.Context, t *teardown) { t.markDeleted(reading) })
+
+	settleEach(ctx, failed, func(ctx context.Context, siblings []*teardown) {
+		readEach(ctx, siblings, func(reading context.Context, t *teardown) {
+			if isUncertain(t.err) {
+				t.abandonInDoubt(reading)
+			} else if stays, ok := errors.AsType[zoneStays](t.checkEmpty(reading)); ok {
+				t.err = stays
+			}
+		})
+		abandon(ctx, lists.Filter(siblings, func(t *teardown) bool { return !t.isOver }))
+	})
+}
+
+// deleteAlone may follow a batch that failed. A refusal now does not undo that one's doubt.
+func (t *teardown) deleteAlone(ctx context.Context) {
 	deleter, _ := t.provider().(dnsprovider.ZoneDeleter) // Reading the zone's contents showed that it is one.
-	var given dnsprovider.Receipt
 	err := context.Cause(ctx)
 	if err == nil {
 		err = retry.OnConflict.Do(ctx, func() (again bool, err error) {
-			given, err = deleter.DeleteZone(ctx, t.zone.Zone)
+			t.given, err = deleter.DeleteZone(ctx, t.zone.Zone)
 			return isUncertain(err), err
 		})
 	}
-	ctx, cancel := lastChance(ctx)
-	defer cancel()
-	switch {
-	case err == nil:
-		t.markDeleted(ctx, given)
-	case isUncertain(err):
-		t.abandonInDoubt(ctx, err)
-	default:
-		if stays, ok := errors.AsType[zoneStays](t.checkEmpty(ctx)); ok {
-			err = stays
-		}
-		t.abandon(ctx, err)
+	if err != nil && !isUncertain(err) && isUncertain(t.err) {
+		err = fmt.Errorf("%w; before that: %w", err, t.err)
 	}
+	t.err = err
 }
 
 // markDeleted reads the parent again, since another run may have put the NS set back meanwhile.
-func (t *teardown) markDeleted(ctx context.Context, given dnsprovider.Receipt) {
+func (t *teardown) markDeleted(ctx context.Context) {
 	p := t.plan
 	t.isOver, t.deleted = true, true
 	for _, other := range t.plans {
 		// No provider can say any more what became of the writes to that zone.
 		other.receipts = nil
 	}
-	p.receipts = []receipt{{given, t.provider(), t.zone.Zone}}
+	p.receipts = []receipt{{t.given, t.provider(), t.zone.Zone}}
 	t.markUndelegated()
 	for i := range p.Changes {
 		p.Changes[i].Applied = true
 	}
-	if !t.hasParent() {
+	if !t.hasParent() || t.sharedReadingHasNoNS(ctx) {
 		return
 	}
-	switch seen, err := t.removeDanglingNS(ctx); {
+	switch seen, err := t.removeDanglingNS(snapshot.Without(ctx)); {
 	case err != nil && (seen || len(t.undelegated.changes) == 0 && t.zone.Parent.NS(t.zone.Name) != nil):
 		p.reportDanglingNS(err)
 	case err != nil:

@@ -9,7 +9,7 @@ import (
 )
 
 // Draft is a file that has been parsed once, for the blocks of many zones. It takes only the plain
-// cases. Config.Put takes all, and says what is wrong.
+// cases. Config.Put and Remove take all, and say what is wrong.
 type Draft struct {
 	file   File
 	text   marked.Text
@@ -60,15 +60,19 @@ func (d *Draft) Try(config Config, block Block) (diff []string, ok bool) {
 		return diffBlock(nil, slices.Concat([]string{opening}, block.lines(), []string{closing})), true
 	}
 
-	// Markers around anything but one whole block change how the rest of the file reads.
-	body := d.text.Content[old.BodyStart:old.BodyEnd]
-	alone, err := Read(body)
-	inside := d.own.labelled[block.Zone]
-	if err != nil || len(alone.Servers) != 1 || !alone.Servers[0].Braced || len(alone.Imports) > 0 || len(inside) != 1 {
+	if !d.holdsOneServer(old) {
 		return nil, false
 	}
+	body := d.text.Content[old.BodyStart:old.BodyEnd]
 	diff = diffBlock(splitLines(body), block.lines())
 	return diff, len(diff) > 0 || body == d.text.Body(block.lines())
+}
+
+// holdsOneServer is false of markers around anything but one whole block, which change how the rest of the file reads.
+func (d *Draft) holdsOneServer(block marked.Block) bool {
+	alone, err := Read(d.text.Content[block.BodyStart:block.BodyEnd])
+	return err == nil && len(alone.Servers) == 1 && alone.Servers[0].Braced && len(alone.Imports) == 0 &&
+		len(d.own.labelled[block.Label]) == 1
 }
 
 // Put returns the file with blocks that Try has taken, each for another zone.
@@ -81,4 +85,28 @@ func (d *Draft) Put(blocks []Block) string {
 		bodies[block.Zone] = block.lines()
 	}
 	return d.text.PutAll(bodies)
+}
+
+// TryRemove returns the Diff that Remove would make in the file. ok is false if only Remove can tell.
+func (d *Draft) TryRemove(zone string) (diff []string, ok bool) {
+	if d.own == nil || d.IsStray(zone) {
+		return nil, false
+	}
+	old, exists := d.marked[zone]
+	if !exists {
+		return nil, true
+	}
+	// Another block for the zone may count as dnsctl's once this one has gone.
+	if !d.holdsOneServer(old) || !slices.Equal(d.own.at[zone], d.own.labelled[zone]) {
+		return nil, false
+	}
+	return diffBlock(splitLines(d.text.Content[old.Start:old.End]), nil), true
+}
+
+// Remove returns the file without the blocks of zones that TryRemove has taken.
+func (d *Draft) Remove(zones []string) string {
+	if len(zones) == 0 {
+		return d.file.Text
+	}
+	return d.text.RemoveAll(zones)
 }

@@ -219,6 +219,31 @@ func (t Text) Remove(label string) string {
 	return head + tail
 }
 
+// RemoveAll gives the file that a Remove for each label does, in their order.
+func (t Text) RemoveAll(labels []string) string {
+	turns := map[string]int{}
+	for i, label := range slices.Backward(labels) {
+		turns[label] = i + 1
+	}
+	var out strings.Builder
+	var last Block
+	at := 0
+	for _, block := range t.Blocks {
+		if turns[block.Label] > turns[last.Label] {
+			last = block
+		}
+	}
+	for _, block := range t.Blocks {
+		if turns[block.Label] > 0 && block != last {
+			out.WriteString(t.Content[at:block.Start])
+			at = block.End
+		}
+	}
+	// The last one to go decides on the file's final newline.
+	rest, _ := Parse(out.String()+t.Content[at:], t.comment) // Only whole blocks have gone.
+	return rest.Remove(last.Label)
+}
+
 func firstEOL(text string) string {
 	if first, _, ok := strings.Cut(text, "\n"); ok && strings.HasSuffix(first, "\r") {
 		return "\r\n"

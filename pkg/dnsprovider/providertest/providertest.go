@@ -81,6 +81,7 @@ func storeCases() []Case {
 		{"ZoneDeleter deletes a zone only when it is empty", deletesOnlyEmptyZone},
 		{"ZoneDeleter leaves a zone that is not marked", keepsUnmarkedZone},
 		{"ZoneDeleter loses no racing write", losesNoRacingWrite},
+		{"ZoneBatchDeleter deletes the empty zones, and leaves one that is not", deletesZones},
 		{"ParentMarker marks only a zone that dnsctl created", marksForeignParent},
 		{"NetworkAttacher adds a network and keeps the others", attachesNetwork},
 		{"ZoneServer does what it plans, and DeleteZone undoes it", servesZone},

@@ -90,6 +90,36 @@ func TestDelegationsShareTheTransfersOfTheirParent(t *testing.T) {
 	}
 }
 
+// oneByOne has only the methods of a cloud's provider, which takes each zone by itself.
+type oneByOne struct {
+	dnsprovider.Provider
+	dnsprovider.ZoneCreator
+	dnsprovider.ZoneDeleter
+}
+
+func TestZonesAtACloudShareTheTransfersOfTheirParentAsTheyComeAndGo(t *testing.T) {
+	for size, want := range map[int][2]string{
+		30: {"4 transfers, 1 writes", "4 transfers, 1 writes"},
+		60: {"8 transfers, 2 writes", "8 transfers, 2 writes"},
+	} {
+		server := &fake{}
+		fleet := children(t, server.start(t), size, oneServer)
+		files := fleet[0].Provider.(*zonefile.Provider)
+		cloud := &oneByOne{files, files, files}
+		for i := range fleet {
+			fleet[i].Provider = cloud
+		}
+		for i, opts := range []plan.Options{{Goal: plan.Converge}, {Goal: plan.Remove, DeleteZone: true}} {
+			plans := plan.Make(t.Context(), fleet, opts)
+			server.takeCost()
+			plan.Apply(t.Context(), plans)
+			if left, got := unfinished(plans), server.takeCost(); len(left) > 0 || got != want[i] {
+				t.Errorf("run %d for %d zones takes %s, want %s; these stopped: %v", i, size, got, want[i], left)
+			}
+		}
+	}
+}
+
 func (f *fake) queryCount() int {
 	f.mu.Lock()
 	defer f.mu.Unlock()

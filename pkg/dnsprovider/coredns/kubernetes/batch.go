@@ -14,8 +14,8 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-// parallelCreations is how many ConfigMaps are created at a time.
-const parallelCreations = 4
+// parallelWrites is how many ConfigMaps are created or deleted at a time.
+const parallelWrites = 4
 
 // newcomer is one zone of a batch.
 type newcomer struct {
@@ -84,7 +84,7 @@ func (p *Provider) createAll(ctx context.Context, batch []*newcomer) {
 	for _, n := range batch {
 		n.Err = cmp.Or(err, context.Cause(ctx), checkNewName(n.name()))
 		if n.Err == nil {
-			_, n.Err = s.changesToServe(n.name(), p.opts)
+			_, n.Err = s.changesFor(n.name(), true, p.opts)
 		}
 	}
 	switch batch = sound(batch); {
@@ -92,7 +92,7 @@ func (p *Provider) createAll(ctx context.Context, batch []*newcomer) {
 	case s.shared:
 		p.createShared(ctx, v, s.layout, batch)
 	default:
-		parallel.Each(batch, parallelCreations, func(n *newcomer) { p.createOwn(ctx, v, n) })
+		parallel.Each(batch, parallelWrites, func(n *newcomer) { p.createOwn(ctx, v, n) })
 	}
 }
 
@@ -177,7 +177,7 @@ func (p *Provider) planBatch(ctx context.Context, s *installation, batch []*newc
 	for _, n := range batch {
 		n.Err = context.Cause(ctx)
 		if n.Err == nil {
-			_, n.Err = s.changesToServe(n.name(), p.opts)
+			_, n.Err = s.changesFor(n.name(), true, p.opts)
 		}
 	}
 	zones = lists.Map(sound(batch), (*newcomer).name)

@@ -40,15 +40,12 @@ func (s *installation) ownsUnmarked(mountDir string) corefile.Owns {
 
 // planBlocks returns the text of s.blocks with or without the zones, and without zones that are gone.
 func (s *installation) planBlocks(ctx context.Context, zones []string, serve bool, opts Options) (text string, err error) {
-	text, owns := s.blocks.text(), s.ownsUnmarked(opts.MountDir)
 	removed := slices.Sorted(maps.Keys(s.gone))
 	if !serve {
 		removed = append(removed, zones...)
 	}
-	for _, zone := range removed {
-		if text, err = corefile.Remove(text, zone, owns); err != nil {
-			return "", fmt.Errorf("%s: %w", s.blocks.file, err)
-		}
+	if text, err = s.removeBlocks(ctx, removed, opts); err != nil {
+		return "", err
 	}
 	if serve {
 		if text, err = s.putBlocks(ctx, text, zones, opts); err != nil {
@@ -72,6 +69,28 @@ func (s *installation) checkBlocksEdit(serve bool, length int) error {
 			"mount the ConfigMap as a directory", s.workload, s.blocks.file)
 	}
 	return s.blocks.checkLength(length)
+}
+
+// removeBlocks takes the plain blocks out in one pass, and the others one by one.
+func (s *installation) removeBlocks(ctx context.Context, zones []string, opts Options) (_ string, err error) {
+	text, owns := s.blocks.text(), s.ownsUnmarked(opts.MountDir)
+	if len(zones) > 1 {
+		draft := corefile.NewDraft(s.blocks.asFile(), owns)
+		isPlain := func(zone string) bool {
+			_, ok := draft.TryRemove(zone)
+			return ok
+		}
+		text, zones = draft.Remove(lists.Filter(zones, isPlain)), slices.DeleteFunc(slices.Clone(zones), isPlain)
+	}
+	for _, zone := range zones {
+		if err := context.Cause(ctx); err != nil {
+			return "", err
+		}
+		if text, err = corefile.Remove(text, zone, owns); err != nil {
+			return "", fmt.Errorf("%s: %w", s.blocks.file, err)
+		}
+	}
+	return text, nil
 }
 
 // putBlocks writes the plain blocks in one pass, and the others one by one.

@@ -94,19 +94,32 @@ func (p *Provider) noConfigMap(name string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: p.opts.Namespace, Name: name}}
 }
 
-// write sets a file, or with nil removes it, unless its ConfigMap has changed since it was read. A
-// ConfigMap that dnsctl created goes with its last file.
+// write sets a file, or with nil removes it, unless its ConfigMap has changed since it was read.
 func (p *Provider) write(ctx context.Context, f file, text *string) error {
 	switch {
 	case text != nil:
 		return p.writeFiles(ctx, f.configMap, map[string]string{f.key: *text})
 	case !f.exists():
 		return nil
-	case f.configMap.Labels[managedBy] == manager && len(f.configMap.Data)+len(f.configMap.BinaryData) == 1:
-		unchanged := &metav1.Preconditions{ResourceVersion: &f.configMap.ResourceVersion}
-		return writeError(p.configMaps.Delete(ctx, f.configMap.Name, metav1.DeleteOptions{Preconditions: unchanged}))
 	}
-	_, err := p.patch(ctx, f.configMap, map[string]any{f.key: nil})
+	return p.removeFiles(ctx, f.configMap, []string{f.key})
+}
+
+// removeFiles removes some of a ConfigMap's keys in one step, unless it has changed since it was read.
+// One that dnsctl created goes with its last file.
+func (p *Provider) removeFiles(ctx context.Context, configMap *corev1.ConfigMap, keys []string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	if configMap.Labels[managedBy] == manager && len(configMap.Data)+len(configMap.BinaryData) == len(keys) {
+		unchanged := &metav1.Preconditions{ResourceVersion: &configMap.ResourceVersion}
+		return writeError(p.configMaps.Delete(ctx, configMap.Name, metav1.DeleteOptions{Preconditions: unchanged}))
+	}
+	removals := map[string]any{}
+	for _, key := range keys {
+		removals[key] = nil
+	}
+	_, err := p.patch(ctx, configMap, removals)
 	return writeError(err)
 }
 

@@ -1,10 +1,13 @@
 package kubernetes
 
 import (
+	"path"
+	"slices"
 	"sync"
 
 	"github.com/dnsctl/dnsctl/internal/serving"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -12,8 +15,9 @@ import (
 // one zone does not grow with the others.
 type index struct {
 	ownsFile corefile.Owns
-	// config is nil if the Corefile cannot be read.
+	// config and users are nil if the Corefile cannot be read.
 	config *corefile.Index
+	users  *serving.FileUsers
 	draft  *corefile.Draft
 	mounts *mountIndex
 	parsed serving.ParsedZones
@@ -29,7 +33,7 @@ func (s *installation) newIndex(text string, opts Options) *index {
 	x := &index{ownsFile: s.ownsUnmarked(opts.MountDir), mounts: s.indexMounts(s.workload.mountsOf(s.container))}
 	config, blocks, err := s.configWith(text)
 	if err == nil {
-		x.config = corefile.NewIndex(config)
+		x.config, x.users = corefile.NewIndex(config), serving.NewFileUsers(config, path.Clean)
 	}
 	x.draft = corefile.NewDraft(blocks, x.ownsFile)
 	return x
@@ -57,37 +61,69 @@ func (s *installation) tryBlock(x *index, zone string, opts Options) (block core
 	return block, diff, ok
 }
 
-// changesToServe gives what plan does, without making the whole edit where that is a plain one.
-func (s *installation) changesToServe(zone string, opts Options) ([]dnsprovider.ConfigChange, error) {
+// changesFor gives what plan does, without making the whole edit where that is a plain one.
+func (s *installation) changesFor(zone string, serve bool, opts Options) ([]dnsprovider.ConfigChange, error) {
 	s = s.besides(zone)
-	if changes, ok := s.tryChanges(s.index(), zone, opts); ok {
+	if changes, ok := s.tryChanges(zone, serve, opts); ok {
 		return changes, nil
 	}
-	e, err := s.plan(zone, true, opts)
+	e, err := s.plan(zone, serve, opts)
 	if err != nil {
 		return nil, err
 	}
 	return e.changes(), nil
 }
 
-func (s *installation) tryChanges(x *index, zone string, opts Options) (changes []dnsprovider.ConfigChange, ok bool) {
-	if len(s.gone) > 0 {
+func (s *installation) tryChanges(zone string, serve bool, opts Options) (changes []dnsprovider.ConfigChange, ok bool) {
+	var ofBlocks, ofMounts []string
+	switch {
+	case len(s.gone) > 0:
+	case serve:
+		ofBlocks, ofMounts, ok = s.tryServing(s.index(), zone, opts)
+	default:
+		ofBlocks, ofMounts, ok = s.tryRemoval(s.index(), zone)
+	}
+	if !ok || len(ofMounts) > 0 && len(s.broken) > 0 {
 		return nil, false
 	}
-	_, ofBlocks, ok := s.tryBlock(x, zone, opts)
+	return s.configChanges(ofBlocks, len(ofBlocks) > 0, ofMounts), true
+}
+
+func (s *installation) tryServing(x *index, zone string, opts Options) (ofBlocks, ofMounts []string, ok bool) {
+	_, ofBlocks, ok = s.tryBlock(x, zone, opts)
 	// This is room for the lines' ends, and for one that the file lacks.
 	const slack = 100
 	growth := addedBytes([]dnsprovider.ConfigChange{{Diff: ofBlocks}}) + len(ofBlocks) + slack
 	if !ok || len(ofBlocks) > 0 && s.checkBlocksEdit(true, len(s.blocks.text())+growth) != nil {
-		return nil, false
+		return nil, nil, false
 	}
 	wanted, err := s.mountsFor(x.mounts, zone, opts)
-	var ofMounts []string
 	if wanted != nil {
 		ofMounts = x.mounts.named[s.objectName(zone)].diff(*wanted)
 	}
-	if err != nil || len(ofMounts) > 0 && len(s.broken) > 0 {
-		return nil, false
+	return ofBlocks, ofMounts, err == nil
+}
+
+func (s *installation) tryRemoval(x *index, zone string) (ofBlocks, ofMounts []string, ok bool) {
+	ofBlocks, ok = x.draft.TryRemove(zone)
+	if !ok || len(ofBlocks) > 0 && s.checkBlocksEdit(false, len(s.blocks.text())) != nil {
+		return nil, nil, false
 	}
-	return s.configChanges(ofBlocks, len(ofBlocks) > 0, ofMounts), true
+	own := x.mounts.named[s.objectName(zone)]
+	if v := lists.Find(own.volumes, isZoneVolume); v != nil && !s.shared {
+		ofMounts = own.diff(s.leftOf(*v))
+	}
+	return ofBlocks, ofMounts, true
+}
+
+// goesPlainly reports whether the draft can remove the zone's block, and no other block depends on its file.
+func (s *installation) goesPlainly(x *index, zone string, opts Options) bool {
+	if _, ok := x.draft.TryRemove(zone); !ok || x.config == nil {
+		return false
+	}
+	configMap, key := s.placeOf(zone)
+	paths := lists.Map(x.mounts.sources[configMap], func(from source) string { return from.pathOf(key) })
+	return !slices.ContainsFunc(append(paths, s.zonePath(zone, opts.MountDir)), func(file string) bool {
+		return !x.users.OnlyOwnBlock(zone, s.blocks.String(), file)
+	})
 }

@@ -25,13 +25,14 @@ func (s *installation) planMounts(zones []string, serve bool, opts Options) (mou
 		return m, nil
 	}
 	edited := lists.Map(zones, s.objectName)
+	isLeaving := map[string]bool{}
+	for _, name := range edited {
+		isLeaving[name] = !serve
+	}
 	removed := map[string]mounts{}
 	for _, v := range m.volumes {
-		if name := v.known.Name; (s.gone[name] || !serve && slices.Contains(edited, name)) && isZoneVolume(v) {
-			removed[name] = mounts{}
-			if s.mountedElsewhere(name) {
-				removed[name] = mounts{volumes: []volume{v}}
-			}
+		if name := v.known.Name; (s.gone[name] || isLeaving[name]) && isZoneVolume(v) {
+			removed[name] = s.leftOf(v)
 		}
 	}
 	m = m.with(removed)
@@ -92,6 +93,14 @@ func (s *installation) mountsFor(x *mountIndex, zone string, opts Options) (*mou
 		}}}}},
 		[]mount{{known: corev1.VolumeMount{Name: name, MountPath: dir, ReadOnly: true}}},
 	}, nil
+}
+
+// leftOf returns what stays of a zone's volume and mounts when the zone goes.
+func (s *installation) leftOf(v volume) mounts {
+	if s.mountedElsewhere(v.known.Name) {
+		return mounts{volumes: []volume{v}}
+	}
+	return mounts{}
 }
 
 // mountedElsewhere reports whether another container needs a volume.

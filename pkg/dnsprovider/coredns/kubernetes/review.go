@@ -20,16 +20,16 @@ func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQ
 func (s *installation) review(x *index, query dnsprovider.ServingQuery, opts Options) (_ dnsprovider.ServingReview, err error) {
 	zone := query.Zone.Name
 	before, ok := x.around(zone)
-	// Any block may name the file of a zone that is deleted.
-	if !ok || query.IsDeleted {
+	mayHaveDependents := query.IsDeleted && !s.goesPlainly(x, zone, opts)
+	if !ok || mayHaveDependents {
 		if before, _, err = s.configWith(corefile.Claim(s.blocks.text(), zone, x.ownsFile)); err != nil {
 			return dnsprovider.ServingReview{}, err
 		}
 	}
 	var after corefile.Config
-	if query.IsDeleted {
+	if mayHaveDependents {
 		after, err = s.configWithout(zone, x.ownsFile)
-	} else {
+	} else if !query.IsDeleted {
 		after, err = s.configServing(before, append([]string{zone}, query.NewZones...), opts)
 	}
 	if err != nil {

@@ -66,28 +66,21 @@ func (s *installation) configChanges(ofBlocks []string, changesText bool, ofMoun
 	return changes
 }
 
-func (p *Provider) planEdit(ctx context.Context, zone string, serve bool) (edit, error) {
+func (p *Provider) planEdit(ctx context.Context, zones []string, serve bool) (edit, error) {
 	s, err := p.view(ctx).surveyWithZones(ctx)
 	if err != nil {
 		return edit{}, err
 	}
-	return s.besides(zone).planAll(ctx, []string{zone}, serve, p.opts)
+	return s.besides(zones...).planAll(ctx, zones, serve, p.opts)
 }
 
 // PlanServing implements dnsprovider.ZoneServer.
 func (p *Provider) PlanServing(ctx context.Context, zone string, serve bool) ([]dnsprovider.ConfigChange, error) {
-	if serve {
-		s, err := p.view(ctx).surveyWithZones(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return s.changesToServe(zone, p.opts)
-	}
-	e, err := p.planEdit(ctx, zone, false)
+	s, err := p.view(ctx).surveyWithZones(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return e.changes(), nil
+	return s.changesFor(zone, serve, p.opts)
 }
 
 // Serve implements dnsprovider.ZoneServer.
@@ -98,7 +91,7 @@ func (p *Provider) Serve(ctx context.Context, zone dnsprovider.Zone) (dnsprovide
 		return dnsprovider.Receipt{}, err
 	}
 	ctx, sent := delivery.Track(ctx)
-	done, err := p.configure(ctx, zone.Name, true)
+	done, err := p.configure(ctx, []string{zone.Name}, true)
 	if err != nil {
 		return dnsprovider.Receipt{}, sent.Mark(err)
 	}
@@ -106,10 +99,10 @@ func (p *Provider) Serve(ctx context.Context, zone dnsprovider.Zone) (dnsprovide
 }
 
 // configure mounts a zone before a block names it, and unmounts it only when none does.
-func (p *Provider) configure(ctx context.Context, zone string, serve bool) (*undo, error) {
-	done := &undo{zones: []string{zone}}
+func (p *Provider) configure(ctx context.Context, zones []string, serve bool) (*undo, error) {
+	done := &undo{zones: zones}
 	return done, retryOnConflict(ctx, func() error {
-		e, err := p.planEdit(ctx, zone, serve)
+		e, err := p.planEdit(ctx, zones, serve)
 		if err != nil {
 			return err
 		}

@@ -17,17 +17,28 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-// restoreTimeout bounds the restoring, which goes on after the caller's context has ended.
-const restoreTimeout = 30 * time.Second
+// restoreTimeout bounds the restoring, which goes on after the caller's context has ended. Each zone
+// that has to be stored again adds the time of its two requests.
+const (
+	restoreTimeout     = 30 * time.Second
+	restoreTimePerZone = 50 * time.Millisecond
+)
 
-// undo is what one Serve, SetUpZones or DeleteZone changed. An edit is nil if it was not needed.
+// undo is what one Serve, SetUpZones or DeleteZones changed. An edit is nil if it was not needed.
 type undo struct {
 	zones          []string
 	blocks, mounts *edit
-	// deletedZone is the text of the zone's file, if that was removed.
-	deletedZone string
+	// isPart is set if the edits were for other zones too, whose share of them stays.
+	isPart bool
+	// deleted are the zones whose files were removed.
+	deleted []*leaver
 	// waited has the one result of a batch. A second look would find the restored pods, and call that success.
 	waited memo.Map[struct{}, struct{}]
+}
+
+// only returns what undoes the edits for some of the zones.
+func (u *undo) only(zones []string) *undo {
+	return &undo{zones: zones, blocks: u.blocks, mounts: u.mounts, isPart: len(zones) < len(u.zones)}
 }
 
 // receipt has an ID if there may be a rollout to watch.
@@ -110,15 +121,16 @@ func (p *Provider) watch(ctx context.Context, which workloadName) error {
 // restore puts back what dnsctl changed, and keeps what others have changed since. A failure of one
 // step does not keep the next from being tried.
 func (p *Provider) restore(ctx context.Context, done *undo) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(snapshot.Without(ctx)), restoreTimeout)
+	timeout := restoreTimeout + time.Duration(len(done.deleted))*restoreTimePerZone
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(snapshot.Without(ctx)), timeout)
 	defer cancel()
 	var errs []error
-	if done.deletedZone != "" {
-		errs = append(errs, p.ensureZone(ctx, done.zones[0], done.deletedZone))
+	for _, l := range done.deleted {
+		errs = append(errs, p.ensureZone(ctx, l.name, l.deletedText))
 	}
 	// The Corefile comes first, so that the pods which the template's change starts read the old one.
 	if done.blocks != nil {
-		errs = append(errs, retryOnConflict(ctx, func() error { return p.restoreBlocks(ctx, done.zones, *done.blocks) }))
+		errs = append(errs, retryOnConflict(ctx, func() error { return p.restoreBlocks(ctx, done) }))
 	}
 	if done.mounts != nil {
 		errs = append(errs, retryOnConflict(ctx, func() error { return p.restoreMounts(ctx, done.zones, *done.mounts) }))
@@ -126,15 +138,16 @@ func (p *Provider) restore(ctx context.Context, done *undo) error {
 	return errors.Join(errs...)
 }
 
-func (p *Provider) restoreBlocks(ctx context.Context, zones []string, e edit) error {
+func (p *Provider) restoreBlocks(ctx context.Context, done *undo) error {
+	e := done.blocks
 	configMap, err := p.getConfigMap(ctx, e.configMap)
 	if err != nil {
 		return err
 	}
 	now, text := file{configMap, e.blocks.key}, e.blocks.text()
-	if now.text() != e.text {
+	if now.text() != e.text || done.isPart {
 		// Another run may have served some of a batch's zones first, and have taken them out since.
-		text, err = corefile.Restore(now.text(), text, corefile.Edited(text, e.text, zones, e.ownsFile), e.ownsFile)
+		text, err = corefile.Restore(now.text(), text, corefile.Edited(text, e.text, done.zones, e.ownsFile), e.ownsFile)
 		if err != nil || text == now.text() {
 			return err
 		}

@@ -3,7 +3,6 @@ package kubernetes
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -140,70 +139,4 @@ func (p *Provider) ensureZone(ctx context.Context, zone, text string) error {
 		}
 		return p.write(ctx, f, &text)
 	})
-}
-
-// Contents implements dnsprovider.ZoneDeleter.
-func (p *Provider) Contents(ctx context.Context, zone dnsprovider.Zone, _ int) ([]dnsprovider.RecordSet, error) {
-	_, parsed, err := p.view(ctx).readZone(ctx, zone.Name)
-	if err != nil {
-		return nil, err
-	}
-	return parsed.Contents(), nil
-}
-
-// DeleteZone implements dnsprovider.ZoneDeleter. The server block goes first and the zone last, so
-// that a run which stops between them leaves the zone for the next to find.
-func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnsprovider.Receipt, error) {
-	ctx = snapshot.Without(ctx)
-	f, err := p.view(ctx).zoneFile(ctx, zone.Name)
-	if err == nil {
-		err = checkDeletable(f, zone.Name)
-	}
-	if err != nil {
-		return dnsprovider.Receipt{}, err
-	}
-	ctx, sent := delivery.Track(ctx)
-	done, err := p.configure(ctx, zone.Name, false)
-	if err != nil {
-		return dnsprovider.Receipt{}, sent.Mark(err)
-	}
-	var inUse error
-	err = retryOnConflict(ctx, func() error {
-		f, err := p.view(ctx).zoneFile(ctx, zone.Name)
-		if err != nil || !f.exists() {
-			return err
-		}
-		inUse = checkDeletable(f, zone.Name)
-		if inUse != nil {
-			return inUse
-		}
-		done.deletedZone = f.text()
-		return p.write(ctx, f, nil)
-	})
-	if inUse != nil {
-		// Another run has just written to the zone, and found it served. So it must be served again,
-		// even if this run has been cancelled.
-		return dnsprovider.Receipt{}, errors.Join(inUse, sent.Mark(p.restore(ctx, done)))
-	}
-	if err != nil {
-		return dnsprovider.Receipt{}, sent.Mark(err)
-	}
-	return p.receipt(done), nil
-}
-
-func checkDeletable(f file, zone string) error {
-	if !f.exists() {
-		return nil
-	}
-	parsed, err := parseZone(f, zone, f.text())
-	if err != nil {
-		return err
-	}
-	if !parsed.Marked() {
-		return fmt.Errorf("the zone %s stays: dnsctl did not create it", zone)
-	}
-	if sets := parsed.Contents(); len(sets) > 0 {
-		return fmt.Errorf("the zone %s stays: it still holds %s %s", zone, sets[0].Name, sets[0].Type)
-	}
-	return nil
 }

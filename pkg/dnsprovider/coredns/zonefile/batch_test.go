@@ -102,3 +102,72 @@ func TestAZoneThatGoesDuringAPlanIsAbsent(t *testing.T) {
 		t.Errorf("got %+v, %v", zones, err)
 	}
 }
+
+func createAll(t *testing.T, p *Provider, names ...string) []dnsprovider.Zone {
+	t.Helper()
+	return lists.Map(p.SetUpZones(t.Context(), creations(names...)), func(result dnsprovider.ZoneSetUpResult) dnsprovider.Zone {
+		must(t, result.Err)
+		return result.Zone
+	})
+}
+
+// Parsing the Corefile allocates for each of its lines.
+func TestPlanningADeletionDoesNotParseTheCorefileAgain(t *testing.T) {
+	allocations := func(size int) float64 {
+		p, names := open(t, Options{Dir: t.TempDir()}), make([]string, size)
+		for i := range names {
+			names[i] = fmt.Sprintf("z%d.example", i)
+		}
+		zone, planning := createAll(t, p, names...)[0], snapshot.New(t.Context(), size)
+		return testing.AllocsPerRun(1, func() {
+			_, err := p.PlanConfig(planning, zone, false)
+			_, failure := p.ReviewServing(planning, dnsprovider.ServingQuery{Zone: zone, IsDeleted: true})
+			must(t, errors.Join(err, failure))
+		})
+	}
+	if few, many := allocations(5), allocations(50); many > 1.5*few {
+		t.Errorf("it takes %v allocations among 5 zones, and %v among 50", few, many)
+	}
+}
+
+// onceGone is a context that has something happen as soon as a file is gone.
+type onceGone struct {
+	context.Context
+	path string
+	then func() error
+}
+
+func (c onceGone) Err() error {
+	if _, err := os.Stat(c.path); err != nil {
+		return c.then()
+	}
+	return nil
+}
+
+func TestAZoneThatADeletionOfManyLeavesIsStillServed(t *testing.T) {
+	for name, disturb := range map[string]func(p *Provider) error{
+		"an interruption": func(*Provider) error { return context.Canceled },
+		"an editor":       func(p *Provider) error { return os.WriteFile(p.path("b.example.zone"), []byte("; mine\n"), 0o600) },
+	} {
+		p := open(t, Options{Dir: t.TempDir()})
+		b := createAll(t, p, "b.example")[0]
+		want := corefileOf(t, p)
+		a := createAll(t, p, "a.example")[0]
+		ctx := onceGone{context.WithoutCancel(t.Context()), p.path(a.ID), func() error { return disturb(p) }}
+		results := p.DeleteZones(ctx, []dnsprovider.Zone{a, b})
+		isRefused := results[1].Err != nil && !errors.Is(results[1].Err, dnsprovider.ErrUncertain)
+		if got := corefileOf(t, p); results[0].Err != nil || !isRefused || got != want || !p.hasFile(b) {
+			t.Errorf("after %s: %+v, and the Corefile is\n%s", name, results, got)
+		}
+	}
+}
+
+func TestADeletionOfManyLeavesAFileThatAnotherBlockNames(t *testing.T) {
+	p := open(t, Options{Dir: t.TempDir()})
+	zones := createAll(t, p, "a.example", "b.example")
+	must(t, os.Symlink(zones[1].ID, p.path("link")))
+	must(t, os.WriteFile(p.path(corefileName), []byte(corefileOf(t, p)+"other {\n  file link b.example\n}\n"), 0o600))
+	if results := p.DeleteZones(t.Context(), zones); results[0].Err != nil || results[1].Err == nil || !p.hasFile(zones[1]) {
+		t.Errorf("got %+v", results)
+	}
+}

@@ -115,18 +115,33 @@ func (v *view) previewBlock(zone string) (corefile.Block, []dnsprovider.ConfigCh
 	if err != nil {
 		return corefile.Block{}, nil, err
 	}
-	block, diff, ok := v.tryBlock(config, zone, nil)
-	switch {
-	case ok && len(diff) == 0:
-		return block, nil, nil
-	case ok:
-		return block, []dnsprovider.ConfigChange{{Object: v.path(corefileName), Diff: diff}}, nil
+	if block, diff, ok := v.tryBlock(config, zone, nil); ok {
+		return block, v.changesBy(diff), nil
 	}
 	e, err := v.planBlock(zone, nil)
 	if err != nil {
 		return corefile.Block{}, nil, err
 	}
 	return e.block, v.changesOf(e), nil
+}
+
+// previewRemoval returns what deleting a zone changes in the Corefile.
+func (v *view) previewRemoval(zone string) ([]dnsprovider.ConfigChange, error) {
+	// A block can go even if an import cannot be read.
+	if config, err := v.config(); err == nil {
+		if diff, ok := config.draft().TryRemove(zone); ok {
+			return v.changesBy(diff), nil
+		}
+	}
+	e, err := v.planRemoval(zone)
+	return v.changesOf(e), err
+}
+
+func (p *Provider) changesBy(diff []string) []dnsprovider.ConfigChange {
+	if len(diff) == 0 {
+		return nil
+	}
+	return []dnsprovider.ConfigChange{{Object: p.path(corefileName), Diff: diff}}
 }
 
 func (p *Provider) changesOf(e edit) []dnsprovider.ConfigChange {
@@ -149,11 +164,18 @@ func (p *Provider) planRemoval(zone string) (edit, error) {
 	return edit{before: before, after: after}, nil
 }
 
+// editCorefile needs the lock. It makes no file where there was none, and nothing to remove.
+func (p *Provider) editCorefile(before, after string) error {
+	if before == after {
+		return nil
+	}
+	return replace(p.path(corefileName), before, after)
+}
+
 // PlanConfig implements dnsprovider.ZoneConfigurer.
 func (p *Provider) PlanConfig(ctx context.Context, zone dnsprovider.Zone, create bool) ([]dnsprovider.ConfigChange, error) {
 	if !create {
-		e, err := p.planRemoval(zone.Name)
-		return p.changesOf(e), err
+		return p.view(ctx).previewRemoval(zone.Name)
 	}
 	block, changes, err := p.view(ctx).previewBlock(zone.Name)
 	if len(changes) > 0 {

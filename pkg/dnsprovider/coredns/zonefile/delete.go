@@ -27,14 +27,12 @@ func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnspr
 		return dnsprovider.Receipt{}, nil
 	}
 	return dnsprovider.Receipt{}, p.lockedZone(ctx, zone, []string{corefileName}, func() error {
-		parsed, err := p.newView().read(zone)
+		_, err := p.newView().readDeletable(zone)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return nil
 		case err != nil:
 			return err
-		case !parsed.Marked() || len(parsed.Contents()) > 0:
-			return fmt.Errorf("%s is not an empty zone that dnsctl created", p.path(zone.ID))
 		}
 		// A Corefile that cannot be reviewed holds no removal up.
 		review, _ := p.ReviewServing(snapshot.Without(ctx), dnsprovider.ServingQuery{Zone: zone, IsDeleted: true})
@@ -42,12 +40,24 @@ func (p *Provider) DeleteZone(ctx context.Context, zone dnsprovider.Zone) (dnspr
 			return fmt.Errorf("the zone %s stays: %s", zone.Name, review.Dependents[0].Message)
 		}
 		e, err := p.planRemoval(zone.Name)
-		if err == nil && e.after != e.before {
-			err = replace(p.path(corefileName), e.before, e.after)
+		if err == nil {
+			err = p.editCorefile(e.before, e.after)
 		}
 		if err != nil {
 			return err
 		}
 		return os.Remove(p.path(zone.ID))
 	})
+}
+
+// readDeletable returns the text of a zone's file, unless the zone has to stay.
+func (v *view) readDeletable(zone dnsprovider.Zone) (string, error) {
+	parsed, err := v.read(zone)
+	if err != nil {
+		return "", err
+	}
+	if !parsed.Marked() || len(parsed.Contents()) > 0 {
+		return "", fmt.Errorf("%s is not an empty zone that dnsctl created", v.path(zone.ID))
+	}
+	return parsed.Text(), nil
 }

@@ -26,7 +26,7 @@ func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQ
 		return dnsprovider.ServingReview{}, err
 	}
 	if query.IsDeleted {
-		return p.reviewDeletion(config.Config, query)
+		return v.reviewDeletion(config, query)
 	}
 	id, created := query.Zone.ID, query.NewZones
 	if id == "" {
@@ -53,18 +53,34 @@ func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQ
 	return review, nil
 }
 
-func (p *Provider) reviewDeletion(before corefile.Config, query dnsprovider.ServingQuery) (dnsprovider.ServingReview, error) {
-	e, err := p.planRemoval(query.Zone.Name)
+func (v *view) reviewDeletion(config *loaded, query dnsprovider.ServingQuery) (dnsprovider.ServingReview, error) {
+	server := serving.CoreDNS{Before: config.Config, Disk: disk{v.Provider}, Parsed: &v.above, Listed: &v.listed}
+	if v.goesPlainly(config, query.Zone) {
+		server.Before = config.index().Around(query.Zone.Name)
+		return server.Review(query, v.servedFile(query.Zone.ID)), nil
+	}
+	e, err := v.planRemoval(query.Zone.Name)
 	if err != nil {
 		return dnsprovider.ServingReview{}, err
 	}
-	main := before.Files[0]
+	main := config.Files[0]
 	main.Text = e.after
-	after, err := corefile.Load(main, disk{p})
-	if err != nil {
+	if server.After, err = corefile.Load(main, server.Disk); err != nil {
 		return dnsprovider.ServingReview{}, err
 	}
-	return serving.CoreDNS{Before: before, After: after, Disk: disk{p}}.Review(query, p.servedFile(query.Zone.ID)), nil
+	return server.Review(query, v.servedFile(query.Zone.ID)), nil
+}
+
+// goesPlainly reports whether the draft can remove the zone's block, and no other block depends on its file.
+func (v *view) goesPlainly(config *loaded, zone dnsprovider.Zone) bool {
+	_, ok := config.draft().TryRemove(zone.Name)
+	return ok && v.fileUsers().OnlyOwnBlock(zone.Name, config.Files[0].Name, v.servedFile(zone.ID).Path)
+}
+
+// findFileUsers is for a view whose Corefile has been read.
+func (v *view) findFileUsers() *serving.FileUsers {
+	config, _ := v.config()
+	return serving.NewFileUsers(config.Config, disk{v.Provider}.resolve)
 }
 
 func (p *Provider) servedFile(id string) serving.File {

@@ -19,6 +19,7 @@ type view struct {
 	config        func() (*loaded, error)
 	named, served func() (zoneList, error)
 	sharers       func() sharers
+	fileUsers     func() *serving.FileUsers
 	zones         memo.Map[[2]string, *zonetext.Zone]
 	above         serving.ParsedZones
 	listed        serving.Directories
@@ -31,6 +32,7 @@ func (p *Provider) view(ctx context.Context) *view { return snapshot.Get(ctx, p,
 func (p *Provider) newView() *view {
 	v := &view{Provider: p, config: sync.OnceValues(p.loadConfig), named: sync.OnceValues(p.namedZones)}
 	v.served, v.sharers = sync.OnceValues(v.servedZones), sync.OnceValue(v.recentSharers)
+	v.fileUsers = sync.OnceValue(v.findFileUsers)
 	return v
 }
 
