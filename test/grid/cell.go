@@ -119,9 +119,13 @@ func (b *bench) run(title string, env []string, command ...string) cell {
 	return c
 }
 
-// apply measures dnsctl's apply of a file, which has to succeed.
 func (b *bench) apply(title string, s server, file string) cell {
-	c := b.run(title, s.env, slices.Concat([]string{harness.Repo("bin/dnsctl"), "apply", "--yes", "-f", file}, s.flags)...)
+	return b.change(title, s, "apply", "-f", file)
+}
+
+// change measures a command of dnsctl's that writes, which has to succeed.
+func (b *bench) change(title string, s server, args ...string) cell {
+	c := b.run(title, s.env, slices.Concat([]string{harness.Repo("bin/dnsctl")}, args, []string{"--yes"}, s.flags)...)
 	c.mustExit(0)
 	if s.count != nil {
 		s.count(&c)

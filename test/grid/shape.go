@@ -25,14 +25,16 @@ type shape struct {
 	zoneEach bool
 	// With delegation, the run creates the zones too, where the store can.
 	wildcards, delegation, pointers bool
+	// removal is for the plainest and the fullest shape, since a cloud's rate makes each further run take minutes.
+	removal bool
 }
 
 func allShapes() []shape {
 	var shapes []shape
 	for _, store := range stores() {
 		features := []shape{
-			{}, {wildcards: true}, {delegation: true}, {pointers: true},
-			{wildcards: true, delegation: true, pointers: true},
+			{removal: true}, {wildcards: true}, {delegation: true}, {pointers: true},
+			{wildcards: true, delegation: true, pointers: true, removal: true},
 		}
 		if store.isPlainOnly {
 			features = features[:1]
@@ -117,14 +119,15 @@ func (s shape) documents(size int) string {
 	return text.String()
 }
 
-// measure applies a fleet to a new store, and again with nothing left to do.
-func (s shape) measure(size int) (first, again cell) {
+// measure applies a fleet to a new store, and again with nothing left to do. With removal, it then
+// prunes half of the fleet and deletes the rest.
+func (s shape) measure(size int) []cell {
 	b := newBench()
 	defer b.close()
 	server := s.store.start(b, s.existingZones(size))
 	b.write("fleet.yaml", s.documents(size))
-	first = b.apply(fmt.Sprint(size, ", first run"), server, "fleet.yaml")
-	again = b.apply(fmt.Sprint(size, ", nothing to do"), server, "fleet.yaml")
+	first := b.apply(fmt.Sprint(size, ", first run"), server, "fleet.yaml")
+	again := b.apply(fmt.Sprint(size, ", nothing to do"), server, "fleet.yaml")
 
 	if s.store.maxRequests != nil && s.zoneEach && !s.delegation {
 		zones := size
@@ -133,19 +136,37 @@ func (s shape) measure(size int) (first, again cell) {
 		}
 		first.atMost(s.store.maxRequests(zones), float64(first.requests), "requests")
 	}
-	return first, again
+	if !s.removal {
+		return []cell{first, again}
+	}
+	return []cell{first, again, s.pruneHalf(b, server, size), s.deleteAll(b, server, size)}
+}
+
+func (s shape) pruneHalf(b *bench, server server, size int) cell {
+	b.write("half.yaml", s.documents(size/2))
+	args := []string{"prune", "-f", "half.yaml", "--owner=", "--older-than=0", fmt.Sprint("--max=", size)}
+	if s.store.listsNoZones {
+		for _, zone := range s.existingZones(size) {
+			args = append(args, "--dns-zone="+zone)
+		}
+	}
+	return b.change(fmt.Sprint(size, ", prune half"), server, args...)
+}
+
+// deleteAll takes away the zones that the first run created, those of the pruned clusters too.
+func (s shape) deleteAll(b *bench, server server, size int) cell {
+	return b.change(fmt.Sprint(size, ", delete"), server, "delete", "-f", "fleet.yaml", fmt.Sprint("--delete-zone=", s.createsZones()))
 }
 
 // measureUpTo holds each size to the one before it.
 func (s shape) measureUpTo(largest int) []cell {
-	var cells []cell
+	var cells, tenths []cell
 	for size := 10; size <= largest; size *= 10 {
-		first, again := s.measure(size)
-		if n := len(cells); n > 0 {
-			first.growsFrom(cells[n-2])
-			again.growsFrom(cells[n-1])
+		runs := s.measure(size)
+		for i, tenth := range tenths {
+			runs[i].growsFrom(tenth)
 		}
-		cells = append(cells, first, again)
+		cells, tenths = append(cells, runs...), runs
 	}
 	return cells
 }

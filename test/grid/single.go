@@ -21,7 +21,8 @@ func singleTargets() []line {
 func route53() store { return stores()[0] }
 
 func oneCluster() []cell {
-	first, again := shape{store: route53()}.measure(1)
+	runs := shape{store: route53()}.measure(1)
+	first, again := runs[0], runs[1]
 	first.atMost(4, float64(first.requests), "requests")
 	again.atMost(2, float64(again.requests), "requests")
 	first.atMost(40, first.peakMiB, "MiB")
@@ -30,7 +31,8 @@ func oneCluster() []cell {
 }
 
 func newDelegatedZone() []cell {
-	first, again := shape{store: route53(), wildcards: true, delegation: true}.measure(50)
+	runs := shape{store: route53(), wildcards: true, delegation: true}.measure(50)
+	first, again := runs[0], runs[1]
 	first.atMost(14, float64(first.requests), "requests")
 	again.atMost(6, float64(again.requests), "requests")
 	return []cell{first, again}

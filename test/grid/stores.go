@@ -27,6 +27,8 @@ type store struct {
 	assignsServers bool
 	// isPlainOnly is for a store that holds no wildcard, delegation or PTR record.
 	isPlainOnly bool
+	// listsNoZones is for a store on which prune has to be told each zone.
+	listsNoZones bool
 	// maxRequests, if not nil, is the target for creating so many zones.
 	maxRequests func(zones int) float64
 	start       func(b *bench, zones []string) server
@@ -49,7 +51,7 @@ func stores() []store {
 		{name: "coredns+file by auto", zones: onlyByItsOwner, start: writeRelativeZoneFiles},
 		{name: "coredns+etcd", zones: onlyByItsOwner, isPlainOnly: true, start: startEtcd},
 		{name: "coredns+k8s", zones: onlyByDnsctl, start: startKubernetes, maxRequests: func(n int) float64 { return float64(2*n + 10) }},
-		{name: "rfc2136", zones: onlyByItsOwner, start: startBIND},
+		{name: "rfc2136", zones: onlyByItsOwner, listsNoZones: true, start: startBIND},
 	}
 }
 
