@@ -2,17 +2,13 @@ package plan
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/miekg/dns"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
@@ -22,31 +18,7 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-// This file reads a saved plan. Its text may have been edited, so it is checked as a spec is.
-
-func decodeSaved(r io.Reader) (savedFile, error) {
-	content, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxSavedBytes+1))
-	if err != nil {
-		return savedFile{}, err
-	}
-	if len(content) > maxSavedBytes {
-		return savedFile{}, fmt.Errorf("it is larger than the limit of %d MiB", maxSavedBytes>>20)
-	}
-	var file savedFile
-	// A newer format may not fit these types, but Unmarshal fills what does.
-	err = json.Unmarshal(content, &file)
-	switch {
-	case len(content) == 0:
-		return savedFile{}, errors.New("it is empty; the run that was to write it may have been killed")
-	case file.Version > latestVersion:
-		return savedFile{}, errors.New("it was written by a newer dnsctl; upgrade dnsctl")
-	case err != nil:
-		return savedFile{}, fmt.Errorf("it is not a saved plan: %w", err)
-	case file.Version < firstVersion || file.Clusters == nil || file.Version == firstVersion && len(file.Clusters) == 0:
-		return savedFile{}, errors.New("it is not a saved plan; dnsctl plan --out writes one")
-	}
-	return file, nil
-}
+// This file makes plans of a saved file. Its text may have been edited, so it is checked as a spec is.
 
 // plans rebuilds the plans, without their providers. Nothing is taken
 // that Make could not have produced from a spec.
@@ -60,7 +32,7 @@ func (f savedFile) plans() ([]*Plan, error) {
 		plans[i] = saved.plan()
 		plans[i].opts.Goal = goal
 		if !saved.isValid(f.Version) {
-			return nil, fmt.Errorf("clusters[%d] has a name that is not valid, or outside its zone", i)
+			return nil, entryError{"clusters", i, badCluster}
 		}
 	}
 	for i, saved := range f.Clusters {
@@ -74,7 +46,7 @@ func (f savedFile) plans() ([]*Plan, error) {
 	}
 	for i, saved := range f.Changes {
 		if saved.Index < 0 || saved.Index >= len(plans) || !f.Clusters[saved.Index].couldMake(saved.Change, goal) {
-			return nil, fmt.Errorf("changes[%d] is not a change that dnsctl makes", i)
+			return nil, entryError{"changes", i, badChange}
 		}
 		saved.Applied = false
 		plans[saved.Index].Changes = append(plans[saved.Index].Changes, saved.Change)

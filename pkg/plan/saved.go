@@ -23,20 +23,18 @@ const (
 )
 
 // savedFile is the JSON plan, with a version and what it takes to find each cluster's zone again.
-// The tags are for reading one. The method write gives the same keys.
+// Its keys are in the methods write and fields.
 type savedFile struct {
-	Version int    `json:"version"`
-	Goal    string `json:"goal,omitempty"`
+	Version int
+	Goal    string
 	// Record is set if the file says what a run did, and not what one is to do.
-	Record bool `json:"record,omitempty"`
+	Record bool
 
-	Clusters  []savedCluster `json:"clusters"`
-	Changes   []savedChange  `json:"changes"`
-	Conflicts []savedFinding `json:"conflicts"`
-	Pending   []savedFinding `json:"pending"`
-	Skipped   []savedFinding `json:"skipped"`
+	Clusters                    []savedCluster
+	Changes                     []savedChange
+	Conflicts, Pending, Skipped []savedFinding
 	// Effects is nil in a plan of a release that did not look for any.
-	Effects []Effect `json:"effects"`
+	Effects []Effect
 }
 
 type savedCluster struct {

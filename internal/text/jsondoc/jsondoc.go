@@ -1,4 +1,4 @@
-// Package jsondoc writes an indented JSON object a piece at a time. A json.Encoder gives the same text, but
+// Package jsondoc writes and reads a JSON object a piece at a time. A json.Encoder gives the same indented text, but
 // holds all of it in memory twice, and the plan of a large fleet has hundreds of megabytes.
 package jsondoc
 
