@@ -88,7 +88,7 @@ func readNameServers(given yamldoc.Field, zone string) map[string][]netip.Addr {
 		return nil
 	}
 	servers := map[string][]netip.Addr{}
-	for _, e := range given.Entries() {
+	for e := range given.Entries() {
 		host, addresses := yamldoc.Required(e.Key, parseHost), yamldoc.Each(e.Value, rdata.ParseAddress)
 		e.Key.Check(addNameServer(servers, host, addresses))
 		e.Key.Check(checkGlue(host, addresses, zone))

@@ -81,10 +81,15 @@ func isForeign(document yamldoc.Field) bool {
 
 // hasNoHeader reports a document, such as a Helm chart's values, of which no key may be a misread kind or version.
 func hasNoHeader(document yamldoc.Field) bool {
-	return document.IsMapping() && !slices.ContainsFunc(document.Entries(), func(e yamldoc.Entry) bool {
-		key := strings.ToLower(e.Name())
-		return strings.Contains(key, "kind") || strings.Contains(key, "version")
-	})
+	if !document.IsMapping() {
+		return false
+	}
+	for e := range document.Entries() {
+		if key := strings.ToLower(e.Name()); strings.Contains(key, "kind") || strings.Contains(key, "version") {
+			return false
+		}
+	}
+	return true
 }
 
 // add returns false if nothing of the document is kept.

@@ -77,7 +77,7 @@ func (k kopsCluster) cloud() Cloud {
 	cloud := Cloud{Project: k.field("project", "cloudProvider.gce.project").Text()}
 	provider := k.common("cloudProvider")
 	if k.v1alpha3 {
-		for _, e := range provider.Entries() {
+		for e := range provider.Entries() {
 			if e.Value.Present() {
 				cloud.Name = e.Key.Text()
 			}
@@ -289,7 +289,7 @@ type instanceGroup struct {
 func labelledCluster(document yamldoc.Field) (cluster string) {
 	const label = "kops.k8s.io/cluster"
 	labels := document.Get("metadata.labels")
-	for _, e := range labels.Entries() {
+	for e := range labels.Entries() {
 		if e.Key.Text() == label {
 			cluster = yamldoc.Optional(e.Value, dnsname.Parse, "")
 		}

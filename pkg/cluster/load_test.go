@@ -108,6 +108,7 @@ func TestBadInputNamesPlaceAndCause(t *testing.T) {
 		{strings.Repeat("#", 32<<20+1), "larger than the limit of 32 MiB"},
 		{"[" + strings.Repeat("1,", 1<<21) + "1]",
 			"stdin has about 2097153 keys and list items in 4.0 MiB: more than the limit of 2000000"},
+		{"[" + strings.Repeat("a: b,", 1<<20) + "a: b]", "stdin has about 2097154 keys and list items in 5.0 MiB"},
 		{fleet.String(), "limit of 10000 clusters"},
 	} {
 		if _, _, err := load(c[0]); err == nil || !strings.Contains(err.Error(), c[1]) {

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -33,44 +34,61 @@ func (f Field) folded(key string) string {
 	return f.fold(key)
 }
 
-// Entries lists a mapping so that the last entry of a key is the one that counts.
-func (f Field) Entries() []Entry { return f.entriesWhere(func(string) bool { return true }) }
+// Entries yields a mapping's entries so that the last of a key is the one that counts. A list of them
+// would take more memory than the parsed mapping does.
+func (f Field) Entries() iter.Seq[Entry] { return f.entriesWhere(func(string) bool { return true }) }
 
-// entriesOf lists those of one key, and so costs no memory for the others.
-func (f Field) entriesOf(key string) []Entry {
+// entriesOf yields those of one key, and so costs no memory for the others.
+func (f Field) entriesOf(key string) iter.Seq[Entry] {
 	key = f.folded(key)
 	return f.entriesWhere(func(name string) bool { return f.folded(name) == key })
 }
 
-func (f Field) entriesWhere(isWanted func(name string) bool) []Entry {
-	if !f.is(yaml.MappingNode) {
-		return nil
+func (f Field) entriesWhere(isWanted func(name string) bool) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		if !f.is(yaml.MappingNode) {
+			return
+		}
+		for _, source := range f.mergedSources() {
+			for e := range source.entriesWhere(isWanted) {
+				if e.merged = true; !yield(e) {
+					return
+				}
+			}
+		}
+		for pair := range slices.Chunk(f.node.Content, 2) {
+			key, value := pair[0], pair[1]
+			if isMerge(key) || !isWanted(key.Value) {
+				continue
+			}
+			path := fmt.Sprintf("%s.%.100s", f.Path, key.Value)
+			if !yield(Entry{Key: f.child(path, key), Value: f.child(path, value)}) {
+				return
+			}
+		}
 	}
-	var inherited, own []Entry
+}
+
+func isMerge(key *yaml.Node) bool { return key.ShortTag() == "!!merge" }
+
+// mergedSources returns what a mapping takes in through <<, with the one that counts last.
+func (f Field) mergedSources() []Field {
+	var sources []Field
 	for pair := range slices.Chunk(f.node.Content, 2) {
-		key, value := pair[0], pair[1]
-		if key.ShortTag() != "!!merge" {
-			if isWanted(key.Value) {
-				path := fmt.Sprintf("%s.%.100s", f.Path, key.Value)
-				own = append(own, Entry{Key: f.child(path, key), Value: f.child(path, value)})
-			}
-			continue
-		}
-		for _, source := range slices.Backward(f.child(f.Path, value).OneOrMore()) {
-			for _, e := range source.entriesWhere(isWanted) {
-				e.merged = true
-				inherited = append(inherited, e)
-			}
+		if isMerge(pair[0]) {
+			listed := f.child(f.Path, pair[1]).OneOrMore()
+			slices.Reverse(listed)
+			sources = append(sources, listed...)
 		}
 	}
-	return append(inherited, own...)
+	return sources
 }
 
 // Distinct lists only the entries that count, and warns of each repeated key.
 func (f Field) Distinct() []Entry {
 	var distinct []Entry
 	places := map[string]int{}
-	for _, e := range f.Entries() {
+	for e := range f.Entries() {
 		key := f.folded(e.Name())
 		i, repeated := places[key]
 		if !repeated {
@@ -90,7 +108,7 @@ func (f Field) Distinct() []Entry {
 func (f Field) Get(path string) Field {
 	for key := range strings.SplitSeq(path, ".") {
 		next, given := f.child(f.Path+"."+key, nil), false
-		for _, e := range f.entriesOf(key) {
+		for e := range f.entriesOf(key) {
 			if given {
 				e.Key.Warn(lastCounts)
 			}
@@ -102,12 +120,12 @@ func (f Field) Get(path string) Field {
 }
 
 // Has reports whether a mapping has this key, even with no value.
-func (f Field) Has(key string) bool { return len(f.entriesOf(key)) > 0 }
+func (f Field) Has(key string) bool { return len(slices.Collect(f.entriesOf(key))) > 0 }
 
 // Header reads apiVersion or kind from a document that may belong to another tool.
 func (f Field) Header(key string) string {
 	value, given := "", false
-	for _, e := range f.entriesOf(key) {
+	for e := range f.entriesOf(key) {
 		if !e.Value.Present() {
 			continue
 		}
@@ -122,7 +140,7 @@ func (f Field) Header(key string) string {
 // Only fails each key that is repeated or not among these.
 func (f Field) Only(known ...string) {
 	given := map[string]bool{}
-	for _, e := range f.Entries() {
+	for e := range f.Entries() {
 		key := e.Name()
 		if given[key] {
 			e.Key.Fail("given twice")

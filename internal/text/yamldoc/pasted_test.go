@@ -15,7 +15,7 @@ func faultIn(text string) string {
 		}
 		if document.IsMapping() {
 			for _, item := range document.Get("items").List() {
-				item.Entries()
+				item.Distinct()
 			}
 		}
 	}

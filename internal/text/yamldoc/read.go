@@ -35,15 +35,13 @@ func (r *Reader) Documents(name string, content []byte) iter.Seq2[Field, error] 
 		entries, largest := estimateEntries(content)
 		// A file that does not fit as a whole is read for as long as its largest document would.
 		fits := r.held+entries <= inputlimit.Entries
-		refuses := func() bool {
-			if fits || r.held+largest <= inputlimit.Entries {
-				return false
-			}
+		mayNotFit := func() bool { return !fits && r.held+largest > inputlimit.Entries }
+		refuse := func() {
 			yield(Field{}, fmt.Errorf("%s has about %d keys and list items in %.1f MiB: %w",
 				name, entries, float64(len(content))/(1<<20), inputlimit.ErrEntries))
-			return true
 		}
-		if refuses() {
+		if mayNotFit() {
+			refuse()
 			return
 		}
 		sizes := map[*yaml.Node]int{}
@@ -55,6 +53,12 @@ func (r *Reader) Documents(name string, content []byte) iter.Seq2[Field, error] 
 			anchors := len(sizes)
 			r.measure(document, sizes)
 			r.hold(document, len(sizes) > anchors)
+			// Brackets in quotes can make the estimate too low.
+			if r.held > inputlimit.Entries {
+				entries = max(entries, entriesIn(document))
+				refuse()
+				return
+			}
 			if r.aliased > r.MaxAliased {
 				yield(Field{}, fmt.Errorf("%s:%d: YAML aliases expand past the limit of %d MiB", name, document.Line, r.MaxAliased>>20))
 				return
@@ -66,7 +70,11 @@ func (r *Reader) Documents(name string, content []byte) iter.Seq2[Field, error] 
 					return
 				}
 			}
-			if !yield(root, nil) || refuses() {
+			if !yield(root, nil) {
+				return
+			}
+			if mayNotFit() {
+				refuse()
 				return
 			}
 		}

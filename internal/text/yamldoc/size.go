@@ -56,6 +56,8 @@ func countEntries(content []byte) (entries int) {
 	var previous byte
 	// After a comma or an opening bracket, an entry has been counted whose colon may be still to come.
 	isCounted := false
+	// Directly in a list, that colon makes a mapping of the item, whose key is a further entry.
+	var open []byte
 	for _, b := range content {
 		// UTF-16 has these between the characters. YAML has line breaks outside ASCII too.
 		if b == 0 {
@@ -63,10 +65,14 @@ func countEntries(content []byte) (entries int) {
 		}
 		isBlank := b <= ' ' || b >= 0x80
 		switch {
-		case b == ',' || b == '[' || b == '{':
+		case b == '[' || b == '{':
+			open = append(open, b)
+			fallthrough
+		case b == ',':
 			entries++
-			isCounted = true
+			isCounted = !bytes.HasSuffix(open, []byte("["))
 		case b == ']' || b == '}':
+			open = open[:max(len(open)-1, 0)]
 			isCounted = false
 		case isBlank && previous == ':' && isCounted:
 			isCounted = false

@@ -94,3 +94,30 @@ func TestNoEntryMakesMoreThanThreeNodes(t *testing.T) {
 		}
 	})
 }
+
+func TestAMappingWithoutBracesCountsAsAnItemAndAKey(t *testing.T) {
+	for _, text := range []string{"[a: b, c: d]\n", "[{a: b}, c: d]\n", "{a: [b: c], d: e}\n", "- a: b\n- c: d\n"} {
+		if entries := countEntries([]byte(text)); entries != 4 {
+			t.Errorf("%q has %d entries; want 4", text, entries)
+		}
+	}
+}
+
+func TestADocumentPastTheLimitIsRefusedWhateverTheEstimate(t *testing.T) {
+	reader := Reader{Report: &Report{}, MaxAliased: 1 << 20, held: inputlimit.Entries - 10}
+	for _, err := range reader.Documents("f", []byte(`["{", a: b, a: b, a: b, a: b, a: b, a: b]`)) {
+		if !errors.Is(err, inputlimit.ErrEntries) || !strings.Contains(err.Error(), "f has about 14 keys") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestGoingThroughAMappingMakesNoListOfIt(t *testing.T) {
+	const keys = 10_000
+	reader := Reader{Report: &Report{}, MaxAliased: 1 << 20}
+	for document := range reader.Documents("f", []byte(strings.Repeat("a:\n", keys))) {
+		if perKey := testenv.Allocated(func() { document.Header("a") }) / keys; perKey > 200 {
+			t.Errorf("it takes %d bytes for each key", perKey)
+		}
+	}
+}
