@@ -1,5 +1,5 @@
 // Package export writes clusters' records for someone else to put in place: as zone-file lines for a
-// DNS team, or as Terraform. It does no I/O, and writes no inventory and no placeholder.
+// DNS team, or as Terraform. It makes no request, and writes no inventory and no placeholder.
 //
 // A set that several clusters share stands once, and two clusters that want different records at one
 // name are an error. The order of the specs changes nothing.

@@ -1,8 +1,10 @@
 package export
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -14,8 +16,9 @@ import (
 
 // module is a Terraform file that is being written.
 type module struct {
-	// blocks has the text of each. The tree that hclwrite makes of one is many times as large.
-	blocks []string
+	// unwritten is the text since the last flush. The tree that hclwrite makes of a block is many times as large.
+	unwritten bytes.Buffer
+	hasText   bool
 	// labels has the label of each thing that has one, and taken the addresses that are in use.
 	labels map[thing]string
 	taken  map[string]bool
@@ -31,7 +34,19 @@ func newModule() *module {
 	return &module{labels: map[thing]string{}, taken: map[string]bool{}}
 }
 
-func (m *module) text() string { return strings.Join(m.blocks, "") }
+// addParagraph takes whole lines, and puts a blank one before them unless they are the first.
+func (m *module) addParagraph(text []byte) {
+	if m.hasText && len(text) > 0 {
+		m.unwritten.WriteByte('\n')
+	}
+	m.unwritten.Write(text)
+	m.hasText = m.hasText || len(text) > 0
+}
+
+func (m *module) flush(w io.Writer) error {
+	_, err := m.unwritten.WriteTo(w)
+	return err
+}
 
 // label names a thing after the hint, and reports whether it had no label before. Where another has
 // that one, a hash of the identity follows, which unlike a count stays the same as the input grows.
@@ -84,8 +99,7 @@ func (m *module) add(fill func(body), blockType string, labels ...string) {
 	fill(body{block.Body()})
 	file := hclwrite.NewEmptyFile()
 	file.Body().AppendBlock(block)
-	file.Body().AppendNewline()
-	m.blocks = append(m.blocks, string(hclwrite.Format(file.Bytes())))
+	m.addParagraph(hclwrite.Format(file.Bytes()))
 }
 
 // body is the inside of a block.

@@ -2,14 +2,21 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/service/providerurl"
+	"github.com/dnsctl/dnsctl/internal/util/cancellable"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 )
+
+// recordsPerWrite makes a write of about 60 KB.
+const recordsPerWrite = 250
 
 // Terraform returns the clusters' tasks as one file of a Terraform or OpenTofu module. Each spec's
 // Provider, or else its cloud's, must be Route 53 or Cloud DNS; connect.Session.WithProviders fills that in
@@ -18,41 +25,54 @@ import (
 // The module around it configures the providers aws and google. Only a URL with a profile or a role
 // gets a provider block of its own.
 func Terraform(specs []cluster.Spec) (Result, error) {
+	var text strings.Builder
+	omitted, err := WriteTerraform(context.Background(), &text, specs)
+	return Result{Text: text.String(), Omitted: omitted}, err
+}
+
+// WriteTerraform is Terraform for a fleet whose text is too large to hold. It writes nothing if the specs
+// are at fault. If the context ends or a write fails, what it has written is incomplete.
+func WriteTerraform(ctx context.Context, w io.Writer, specs []cluster.Spec) ([]Omission, error) {
+	t, err := cancellable.Run(ctx, func() (*terraform, error) { return prepareTerraform(specs) })
+	if err != nil {
+		return nil, err
+	}
+	for records := range slices.Chunk(t.records, recordsPerWrite) {
+		for _, r := range records {
+			t.writeRecord(r)
+		}
+		if err := context.Cause(ctx); err != nil {
+			return nil, err
+		}
+		if err := t.flush(w); err != nil {
+			return nil, err
+		}
+	}
+	t.writeCatalogues()
+	omitted := t.omissions()
+	t.addParagraph([]byte(omissionComments("#", omitted)))
+	return omitted, t.flush(w)
+}
+
+// prepareTerraform takes all the steps that can find a fault.
+func prepareTerraform(specs []cluster.Spec) (*terraform, error) {
 	g, err := gather(specs, cloudStores)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	t := &terraform{gathering: g, module: newModule()}
 	t.records = lists.Filter(t.records, t.isWritable)
-	aliased, err := t.fitAliases()
-	if err != nil {
-		return Result{}, err
+	if t.aliased, err = t.fitAliases(); err != nil {
+		return nil, err
 	}
 	if err := t.createZones(); err != nil {
-		return Result{}, err
+		return nil, err
 	}
-
 	// An alias may have to wait for a record that comes later, so all are named first.
 	for _, r := range t.records {
 		t.label(r.thing(), r.hint())
 	}
-	for _, r := range t.records {
-		t.write(r.thing().kind, t.labels[r.thing()], func(b body) {
-			if r.store.scheme == providerurl.Route53 {
-				t.route53Record(b, r, aliased[r.thing()])
-			} else {
-				t.cloudDNSRecord(b, r)
-			}
-		})
-	}
-	t.writeCatalogues()
-
-	omitted := t.omissions()
-	text := strings.TrimRight(t.text()+omissionComments("#", omitted), "\n")
-	if text != "" {
-		text += "\n"
-	}
-	return Result{Text: text, Omitted: omitted}, nil
+	return t, nil
 }
 
 // terraform is one export as it is written.
@@ -62,6 +82,8 @@ type terraform struct {
 	// created has the address of each zone that the export creates.
 	created    map[zoneName]string
 	catalogues []*catalogue
+	// aliased has the record that each alias has to wait for.
+	aliased map[thing]*record
 }
 
 func cloudStores(spec cluster.Spec) (forward, reverse store, err error) {
@@ -123,6 +145,17 @@ func (r record) hint() string {
 		return r.Name
 	}
 	return r.Name + "-" + r.Type
+}
+
+func (t *terraform) writeRecord(r record) {
+	resource := r.thing()
+	t.write(resource.kind, t.labels[resource], func(b body) {
+		if r.store.scheme == providerurl.Route53 {
+			t.route53Record(b, r, t.aliased[resource])
+		} else {
+			t.cloudDNSRecord(b, r)
+		}
+	})
 }
 
 func (t *terraform) route53Record(b body, r record, aliased *record) {
