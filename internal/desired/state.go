@@ -59,7 +59,7 @@ type State struct {
 }
 
 // Mode is what dnsctl does about a set.
-type Mode int
+type Mode uint8
 
 // The modes.
 const (
@@ -77,13 +77,13 @@ const (
 // Set is one name and type that a cluster wants.
 type Set struct {
 	rrset.Key
-	Mode Mode
 	// Data is nil while the target is unknown.
 	Data *dnsprovider.RecordSet
 	// Task is what the spec asked for. It is nil where it gives no target.
 	Task *Task
 	// Ownership is the TXT set without which a controller will not replace this placeholder, or nil.
 	Ownership *dnsprovider.RecordSet
+	Mode      Mode
 	// Listed marks a placeholder that a tool outside the cluster is to replace.
 	Listed bool
 	// Assumed marks a set whose name and TTL are defaults, and not a user's wishes.
@@ -153,7 +153,7 @@ func (s State) WithSets(sets []Set) State {
 
 // PointedAt returns the set with the data that this load balancer gives it, and whether it gives any.
 func (s Set) PointedAt(balancer cloud.LoadBalancer) (Set, bool) {
-	data := &dnsprovider.RecordSet{Name: s.Name, Type: s.Type, TTL: s.Task.TTL, Values: slices.Clone(s.Task.Target().Values)}
+	data := &dnsprovider.RecordSet{Name: s.Name, Type: s.Type, TTL: s.Task.TTL, Values: s.Task.Target().Values}
 	switch {
 	case len(data.Values) > 0:
 	case s.Type == "CNAME" && balancer.DNSName != "":

@@ -27,8 +27,8 @@ type zoneDraft struct {
 	wants    []want
 	holdings []holding
 	reserved map[string]string
-	// targeted names get a real address from an active cluster.
-	targeted map[string]bool
+	// targets are the wants that give a name a real address, for isTargeted.
+	targets []want
 	// unreadBranches exist because of records that are not among before.
 	unreadBranches []string
 	// tree is what realNames returns.
@@ -63,7 +63,7 @@ type clusterDraft struct {
 func newZoneDraft(fleet Fleet, zone observe.Zone, policy Policy) *zoneDraft {
 	z := &zoneDraft{
 		Policy: policy, name: zone.Name, before: zone.Records, edits: map[rrset.Key]edit{}, reserved: fleet.Reserved,
-		targeted: map[string]bool{}, passings: map[rrset.Key]passing{}, unreadBranches: zone.UnreadBranches(),
+		passings: map[rrset.Key]passing{}, unreadBranches: zone.UnreadBranches(),
 	}
 	for _, state := range fleet.States {
 		c := &clusterDraft{State: state, zone: z}
@@ -88,11 +88,8 @@ func (z *zoneDraft) admit(c *clusterDraft) {
 	if c.isActive {
 		z.active = append(z.active, c)
 	}
-	for i, set := range c.Sets {
+	for i := range c.Sets {
 		z.wants = append(z.wants, want{&c.Sets[i], c})
-		if c.isActive && set.Mode == desired.Write && rdata.IsAddressOrCNAME(set.Type) {
-			z.targeted[set.Name] = true
-		}
 	}
 	for key := range c.found.Claims {
 		if set := z.before.Get(key); set != nil && c.found.Holds(set) {
@@ -159,29 +156,30 @@ func (c *clusterDraft) skip(set *dnsprovider.RecordSet, reason finding.Reason, m
 	c.skipped = append(c.skipped, finding.About(set, reason, message, fix))
 }
 
-// results turns the edits into each cluster's changes.
+// results turns the edits into each cluster's changes. It is the draft's last step but for doomed, and
+// lets go of each part that it is done with, since a fleet's run needs the most memory here.
 func (z *zoneDraft) results() []Result {
 	z.reportPassings()
-	changes := z.roomForChanges()
-	var previous rrset.Key
-	for _, key := range rrset.SortedKeys(z.edits) {
-		c := z.edits[key].by
-		changes[c] = append(changes[c], c.changeTo(key, z.edits[key].after))
-		// Whether a name may hold one set depends on its others.
-		if earlier := z.edits[previous].by; earlier != nil && previous.Name == key.Name {
-			c.joinBatch(earlier)
-		}
-		previous = key
+	z.tree = nil
+	z.joinWritersOfOneName()
+	edited := z.editedKeys()
+	// What the two ends of a passing own is asked again later.
+	takesPart := map[*clusterDraft]bool{}
+	for _, passed := range z.passings {
+		takesPart[passed.from], takesPart[passed.to] = true, true
 	}
 
 	results := make([]Result, len(z.clusters))
 	for i, c := range z.clusters {
-		own := changes[c]
+		own := c.changesTo(edited[c])
 		if c.isActive && len(c.conflicts) == 0 {
 			own = append(own, c.closeInventory(len(own) > 0)...)
 		}
-		// The inventory now says the same, and a fleet's claims take much memory.
+		delete(edited, c)
 		c.claims = nil
+		if !takesPart[c] {
+			c.found = inventory.Inventory{}
+		}
 		results[i] = Result{
 			State: c.State, Changes: own, Conflicts: c.conflicts, Err: c.err, Skipped: c.skipped, Batch: c.firstOfBatch().Cluster,
 		}
@@ -189,15 +187,35 @@ func (z *zoneDraft) results() []Result {
 	return results
 }
 
-// roomForChanges returns an empty list for each cluster that has edits, which holds those and its inventory without growing.
-func (z *zoneDraft) roomForChanges() map[*clusterDraft][]Change {
-	counts := map[*clusterDraft]int{}
-	for _, edit := range z.edits {
-		counts[edit.by]++
+// editedKeys returns those that each cluster writes, in no order.
+func (z *zoneDraft) editedKeys() map[*clusterDraft][]rrset.Key {
+	keys := map[*clusterDraft][]rrset.Key{}
+	for key, edit := range z.edits {
+		keys[edit.by] = append(keys[edit.by], key)
 	}
-	changes := map[*clusterDraft][]Change{}
-	for c, count := range counts {
-		changes[c] = make([]Change, 0, count+1)
+	return keys
+}
+
+// joinWritersOfOneName puts them in one batch, since whether a name may hold one set depends on its others.
+func (z *zoneDraft) joinWritersOfOneName() {
+	var previous rrset.Key
+	for _, key := range rrset.SortedKeys(z.edits) {
+		if earlier := z.edits[previous].by; earlier != nil && previous.Name == key.Name {
+			z.edits[key].by.joinBatch(earlier)
+		}
+		previous = key
+	}
+}
+
+// changesTo returns the changes of these sets in order, with room for the inventory's.
+func (c *clusterDraft) changesTo(keys []rrset.Key) []Change {
+	if len(keys) == 0 {
+		return nil
+	}
+	slices.SortFunc(keys, rrset.Key.Compare)
+	changes := make([]Change, 0, len(keys)+1)
+	for _, key := range keys {
+		changes = append(changes, c.changeTo(key, c.zone.edits[key].after))
 	}
 	return changes
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/desired"
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -29,6 +31,15 @@ type holding struct {
 func (z *zoneDraft) sortIndices() {
 	slices.SortStableFunc(z.wants, func(a, b want) int { return strings.Compare(a.Name, b.Name) })
 	slices.SortStableFunc(z.holdings, func(a, b holding) int { return rrset.KeyOf(a.set).Compare(rrset.KeyOf(b.set)) })
+	z.targets = lists.Filter(z.wants, func(w want) bool {
+		return w.by.isActive && w.Mode == desired.Write && rdata.IsAddressOrCNAME(w.Type)
+	})
+}
+
+// isTargeted reports whether a name gets a real address from an active cluster.
+func (z *zoneDraft) isTargeted(name string) bool {
+	_, found := slices.BinarySearchFunc(z.targets, name, func(w want, name string) int { return strings.Compare(w.Name, name) })
+	return found
 }
 
 // wantsAt returns what any cluster of the run wants at a name.

@@ -47,7 +47,7 @@ func (c *clusterDraft) isLastKnownPointer(set *dnsprovider.RecordSet) bool {
 
 // isInSpec is false for a placeholder, and for its ownership record, once the name gets a real address.
 func (c *clusterDraft) isInSpec(key rrset.Key, managed map[rrset.Key]bool) bool {
-	return c.writes(key) || managed[key] && !c.zone.targeted[key.Name]
+	return c.writes(key) || managed[key] && !c.zone.isTargeted(key.Name)
 }
 
 func (c *clusterDraft) writes(key rrset.Key) bool {
@@ -64,7 +64,7 @@ func (c *clusterDraft) isBeyondPartialSpec(key rrset.Key) bool {
 // isLastKnownAddress keeps the current address of a name whose target is unknown, such as a load
 // balancer that was not found. A real record never turns back into a placeholder.
 func (c *clusterDraft) isLastKnownAddress(set *dnsprovider.RecordSet) bool {
-	if !isRealAddress(set) || c.zone.targeted[set.Name] {
+	if !isRealAddress(set) || c.zone.isTargeted(set.Name) {
 		return false
 	}
 	return slices.Contains(c.Unconfirmed, set.Name) ||

@@ -174,6 +174,6 @@ func (c *clusterDraft) dropSpentClaims() {
 		}
 		// A record of another type took the placeholder's place, and is to go when the cluster does.
 		wasReplaced := claim.Handover && c.HandoverNames[key.Name] && c.zone.realAddress(key.Name) != nil
-		return !wasReplaced || c.zone.targeted[key.Name]
+		return !wasReplaced || c.zone.isTargeted(key.Name)
 	})
 }

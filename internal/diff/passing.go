@@ -38,7 +38,7 @@ func (c *clusterDraft) whoWaitsFor(set *dnsprovider.RecordSet) string {
 			return w.by.Cluster
 		}
 	}
-	if other := c.zone.reserved[set.Name]; other != c.Cluster && !c.zone.targeted[set.Name] {
+	if other := c.zone.reserved[set.Name]; other != c.Cluster && !c.zone.isTargeted(set.Name) {
 		return other
 	}
 	return ""
@@ -53,7 +53,7 @@ func (z *zoneDraft) wouldMiss(w want, set *dnsprovider.RecordSet) bool {
 		// Its placeholder serves as well.
 		return false
 	case standsFor(w.Type, set.Type):
-		return w.Mode == desired.Write || !z.targeted[set.Name]
+		return w.Mode == desired.Write || !z.isTargeted(set.Name)
 	}
 	// The set is of another kind, and matters only if it is what keeps the name in existence.
 	hasOwnKind := slices.ContainsFunc(z.before[set.Name], func(held dnsprovider.RecordSet) bool { return standsFor(w.Type, held.Type) })

@@ -18,7 +18,7 @@ import (
 func (c *clusterDraft) placePlaceholders() {
 	reported := map[string]bool{}
 	for _, placeholder := range c.In(desired.Placeholder) {
-		if c.zone.Targets && c.zone.targeted[placeholder.Name] {
+		if c.zone.Targets && c.zone.isTargeted(placeholder.Name) {
 			continue
 		}
 		answer := c.answerFor(placeholder.Name)
@@ -107,7 +107,7 @@ func (c *clusterDraft) claimStandingPlaceholders() {
 	for _, placeholder := range c.In(desired.Placeholder) {
 		_, isEdited := c.zone.edits[placeholder.Key]
 		set := c.zone.before.Get(placeholder.Key)
-		isAnswered := c.zone.Targets && c.zone.targeted[placeholder.Name]
+		isAnswered := c.zone.Targets && c.zone.isTargeted(placeholder.Name)
 		if !isEdited && !isAnswered && precreate.IsPlaceholder(set) && set.ReadOnly == "" {
 			c.claims[placeholder.Key] = inventory.Claim{Digest: inventory.Digest(set), Handover: c.HandoverNames[set.Name]}
 		}

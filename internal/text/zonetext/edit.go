@@ -54,7 +54,8 @@ func (z *Zone) Apply(changes []dnsprovider.Change) (string, error) {
 	if err := Check(changes); err != nil {
 		return "", err
 	}
-	lines, err := z.blockAfter(changes)
+	changed := indexChanges(changes)
+	lines, err := z.blockAfter(changes, changed)
 	if err != nil {
 		return "", err
 	}
@@ -68,27 +69,25 @@ func (z *Zone) Apply(changes []dnsprovider.Change) (string, error) {
 	} else {
 		content = raised.Remove(blockLabel)
 	}
-	return content, z.verify(content, changes)
+	return content, z.verify(content, changes, changed)
 }
 
 // blockAfter returns the block's records once the changes are made, one a line.
-func (z *Zone) blockAfter(changes []dnsprovider.Change) ([]string, error) {
+func (z *Zone) blockAfter(changes []dnsprovider.Change, changed changeIndex) ([]string, error) {
 	block := make([]blockLine, 0, len(z.block)+countNewRecords(changes))
-	changed := map[rrset.Key]bool{}
-	for _, change := range changes {
+	for i, change := range changes {
 		key := rrset.KeyOf(change.Set())
 		current := z.set(key.Name, key.Type)
 		switch {
 		case !dnsname.Within(key.Name, z.source.Origin):
 			return nil, fmt.Errorf("%s is outside the zone %s", key.Name, z.source.Origin)
-		case changed[key]:
+		case changed.first(key) < i:
 			return nil, fmt.Errorf("%s %s is changed twice in one batch", key.Name, key.Type)
 		case !current.Equal(change.Old):
 			return nil, fmt.Errorf("%w: %s %s", dnsprovider.ErrConflict, key.Name, key.Type)
 		case current != nil && current.ReadOnly != "":
 			return nil, fmt.Errorf("%w: %s %s: %s", dnsprovider.ErrConflict, key.Name, key.Type, current.ReadOnly)
 		}
-		changed[key] = true
 		if change.New != nil {
 			lines, err := toLines(change.New)
 			if err != nil {
@@ -98,7 +97,7 @@ func (z *Zone) blockAfter(changes []dnsprovider.Change) ([]string, error) {
 		}
 	}
 	for line := range z.blockLines() {
-		if !changed[rrset.Key{Name: line.owner, Type: dns.Type(line.rrtype).String()}] {
+		if changed.first(rrset.Key{Name: line.owner, Type: dns.Type(line.rrtype).String()}) < 0 {
 			block = append(block, line)
 		}
 	}

@@ -44,7 +44,11 @@ func toLines(set *dnsprovider.RecordSet) ([]blockLine, error) {
 		if err != nil || rr == nil {
 			return nil, fmt.Errorf("%s %s: %q is not a valid value", set.Name, set.Type, value)
 		}
-		lines[i] = blockLine{ownerOf(rr), rr.Header().Rrtype, rr.String()}
+		lines[i] = blockLine{set.Name, rr.Header().Rrtype, rr.String()}
+		// The parser's copy of the name is needed only if it differs.
+		if owner := ownerOf(rr); owner != set.Name {
+			lines[i].owner = owner
+		}
 	}
 	return lines, nil
 }

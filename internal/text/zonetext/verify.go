@@ -12,17 +12,13 @@ import (
 
 // verify reads the edited text back. A record can inherit its name, origin or TTL from the lines
 // above it, so leaving its bytes alone does not prove that it means what it did.
-func (z *Zone) verify(content string, changes []dnsprovider.Change) error {
-	changed := map[string]bool{}
-	for _, change := range changes {
-		changed[change.Set().Name] = true
-	}
+func (z *Zone) verify(content string, changes []dnsprovider.Change, changed changeIndex) error {
 	// Only the records at the changed names are kept, so that a large zone is not in memory twice.
 	edited, users := &Zone{source: z.source}, z.compareUsersRecords()
 	edited.records = make([]record, 0, countNewRecords(changes))
 	err := edited.scan(content, func(p placed) {
 		users.next(p, edited)
-		if changed[ownerOf(p)] {
+		if changed.hasName(ownerOf(p)) {
 			edited.records = append(edited.records, edited.recordOf(p))
 		}
 	})
