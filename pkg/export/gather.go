@@ -154,25 +154,26 @@ func (g *gathering) checkClashes() error {
 
 // listRecords takes each set once. Sets of one name and type in one zone are equal, as none clash.
 func (g *gathering) listRecords() {
-	type place struct {
-		store store
-		key   rrset.Key
-	}
-	taken := map[place][]int{}
+	takenIn := map[store]map[rrset.Key][]int{}
 	for _, p := range g.parts {
+		if takenIn[p.store] == nil {
+			takenIn[p.store] = map[rrset.Key][]int{}
+		}
+		taken := takenIn[p.store]
 		for _, set := range p.state.Sets {
 			if set.Task == nil || set.Mode == desired.Unmanaged {
 				continue
 			}
-			at := place{p.store, set.Key}
-			same := lists.Find(taken[at], func(i int) bool { return mayBeOneZone(g.records[i].state.Zone, p.state.Zone) })
+			same := lists.Find(taken[set.Key], func(i int) bool { return mayBeOneZone(g.records[i].state.Zone, p.state.Zone) })
 			if same != nil {
 				g.records[*same].Optional = g.records[*same].Optional && set.Task.Optional
 				continue
 			}
-			taken[at] = append(taken[at], len(g.records))
+			taken[set.Key] = append(taken[set.Key], len(g.records))
 			g.records = append(g.records, record{new(set.Asked()), p})
 		}
+		// The records now say the same, and a fleet's sets take much memory.
+		p.state.Sets, p.state.Pointers = nil, nil
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -99,7 +100,16 @@ func (m *module) add(fill func(body), blockType string, labels ...string) {
 	fill(body{block.Body()})
 	file := hclwrite.NewEmptyFile()
 	file.Body().AppendBlock(block)
-	m.addParagraph(hclwrite.Format(file.Bytes()))
+	text := file.Bytes()
+	// Formatting again takes as long as all the rest, and only an expression of several lines needs it.
+	if slices.ContainsFunc(block.BuildTokens(nil), isMultilineCode) {
+		text = hclwrite.Format(text)
+	}
+	m.addParagraph(text)
+}
+
+func isMultilineCode(token *hclwrite.Token) bool {
+	return token.Type == hclsyntax.TokenIdent && bytes.ContainsRune(token.Bytes, '\n')
 }
 
 // body is the inside of a block.
@@ -113,6 +123,7 @@ func (b body) text(name, value string) {
 }
 
 // code sets an argument to an expression. Any text of a user's in it must have been through quote.
+// One of a single line is written as it is, and so must be spaced as terraform fmt would.
 func (b body) code(name, format string, args ...any) {
 	b.SetAttributeRaw(name, hclwrite.Tokens{{Type: hclsyntax.TokenIdent, Bytes: fmt.Appendf(nil, format, args...)}})
 }
