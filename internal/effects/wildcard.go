@@ -3,6 +3,7 @@ package effects
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
@@ -15,7 +16,9 @@ import (
 // delegations. Only together do they tell whether a name is left.
 type editedZone struct {
 	provider dnsprovider.Provider
-	zone     observe.Zone
+	zone     dnsprovider.Zone
+	// readings are what each of the run's zones has read of it.
+	readings []observe.Zone
 	edits    []edit
 
 	shifts map[string]observe.Shift
@@ -33,7 +36,10 @@ type edit struct {
 func findShifts(ctx context.Context, zones []*Zone) {
 	edited := editedZones(zones)
 	parallel.Each(edited, observe.ParallelZones, func(e *editedZone) {
-		e.shifts, e.err = observe.Shifts(ctx, e.provider, e.zone, e.changes())
+		// Updates alone bring no name into existence or out of it, and looking takes much memory in a large zone.
+		if slices.ContainsFunc(e.edits, func(edit edit) bool { return edit.Old == nil || edit.New == nil }) {
+			e.shifts, e.err = observe.Shifts(ctx, e.provider, e.asRead(), e.changes())
+		}
 	})
 	for _, e := range edited {
 		for _, edit := range e.edits {
@@ -51,14 +57,11 @@ func editedZones(zones []*Zone) []*editedZone {
 		}
 		place := observe.PlaceOf(provider, zone.Zone)
 		if byPlace[place] == nil {
-			byPlace[place] = &editedZone{provider: provider, zone: observe.Zone{Zone: zone.Zone, Records: rrset.ByName{}}}
+			byPlace[place] = &editedZone{provider: provider, zone: zone.Zone}
 			edited = append(edited, byPlace[place])
 		}
 		e := byPlace[place]
-		// Shifts adds to this map while other zones are read, so it must be a copy.
-		maps.Copy(e.zone.Records, zone.Records)
-		e.zone.Glimpses = append(e.zone.Glimpses, zone.Glimpses...)
-		e.edits = append(e.edits, edits...)
+		e.readings, e.edits = append(e.readings, zone), append(e.edits, edits...)
 	}
 
 	for _, z := range zones {
@@ -86,6 +89,16 @@ func (z *Zone) edits(changesOf func(*Write) []dnsprovider.Change) []edit {
 		}
 	}
 	return edits
+}
+
+// asRead joins the readings. Shifts adds to its records while other zones are read, so they must be a copy.
+func (e *editedZone) asRead() observe.Zone {
+	zone := observe.Zone{Zone: e.zone, Records: rrset.ByName{}}
+	for _, reading := range e.readings {
+		maps.Copy(zone.Records, reading.Records)
+		zone.Glimpses = append(zone.Glimpses, reading.Glimpses...)
+	}
+	return zone
 }
 
 // changes returns each change once.
