@@ -13,7 +13,8 @@ import (
 func TestAnEmptyEntryIsRefusedBeforeTheRestIsRead(t *testing.T) {
 	for _, list := range []string{"clusters", "changes", "conflicts", "pending", "skipped", "effects"} {
 		for _, entry := range []string{"{}", "null"} {
-			text := strings.NewReader(`{"version":1,"clusters":[{"name":"c.z"}],"` + list + `":[` + strings.Repeat(entry+",", 50_000) + "{}]}")
+			items := strings.Repeat(entry+",", 50_000) + entry
+			text := strings.NewReader(`{"version":1,"clusters":[{"name":"c.z"}],"` + list + `":[` + items + "]}")
 			_, err := decodeSaved(text)
 			if read := int(text.Size()) - text.Len(); err == nil || !strings.HasPrefix(err.Error(), list+"[0] ") || read > 10_000 {
 				t.Errorf("%s of %s: %v, after %d bytes", list, entry, err, read)

@@ -115,7 +115,10 @@ func TestADocumentPastTheLimitIsRefusedWhateverTheEstimate(t *testing.T) {
 func TestGoingThroughAMappingMakesNoListOfIt(t *testing.T) {
 	const keys = 10_000
 	reader := Reader{Report: &Report{}, MaxAliased: 1 << 20}
-	for document := range reader.Documents("f", []byte(strings.Repeat("a:\n", keys))) {
+	for document, err := range reader.Documents("f", []byte(strings.Repeat("a:\n", keys))) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if perKey := testenv.Allocated(func() { document.Header("a") }) / keys; perKey > 200 {
 			t.Errorf("it takes %d bytes for each key", perKey)
 		}
