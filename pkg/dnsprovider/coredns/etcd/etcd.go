@@ -175,5 +175,8 @@ func (p *Provider) prepare(ctx context.Context, zone dnsprovider.Zone, changes [
 	if err != nil {
 		return nil, err
 	}
+	if err := p.checkUnread(ctx, zone.Name, view, changes); err != nil {
+		return nil, err
+	}
 	return newBatch(zone.Name, view, changes)
 }

@@ -66,7 +66,10 @@ func (p *Provider) read(ctx context.Context, names []string) (view, error) {
 			for _, kv := range slices.Concat(at.Kvs, below.Kvs) {
 				n.entries = append(n.entries, decodeEntry(kv))
 			}
-			v.nodes[name] = n
+			v.nodes[name], err = p.finishOwnKeys(ctx, n, v.revision)
+			if err != nil {
+				return view{}, err
+			}
 		}
 	}
 	return v, nil
