@@ -4,17 +4,21 @@ import (
 	"fmt"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/miekg/dns"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/test/harness"
 )
+
+const aliasZone = "@ SOA ns1.dns.net. hostmaster.dns.net. 1 1h 10m 1w 60\n" + devServers + "api.c1 60 CNAME lb.corp.com.\n"
 
 func TestATargetBehindEndlessReferralsIsNotLive(t *testing.T) {
 	t.Parallel()
 	const hostsInEach, mostQueries = 20, 2000
 	n, dir := newTree(t), t.TempDir()
-	n.provided = "@ SOA ns1.dns.net. hostmaster.dns.net. 1 1h 10m 1w 60\n" + devServers + "api.c1 60 CNAME lb.corp.com.\n"
+	n.provided = aliasZone
 	n.serve(n.provided)
 	n.Zones[harness.TLD]["com"] += "corp NS down.dns.net.\n"
 	flags := n.Start(t, dir)
@@ -35,4 +39,36 @@ func TestATargetBehindEndlessReferralsIsNotLive(t *testing.T) {
 	if queries.Load() > mostQueries {
 		t.Errorf("the server was asked %d times", queries.Load())
 	}
+}
+
+func TestAReferralThatIsTooLargeIsNotTakenForPartOfTheParent(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	referral := ""
+	for i := range dnswalk.MaxServers + 1 {
+		referral += fmt.Sprintf("dev NS n%d.dns.net.\n", i)
+	}
+	n.parent(referral)
+	flags := n.Start(t, dir)
+	for _, command := range []string{"validate", "status"} {
+		result := harness.CLI{T: t, Dir: dir}.Exits(1, append(flags, command, "c1."+dev)...)
+		mentions(t, result.Stdout, "names 65 servers for "+dev)
+	}
+}
+
+func TestATargetInAZoneWithTooManyKeysIsNotLive(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.provided = aliasZone
+	n.serve(n.provided)
+	key, spares := harness.NewKey("corp.com"), ""
+	for range 40 {
+		spares += harness.NewKey("corp.com").String() + "\n"
+	}
+	n.Zones[21]["corp.com"] = key.Sign(n.Expand("@ NS old.dns.net.\nlb A 192.0.2.1\n"+spares), time.Now().AddDate(0, 1, 0))
+	n.Zones[harness.TLD]["com"] += "corp NS old.dns.net.\n"
+	n.signAboveParent(key.DS())
+	writeSpec(t, dir, "target: lb.corp.com", "")
+	result := n.cli(t, dir).Exits(1, append(n.Start(t, dir), "status", "-f", "c1.yaml")...)
+	mentions(t, result.Stdout, "unknown", "41 keys")
 }

@@ -135,6 +135,14 @@ func TestAWaitSeesANameServerGetAnAddressThatWorks(t *testing.T) {
 
 func TestAWaitIsNotHeldUpByOneServerThatFailsOnItsKeys(t *testing.T) {
 	t.Parallel()
+	// With no error, the reply still lacks authority.
+	for _, rcode := range []int{dns.RcodeServerFailure, dns.RcodeSuccess} {
+		waitPastARootThatGivesNoKeys(t, rcode)
+	}
+}
+
+func waitPastARootThatGivesNoKeys(t *testing.T, rcode int) {
+	t.Helper()
 	const behind = 200
 	n := newCloudTree(t)
 	n.texts[dev] += "api.c1 A 192.0.2.10\n"
@@ -146,7 +154,7 @@ func TestAWaitIsNotHeldUpByOneServerThatFailsOnItsKeys(t *testing.T) {
 	far := n.startFar(t, 0)
 	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, first, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
 		if query.Question[0].Qtype == dns.TypeDNSKEY {
-			_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeServerFailure))
+			_ = w.WriteMsg(new(dns.Msg).SetRcode(query, rcode))
 		} else if reply, err := dns.Exchange(query, n.Addr(behind)); err == nil {
 			_ = w.WriteMsg(reply)
 		}

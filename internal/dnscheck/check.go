@@ -22,6 +22,8 @@ const (
 type Check struct {
 	Status       Verdict
 	Message, Fix string
+	// IsPastLimit marks an Unknown where it was dnsctl that gave up. Resolvers have limits too, and mostly lower ones.
+	IsPastLimit bool
 }
 
 // Headline returns the first line of the message.

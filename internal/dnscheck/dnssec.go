@@ -61,10 +61,14 @@ func (s *survey) dnssecOfWholeZone() Check {
 		return check
 	}
 	rejected := s.resolver.dnssecFailure()
-	// dnsctl has verified all that a cold resolver would, so this one goes by something else.
+	// dnsctl has verified all that a cold resolver would from the root's keys, so this one goes by something else.
 	if s.trust.HasSignedRoot && s.trust.Unchecked == "" {
+		finding := "the signatures hold now"
+		if !s.trust.IsSecure() {
+			finding = "no DS set leads to the zone now, so its signatures count only under a trust anchor of the resolver's own"
+		}
 		rejected.Status = Warn
-		rejected.Fix = "the signatures hold now, so flush " + s.Name + " and the zones above it from the resolver's cache, " +
+		rejected.Fix = finding + "; flush " + s.Name + " and the zones above it from the resolver's cache, " +
 			"or wait for that to expire; if it lasts, check the resolver's trust anchors and its clock"
 	}
 	return rejected
@@ -83,7 +87,8 @@ func badSignature(name, server string, err error) Check {
 func rejection(name string, broken dnssec.Break) Check {
 	zone := dnswalk.Display(broken.Zone)
 	if dnswalk.Unasked(broken.Err) || errors.Is(broken.Err, dnssec.ErrNoServer) {
-		return Check{Status: Unknown, Message: fmt.Sprintf("the signatures of %s could not be checked: %v", zone, broken.Err)}
+		message := fmt.Sprintf("the signatures of %s could not be checked: %v", zone, broken.Err)
+		return Check{Status: Unknown, Message: message, IsPastLimit: errors.Is(broken.Err, dnswalk.ErrLimit)}
 	}
 	headline := fmt.Sprintf("validating resolvers reject %s: %v", zone, broken.Err)
 	if broken.Zone != name {

@@ -25,8 +25,6 @@ type Hop struct {
 	Doubt string
 	// MayBeInternal is true if no server on the Internet has the name, as is so for a company's own.
 	MayBeInternal bool
-	// IsPastLimit is true if it was dnsctl that gave up on the way. Resolvers have limits too, and mostly lower ones.
-	IsPastLimit bool
 }
 
 // HopIn reads the link from a server's answer to a question for an address.
@@ -70,7 +68,7 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 	w := c.newWay(c.walker.Paths(ctx, name, dns.TypeA))
 	ends := lists.Filter(w.steps, func(step dnswalk.Step) bool { return step.Outcome == dnswalk.Answers })
 	if problem := w.problem(name, len(ends) > 0); problem != nil {
-		return Hop{Problem: problem, MayBeInternal: len(ends) == 0, IsPastLimit: slices.ContainsFunc(w.steps, stoppedAtLimit)}
+		return Hop{Problem: problem, MayBeInternal: len(ends) == 0}
 	}
 
 	var hop Hop

@@ -14,7 +14,6 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
-	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // flaw is one thing that is wrong with the zone's servers.
@@ -72,8 +71,8 @@ func (s *survey) outage() []flaw {
 	unsure := len(failures) == 0 || slices.ContainsFunc(failures, dnswalk.Unasked)
 	silence := "the servers of " + s.Name + " are silent"
 	cause := "; they are down, or a firewall is in the way"
-	if limited := lists.Find(failures, func(err error) bool { return errors.Is(err, dnswalk.ErrLimit) }); limited != nil {
-		silence, cause = "the servers of "+s.Name+" are out of reach", ": "+(*limited).Error()
+	if slices.ContainsFunc(failures, func(err error) bool { return errors.Is(err, dnswalk.ErrLimit) }) {
+		silence, cause = "the servers of "+s.Name+" are out of reach", "; the way to them is "+dnswalk.ErrLimit.Error()
 	}
 	switch {
 	case !unsure && len(s.expectedAddresses()) == 0 && dnsname.Within(s.Servers[0], s.Name) && len(s.ends()) > 0:

@@ -113,16 +113,15 @@ func brokenChain(name string, broken []dnswalk.Step, verdict Verdict) Check {
 	if verdict == Unknown {
 		headline = fmt.Sprintf("no server of %s could be asked", level)
 	}
-	if limited := lists.Find(broken, stoppedAtLimit); limited != nil {
-		headline = fmt.Sprintf("%s, a server of %s, %v", limited.Host, level, limited.Err)
-	}
 	place := placeOfDelegation(broken[0].Level, "the zone above "+level)
 	if dnsname.Parent(broken[0].Level) == "" {
 		place = "in the root"
 	}
-	return Check{
-		Status:  verdict,
-		Message: contrast(headline, "a reply about "+name+" from the servers of "+level, failures(broken)...),
-		Fix:     fmt.Sprintf("bring up the servers of %s, or mend its NS set and glue %s", level, place),
+	check := Check{Status: verdict, Fix: fmt.Sprintf("bring up the servers of %s, or mend its NS set and glue %s", level, place)}
+	if limited := lists.Find(broken, stoppedAtLimit); limited != nil {
+		headline = fmt.Sprintf("%s, a server of %s, %v", limited.Host, level, limited.Err)
+		check.Fix, check.IsPastLimit = "give the zones on the way fewer name servers, and glue for them", true
 	}
+	check.Message = contrast(headline, "a reply about "+name+" from the servers of "+level, failures(broken)...)
+	return check
 }

@@ -90,6 +90,8 @@ func (e evidence) state(current *dnsprovider.RecordSet, goal Goal) (state State,
 	switch {
 	case goal == CaughtUp && current == nil && e.Deleted == nil:
 		return Live, "", ""
+	case !e.HasStore && len(e.answers) == 0:
+		return Unasked, "no server of its zone is known", ""
 	case !e.HasStore && e.isUnanswered() && !e.isRefusedByAll():
 		return Unasked, failed, ""
 	case mustResolve && current == nil && (e.HasStore || !e.isUnanswered()):
@@ -110,7 +112,7 @@ func (e evidence) state(current *dnsprovider.RecordSet, goal Goal) (state State,
 	case e.isUnanswered(), len(failures) > 0 && !e.redundant:
 		return Unasked, failed, ""
 	case e.target.isPastLimit:
-		return Unasked, "is not known to resolve: " + e.target.doubt, "give the zones on that way fewer servers, or glue for them"
+		return Unasked, "is not known to resolve: " + e.target.doubt, "give the zones on that way fewer servers or keys, and glue"
 	case mustResolve && e.TargetErr != nil:
 		return Unasked, "its target is not known: " + e.TargetErr.Error(), ""
 	}

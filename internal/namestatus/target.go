@@ -150,7 +150,8 @@ func (s ServerSet) secondOpinion(ctx context.Context, name string, hop dnscheck.
 	isUnknown := hop.Problem.Status == dnscheck.Unknown
 	// The resolver would remember that such a name is missing, long after it is made.
 	isComing := isLoadBalancer(name) || s.zone != "" && dnsname.Within(name, s.zone) || opts.Planned[name]
-	unasked := target{doubt: fmt.Sprintf("%s could not be asked about: %s", name, hop.Problem.Headline()), isPastLimit: hop.IsPastLimit}
+	doubt := fmt.Sprintf("%s could not be asked about: %s", name, hop.Problem.Headline())
+	unasked := target{doubt: doubt, isPastLimit: hop.Problem.IsPastLimit}
 	switch {
 	case isUnknown && isComing:
 		return unasked

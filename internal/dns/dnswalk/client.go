@@ -59,6 +59,8 @@ type Question struct {
 	Repeated bool
 }
 
+func (q Question) isAboutKeys() bool { return q.Type == dns.TypeDNSKEY || q.Type == dns.TypeDS }
+
 // exchange sends each question once.
 func (n *network) exchange(ctx context.Context, q Question) (*dns.Msg, error) {
 	return n.replies.Get(q, func() (*dns.Msg, error) { return n.exchangeNow(ctx, q) })

@@ -70,7 +70,7 @@ func (w *Walker) MayBeMisled() bool { return w.hasFailedStandIn.Load() }
 
 func (w *Walker) watchStandIn(q Question, reply *dns.Msg, err error) {
 	_, isStandIn := w.standIns.Load(q.Server.Addr())
-	if isStandIn && (err != nil || !isAnswerOrDenial(reply)) {
+	if isStandIn && (err != nil || !isAnswerOrDenial(reply) || q.isAboutKeys() && !reply.Authoritative) {
 		w.hasFailedStandIn.Store(true)
 	}
 }

@@ -84,8 +84,9 @@ func settledAmong(hosts map[string]Resolution, replies map[Question]*dns.Msg) ma
 
 // isSettled reports whether the last look got an answer about the keys of the root or of a top-level domain.
 func (h *history) isSettled(q Question) bool {
-	isAboutKeys := isTopLevel(q.Name) && (q.Type == dns.TypeDNSKEY || q.Type == dns.TypeDS)
-	return isAboutKeys && h.earlier[q] != nil && h.earlier[q].Rcode == dns.RcodeSuccess && h.trustsWhatIsSettled()
+	reply := h.earlier[q]
+	wasAnswered := reply != nil && reply.Rcode == dns.RcodeSuccess && reply.Authoritative
+	return wasAnswered && q.isAboutKeys() && isTopLevel(q.Name) && h.trustsWhatIsSettled()
 }
 
 func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {

@@ -43,6 +43,9 @@ func (t *tracer) visitOwnServers(ctx context.Context, zone string, servers, extr
 		return
 	}
 	hosts, _ := HostsOf(zone, servers, extra, zone) // The parent's list will do if this is too long.
+	if t.forHost && len(hosts) > maxOwnLookups {
+		hosts = lists.Filter(hosts, hasGlue)
+	}
 	// Those that came with glue need not be looked up as well.
 	t.visitAll(ctx, zone, lists.Filter(hosts, func(host Host) bool { return hasGlue(host) || !t.knows(zone, host.Name) }))
 }

@@ -1,6 +1,7 @@
 package dnswalk_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -222,5 +223,31 @@ func TestAServerThatDeniesAIsBelievedWhateverItDoesWithAAAA(t *testing.T) {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestTheHostsOfALargeOwnNSSetDoNotEachNeedAllTheOthers(t *testing.T) {
+	const root = ".; net. NS ns.net.; ns.net. A #3"
+	for size, isLookedUp := range map[int]bool{13: true, 14: false} {
+		own := "net.; host.net. A 192.0.2.1"
+		for i := range size {
+			own += fmt.Sprintf("; net. NS n%d.org.", i)
+		}
+		walker, queries := zones{1: root, 2: root, 3: own}.serve(t)
+		got := outcome(walker.Resolve(t.Context(), "host.net"))
+		if got != "[192.0.2.1]" || (int(queries.Load()) > size) != isLookedUp {
+			t.Errorf("%d servers: got %s after %d queries", size, got, queries.Load())
+		}
+	}
+}
+
+func TestASearchStopsWithItsContextEvenIfItHasAllTheReplies(t *testing.T) {
+	const root = ".; host. A 192.0.2.1"
+	walker, _ := zones{1: root, 2: root}.serve(t)
+	walker.Paths(t.Context(), "host", dns.TypeA)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if got := walker.Resolve(ctx, "host"); !dnswalk.Unasked(got.Err) {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -164,7 +164,8 @@ func (t *tracer) visit(ctx context.Context, step Step) Step {
 	}
 	said, err := t.descend(ctx, step.Addr, step.Level, t.name, t.qtype)
 	if err != nil {
-		step.Err = err
+		// A referral that is too large to follow still shows where the cut is.
+		step.Cut, step.Err = said.cut, err
 		return step
 	}
 	step.Reply, step.Cut, step.Hosts = said.reply, said.cut, said.hosts

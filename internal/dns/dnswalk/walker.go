@@ -26,6 +26,9 @@ const (
 	maxStepsOnTheWay = 3 * maxSteps
 	// maxHostsOfDomain bounds those of all the name servers in one domain together, which in a sound tree are the same.
 	maxHostsOfDomain = 2 * maxHosts
+	// maxOwnLookups is the largest NS set of a zone's own whose hosts a search looks up. Each of those searches
+	// would need all the others.
+	maxOwnLookups = 13
 	// maxNesting is how many name servers, or aliases, may depend on one another.
 	maxNesting = 6
 )
@@ -91,6 +94,10 @@ func (w *Walker) newWalk() *walk { return &walk{Walker: w, budget: maxSteps} }
 
 // ask puts a question to a server of the zone level.
 func (w *walk) ask(ctx context.Context, addr netip.Addr, level, name string, qtype uint16) (verdict, error) {
+	// Remembered replies need no network, which is what would notice.
+	if ctx.Err() != nil {
+		return verdict{}, errStopped
+	}
 	if w.steps.Add(1) > w.budget {
 		return verdict{}, fmt.Errorf("was not asked: the walk has taken %d steps, which is %w", w.budget, ErrLimit)
 	}
@@ -116,7 +123,7 @@ type branchAt struct {
 // resolver does. A fleet then costs the root and the registries what one cluster does.
 func (w *walk) descend(ctx context.Context, addr netip.Addr, level, name string, qtype uint16) (verdict, error) {
 	path := dnsname.PathBelow(name, level)
-	if len(path) > 0 && w.steps.Add(1) <= w.budget {
+	if len(path) > 0 && ctx.Err() == nil && w.steps.Add(1) <= w.budget {
 		// The root's referral to a top-level domain serves both kinds of walk.
 		b := branch{level, path[len(path)-1], w.forHost && level != ""}
 		opening, _ := w.openings.Get(b, func() (Question, error) { return Question{Name: name, Type: qtype}, nil })
