@@ -44,7 +44,9 @@ func (w *watchedFiles) keepsOnly(t *testing.T, plans []*plan.Plan, kept ...int) 
 		if errors.Join(err, failure) != nil || (len(zones) == 1) != stays || (len(sets) == 1) != stays {
 			t.Errorf("%s has the zones %+v and the sets %+v: %v, %v", p.Spec.Name, zones, sets, err, failure)
 		}
-		claims := slices.ContainsFunc(p.Changes, func(c plan.Change) bool { return c.Applied && (c.Delegation || c.Action == plan.DeleteZone) })
+		claims := slices.ContainsFunc(p.Changes, func(c plan.Change) bool {
+			return c.Applied && (c.Delegation || c.Action == plan.DeleteZone)
+		})
 		if isDone := p.Err == nil && len(p.Pending) == 0; isDone == stays || claims == stays {
 			t.Errorf("%s reports %v, %+v and %+v", p.Spec.Name, p.Err, p.Pending, p.Changes)
 		}
@@ -53,7 +55,8 @@ func (w *watchedFiles) keepsOnly(t *testing.T, plans []*plan.Plan, kept ...int) 
 
 func (w *watchedFiles) add(t *testing.T, zone string, set dnsprovider.RecordSet) {
 	t.Helper()
-	if _, err := w.Provider.Apply(t.Context(), dnsprovider.Zone{ID: zone + ".zone", Name: zone}, []dnsprovider.Change{{New: &set}}); err != nil {
+	file := dnsprovider.Zone{ID: zone + ".zone", Name: zone}
+	if _, err := w.Provider.Apply(t.Context(), file, []dnsprovider.Change{{New: &set}}); err != nil {
 		t.Error(err)
 	}
 }

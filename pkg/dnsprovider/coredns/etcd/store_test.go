@@ -95,7 +95,8 @@ func TestOnlyTheReviewsOfAPlanShareTheTopOfTheZone(t *testing.T) {
 	}
 	defer provider.Close()
 	planning, zone := snapshot.New(t.Context(), 5), dnsprovider.Zone{ID: "example.com", Name: "example.com"}
-	changes := []dnsprovider.Change{{New: &dnsprovider.RecordSet{Name: "api.c.example.com", Type: "A", TTL: 60, Values: []string{"192.0.2.1"}}}}
+	api := dnsprovider.RecordSet{Name: "api.c.example.com", Type: "A", TTL: 60, Values: []string{"192.0.2.1"}}
+	changes := []dnsprovider.Change{{New: &api}}
 	for range 5 {
 		if _, err := provider.Review(planning, zone, changes); err != nil || member.readsOfTop.Load() != 1 {
 			t.Fatalf("reviews have read it %d times: %v", member.readsOfTop.Load(), err)
