@@ -167,7 +167,8 @@ func TestABystanderIsARivalHoweverItSpellsTheStore(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
 	for url, isSameStore := range map[string]bool{
-		"coredns+file://.": true, "coredns+file://" + dir: true, "coredns+file://.?port=5353": true, "coredns+file://" + t.TempDir(): false,
+		"coredns+file://.": true, "coredns+file://" + dir: true, "coredns+file://.?port=5353": true,
+		"coredns+file://" + t.TempDir(): false,
 	} {
 		rival := literal("b.example.com", url)
 		rival.Records = []cluster.Record{{Name: "api.a.example.com", Type: "A", Values: []string{"192.0.2.9"}}}

@@ -69,7 +69,8 @@ func (c call) failure(ctx context.Context, err error) *Error {
 	case replied && c.isStrayNotFound(status):
 		// The cause is dropped, so that nobody takes the object for absent.
 		failure.cause = nil
-		failure.message = fmt.Sprintf("%s: %s answers 404, but not as an API server does; a proxy may be in the way", c.right, c.client.host)
+		failure.message = fmt.Sprintf("%s: %s answers 404, but not as an API server does; a proxy may be in the way",
+			c.right, c.client.host)
 	case replied:
 		failure.Code = int(status.ErrStatus.Code)
 		failure.message = fmt.Sprintf("%s: %.600s", c.right, strings.TrimSpace(status.Error()))

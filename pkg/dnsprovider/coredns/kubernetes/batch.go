@@ -45,6 +45,9 @@ func (p *Provider) SetUpZones(ctx context.Context, zones []dnsprovider.ZoneSetUp
 	ctx, sent := delivery.Track(ctx)
 	done := &undo{}
 	err := retryOnConflict(ctx, func() error { return p.serveAll(ctx, sound(batch), done) })
+	if err == nil {
+		err = p.spareReturned(ctx, done)
+	}
 	if err != nil && done.blocks == nil && done.mounts != nil && done.mounts.changesText() {
 		// The caller's Serve writes the blocks for these mounts, and they have to be undone as one.
 		done.blocks = done.mounts

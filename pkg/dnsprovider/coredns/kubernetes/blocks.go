@@ -40,7 +40,7 @@ func (s *installation) ownsUnmarked(mountDir string) corefile.Owns {
 
 // planBlocks returns the text of s.blocks with or without the zones, and without zones that are gone.
 func (s *installation) planBlocks(ctx context.Context, zones []string, serve bool, opts Options) (text string, err error) {
-	removed := slices.Sorted(maps.Keys(s.gone))
+	removed := slices.Sorted(maps.Keys(s.gone.zones))
 	if !serve {
 		removed = append(removed, zones...)
 	}

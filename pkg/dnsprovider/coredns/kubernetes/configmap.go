@@ -87,6 +87,10 @@ func (p *Provider) getConfigMap(ctx context.Context, name string) (*corev1.Confi
 	if apierrors.IsNotFound(err) {
 		return p.noConfigMap(name), nil
 	}
+	// Only an absent one may lack its version, and a proxy's empty reply must not pass for that.
+	if err == nil && found.ResourceVersion == "" {
+		return nil, fmt.Errorf("the reply about the ConfigMap %s/%s is not an API server's", p.opts.Namespace, name)
+	}
 	return found, readError(err)
 }
 

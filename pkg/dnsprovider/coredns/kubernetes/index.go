@@ -77,7 +77,7 @@ func (s *installation) changesFor(zone string, serve bool, opts Options) ([]dnsp
 func (s *installation) tryChanges(zone string, serve bool, opts Options) (changes []dnsprovider.ConfigChange, ok bool) {
 	var ofBlocks, ofMounts []string
 	switch {
-	case len(s.gone) > 0:
+	case !s.gone.isEmpty():
 	case serve:
 		ofBlocks, ofMounts, ok = s.tryServing(s.index(), zone, opts)
 	default:

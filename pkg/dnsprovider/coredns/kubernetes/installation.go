@@ -24,8 +24,7 @@ type installation struct {
 	disk corefile.Disk
 	// blocks takes dnsctl's server blocks. It is the Corefile unless the layout is shared.
 	blocks mounted
-	// gone are the zones and volumes, by name, that are still configured and no longer stored.
-	gone   map[string]bool
+	gone   leftovers
 	broken []brokenZone
 	index  func() *index
 }
@@ -134,7 +133,12 @@ func (r *surveyor) findBlocks(ctx context.Context, main mounted) (mounted, error
 		return main, nil
 	case reverter == "":
 		// Zones that were made before the import was added stay where they are.
-		if zones, err := r.listZones(ctx, layout{configMap: main.configMap.Name}); err != nil || len(zones) > 0 {
+		own := &installation{layout: layout{configMap: main.configMap.Name}}
+		if len(corefile.Zones(main.text(), own.owns)) > 0 {
+			return main, nil
+		}
+		// An upgrade may have dropped their blocks.
+		if zones, err := r.listZones(ctx, own.layout); err != nil || len(zones) > 0 {
 			return main, err
 		}
 	}

@@ -31,7 +31,7 @@ func (s *installation) planMounts(zones []string, serve bool, opts Options) (mou
 	}
 	removed := map[string]mounts{}
 	for _, v := range m.volumes {
-		if name := v.known.Name; (s.gone[name] || isLeaving[name]) && isZoneVolume(v) {
+		if name := v.known.Name; (s.gone.volumes[name] || isLeaving[name]) && isZoneVolume(v) {
 			removed[name] = s.leftOf(v)
 		}
 	}

@@ -2,7 +2,6 @@ package kubernetes
 
 import (
 	"context"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -31,7 +30,7 @@ func (v *view) surveyWithZones(ctx context.Context) (*installation, error) {
 }
 
 func (v *view) readZones(ctx context.Context, s *installation) error {
-	s.gone = map[string]bool{}
+	s.gone = newLeftovers()
 	zones := corefile.Zones(s.blocks.text(), s.owns)
 	if len(zones) > 2 && !s.shared {
 		v.lists.Store(true)
@@ -57,7 +56,7 @@ func (v *view) readZones(ctx context.Context, s *installation) error {
 			// The view has only the files of its own reading.
 			_, err = parseZone(f, zone, f.text())
 		default:
-			s.gone[zone] = true
+			s.gone.zones[zone] = true
 		}
 		if err != nil {
 			s.broken = append(s.broken, brokenZone{zone, err})
@@ -75,7 +74,7 @@ func (v *view) readZones(ctx context.Context, s *installation) error {
 			return err
 		}
 		if configMap.ResourceVersion == "" {
-			s.gone[volume.known.Name] = true
+			s.gone.volumes[volume.known.Name] = true
 		}
 	}
 	return nil
@@ -90,11 +89,11 @@ func (v *view) confirm(ctx context.Context, name string) (*corev1.ConfigMap, err
 // besides returns the installation for an edit of these zones, which are not among the others.
 func (s *installation) besides(zones ...string) *installation {
 	other, edited := *s, map[string]bool{}
-	other.gone = maps.Clone(s.gone)
+	other.gone = s.gone.clone()
 	for _, zone := range zones {
 		edited[zone] = true
-		delete(other.gone, zone)
-		delete(other.gone, s.objectName(zone))
+		delete(other.gone.zones, zone)
+		delete(other.gone.volumes, s.objectName(zone))
 	}
 	other.broken = lists.Filter(s.broken, func(zone brokenZone) bool { return !edited[zone.name] })
 	return &other

@@ -42,6 +42,20 @@ func (w *workload) heldBack() string {
 	return ""
 }
 
+func (w *workload) podCounts() (wanted, all, updated, available int) {
+	status := w.Status
+	if w.kind == daemonSet {
+		return status.DesiredNumberScheduled, status.Replicas, status.UpdatedNumberScheduled, status.NumberAvailable
+	}
+	return w.Spec.Replicas, status.Replicas, status.UpdatedReplicas, status.AvailableReplicas
+}
+
+// isReplacingPods reports whether a rollout has pods still to start or to stop.
+func (w *workload) isReplacingPods() bool {
+	wanted, all, updated, _ := w.podCounts()
+	return w.Status.ObservedGeneration < w.Generation || updated < wanted || all > updated
+}
+
 // rollout returns what is still to happen, which is "" once every pod is new and available.
 func (w *workload) rollout() (string, error) {
 	status := w.Status
@@ -53,10 +67,7 @@ func (w *workload) rollout() (string, error) {
 			return "", fmt.Errorf("the rollout failed: %s", condition.Message)
 		}
 	}
-	wanted, all, updated, available := w.Spec.Replicas, status.Replicas, status.UpdatedReplicas, status.AvailableReplicas
-	if w.kind == daemonSet {
-		wanted, updated, available = status.DesiredNumberScheduled, status.UpdatedNumberScheduled, status.NumberAvailable
-	}
+	wanted, all, updated, available := w.podCounts()
 	switch {
 	case updated < wanted:
 		return fmt.Sprintf("%d of %d pods are updated", updated, wanted), nil

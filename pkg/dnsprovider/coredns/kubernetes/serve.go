@@ -101,7 +101,7 @@ func (p *Provider) Serve(ctx context.Context, zone dnsprovider.Zone) (dnsprovide
 // configure mounts a zone before a block names it, and unmounts it only when none does.
 func (p *Provider) configure(ctx context.Context, zones []string, serve bool) (*undo, error) {
 	done := &undo{zones: zones}
-	return done, retryOnConflict(ctx, func() error {
+	err := retryOnConflict(ctx, func() error {
 		e, err := p.planEdit(ctx, zones, serve)
 		if err != nil {
 			return err
@@ -117,6 +117,10 @@ func (p *Provider) configure(ctx context.Context, zones []string, serve bool) (*
 		}
 		return nil
 	})
+	if err != nil {
+		return done, err
+	}
+	return done, p.spareReturned(ctx, done)
 }
 
 // The steps note an edit before they send it, since it may land with no reply.

@@ -74,6 +74,10 @@ func (p *Provider) Wait(ctx context.Context, _ dnsprovider.Zone, receipt dnsprov
 
 func (p *Provider) await(ctx context.Context, done *undo) error {
 	w := cmp.Or(done.mounts, done.blocks).workload
+	// No pod starts with the new blocks, so one that is unhealthy says nothing of them.
+	if done.mounts == nil && !w.isReplacingPods() {
+		return nil
+	}
 	if reason := w.heldBack(); reason != "" && done.mounts != nil {
 		return fmt.Errorf("the change is made, but %s will not roll it out: %s", w, reason)
 	} else if reason != "" {
@@ -171,7 +175,7 @@ func (p *Provider) restoreMounts(ctx context.Context, zones []string, e edit) er
 		}
 	}
 	for name, m := range before {
-		if e.gone[name] {
+		if e.gone.volumes[name] {
 			restored[name] = m
 		}
 	}

@@ -1,0 +1,96 @@
+//go:build e2e
+
+package test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/test/harness"
+)
+
+// k8sSparesAZoneThatReturns lets another run store a zone again, just before this one clears its block and mount away.
+func k8sSparesAZoneThatReturns(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	s.run(0, k8sZone, "precreate")
+	s.must(http.MethodDelete, s.configMapPath(k8sZoneMap), nil)
+	var once sync.Once
+	provider := s.provider(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) {
+			if request.Method == http.MethodPatch {
+				once.Do(func() { s.run(0, k8sZone, "precreate") })
+			}
+			return next.RoundTrip(request)
+		})
+	})
+	added := provider.SetUpZones(t.Context(), setUps(numberedZones(0, 1)))[0]
+	if added.Err != nil {
+		t.Fatal(added.Err)
+	}
+	for _, zone := range []string{k8sZone, added.Zone.Name} {
+		if lacks := got(provider.PlanServing(t.Context(), zone, true)); len(lacks) > 0 {
+			t.Errorf("%s lacks %+v", zone, lacks)
+		}
+	}
+}
+
+func k8sDistrustsAProxy(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	s.run(0, k8sZone, "precreate")
+	for code, body := range map[int]string{http.StatusNotFound: "<html>Not Found</html>", http.StatusOK: "{}"} {
+		provider := s.provider(func(next http.RoundTripper) http.RoundTripper {
+			return roundTripper(func(request *http.Request) (*http.Response, error) {
+				if strings.HasSuffix(request.URL.Path, k8sZoneMap) {
+					return &http.Response{StatusCode: code, Body: io.NopCloser(strings.NewReader(body)), Request: request}, nil
+				}
+				return next.RoundTrip(request)
+			})
+		})
+		if changes, err := provider.PlanServing(t.Context(), "other.example.com", true); err == nil {
+			t.Errorf("after a reply of %d, got %+v", code, changes)
+		}
+	}
+}
+
+// k8sKeepsABlockBesideAnUnhealthyPod has no kubelet, so no pod ever becomes ready.
+func k8sKeepsABlockBesideAnUnhealthyPod(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	// This strategy replaces all pods without waiting for any.
+	recreate := map[string]any{"type": "Recreate", "rollingUpdate": nil}
+	s.must(http.MethodPatch, s.workloadPath(), map[string]any{"spec": map[string]any{"strategy": recreate}})
+	s.run(0, k8sZone, "precreate")
+	harness.Eventually(t, s.hasOnlyNewPods)
+	s.setKey("coredns", "Corefile", s.corefile)
+
+	provider, zone := s.provider(nil), dnsprovider.Zone{ID: k8sZone, Name: k8sZone}
+	receipt := got(provider.Serve(t.Context(), zone))
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := provider.Wait(ended, zone, receipt); err != nil {
+		t.Error(err)
+	}
+	mentions(t, s.configMaps()["coredns"]["Corefile"], "# dnsctl:begin "+k8sZone)
+}
+
+func (s *k8sInstallation) hasOnlyNewPods() error {
+	w := s.workload()
+	wanted, status := *w.Spec.Replicas, w.Status
+	if status.ObservedGeneration < w.Generation || status.UpdatedReplicas != wanted || status.Replicas != wanted {
+		return fmt.Errorf("the status is %+v", status)
+	}
+	return nil
+}
+
+func k8sKeepsItsLayoutWithoutLabels(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	s.run(0, k8sZone, "precreate")
+	s.setKey("coredns", "Corefile", importCustom+s.configMaps()["coredns"]["Corefile"])
+	s.must(http.MethodPatch, s.configMapPath(k8sZoneMap), map[string]any{"metadata": map[string]any{"labels": nil}})
+	s.run(0, k8sZone, "plan", "--detailed-exitcode")
+}
