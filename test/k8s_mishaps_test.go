@@ -40,6 +40,19 @@ func k8sSparesAZoneThatReturns(t *testing.T, k *k8sCluster) {
 	}
 }
 
+func k8sStoresLostZonesAgain(t *testing.T, k *k8sCluster) {
+	s, zones := k.install(t, "Deployment", "", nil), numberedZones(0, 5)
+	file := s.fleet("a", zones)
+	s.applyWithin(file, 2*len(zones)+10, 1)
+	s.must(http.MethodDelete, s.configMapPath("")+"?labelSelector=app.kubernetes.io/managed-by=dnsctl", nil)
+	if planned := s.cli().Exits(0, "plan", "-f", file).Stdout; strings.Contains(planned, "- # dnsctl:begin") {
+		t.Errorf("the plan removes blocks that the run needs:\n%s", planned)
+	}
+	// Each lost ConfigMap is read again by itself, for the plan and before the writes.
+	s.applyWithin(file, 4*len(zones)+10, 0)
+	s.servesFleet("a", zones)
+}
+
 func k8sDistrustsAProxy(t *testing.T, k *k8sCluster) {
 	s := k.install(t, "Deployment", "", nil)
 	s.run(0, k8sZone, "precreate")

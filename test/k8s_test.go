@@ -45,6 +45,7 @@ func TestE2ECoreDNSInKubernetes(t *testing.T) {
 		"a failed rollout is undone":             k8sRestores,
 		"zones that are gone are unmounted":      k8sCleansUp,
 		"a zone that comes back stays served":    k8sSparesAZoneThatReturns,
+		"lost zones are only stored again":       k8sStoresLostZonesAgain,
 		"a proxy's reply is no absent zone":      k8sDistrustsAProxy,
 		"a block alone is not undone":            k8sKeepsABlockBesideAnUnhealthyPod,
 		"a lost label changes no layout":         k8sKeepsItsLayoutWithoutLabels,

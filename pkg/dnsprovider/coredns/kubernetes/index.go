@@ -63,6 +63,9 @@ func (s *installation) tryBlock(x *index, zone string, opts Options) (block core
 
 // changesFor gives what plan does, without making the whole edit where that is a plain one.
 func (s *installation) changesFor(zone string, serve bool, opts Options) ([]dnsprovider.ConfigChange, error) {
+	if serve && s.lacksOnlyItsFile(zone, opts) {
+		return nil, nil
+	}
 	s = s.besides(zone)
 	if changes, ok := s.tryChanges(zone, serve, opts); ok {
 		return changes, nil

@@ -18,6 +18,16 @@ func (l leftovers) isEmpty() bool { return len(l.zones) == 0 && len(l.volumes) =
 
 func (l leftovers) clone() leftovers { return leftovers{maps.Clone(l.zones), maps.Clone(l.volumes)} }
 
+// lacksOnlyItsFile reports whether a leftover's block and mount are as they should be. Storing it again then takes no
+// edit. An edit would clear the other leftovers away, which after a loss are the same run's to store.
+func (s *installation) lacksOnlyItsFile(zone string, opts Options) bool {
+	if !s.gone.zones[zone] {
+		return false
+	}
+	ofBlocks, ofMounts, ok := s.tryServing(s.index(), zone, opts)
+	return ok && len(ofBlocks) == 0 && len(ofMounts) == 0
+}
+
 // spareReturned serves the leftovers again that another run has stored anew since they were read. That run may have
 // found their blocks and mounts still in place, and so have written nothing that the edits' conditions would notice.
 func (p *Provider) spareReturned(ctx context.Context, done *undo) error {
