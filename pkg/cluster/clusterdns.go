@@ -27,12 +27,8 @@ func overlay(spec Spec, document yamldoc.Field) Spec {
 	spec.Owner = yamldoc.Optional(given.Get("owner"), ParseOwner, "")
 	spec.EtcdMembers = given.Get("etcdMembers").Boolean(false)
 	spec.Placeholders = yamldoc.Each(given.Get("placeholders"), dnsname.Parse)
-	for _, record := range given.Get("records").List() {
-		spec.Records = append(spec.Records, readRecord(record))
-	}
-	for _, adoption := range given.Get("adopt").List() {
-		spec.Adopt = append(spec.Adopt, readAdoption(adoption))
-	}
+	spec.Records = append(spec.Records, yamldoc.ReadList(given.Get("records"), readRecord)...)
+	spec.Adopt = append(spec.Adopt, yamldoc.ReadList(given.Get("adopt"), readAdoption)...)
 	if spec.Unpublished != "" {
 		publishAdditions(&spec, given)
 	}

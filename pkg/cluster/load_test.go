@@ -107,8 +107,9 @@ func TestBadInputNamesPlaceAndCause(t *testing.T) {
 		{"a: &a [*a]", "YAML aliases expand past the limit"},
 		{strings.Repeat("#", 32<<20+1), "larger than the limit of 32 MiB"},
 		{"[" + strings.Repeat("1,", 1<<21) + "1]",
-			"stdin has about 2097153 keys and list items in 4.0 MiB: more than the limit of 2000000"},
-		{"[" + strings.Repeat("a: b,", 1<<20) + "a: b]", "stdin has about 2097154 keys and list items in 5.0 MiB"},
+			"stdin has about 2097153 keys, list items and comments in 4.0 MiB: more than the limit of 2000000"},
+		{"[" + strings.Repeat("a: b,", 1<<20) + "a: b]", "stdin has about 2097154 keys, list items and comments in 5.0 MiB"},
+		{strings.Repeat("---\na: b # c\n", 1<<21), "stdin has about 6291456 keys, list items and comments in 26.0 MiB"},
 		{fleet.String(), "limit of 10000 clusters"},
 	} {
 		if _, _, err := load(c[0]); err == nil || !strings.Contains(err.Error(), c[1]) {

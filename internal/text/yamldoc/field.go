@@ -79,8 +79,10 @@ func (f Field) Check(err error) {
 
 // Warn reports a warning at the field.
 func (f Field) Warn(format string, args ...any) {
-	fault := Fault{f, fmt.Sprintf(format, args...)}
-	f.report.warn(fault.Error())
+	if f.report.takesWarnings() {
+		fault := Fault{f, fmt.Sprintf(format, args...)}
+		f.report.warn(fault.Error())
+	}
 }
 
 // is reports whether the field is present and of this kind, and fails it if it is of another.
@@ -107,10 +109,25 @@ func (f Field) List() []Field {
 		return nil
 	}
 	items := make([]Field, len(f.node.Content))
-	for i, node := range f.node.Content {
-		items[i] = f.child(fmt.Sprintf("%s[%d]", f.Path, i), node)
+	for i := range items {
+		items[i] = f.item(i)
 	}
 	return items
+}
+
+func (f Field) item(i int) Field { return f.child(fmt.Sprintf("%s[%d]", f.Path, i), f.node.Content[i]) }
+
+// ReadList reads a list's items in turn. It stops once the report takes no more errors, since the
+// input is then refused whatever the rest holds.
+func ReadList[T any](f Field, read func(item Field) T) []T {
+	if !f.is(yaml.SequenceNode) {
+		return nil
+	}
+	var values []T
+	for i := 0; i < len(f.node.Content) && f.report.takesErrors(); i++ {
+		values = append(values, read(f.item(i)))
+	}
+	return values
 }
 
 // OneOrMore is List, but takes a lone value for a list of one.

@@ -37,7 +37,7 @@ func (r *Reader) Documents(name string, content []byte) iter.Seq2[Field, error] 
 		fits := r.held+entries <= inputlimit.Entries
 		mayNotFit := func() bool { return !fits && r.held+largest > inputlimit.Entries }
 		refuse := func() {
-			yield(Field{}, fmt.Errorf("%s has about %d keys and list items in %.1f MiB: %w",
+			yield(Field{}, fmt.Errorf("%s has about %d keys, list items and comments in %.1f MiB: %w",
 				name, entries, float64(len(content))/(1<<20), inputlimit.ErrEntries))
 		}
 		if mayNotFit() {

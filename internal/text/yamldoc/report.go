@@ -5,8 +5,12 @@ import (
 	"fmt"
 )
 
-// maxProblems bounds the errors that one run reports.
-const maxProblems = 20
+const (
+	// maxProblems bounds the errors that one run reports.
+	maxProblems = 20
+	// maxWarnings leaves room for several in each cluster of the largest fleet.
+	maxWarnings = 100_000
+)
 
 // Report collects what is wrong with the input, so that one run names all of it. It says each thing once.
 type Report struct {
@@ -17,7 +21,7 @@ type Report struct {
 
 // Fail adds an error.
 func (r *Report) Fail(err error) {
-	if len(r.Errors) < maxProblems && r.isNew(err.Error()) {
+	if r.takesErrors() && r.isNew(err.Error()) {
 		r.Errors = append(r.Errors, err)
 	}
 }
@@ -35,10 +39,18 @@ func (r *Report) Include(other *Report) {
 // Err joins the errors, and is nil if there are none.
 func (r *Report) Err() error { return errors.Join(r.Errors...) }
 
+func (r *Report) takesErrors() bool { return len(r.Errors) < maxProblems }
+
+func (r *Report) takesWarnings() bool { return len(r.Warnings) <= maxWarnings }
+
 func (r *Report) warn(message string) {
-	if r.isNew(message) {
-		r.Warnings = append(r.Warnings, message)
+	if !r.takesWarnings() || !r.isNew(message) {
+		return
 	}
+	if len(r.Warnings) == maxWarnings {
+		message = fmt.Sprintf("the input has more than %d warnings, and the rest are left out", maxWarnings)
+	}
+	r.Warnings = append(r.Warnings, message)
 }
 
 func (r *Report) isNew(message string) bool {

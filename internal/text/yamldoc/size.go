@@ -6,8 +6,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// estimateEntries returns about how many entries a file has, and how many its largest document has.
+// estimateEntries returns about how many entries a file has, and the most that the parser holds at a time.
+// Those are the largest document's, and all of the file's comments, of which it lets none go.
 func estimateEntries(content []byte) (all, largest int) {
+	comments := countComments(content)
 	// In UTF-16, the bytes of a marker may be parts of other characters.
 	isWide := bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
 	for len(content) > 0 {
@@ -18,7 +20,22 @@ func estimateEntries(content []byte) (all, largest int) {
 		entries := countEntries(content[:end])
 		all, largest, content = all+entries, max(largest, entries), content[end:]
 	}
-	return all, largest
+	return all + comments, largest + comments
+}
+
+// countComments counts each run of # as one, in quotes too. The parser takes as much memory for a comment as for a key.
+func countComments(content []byte) (comments int) {
+	var previous byte
+	for _, b := range content {
+		if b == '#' && previous != '#' {
+			comments++
+		}
+		// UTF-16 has these between the characters.
+		if b != 0 {
+			previous = b
+		}
+	}
+	return comments
 }
 
 // endOfDocument returns where the next line starts that is a marker. No quote, bracket or block of text goes on past one.

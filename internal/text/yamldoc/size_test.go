@@ -39,6 +39,18 @@ func TestAFileIsCutOnlyWhereADocumentMustEnd(t *testing.T) {
 	}
 }
 
+func TestTheCommentsOfEveryDocumentCountTogether(t *testing.T) {
+	for text, want := range map[string][2]int{
+		"a: b # c\n---\na: b # c\n":     {5, 4},
+		"########\n# a\n########\n":     {3, 3},
+		"\xff\xfe#\x00#\x00\n\x00#\x00": {2, 2},
+	} {
+		if all, largest := estimateEntries([]byte(text)); [2]int{all, largest} != want {
+			t.Errorf("%q has %d entries, and %d at a time; want %v", text, all, largest, want)
+		}
+	}
+}
+
 func TestOnlyDocumentsThatStayInMemoryAddUp(t *testing.T) {
 	for _, c := range []struct {
 		document   string
