@@ -106,6 +106,41 @@ func (n *tree) signServersNames(months int) harness.Key {
 	return key
 }
 
+// addUnsignedParents signs the parent, and gives it further servers whose copy is not signed.
+func (n *tree) addUnsignedParents(count int) {
+	for host := 101; host < 101+count; host++ {
+		n.Zones[harness.TLD]["com"] += fmt.Sprintf("example NS s%d.example\ns%[1]d.example A #.%[1]d\n", host)
+		n.Zones[host] = map[string]string{"example.com": harness.ParentZone + delegation}
+	}
+	n.signParent(delegation)
+}
+
+// nestServers gives the zone one server, whose lookup needs that of another, and so on. Only the last zone has glue.
+func (n *tree) nestServers(depth int) {
+	n.zone("@ NS ns.p1.net.\n")
+	n.parent("dev NS ns.p1.net.\n")
+	served := harness.Server1
+	for i := 1; i <= depth; i++ {
+		host, server := 100+i, fmt.Sprintf("ns.p%d.net.", i+1)
+		glue := ""
+		if i == depth {
+			server = fmt.Sprintf("g.p%d.net.", i)
+			glue = fmt.Sprintf("%s A #.%d\n", server, host)
+		}
+		n.Zones[harness.TLD]["net"] += fmt.Sprintf("p%d NS %s\n", i, server) + glue
+		n.Zones[host] = map[string]string{fmt.Sprintf("p%d.net", i): fmt.Sprintf("@ NS %s\nns A #.%d\n", server, served) + glue}
+		served = host
+	}
+}
+
+func absentServers(zone string, count int) string {
+	var records strings.Builder
+	for i := range count {
+		fmt.Fprintf(&records, "%s NS gone%d.dns.net.\n", zone, i+1)
+	}
+	return records.String()
+}
+
 // secondRegistryServer gives net another server, which has these records for dns.net, the zone of the servers' names.
 func (n *tree) secondRegistryServer(records string) {
 	n.Zones[harness.Root]["."] += "net NS b.tld.net.\nb.tld.net. A #.7\n"
@@ -301,7 +336,33 @@ func scenarios() []scenario {
 		{"one server unsigned", func(n *tree) {
 			n.signParent(delegation + n.signZone(1).DS())
 			n.Zones[harness.Server2][dev] = n.provided
-		}, some, []string{"dnssec fail: serve the same signed zone"}},
+		}, all, []string{"dnssec warn: have to try another server", "dnssec warn: serve the same signed zone"}},
+		{"and only that one in the NS set", func(n *tree) {
+			n.signParent("dev NS ns2.dns.net.\n" + n.signZone(1).DS())
+			n.Zones[harness.Server2][dev] = n.provided
+		}, some, []string{"delegation warn: ns1.dns.net", "dnssec fail: serve the same signed zone"}},
+		{"one server expired", func(n *tree) {
+			key := n.signZone(1)
+			n.signParent(delegation + key.DS())
+			n.Zones[harness.Server2][dev] = key.Sign(n.Expand(n.provided), time.Now().AddDate(0, -1, 0))
+		}, some, []string{"dnssec fail: may reject dev.example.com", "dnssec fail: serve the same signed zone"}},
+		{"two of the parent's servers unsigned", func(n *tree) { n.addUnsignedParents(2) }, all,
+			[]string{"dnssec warn: example.com is served without signatures"}},
+		{"three of them", func(n *tree) { n.addUnsignedParents(3) }, some, []string{"dnssec fail: serve the same signed zone"}},
+		{"an NS set that was edited after signing", func(n *tree) {
+			n.signParent(delegation + n.signZone(1).DS())
+			n.serve(strings.Replace(n.Zones[harness.Server1][dev], "RRSIG\tNS ", "RRSIG\tMX ", 1))
+		}, all, []string{"dnssec warn: once it is asked for the NS set"}},
+		{"four servers that each need the next", func(n *tree) { n.nestServers(4) }, all, nil},
+		{"five of them", func(n *tree) { n.nestServers(5) }, none, []string{"nameservers fail: more than 4 name servers or aliases deep"}},
+		{"five servers that do not exist", func(n *tree) { n.parent(delegation + absentServers("dev", 5)) }, all,
+			[]string{"delegation warn: gone1.dns.net"}},
+		{"six of them", func(n *tree) { n.parent(delegation + absentServers("dev", 6)) }, some,
+			[]string{"delegation warn: gone1.dns.net", "nameservers fail: 6 name servers of dev.example.com do not resolve"}},
+		{"six of them for the parent", func(n *tree) {
+			n.Zones[harness.Hosting]["dns.net"] += "parent A #.4\n"
+			n.Zones[harness.TLD]["com"] = "@ NS tld.dns.net.\nexample NS parent.dns.net.\n" + absentServers("example", 6)
+		}, some, []string{"delegation fail: 6 name servers of example.com do not resolve"}},
 		{"a stale DS", func(n *tree) { n.signParent(delegation + harness.NewKey(dev).DS()) }, none, []string{"dnssec fail: stale DS"}},
 		{"a DS for another key", func(n *tree) { n.signZone(1); n.signParent(delegation + harness.NewKey(dev).DS()) }, none,
 			[]string{"dnssec fail: matches none", "dnssec fail: replace it with\n  dev.example.com. 300 IN DS "}},

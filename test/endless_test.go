@@ -39,6 +39,8 @@ func TestATargetBehindEndlessReferralsIsNotLive(t *testing.T) {
 	if queries.Load() > mostQueries {
 		t.Errorf("the server was asked %d times", queries.Load())
 	}
+	result = harness.CLI{T: t, Dir: dir}.Exits(1, append(flags, "validate", "c1.corp.com")...)
+	mentions(t, result.Stdout, "more than dnsctl follows")
 }
 
 func TestAReferralThatIsTooLargeIsNotTakenForPartOfTheParent(t *testing.T) {

@@ -34,6 +34,7 @@ func BenchmarkValidateHealthy(b *testing.B) {
 		delay         time.Duration
 	}{
 		{"validate", "validate", true, roundTrip},
+		{"validate_by_name", "validate", false, roundTrip},
 		{"status", "status", true, roundTrip},
 		{"status_by_name", "status", false, roundTrip},
 		{"validate_at_350ms", "validate", true, 7 * roundTrip},
@@ -57,6 +58,11 @@ func BenchmarkValidateSilent(b *testing.B) {
 	b.Run("all_servers_and_the_resolver", func(b *testing.B) {
 		far := startFar(b, newTree(b), roundTrip, harness.Server1, harness.Server2, 53)
 		far.measure(b, far.cli, 1, timeOut, "time-outs", "validate", "c1."+dev)
+	})
+	b.Run("one_server_from_DNS_alone", func(b *testing.B) {
+		far := startFar(b, newTree(b), roundTrip, harness.Server2)
+		far.cli.Env = nil
+		far.measure(b, far.cli, 0, timeOut, "time-outs", "validate", "c1."+dev)
 	})
 	for name, silent := range map[string][]int{"no_server": nil, "one_server": {harness.Server2}} {
 		b.Run("status_of_1000_clusters/"+name, func(b *testing.B) {

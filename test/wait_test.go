@@ -117,6 +117,17 @@ func TestAWaitThatIsStoppedBeforeItHasAskedEveryServerDoesNotPass(t *testing.T) 
 	status.Exits(1)
 }
 
+func TestARunThatIsStoppedDoesNotPassEvenIfDNSIsIgnored(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.silence(harness.Server1, harness.Server2)
+	flags := append(n.Start(t, dir), "validate", "c1."+dev, "--wait=5m", "--timeout=1s")
+	for _, cli := range []harness.CLI{n.cli(t, dir), {T: t, Dir: dir}} {
+		cli.Env = append(cli.Env, "DNS_IGNORE_NS_CHECK=1")
+		cli.Exits(1, flags...)
+	}
+}
+
 func TestAWaitSeesANameServerGetAnAddressThatWorks(t *testing.T) {
 	t.Parallel()
 	n, dir := newTree(t), t.TempDir()

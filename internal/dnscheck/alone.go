@@ -49,7 +49,12 @@ func (c *Client) FindZone(ctx context.Context, like Zone, domain string) (string
 		name = domain
 	}
 	if c.WalksFromRoot(ctx, like) {
-		return c.ZoneOf(ctx, name, dns.TypeTXT).Name, nil
+		zone := c.ZoneOf(ctx, name, dns.TypeTXT).Name
+		// Only a server that refers every question on has a cut at a name that was made up.
+		if zone == ProbeLabel+domain {
+			zone = c.ZoneOf(ctx, domain, dns.TypeTXT).Name
+		}
+		return zone, nil
 	}
 	servers := c.ServersInPlaceOfRoot(ctx, like)
 	switch {

@@ -30,8 +30,9 @@ func (c *Client) CheckZone(ctx context.Context, zone Zone) Checks {
 	if s.whyResolverAlone != "" {
 		return c.checkThroughResolver(ctx, zone, s.whyResolverAlone)
 	}
-	// A resolver would remember bad keys, and go on rejecting the zone after they are mended.
-	if s.resolver == nil && s.isDelegated() && s.dnssecOfWholeZone().Status != Fail {
+	// A resolver would remember bad keys or a bad NS set, and go on rejecting the zone after they are mended.
+	isRejected := s.dnssecOfWholeZone().Status == Fail || s.rejectedNSSet() != nil
+	if s.resolver == nil && s.isDelegated() && !isRejected {
 		s.resolver = c.askResolver(ctx, zone.Name)
 	}
 	checks := Checks{
@@ -41,7 +42,7 @@ func (c *Client) CheckZone(ctx context.Context, zone Zone) Checks {
 		Resolver:    s.resolverCheck(),
 		NegativeTTL: negativeTTL(cmp.Or(s.servedSOA(), zone.SOA)),
 	}
-	isBroken := checks.NameServers.Status == Fail || checks.DNSSEC.Status == Fail
+	isBroken := isRejected || checks.NameServers.Status == Fail || checks.DNSSEC.Status == Fail
 	if isBroken && s.isDelegated() && checks.Resolver.Status != Pass {
 		checks.Resolver = Check{Status: Skip, Message: "the way to the zone has to work first"}
 	}

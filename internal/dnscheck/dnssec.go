@@ -27,12 +27,15 @@ func (s *survey) dnssec() Check {
 		return check
 	case broken != nil:
 		return rejection(s.Name, *broken)
+	case len(s.trust.PassedOver) > 0:
+		unsigned := s.trust.PassedOver[0]
+		return passedOver(unsigned.FaultyZone(), unsigned.Split)
 	case s.rejectedHost != nil:
 		// Unbound does not validate the addresses of name servers that it looks up, and other resolvers do.
 		return Check{Status: Warn, Message: "some resolvers cannot use a name server: " + s.rejectedHost.Message, Fix: s.rejectedHost.Fix}
 	case s.trust.Unchecked != "":
 		return Check{Status: Warn, Message: "the signatures of " + s.trust.Unchecked + " were not checked, as it has an Ed448 " +
-			"key or a short RSA key"}
+			"key, or an RSA key that is short or has a large exponent"}
 	case len(s.trust.Unusable) > 0:
 		message := "dnsctl and most resolvers cannot use the algorithms of " + describeDS(s.trust.Unusable) + ", so the zone " +
 			"counts as unsigned"
@@ -52,10 +55,11 @@ func (s *survey) dnssecOfWholeZone() Check {
 	if check.Status != Pass && check.Status != Warn {
 		return check
 	}
-	for _, addr := range s.reachedAddresses() {
-		if err := s.trust.Verify(s.probes[addr].soaReply, s.Name, dns.TypeSOA); err != nil {
-			return badSignature(s.Name, addr.String(), err)
-		}
+	if ofSOA := s.signaturesOfSOA(); ofSOA != nil && (ofSOA.Status == Fail || check.Status == Pass) {
+		return *ofSOA
+	}
+	if ofNS := s.rejectedNSSet(); ofNS != nil {
+		return *ofNS
 	}
 	if !s.trust.SawKeys || len(s.workingAddresses()) == 0 || !s.resolver.rejectsForDNSSEC() {
 		return check
@@ -70,6 +74,37 @@ func (s *survey) dnssecOfWholeZone() Check {
 		rejected.Status = Warn
 		rejected.Fix = finding + "; flush " + s.Name + " and the zones above it from the resolver's cache, " +
 			"or wait for that to expire; if it lasts, check the resolver's trust anchors and its clock"
+	}
+	return rejected
+}
+
+func (s *survey) signaturesOfSOA() *Check {
+	var signatures Signatures
+	for _, addr := range s.reachedAddresses() {
+		var rejected *Check
+		if err := s.trust.Verify(s.probes[addr].soaReply, s.Name, dns.TypeSOA); err != nil {
+			rejected = new(badSignature(s.Name, addr.String(), err))
+		}
+		signatures.Add(addr, s.probes[addr].soaReply, rejected)
+	}
+	return signatures.verdict(s.Name, s.trust)
+}
+
+// rejectedNSSet is nil unless the zone's own NS set is badly signed at every server. It is only a
+// warning, since a cold resolver goes by the parent's set.
+func (s *survey) rejectedNSSet() *Check {
+	var rejected *Check
+	for _, addr := range s.reachedAddresses() {
+		if len(s.probes[addr].servers) == 0 {
+			continue
+		}
+		err := s.trust.Verify(s.probes[addr].nsReply, s.Name, dns.TypeNS)
+		if err == nil {
+			return nil
+		}
+		rejected = new(badSignature("that", addr.String(), err))
+		rejected.Status = Warn
+		rejected.Message = "a resolver may fail on all of " + s.Name + " once it is asked for the NS set, as " + rejected.Message
 	}
 	return rejected
 }
@@ -91,6 +126,9 @@ func rejection(name string, broken dnssec.Break) Check {
 		return Check{Status: Unknown, Message: message, IsPastLimit: errors.Is(broken.Err, dnswalk.ErrLimit)}
 	}
 	headline := fmt.Sprintf("validating resolvers reject %s: %v", zone, broken.Err)
+	if len(broken.Sound) > 0 {
+		headline = fmt.Sprintf("validating resolvers that ask %s may reject %s: %v", listOf(broken.Faulty), zone, broken.Err)
+	}
 	if broken.Zone != name {
 		headline = "the chain breaks above " + name + ": " + headline
 	}
@@ -109,6 +147,9 @@ func rejection(name string, broken dnssec.Break) Check {
 		}
 		check.Message = contrast(headline, "a signed DS set, or a signed proof of a delegation without one", seen)
 		check.Fix = "sign " + parent + " again, with the NS set of " + zone + " in it"
+		if len(broken.Sound) > 0 {
+			check.Fix = oddSignerFix(broken.Split)
+		}
 	}
 	return check
 }
@@ -138,11 +179,15 @@ func describeDS(set []*dns.DS) string {
 	})))
 }
 
+func oddSignerFix(split dnssec.Split) string {
+	return fmt.Sprintf("all holds at %s; have %s serve the same signed zone", listOf(split.Sound), listOf(split.Faulty))
+}
+
 func dnssecFix(broken dnssec.Break) string {
 	fix := placeOfDelegation(broken.Zone, "the parent") + ", remove the DS set of " + broken.Zone
 	switch {
 	case len(broken.Sound) > 0:
-		return fmt.Sprintf("all holds at %s; have %s serve the same signed zone", listOf(broken.Sound), broken.Server)
+		return oddSignerFix(broken.Split)
 	case broken.Zone == "":
 		return "sign the root again, and see that this machine's clock is right"
 	case errors.Is(broken.Err, dnssec.ErrSignatures):

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"time"
 
 	"github.com/miekg/dns"
 
@@ -77,27 +76,24 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 	}
 	var denials []dnswalk.Step
 	var halfDenials []halfDenial
-	trusts := map[string]dnssec.Trust{}
+	var answers []addressAnswer
 	for _, end := range ends {
 		end, qtype, err := c.orIPv6(ctx, end, name)
-		if err != nil {
-			halfDenials = append(halfDenials, halfDenial{end, err})
-			continue
-		}
 		found := HopIn(end.Reply.Answer, name)
-		if !found.LeadsOn() {
+		switch {
+		case err != nil:
+			halfDenials = append(halfDenials, halfDenial{end, err})
+		case !found.LeadsOn():
 			denials = append(denials, end)
-			continue
+		default:
+			answers = append(answers, addressAnswer{end, qtype})
 		}
-		if _, known := trusts[end.Level]; !known {
-			trusts[end.Level] = dnssec.FromRoot(c.askNodes(ctx, w.steps, end.Level), time.Now())
-		}
-		if broken := trusts[end.Level].Break; broken != nil {
-			return Hop{Problem: new(rejection(name, *broken))}
-		}
-		if problem := c.checkAnswer(ctx, trusts[end.Level], end, name, qtype); problem != nil {
-			return Hop{Problem: problem}
-		}
+	}
+	if problem := c.checkAnswers(ctx, w, name, answers); problem != nil {
+		return Hop{Problem: problem}
+	}
+	for _, answer := range answers {
+		found := HopIn(answer.Reply.Answer, name)
 		hop.Next = lists.SortedSet(append(hop.Next, found.Next...))
 		hop.Addresses = dnswalk.Union(hop.Addresses, found.Addresses)
 	}
@@ -105,6 +101,32 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 		return denied(name, denials[0], hop)
 	}
 	return afterHalfDenials(name, halfDenials, hop)
+}
+
+// addressAnswer is a step whose reply has a CNAME or an address, and the type that it was asked for.
+type addressAnswer struct {
+	dnswalk.Step
+	qtype uint16
+}
+
+// checkAnswers returns why validating resolvers can be left without any of these answers, or nil.
+func (c *Client) checkAnswers(ctx context.Context, w way, name string, answers []addressAnswer) *Check {
+	var signatures Signatures
+	var trust dnssec.Trust
+	// A server that also has the zone above answers at that level. The deepest level comes last.
+	for _, ofLevel := range lists.GroupBy(answers, func(answer addressAnswer) string { return answer.Level }) {
+		trust = c.trustAlong(c.askNodes(ctx, w.steps, ofLevel[0].Level), w.leadsOn)
+		if trust.Break != nil {
+			return new(rejection(name, *trust.Break))
+		}
+		for _, answer := range ofLevel {
+			signatures.Add(answer.Addr, answer.Reply, c.checkAnswer(ctx, trust, answer.Step, name, answer.qtype))
+		}
+	}
+	if problem := signatures.verdict(name, trust); problem != nil && problem.Status != Warn {
+		return problem
+	}
+	return nil
 }
 
 // halfDenial is a server that has no A record for a name, and gave no usable reply about AAAA.

@@ -6,12 +6,10 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"time"
 
 	"github.com/miekg/dns"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
-	"github.com/dnsctl/dnsctl/internal/dns/dnssec"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
@@ -45,7 +43,7 @@ func (c *Client) rejectionOfHost(ctx context.Context, host string, paths []dnswa
 		return nil
 	}
 	var problem *Check
-	if trust := dnssec.FromRoot(c.askNodes(ctx, paths, end.Level), time.Now()); trust.Break != nil {
+	if trust := c.trustAlong(c.askNodes(ctx, paths, end.Level), c.newWay(paths).leadsOn); trust.Break != nil {
 		problem = new(rejection(host, *trust.Break))
 	} else {
 		problem = c.checkAnswer(ctx, trust, end, host, qtype)

@@ -14,10 +14,10 @@ import (
 
 // probe is how one server answers for the zone.
 type probe struct {
-	// soaReply holds soa, and servers is the NS set that it serves.
-	soaReply *dns.Msg
-	soa      *dns.SOA
-	servers  []string
+	// soaReply holds soa, and nsReply the NS set that it serves, whose names are servers.
+	soaReply, nsReply *dns.Msg
+	soa               *dns.SOA
+	servers           []string
 	// lacksNS is set if it says that the zone has no NS set.
 	lacksNS bool
 	keys    dnssec.Reply
@@ -32,17 +32,24 @@ var (
 
 func (c *Client) probeServer(ctx context.Context, addr netip.Addr, zone string, withTCP bool) probe {
 	server := c.walker.At(addr)
+	overTCP := make(chan Reply, 1)
+	go func() {
+		overTCP <- c.Ask(ctx, dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA, TCP: withTCP})[0]
+	}()
 	replies := c.Ask(ctx,
 		dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA},
-		dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA, TCP: withTCP},
 		dnswalk.Question{Server: server, Name: zone, Type: dns.TypeNS},
 		dnswalk.Question{Server: server, Name: zone, Type: dns.TypeDNSKEY})
-	soa, soaOverTCP, ns, keys := replies[0], replies[1], replies[2], replies[3]
+	soa, ns, keys := replies[0], replies[1], replies[2]
 
-	result := probe{soaReply: soa.Msg, keys: keys.from(addr)}
+	result := probe{soaReply: soa.Msg, nsReply: ns.Msg, keys: keys.from(addr)}
 	result.soa, result.err = authority(soa, zone)
-	_, result.tcpErr = authority(soaOverTCP, zone)
-	if result.err != nil || !ns.usable() {
+	// TCP does not matter at a server that fails anyway, and a silent one would cost a second time-out.
+	if result.err != nil {
+		return result
+	}
+	_, result.tcpErr = authority(<-overTCP, zone)
+	if !ns.usable() {
 		return result
 	}
 	hosts, err := dnswalk.HostsOf(zone, ns.Answer, nil, zone)

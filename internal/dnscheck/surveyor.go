@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/miekg/dns"
 
@@ -47,7 +46,7 @@ func (c *Client) survey(ctx context.Context, zone Zone, withTCP bool) *survey {
 		func() { s.askWhatIsInTheWay(ctx) },
 		func() { s.followDelegation(ctx) })
 	s.nodes[len(s.nodes)-1].Keys = lists.Map(s.reachedAddresses(), func(addr netip.Addr) dnssec.Reply { return s.probes[addr].keys })
-	s.trust = dnssec.FromRoot(s.nodes, time.Now())
+	s.trust = c.trustAlong(s.nodes, s.leadsOn)
 	s.askWitness(ctx)
 	return s.survey
 }

@@ -58,6 +58,9 @@ func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
 	if s.IsDelegated() {
 		e.rejection = s.checkSignatures(ctx, e)
 	}
+	if e.rejection != nil && e.rejection.Status == dnscheck.Warn {
+		e.warnings, e.rejection = append(e.warnings, e.rejection.Headline()), nil
+	}
 	wantsCertificate := opts.TLSPort != 0 && q.IsAPI && isReal(current) && rdata.IsAddressOrCNAME(current.Type)
 	if name := e.targetToFollow(current, wantsCertificate); name != "" {
 		e.target = (&follower{ServerSet: s, query: q, opts: opts}).follow(ctx, []string{q.Name}, e.withOtherTargets(name))
@@ -88,12 +91,12 @@ func (s ServerSet) checkSignatures(ctx context.Context, e evidence) *dnscheck.Ch
 		expanded.Name = dnscheck.ProbeLabel + dnsname.Parent(name)
 		name, answers = expanded.Name, s.ask(ctx, expanded)
 	}
+	var signatures dnscheck.Signatures
 	for _, a := range lists.Filter(answers, answer.hasSet) {
-		if rejection := s.client.CheckSignature(ctx, *s.chain, a.Server, a.reply, name, dns.StringToType[a.set.Type]); rejection != nil {
-			return rejection
-		}
+		rejection := s.client.CheckSignature(ctx, *s.chain, a.Server, a.reply, name, dns.StringToType[a.set.Type])
+		signatures.Add(a.Address.Addr(), a.reply, rejection)
 	}
-	return nil
+	return s.chain.Judge(signatures)
 }
 
 // Lookup returns the set that each server has for a name and type, leaving out those that have none.

@@ -84,12 +84,12 @@ func (s *session) reportFromDNS(ctx context.Context, c *unprovided) Report {
 		spec,
 		c.choice,
 		{ID: CheckNetwork, Status: Skip, Message: needsStore},
-		s.opts.dnsCheck(CheckDelegation, c.dns.Delegation),
-		s.opts.dnsCheck(CheckNameServers, c.dns.NameServers),
-		s.opts.dnsCheck(CheckDNSSEC, c.dns.DNSSEC),
-		s.opts.dnsCheck(CheckResolver, c.dns.Resolver),
+		s.opts.dnsCheck(ctx, CheckDelegation, c.dns.Delegation),
+		s.opts.dnsCheck(ctx, CheckNameServers, c.dns.NameServers),
+		s.opts.dnsCheck(ctx, CheckDNSSEC, c.dns.DNSSEC),
+		s.opts.dnsCheck(ctx, CheckResolver, c.dns.Resolver),
 		records,
-		s.opts.dnsCheck(CheckNegativeTTL, c.dns.NegativeTTL),
+		s.opts.dnsCheck(ctx, CheckNegativeTTL, c.dns.NegativeTTL),
 	}
 	if mindsWildcard(c.Spec) {
 		checks = append(checks, s.checkWildcardFromDNS(ctx, c))
@@ -113,7 +113,7 @@ func (s *session) chooseZone(ctx context.Context, c *unprovided) {
 		found, err := s.client.FindZone(ctx, c.zone, c.state.Cluster)
 		if err != nil {
 			const fix = "name the zone with --dns-zone, and whom to ask with --nameserver or --resolver"
-			c.choice = s.opts.dnsCheck(CheckZone, dnscheck.Check{Status: dnscheck.Unknown, Message: err.Error(), Fix: fix})
+			c.choice = s.opts.dnsCheck(ctx, CheckZone, dnscheck.Check{Status: dnscheck.Unknown, Message: err.Error(), Fix: fix})
 			return
 		}
 		name = dnscheck.BelowRegistries(found, c.state.Cluster)

@@ -76,12 +76,12 @@ func (s *session) reportsFromStores(ctx context.Context, clusters []plan.Cluster
 			checkSpec(c),
 			checkZone(c),
 			checkNetwork(ctx, c, eclipses),
-			s.opts.dnsCheck(CheckDelegation, dns.Delegation),
-			s.opts.dnsCheck(CheckNameServers, dns.NameServers),
-			s.opts.dnsCheck(CheckDNSSEC, dns.DNSSEC),
-			s.opts.dnsCheck(CheckResolver, dns.Resolver),
+			s.opts.dnsCheck(ctx, CheckDelegation, dns.Delegation),
+			s.opts.dnsCheck(ctx, CheckNameServers, dns.NameServers),
+			s.opts.dnsCheck(ctx, CheckDNSSEC, dns.DNSSEC),
+			s.opts.dnsCheck(ctx, CheckResolver, dns.Resolver),
 			withPointers(checkRecords(c), c),
-			withPrecreateAdvice(s.opts.dnsCheck(CheckNegativeTTL, dns.NegativeTTL), c),
+			withPrecreateAdvice(s.opts.dnsCheck(ctx, CheckNegativeTTL, dns.NegativeTTL), c),
 		}
 		if mindsWildcard(c.Spec) {
 			checks = append(checks, checkWildcard(ctx, c))

@@ -75,9 +75,10 @@ func Run(ctx context.Context, clusters []plan.Cluster, opts Options) []Report {
 }
 
 // dnsCheck gives a verdict on a zone its ID, and softens it if the options ask for that.
-func (o Options) dnsCheck(id string, found dnscheck.Check) Check {
+func (o Options) dnsCheck(ctx context.Context, id string, found dnscheck.Check) Check {
 	check := Check{ID: id, Status: Verdict(found.Status), Message: found.Message, Fix: found.Fix}
-	if o.IgnoreDNS && (check.Status == Fail || check.Status == Unknown) {
+	// A run that was stopped has not finished its checks, which is no finding to ignore.
+	if o.IgnoreDNS && ctx.Err() == nil && (check.Status == Fail || check.Status == Unknown) {
 		check.Status = Warn
 	}
 	return check

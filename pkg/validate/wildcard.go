@@ -78,7 +78,7 @@ func (s *session) checkWildcardFromDNS(ctx context.Context, c *unprovided) Check
 	case set != nil:
 		return wildcardFailure(domain, rrset.Describe(set)+" at "+server)
 	case err != nil:
-		return s.opts.dnsCheck(CheckWildcard, dnscheck.Check{Status: dnscheck.Unknown, Message: err.Error()})
+		return s.opts.dnsCheck(ctx, CheckWildcard, dnscheck.Check{Status: dnscheck.Unknown, Message: err.Error()})
 	}
 	return Check{ID: CheckWildcard, Status: Pass}
 }

@@ -22,6 +22,8 @@ var dnssecKinds = []*kind{
 	{name: "expired-ds", onZone: func(_ *tree, z *zone) bool { return spoilDS(z, expired) }},
 	{name: "unsigned-ds", onZone: func(_ *tree, z *zone) bool { return spoilDS(z, stripped) }},
 	{name: "expired-keys", onZone: func(_ *tree, z *zone) bool { return z.isSigned() && spoil(&z.keysFlaw, expired) }},
+	{name: "one-server-expired", onServer: func(_ *tree, z *zone, server int) bool { return spoilCopy(z, server, expired) }},
+	{name: "one-server-unsigned", onServer: func(_ *tree, z *zone, server int) bool { return spoilCopy(z, server, stripped) }},
 	{name: "cut-without-denial", onZone: func(_ *tree, z *zone) bool {
 		z.noDenial = true
 		// Opt-out exists to leave such cuts out.
@@ -49,6 +51,10 @@ func addDS(z *zone, ds dsKind) bool {
 
 func spoilDS(z *zone, f flaw) bool {
 	return len(z.ds) > 0 && z.parent.isSigned() && spoil(&z.dsFlaw, f)
+}
+
+func spoilCopy(z *zone, server int, f flaw) bool {
+	return z.isSigned() && z.makeOdd(server) && spoil(&z.oddFlaw, f)
 }
 
 func spoil(signature *flaw, f flaw) bool {

@@ -62,6 +62,9 @@ func (t *tree) lookUp(z *zone, inCurrent, inOld outcomes) outcomes {
 		inCurrent, inOld = z.afterRejection(inCurrent), z.afterRejection(inOld)
 	}
 	result := r.stops
+	if t.mayBeLeftWithBogusCopy(z) && (r.isCurrent() || r.old) {
+		result |= noAnswer
+	}
 	if r.isCurrent() {
 		result |= inCurrent
 	}
@@ -277,6 +280,51 @@ func (z *zone) cutSecurity() security {
 		// A DS that a validator can't use counts as none.
 		return insecure
 	}
+}
+
+// hasBogusServer reports whether a validator rejects what one of the zone's servers says.
+func (t *tree) hasBogusServer(z *zone) bool {
+	return z.oddFlaw != sound && t.reach(z).odd && z.security() == secure
+}
+
+// mayBeLeftWithBogusCopy reports whether a resolver can run out of other servers, or of tries, on its way to the zone.
+func (t *tree) mayBeLeftWithBogusCopy(z *zone) bool {
+	const surelyPassed = 2
+	bogusServers := 0
+	for ; z != nil; z = z.parent {
+		if !t.hasBogusServer(z) {
+			continue
+		}
+		// Unbound asks again after a bad signature, and still fails now and then.
+		if z.oddFlaw == expired {
+			return true
+		}
+		bogusServers++
+		for _, set := range t.setsLeadingTo(z) {
+			for _, found := range t.findServers(z, set) {
+				isSound := func(h host) bool { return h != z.oddHost && t.answers(h) }
+				if slices.Contains(found.hosts, z.oddHost) && !slices.ContainsFunc(found.hosts, isSound) {
+					return true
+				}
+			}
+		}
+	}
+	return bogusServers > surelyPassed
+}
+
+// setsLeadingTo returns the NS sets of a zone that a resolver may be given.
+func (t *tree) setsLeadingTo(z *zone) (sets [][]nameServer) {
+	if z.parent == nil {
+		return [][]nameServer{z.servers}
+	}
+	parent := t.reach(z.parent)
+	if parent.usual {
+		sets = append(sets, z.delegationIn(usualCopy))
+	}
+	if parent.odd {
+		sets = append(sets, z.delegationIn(oddCopy))
+	}
+	return sets
 }
 
 // hasDeadServer reports whether a resolver may have to move on from a lame or silent server of the zone.

@@ -29,6 +29,8 @@ type content struct {
 	zone    *zone
 	records []dns.RR
 	flaws   map[setKey]flaw
+	// flawOfAll is in every signature.
+	flawOfAll flaw
 	// unchained are the cuts to leave out of the NSEC or NSEC3 chain.
 	unchained map[string]bool
 }
@@ -59,6 +61,9 @@ func (s site) content(z *zone, v version) *content {
 	if v == oldCopy {
 		s.addOldRecords(c)
 		return c
+	}
+	if v == oddCopy {
+		c.flawOfAll = z.oddFlaw
 	}
 	addApex(c, currentSerial, z.servers...)
 	for _, other := range s.zones {

@@ -16,7 +16,7 @@ const nsec3Parameters = "1 0 0 -"
 
 // signed returns the records as they are served: with keys, a denial chain and signatures, if the zone has them.
 func (c *content) signed(now time.Time) []dns.RR {
-	if !c.zone.isSigned() {
+	if !c.zone.isSigned() || c.flawOfAll == stripped {
 		return c.records
 	}
 	full := *c
@@ -47,7 +47,7 @@ func (c *content) signatures(now time.Time) []dns.RR {
 		if set.rrtype == dns.TypeDNSKEY {
 			signer = ksk
 		}
-		if c.flaws[set] == expired {
+		if c.flaws[set] == expired || c.flawOfAll == expired {
 			expiry = now.AddDate(0, -1, 0)
 		}
 		signatures = append(signatures, signer.Signature(sets[set], expiry))

@@ -67,6 +67,8 @@ type zone struct {
 	// misdirected has the address of its oldHost.
 	oddHost     host
 	misdirected *zone
+	// oddFlaw is in every signature of that copy.
+	oddFlaw flaw
 
 	ds []dsKind
 	// dsFlaw and keysFlaw are in the signatures of the DS set and the DNSKEY set.

@@ -24,7 +24,7 @@ func judgeValidate(t *tree, r report) []string {
 	case soa == specAnswer && r.code != exitOK:
 		return []string{fmt.Sprintf("exit %d with %v unknown, want 0", r.code, r.checksWith("unknown"))}
 	case soa == specAnswer && t.isFragile() && len(r.checksWith("warn")) == 0:
-		return []string{"no warning of a lame or silent server"}
+		return []string{"no warning of a lame, silent or bogus server"}
 	case soa == specAnswer:
 		return nil
 	case r.code == exitOK:
@@ -70,7 +70,7 @@ func judgeValidateOfName(t *tree, r report) []string {
 // isFragile reports whether a zone on the way to the cluster's names, below the root, has a server to move on from.
 func (t *tree) isFragile() bool {
 	for z := t.clusterZone(); z.parent != nil; z = z.parent {
-		if t.hasDeadServer(z) {
+		if t.hasDeadServer(z) || t.hasBogusServer(z) {
 			return true
 		}
 	}
@@ -111,7 +111,7 @@ func judgeStatus(t *tree, r report, hasSpec bool) []string {
 	case r.code == exitOK && len(r.Warnings) == 0 && predicted.api.has(targetTimeOut):
 		return []string{"no warning of a CNAME target that can't be asked about"}
 	case r.code == exitOK && len(r.Warnings) == 0 && predicted.api == specAnswer && t.isFragile():
-		return []string{"no warning of a lame or silent server"}
+		return []string{"no warning of a lame, silent or bogus server"}
 	default:
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 	"time"
@@ -113,28 +114,44 @@ func verifyKeys(zone string, set []*dns.DS, answer []dns.RR, now time.Time) erro
 	case len(keys) > maxKeys || len(set) > maxKeys:
 		return fmt.Errorf("it has %d keys and %d DS records, which is %w", len(keys), len(set), dnswalk.ErrLimit)
 	}
-	entries := lists.Filter(keys, func(key *dns.DNSKEY) bool {
-		return zone == "" || slices.ContainsFunc(set, func(ds *dns.DS) bool { return names(ds, key) })
-	})
-	if len(entries) == 0 {
-		return ErrNoMatch
+	entries := keys
+	if zone != "" {
+		entries = namedBy(usableDS(set), keys)
 	}
-	if !slices.ContainsFunc(entries, canVerifyWith) {
+	switch {
+	case len(entries) == 0 && len(namedBy(lists.Filter(set, isSHA1), keys)) > 0:
+		return fmt.Errorf("%w, but for a SHA-1 record, which resolvers such as BIND ignore beside a stronger one", ErrNoMatch)
+	case len(entries) == 0:
+		return ErrNoMatch
+	case !slices.ContainsFunc(entries, canVerifyWith):
 		return nil
 	}
 	_, err := keyring{entries, now}.verify(answer, zone, dns.TypeDNSKEY)
 	return err
 }
 
-// canVerifyWith is false for keys that resolvers use and Go does not: Ed448, and RSA below 1024 bits.
+func isSHA1(ds *dns.DS) bool { return ds.DigestType == dns.SHA1 }
+
+func namedBy(set []*dns.DS, keys []*dns.DNSKEY) []*dns.DNSKEY {
+	return lists.Filter(keys, func(key *dns.DNSKEY) bool {
+		return slices.ContainsFunc(set, func(ds *dns.DS) bool { return names(ds, key) })
+	})
+}
+
+// canVerifyWith is false for keys that resolvers use and Go does not: Ed448, and RSA with a modulus
+// below 1024 bits or an exponent above 31.
 func canVerifyWith(key *dns.DNSKEY) bool {
-	const smallestRSA = 1024 / 8
+	const smallestModulus, largestExponent = 1024 / 8, 31
 	if !slices.Contains([]uint8{dns.RSASHA1, dns.RSASHA1NSEC3SHA1, dns.RSASHA256, dns.RSASHA512}, key.Algorithm) {
 		return key.Algorithm != dns.ED448
 	}
 	// The modulus follows the exponent and its length (RFC 3110). A key that is malformed just fails.
 	wire, err := base64.StdEncoding.DecodeString(key.PublicKey)
-	return err != nil || len(wire) == 0 || len(wire)-1-int(wire[0]) >= smallestRSA
+	if err != nil || len(wire) == 0 || len(wire) <= int(wire[0]) {
+		return true
+	}
+	exponent, modulus := wire[1:][:wire[0]], wire[1:][wire[0]:]
+	return len(modulus) >= smallestModulus && new(big.Int).SetBytes(exponent).BitLen() <= largestExponent
 }
 
 // names reports whether a DS record is that of a key.

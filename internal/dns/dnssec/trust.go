@@ -42,6 +42,8 @@ type Trust struct {
 	Zone string
 	// Break is nil unless resolvers reject all below it, or it could not be judged.
 	Break *Break
+	// PassedOver are the breaks at servers that have no signatures, after which resolvers ask another.
+	PassedOver []Break
 	// Harmless are the breaks below an unsigned zone, where resolvers do not look.
 	Harmless []Break
 	// Unusable has the DS set of a zone that counts as unsigned because of its algorithms.
@@ -55,6 +57,7 @@ type Trust struct {
 
 	// keyring has no keys from the first unsigned zone down.
 	keyring
+	leadsOn LeadsOn
 }
 
 // Break is a zone that the chain of signatures does not reach.
@@ -69,18 +72,20 @@ type Break struct {
 	// Server gave Keys. It is not valid if the fault is the parent's.
 	Server netip.Addr
 	Keys   []*dns.DNSKEY
-	// Sound are the zone's servers whose keys do hold.
-	Sound []netip.Addr
+	// Split is by the zone's keys, or by the DS set if the fault is the parent's.
+	Split
 }
 
 // FromRoot follows the nodes, which are the root and then each name down to a zone.
-func FromRoot(nodes []Node, now time.Time) Trust {
-	trust := Trust{keyring: keyring{now: now}}
+func FromRoot(nodes []Node, now time.Time, leadsOn LeadsOn) Trust {
+	trust := Trust{keyring: keyring{now: now}, leadsOn: leadsOn}
 	root := nodes[0]
 	hasKeys := func(r Reply) bool { return r.Err == nil && len(keysIn(r, "")) > 0 }
 	if slices.ContainsFunc(root.Keys, hasKeys) || failureOfAll(root.Keys) != nil {
 		trust.SawKeys, trust.HasSignedRoot = true, true
-		trust.keys, trust.Break = enter(root, Break{}, now)
+		keys, broken := enter(root, Break{}, now)
+		trust.keys = keys
+		trust = trust.after(broken)
 	}
 	return trust.Down(nodes[1:])
 }
@@ -119,26 +124,23 @@ func (t Trust) belowSigned(node Node) Trust {
 		return t
 	}
 
-	replies := distinct(node.DS, node.Name)
-	if len(replies) == 0 && node.IsCut {
-		at.Err = ErrNoServer
-		t.Break = &at
+	words, rejected := t.wordsOnDS(node)
+	if t = t.after(rejected); t.Break != nil {
+		return t
 	}
 
 	var keys []*dns.DNSKEY
 	isUnsigned := false
-	for _, reply := range replies {
-		at.ParentServer, at.DS = reply.Server, dnswalk.Records[*dns.DS](reply.Msg.Answer, node.Name)
-		proved, err := t.readDS(node, reply.Msg)
+	for _, word := range words {
+		at.ParentServer, at.DS = word.server, word.set
 		switch {
-		case err != nil:
-			at.Err = err
-			t.Break = &at
 		case len(usableDS(at.DS)) > 0:
-			keys, t.Break = enter(node, at, t.now)
+			var broken *Break
+			keys, broken = enter(node, at, t.now)
+			t = t.after(broken)
 		case len(at.DS) > 0:
 			t.Unusable, isUnsigned = at.DS, true
-		case proved == unsignedCut:
+		case word.proved == unsignedCut:
 			isUnsigned = true
 		}
 		if t.Break != nil {
@@ -154,6 +156,39 @@ func (t Trust) belowSigned(node Node) Trust {
 		t.keys = nil
 	}
 	return t
+}
+
+// word is what a server has proved of a DS set.
+type word struct {
+	server netip.Addr
+	set    []*dns.DS
+	proved absence
+}
+
+// wordsOnDS returns each different reply that resolvers accept, and a break for the others.
+func (t Trust) wordsOnDS(node Node) (words []word, rejected *Break) {
+	at := Break{Zone: node.Name, Parent: t.Zone}
+	groups := agreeing(node.DS, node.Name)
+	if len(groups) == 0 && node.IsCut {
+		at.Err = ErrNoServer
+	}
+	for _, group := range groups {
+		first := group[0]
+		set := dnswalk.Records[*dns.DS](first.Msg.Answer, node.Name)
+		proved, err := t.readDS(node, first.Msg)
+		for _, reply := range group {
+			at.Add(reply.Server, reply.Msg, err == nil)
+		}
+		if err != nil {
+			at.Err, at.ParentServer, at.DS = err, first.Server, set
+			continue
+		}
+		words = append(words, word{first.Server, set, proved})
+	}
+	if at.Err == nil {
+		return words, nil
+	}
+	return words, &at
 }
 
 // readDS verifies a signed zone's reply about a DS set: the set, or the proof that there is none.
@@ -177,7 +212,8 @@ func (t Trust) readDS(node Node, reply *dns.Msg) (absence, error) {
 
 // belowUnsigned looks for a DS set that would break the zone as soon as the way to it is signed.
 func (t Trust) belowUnsigned(node Node) Trust {
-	for _, reply := range distinct(node.DS, node.Name) {
+	for _, group := range agreeing(node.DS, node.Name) {
+		reply := group[0]
 		set := dnswalk.Records[*dns.DS](reply.Msg.Answer, node.Name)
 		if len(usableDS(set)) == 0 {
 			continue
@@ -193,7 +229,7 @@ func (t Trust) belowUnsigned(node Node) Trust {
 	return t
 }
 
-// enter follows the DS set in at to the keys of each of the zone's servers.
+// enter follows the DS set in at to the keys of each of the zone's servers. It returns the keys of those where it holds.
 func enter(node Node, at Break, now time.Time) ([]*dns.DNSKEY, *Break) {
 	if len(node.Keys) == 0 {
 		at.Err = ErrNoServer
@@ -205,15 +241,16 @@ func enter(node Node, at Break, now time.Time) ([]*dns.DNSKEY, *Break) {
 	}
 	var keys []*dns.DNSKEY
 	for _, reply := range lists.Filter(node.Keys, isAnswered) {
-		if err := verifyKeys(node.Name, usableDS(at.DS), reply.Msg.Answer, now); err != nil {
+		err := verifyKeys(node.Name, at.DS, reply.Msg.Answer, now)
+		at.Add(reply.Server, reply.Msg, err == nil)
+		if err != nil {
 			at.Err, at.Server, at.Keys = err, reply.Server, keysIn(reply, node.Name)
 			continue
 		}
-		at.Sound = append(at.Sound, reply.Server)
 		keys = shared(keys, keysIn(reply, node.Name))
 	}
 	if at.Err != nil {
-		return nil, &at
+		return keys, &at
 	}
 	return keys, nil
 }
@@ -250,12 +287,11 @@ func failureOfAll(replies []Reply) error {
 	return fmt.Errorf("%s %w", worst.Server, worst.Err)
 }
 
-// distinct returns the replies about a DS set that are worth verifying. A server that has the zone
+// agreeing groups the replies about a DS set that are the same. A server that has the zone
 // and not its parent answers from the wrong side of the cut.
-func distinct(replies []Reply, name string) []Reply {
+func agreeing(replies []Reply, name string) [][]Reply {
 	fromAbove := lists.Filter(replies, func(r Reply) bool {
 		return r.Err == nil && len(dnswalk.Records[*dns.SOA](r.Msg.Ns, name)) == 0
 	})
-	groups := lists.GroupBy(fromAbove, func(r Reply) string { return fmt.Sprint(r.Msg.Answer, r.Msg.Ns) })
-	return lists.Map(groups, func(group []Reply) Reply { return group[0] })
+	return lists.GroupBy(fromAbove, func(r Reply) string { return fmt.Sprint(r.Msg.Answer, r.Msg.Ns) })
 }

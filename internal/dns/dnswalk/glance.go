@@ -2,6 +2,7 @@ package dnswalk
 
 import (
 	"context"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 
@@ -68,9 +69,17 @@ func (t *tracer) visitOne(ctx context.Context, level string, hosts []Host) {
 // that for the keys. A resolver would have asked another.
 func (w *Walker) MayBeMisled() bool { return w.hasFailedStandIn.Load() }
 
+// Distrust takes servers from which a resolver would go on to another.
+func (w *Walker) Distrust(servers ...netip.Addr) {
+	for _, server := range servers {
+		if _, isStandIn := w.standIns.Load(server); isStandIn {
+			w.hasFailedStandIn.Store(true)
+		}
+	}
+}
+
 func (w *Walker) watchStandIn(q Question, reply *dns.Msg, err error) {
-	_, isStandIn := w.standIns.Load(q.Server.Addr())
-	if isStandIn && (err != nil || !isAnswerOrDenial(reply) || q.isAboutKeys() && !reply.Authoritative) {
-		w.hasFailedStandIn.Store(true)
+	if err != nil || !isAnswerOrDenial(reply) || q.isAboutKeys() && !reply.Authoritative {
+		w.Distrust(q.Server.Addr())
 	}
 }
