@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
+	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 
@@ -48,8 +52,8 @@ func k8sStoresLostZonesAgain(t *testing.T, k *k8sCluster) {
 	if planned := s.cli().Exits(0, "plan", "-f", file).Stdout; strings.Contains(planned, "- # dnsctl:begin") {
 		t.Errorf("the plan removes blocks that the run needs:\n%s", planned)
 	}
-	// Each lost ConfigMap is read again by itself, for the plan and before the writes.
-	s.applyWithin(file, 4*len(zones)+10, 0)
+	// Each lost ConfigMap is read again by itself, for the plan and before the writes. One more reading follows those.
+	s.applyWithin(file, 4*len(zones)+15, 0)
 	s.servesFleet("a", zones)
 }
 
@@ -106,4 +110,39 @@ func k8sKeepsItsLayoutWithoutLabels(t *testing.T, k *k8sCluster) {
 	s.setKey("coredns", "Corefile", importCustom+s.configMaps()["coredns"]["Corefile"])
 	s.must(http.MethodPatch, s.configMapPath(k8sZoneMap), map[string]any{"metadata": map[string]any{"labels": nil}})
 	s.run(0, k8sZone, "plan", "--detailed-exitcode")
+}
+
+// k8sNoticesALostZoneClearedAway plans to store a lost zone again, and then lets another run clear its block and mount away.
+func k8sNoticesALostZoneClearedAway(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	zones := numberedZones(0, 2)
+	file := s.fleet("a", zones)
+	s.cli().Exits(0, "apply", "--yes", "-f", file)
+	s.must(http.MethodDelete, s.configMapPath("")+"?labelSelector=app.kubernetes.io/managed-by=dnsctl", nil)
+	s.cli().Exits(0, "plan", "-f", file, "--out", "plan.json")
+	plans := s.plans(s.provider(nil), file)
+	s.run(0, k8sZone, "precreate")
+
+	cleared := s.state()
+	if result := s.cli().Run("apply", "--yes", "--plan", "plan.json"); result.Code != 3 || s.state() != cleared {
+		t.Errorf("the saved plan is stale, and should write nothing: %+v", result)
+	}
+	plan.Apply(t.Context(), plans)
+	for _, p := range plans {
+		if p.Outcome() != plan.Unmet {
+			t.Errorf("%s is not served, and its outcome is %q: %v", p.Spec.Name, p.Outcome(), p.Err)
+		}
+	}
+	s.cli().Exits(0, "apply", "--yes", "-f", file)
+	s.servesFleet("a", zones)
+}
+
+func (s *k8sInstallation) plans(provider dnsprovider.Provider, file string) []*plan.Plan {
+	s.Helper()
+	specs, _, err := cluster.Load([]string{filepath.Join(s.root, file)}, nil)
+	if err != nil {
+		s.Fatal(err)
+	}
+	clusters := lists.Map(specs, func(spec cluster.Spec) plan.Cluster { return plan.Cluster{Spec: spec, Provider: provider} })
+	return plan.Make(s.Context(), clusters, plan.Options{Goal: plan.Converge})
 }

@@ -46,6 +46,7 @@ func TestE2ECoreDNSInKubernetes(t *testing.T) {
 		"zones that are gone are unmounted":      k8sCleansUp,
 		"a zone that comes back stays served":    k8sSparesAZoneThatReturns,
 		"lost zones are only stored again":       k8sStoresLostZonesAgain,
+		"a lost zone's block goes meanwhile":     k8sNoticesALostZoneClearedAway,
 		"a proxy's reply is no absent zone":      k8sDistrustsAProxy,
 		"a block alone is not undone":            k8sKeepsABlockBesideAnUnhealthyPod,
 		"a lost label changes no layout":         k8sKeepsItsLayoutWithoutLabels,

@@ -49,9 +49,10 @@ func Apply(ctx context.Context, plans []*Plan) {
 func applyByZone(ctx context.Context, plans []*Plan) {
 	zones := lists.GroupBy(plans, func(p *Plan) *zoneRun { return p.in })
 	setUpTogether(ctx, zones)
+	afterBatch := snapshot.New(ctx, len(zones))
 	parallel.Each(zones, observe.ParallelZones, func(plans []*Plan) {
 		z := plans[0].in
-		z.setUp(ctx, plans)
+		z.setUp(ctx, afterBatch, plans)
 		z.writeRecords(ctx, plans)
 		// The delegation comes last. The zone then has its answers before any resolver is sent there,
 		// and is not empty, so that no teardown can delete it under the new NS set.

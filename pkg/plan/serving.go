@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/effects"
 	"github.com/dnsctl/dnsctl/internal/observe"
@@ -11,7 +12,7 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-// This file says whether saved plans still hold for the configuration of their zone's DNS server.
+// This file says whether plans still hold for the configuration of their zone's DNS server.
 
 const configChanged = "the server's configuration changed after the plan was made"
 
@@ -21,6 +22,9 @@ func (z *zoneRun) checkSavedServing(ctx context.Context, plans []*Plan) error {
 		return observe.Serving(ctx, z.provider(), z.zone.Name)
 	})
 	if err != nil {
+		return err
+	}
+	if err := z.checkLeftConfig(ctx, plans); err != nil {
 		return err
 	}
 	err = checkSavedConfig(plans, CreateZone, func() ([]dnsprovider.ConfigChange, error) {
@@ -46,6 +50,34 @@ func checkSavedConfig(plans []*Plan, action Action, planAgain func() ([]dnsprovi
 		}
 	}
 	return err
+}
+
+// checkLeftConfig stops the plans that create a zone which its server was still configured for, if it no longer is.
+// Any run clears such a configuration away for as long as the zone is missing.
+func (z *zoneRun) checkLeftConfig(ctx context.Context, plans []*Plan) error {
+	creating := lists.Filter(plans, (*Plan).countsOnLeftConfig)
+	if len(creating) == 0 {
+		return nil
+	}
+	now, err := observe.Serving(ctx, z.provider(), z.zone.Name)
+	// Lines that only go are those of other zones.
+	if slices.ContainsFunc(now, addsLines) {
+		for _, p := range creating {
+			p.stale(Change{Cluster: p.Spec.Name, Name: z.zone.Name}, configChanged+", and no longer has the zone")
+		}
+	}
+	return err
+}
+
+func (p *Plan) countsOnLeftConfig() bool {
+	has := func(action Action) bool {
+		return slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Action == action })
+	}
+	return p.Err == nil && len(p.Conflicts) == 0 && has(CreateZone) && !has(Configure)
+}
+
+func addsLines(change dnsprovider.ConfigChange) bool {
+	return slices.ContainsFunc(change.Diff, func(line string) bool { return strings.HasPrefix(line, "+ ") })
 }
 
 // checkSavedObstacles stops the plans that would now take another block's names, or write hidden ones.

@@ -13,8 +13,8 @@ import (
 )
 
 // setUp creates the zone, attaches its networks and has it served. Each step is taken once for all
-// the clusters that need it.
-func (z *zoneRun) setUp(ctx context.Context, plans []*Plan) {
+// the clusters that need it. The reads of afterBatch are shared, and newer than setUpTogether.
+func (z *zoneRun) setUp(ctx, afterBatch context.Context, plans []*Plan) {
 	defer func() { z.batched = nil }()
 	var taken memo.Map[string, receipt]
 	for _, p := range plans {
@@ -35,6 +35,17 @@ func (z *zoneRun) setUp(ctx context.Context, plans []*Plan) {
 				p.receipts = append(p.receipts, receipt{z.batched.Receipt, z.provider(), z.zone.Zone})
 			}
 			p.receipts = append(p.receipts, done)
+		}
+	}
+
+	// Only a reading that follows the zone's creation shows that its configuration is there to stay.
+	reading := ctx
+	if z.batched != nil && z.batched.Zone.ID != "" {
+		reading = afterBatch
+	}
+	if err := z.checkLeftConfig(reading, plans); err != nil {
+		for _, p := range lists.Filter(plans, (*Plan).countsOnLeftConfig) {
+			p.Err = fmt.Errorf("the zone %s is created, and may not be served: %w", z.zone.Name, err)
 		}
 	}
 }
