@@ -4,9 +4,11 @@ package test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -145,4 +147,44 @@ func (s *k8sInstallation) plans(provider dnsprovider.Provider, file string) []*p
 	}
 	clusters := lists.Map(specs, func(spec cluster.Spec) plan.Cluster { return plan.Cluster{Spec: spec, Provider: provider} })
 	return plan.Make(s.Context(), clusters, plan.Options{Goal: plan.Converge})
+}
+
+// k8sDelegatesRestoredZones has no kubelet, so the rollout of a deletion never ends, and is undone.
+func k8sDelegatesRestoredZones(t *testing.T, k *k8sCluster) {
+	s, zones := k.install(t, "Deployment", "", nil), numberedZones(0, 2)
+	parent, file := filepath.Join(s.root, "parent", "example.com.zone"), filepath.Join(s.root, s.fleet("a", zones))
+	harness.WriteFile(t, parent, "@ 60 SOA ns host 1 1 1 1 1\n@ 60 NS ns.example.net.\n")
+	harness.WriteFile(t, file, strings.ReplaceAll(harness.ReadFile(t, file), "true", "true, nameServers: {ns.example.net: []}"))
+	args := []string{"--yes", "-f", file, "--delegate=coredns+file://parent"}
+	s.cli().Exits(0, append([]string{"apply"}, args...)...)
+
+	remove := append([]string{"delete", "--delete-zone"}, args...)
+	result := s.cli().Exits(1, append(s.waiting(remove...), "--wait=1s", "--out=record.json")...)
+	mentions(t, result.Stderr, "zones are kept", "NS set is back in example.com")
+	for _, zone := range zones {
+		mentions(t, harness.ReadFile(t, parent), "\n"+zone+".\t")
+	}
+	if record := harness.ReadFile(t, filepath.Join(s.root, "record.json")); strings.Contains(record, `"delete-zone"`) {
+		t.Errorf("the record has a zone as deleted:\n%s", record)
+	}
+	s.cli().Exits(0, remove...)
+	if left := harness.ReadFile(t, parent); strings.Contains(left, zones[0]) {
+		t.Errorf("the next run left\n%s", left)
+	}
+
+	// The parent breaks while the rollout is watched.
+	s.cli().Exits(0, append([]string{"apply"}, args...)...)
+	ended := make(chan harness.Result, 1)
+	go func() { ended <- s.cli().Run(append(s.waiting(remove...), "--wait=4s", "--out=again.json")...) }()
+	harness.Eventually(t, func() error {
+		if record, err := os.ReadFile(filepath.Join(s.root, "again.json")); !strings.Contains(string(record), `"delete-zone"`) {
+			return errors.Join(errors.New("the record, which comes before the wait, has no deletion"), err)
+		}
+		return nil
+	})
+	harness.WriteFile(t, parent, "www A not-an-address\n")
+	if result = <-ended; result.Code != 3 {
+		t.Errorf("%+v", result)
+	}
+	mentions(t, result.Stdout, "have come apart", zones[1]+". 300 IN NS ns.example.net.")
 }

@@ -47,6 +47,7 @@ func TestE2ECoreDNSInKubernetes(t *testing.T) {
 		"a zone that comes back stays served":    k8sSparesAZoneThatReturns,
 		"lost zones are only stored again":       k8sStoresLostZonesAgain,
 		"a lost zone's block goes meanwhile":     k8sNoticesALostZoneClearedAway,
+		"restored zones are delegated again":     k8sDelegatesRestoredZones,
 		"a proxy's reply is no absent zone":      k8sDistrustsAProxy,
 		"a block alone is not undone":            k8sKeepsABlockBesideAnUnhealthyPod,
 		"a lost label changes no layout":         k8sKeepsItsLayoutWithoutLabels,

@@ -93,8 +93,13 @@ func (r *changeRun) await(ctx context.Context, plans []*plan.Plan, dns validate.
 			return fmt.Errorf("waiting for a load balancer: %w", context.Cause(ctx))
 		}
 	}
+	whole := lists.Filter(plans, func(p *plan.Plan) bool { return !p.IsParted() })
 	// A load balancer that never comes must leave time to ask about what was written.
 	r.waitUntilServed(ctx, plans, dns, max(time.Until(deadline), min(r.wait, leastWait)))
+	// A failed wait may bring a deleted zone back.
+	for _, p := range lists.Filter(whole, (*plan.Plan).IsParted) {
+		r.showParted(p)
+	}
 	return nil
 }
 
@@ -211,10 +216,7 @@ func (r *changeRun) apply(ctx context.Context, plans []*plan.Plan) {
 func (r *changeRun) showApplied(p *plan.Plan, wasPlannedAgain bool) {
 	switch {
 	case p.IsParted():
-		r.showSection(func(out *stream) {
-			out.linef("The zone of %s and its NS set have come apart.", p.Spec.Name)
-			r.printPlan(out, p)
-		})
+		r.showParted(p)
 	case p.Err != nil:
 	case len(p.Conflicts) > 0 && slices.ContainsFunc(p.Changes, func(c plan.Change) bool { return c.Applied && c.IsRecord() }):
 		r.showSection(func(out *stream) {
@@ -239,6 +241,13 @@ func (r *changeRun) showApplied(p *plan.Plan, wasPlannedAgain bool) {
 	} else if len(p.Conflicts) == 0 && !p.IsParted() {
 		printOutcome(r.text(), p)
 	}
+}
+
+func (r *changeRun) showParted(p *plan.Plan) {
+	r.showSection(func(out *stream) {
+		out.linef("The zone of %s and its NS set have come apart.", p.Spec.Name)
+		r.printPlan(out, p)
+	})
 }
 
 // outline is a digest of what a plan shows, to tell whether it was made again.

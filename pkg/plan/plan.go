@@ -122,6 +122,8 @@ type Plan struct {
 	batch string
 	// receipts identify what Apply wrote.
 	receipts []receipt
+	// teardown is set once Apply has deleted the zone by this plan.
+	teardown *teardown
 	// applied is set once the plan has been given to Apply.
 	applied bool
 	// sentIn has the batch of each write that landed, or may have. isInDoubt is set for the latter.

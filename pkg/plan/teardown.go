@@ -211,7 +211,7 @@ func (t *teardown) deleteAlone(ctx context.Context) {
 // markDeleted reads the parent again, since another run may have put the NS set back meanwhile.
 func (t *teardown) markDeleted(ctx context.Context) {
 	p := t.plan
-	t.isOver, t.deleted = true, true
+	t.isOver, t.deleted, p.teardown = true, true, t
 	for _, other := range t.plans {
 		// No provider can say any more what became of the writes to that zone.
 		other.receipts = nil

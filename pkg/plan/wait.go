@@ -2,8 +2,10 @@ package plan
 
 import (
 	"context"
+	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/util/memo"
+	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -24,6 +26,9 @@ func (r receipt) wait(ctx context.Context) error {
 
 // Wait returns once the providers say that what Apply wrote is being served. The result has an
 // error, or nil, for each plan. It sends no DNS query; validate.Await goes on to the name servers.
+//
+// A provider may bring a deleted zone back if its wait fails. Wait then puts the zone's NS set back, after a
+// cancellation too, and the plan gets an Err. If the NS set cannot be put back, the plan is Parted.
 func Wait(ctx context.Context, plans []*Plan) []error {
 	type key struct {
 		provider dnsprovider.Provider
@@ -31,12 +36,23 @@ func Wait(ctx context.Context, plans []*Plan) []error {
 	}
 	var waited memo.Map[key, struct{}]
 	errs := make([]error, len(plans))
+	var undone []*teardown
 	for i, p := range plans {
 		for _, r := range p.receipts {
 			_, errs[i] = waited.Get(key{r.provider, r.zone.ID, r.ID}, func() (struct{}, error) { return struct{}{}, r.wait(ctx) })
-			if errs[i] != nil {
-				break
+			if errs[i] == nil {
+				continue
 			}
+			if p.mayBeUndone(r) {
+				p.teardown.err, undone = errs[i], append(undone, p.teardown)
+			}
+			break
+		}
+	}
+	abandonUndone(snapshot.Without(ctx), undone)
+	for i, p := range plans {
+		if errs[i] != nil && slices.Contains(undone, p.teardown) {
+			errs[i] = p.teardown.waitFailure()
 		}
 	}
 	return errs
