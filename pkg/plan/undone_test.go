@@ -10,6 +10,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/plan"
+	"github.com/dnsctl/dnsctl/pkg/validate"
 )
 
 // rollingFiles is a server whose wait for a deletion always fails, after onWait.
@@ -52,7 +53,9 @@ func TestOnlyAZoneThatAWaitBringsBackGetsItsNSSetBack(t *testing.T) {
 	plan.Apply(t.Context(), plans)
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	plan.Wait(ended, plans)
+	if outcome := validate.Await(ended, plans, validate.Options{}, 0).Outcome(); outcome != plan.Unmet {
+		t.Errorf("a zone has come apart from its NS set, and the outcome is %q", outcome)
+	}
 
 	w.keepsOnly(t, append(plans[:1:1], plans[2:]...), 0)
 	sets, err := w.Get(t.Context(), parentFile, []string{"c1.z.test"})

@@ -73,11 +73,12 @@ func (s Signal) Outcome() plan.Outcome {
 // a zone that was deleted, only the provider is asked.
 func Await(ctx context.Context, plans []*plan.Plan, opts Options, wait time.Duration) Awaited {
 	deadline := time.Now().Add(wait)
-	result := Awaited{Applied: plan.OutcomeOf(plans), isParted: slices.ContainsFunc(plans, (*plan.Plan).IsParted)}
+	result := Awaited{Applied: plan.OutcomeOf(plans)}
 
-	plans = lists.Filter(plans, wentAhead)
-	plans, result.Signals = awaitProviders(ctx, plans, opts, deadline)
-	plans = lists.Filter(plans, func(p *plan.Plan) bool { return !p.ZoneDeleted() })
+	confirmed, signals := awaitProviders(ctx, lists.Filter(plans, wentAhead), opts, deadline)
+	// A provider whose wait fails may bring a deleted zone back, without its NS set.
+	result.Signals, result.isParted = signals, slices.ContainsFunc(plans, (*plan.Plan).IsParted)
+	plans = lists.Filter(confirmed, func(p *plan.Plan) bool { return !p.ZoneDeleted() })
 	if len(plans) > 0 {
 		w := newWatch(opts, len(plans), deadline)
 		look := func(s *session) []Overview { return s.served(ctx, plans) }
