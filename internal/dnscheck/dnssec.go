@@ -102,9 +102,8 @@ func (s *survey) rejectedNSSet() *Check {
 		if err == nil {
 			return nil
 		}
-		rejected = new(badSignature("that", addr.String(), err))
-		rejected.Status = Warn
-		rejected.Message = "a resolver may fail on all of " + s.Name + " once it is asked for the NS set, as " + rejected.Message
+		headline := err.Error() + ", so a validating resolver may fail on the whole zone once it is asked for the NS set"
+		rejected = &Check{Status: Warn, Message: headline, Fix: "sign the zone again, and see that its servers load it"}
 	}
 	return rejected
 }

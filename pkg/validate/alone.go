@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/miekg/dns"
 
@@ -119,7 +120,11 @@ func (s *session) chooseZone(ctx context.Context, c *unprovided) {
 		name = dnscheck.BelowRegistries(found, c.state.Cluster)
 		c.choice.Message += fmt.Sprintf("\nthe spec names no zone, and DNS leads to %s; if another is meant, give --dns-zone", name)
 	}
+	// The replies are remembered, so asking now saves checkRecordsFromDNS a round trip.
+	var ahead sync.WaitGroup
+	ahead.Go(func() { s.zonesOfNames(ctx, c.state.Names(), c.state.Zone.Private) })
 	s.judgeZone(ctx, c, name)
+	ahead.Wait()
 	s.allowForAnotherZone(ctx, c)
 	if c.state.Zone.Name == "" && !c.isBroken() {
 		_, _, c.specErr = c.state.InZone(c.zone.Name)
@@ -179,13 +184,12 @@ func (s *session) isLive(ctx context.Context, c *unprovided) bool {
 // whoever writes the records may put them in the other zone.
 func (s *session) checkRecordsFromDNS(ctx context.Context, c *unprovided) Check {
 	unchecked := Check{ID: CheckRecords, Status: Skip, Message: needsStore}
-	if c.specErr != nil || c.zone.Name == "" || c.isBroken() || !s.client.WalksFromRoot(ctx, c.zone) {
+	if c.specErr != nil || c.zone.Name == "" || c.isBroken() {
 		return unchecked
 	}
 	names := c.state.Names()
-	zones := parallel.Map(names, func(name string) string { return s.client.ZoneOf(ctx, name, dns.TypeA).Name })
 	var elsewhere []string
-	for i, zone := range zones {
+	for i, zone := range s.zonesOfNames(ctx, names, c.zone.Private) {
 		if zone != c.zone.Name && dnsname.Within(zone, c.zone.Name) {
 			elsewhere = append(elsewhere, fmt.Sprintf("%s: is in the zone %s, the way to which was not checked", names[i], zone))
 		}
@@ -195,4 +199,12 @@ func (s *session) checkRecordsFromDNS(ctx context.Context, c *unprovided) Check 
 	}
 	const fix = "put the records in that zone, or have its NS set removed; dnsctl status follows each name there"
 	return Check{ID: CheckRecords, Status: Warn, Message: strings.Join(elsewhere, "\n"), Fix: fix}
+}
+
+// zonesOfNames returns the zone that DNS leads to for each name, or nil if questions do not go to the root.
+func (s *session) zonesOfNames(ctx context.Context, names []string, private bool) []string {
+	if !s.client.WalksFromRoot(ctx, dnscheck.Zone{Private: private}) {
+		return nil
+	}
+	return parallel.Map(names, func(name string) string { return s.client.ZoneOf(ctx, name, dns.TypeA).Name })
 }
