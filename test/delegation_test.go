@@ -136,7 +136,7 @@ func (n *tree) nestServers(depth int) {
 func absentServers(zone string, count int) string {
 	var records strings.Builder
 	for i := range count {
-		fmt.Fprintf(&records, "%s NS gone%d.dns.net.\n", zone, i+1)
+		fmt.Fprintf(&records, "%s NS gone%d.%[1]s.dns.net.\n", zone, i+1)
 	}
 	return records.String()
 }
@@ -353,16 +353,16 @@ func scenarios() []scenario {
 			n.signParent(delegation + n.signZone(1).DS())
 			n.serve(strings.Replace(n.Zones[harness.Server1][dev], "RRSIG\tNS ", "RRSIG\tMX ", 1))
 		}, all, []string{"dnssec warn: once it is asked for the NS set"}},
-		{"four servers that each need the next", func(n *tree) { n.nestServers(4) }, all, nil},
-		{"five of them", func(n *tree) { n.nestServers(5) }, none, []string{"nameservers fail: more than 4 name servers or aliases deep"}},
+		{"three servers that each need the next", func(n *tree) { n.nestServers(3) }, all, nil},
 		{"five servers that do not exist", func(n *tree) { n.parent(delegation + absentServers("dev", 5)) }, all,
-			[]string{"delegation warn: gone1.dns.net"}},
+			[]string{"delegation warn: gone1.dev.dns.net"}},
 		{"six of them", func(n *tree) { n.parent(delegation + absentServers("dev", 6)) }, some,
-			[]string{"delegation warn: gone1.dns.net", "nameservers fail: 6 name servers of dev.example.com do not resolve"}},
-		{"six of them for the parent", func(n *tree) {
+			[]string{"delegation warn: gone1.dev.dns.net", "nameservers fail: 6 name servers on the way to dev.example.com do not resolve"}},
+		{"three of them, and three for the parent", func(n *tree) {
+			n.parent(delegation + absentServers("dev", 3))
 			n.Zones[harness.Hosting]["dns.net"] += "parent A #.4\n"
-			n.Zones[harness.TLD]["com"] = "@ NS tld.dns.net.\nexample NS parent.dns.net.\n" + absentServers("example", 6)
-		}, some, []string{"delegation fail: 6 name servers of example.com do not resolve"}},
+			n.Zones[harness.TLD]["com"] = "@ NS tld.dns.net.\nexample NS parent.dns.net.\n" + absentServers("example", 3)
+		}, some, []string{"delegation warn: gone1", "nameservers fail: 6 name servers on the way", "nameservers fail: take those names out"}},
 		{"a stale DS", func(n *tree) { n.signParent(delegation + harness.NewKey(dev).DS()) }, none, []string{"dnssec fail: stale DS"}},
 		{"a DS for another key", func(n *tree) { n.signZone(1); n.signParent(delegation + harness.NewKey(dev).DS()) }, none,
 			[]string{"dnssec fail: matches none", "dnssec fail: replace it with\n  dev.example.com. 300 IN DS "}},

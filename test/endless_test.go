@@ -35,7 +35,7 @@ func TestATargetBehindEndlessReferralsIsNotLive(t *testing.T) {
 	writeSpec(t, dir, "target: lb.corp.com", "")
 
 	result := n.cli(t, dir).Exits(1, append(flags, "status", "-f", "c1.yaml")...)
-	mentions(t, result.Stdout, "unknown", "that have no glue are more than dnsctl follows")
+	mentions(t, result.Stdout, "unknown", "a server of lb.corp.com, does not resolve", "more than dnsctl follows")
 	if queries.Load() > mostQueries {
 		t.Errorf("the server was asked %d times", queries.Load())
 	}
@@ -73,4 +73,34 @@ func TestATargetInAZoneWithTooManyKeysIsNotLive(t *testing.T) {
 	writeSpec(t, dir, "target: lb.corp.com", "")
 	result := n.cli(t, dir).Exits(1, append(n.Start(t, dir), "status", "-f", "c1.yaml")...)
 	mentions(t, result.Stdout, "unknown", "41 keys")
+}
+
+// Unbound gets through some trees of this depth, and not through others.
+func TestAZoneBehindFourNestedServersIsUnknown(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.nestServers(4)
+	writeSpec(t, dir, "target: 192.0.2.10", "")
+	flags := append(n.Start(t, dir), "-f", "c1.yaml", "--resolver", n.Addr(53))
+	n.resolver(t)
+	for _, command := range []string{"status", "validate"} {
+		mentions(t, n.cli(t, dir).Exits(1, append(flags, command)...).Stdout, "over 3 name servers or aliases deep")
+	}
+}
+
+func TestDeadNameServersAddUpAlongCNAMEs(t *testing.T) {
+	t.Parallel()
+	for dead, code := range map[int]int{2: 0, 3: 3} {
+		n, dir := newTree(t), t.TempDir()
+		n.provided = aliasZone
+		n.serve(n.provided)
+		n.parent(delegation + absentServers("dev", 3))
+		n.Zones[21]["corp.com"] = "@ NS old.dns.net.\nlb A 192.0.2.1\n"
+		n.Zones[harness.TLD]["com"] += "corp NS old.dns.net.\n" + absentServers("corp", dead)
+		writeSpec(t, dir, "target: lb.corp.com", "")
+		result := n.cli(t, dir).Exits(code, append(n.Start(t, dir), "status", "-f", "c1.yaml")...)
+		if code != 0 {
+			mentions(t, result.Stdout, "6 name servers on the way to lb.corp.com do not resolve")
+		}
+	}
 }

@@ -26,7 +26,9 @@ type Chain struct {
 	Rivals []Server
 	// HasVersions is true if the servers' SOA records differ, so that they hold several versions of the zone.
 	HasVersions bool
-	trust       dnssec.Trust
+	// DeadNames are the name servers that a resolver may look up in vain on the way.
+	DeadNames []string
+	trust     dnssec.Trust
 }
 
 // Chain follows the way from the root to the zone. It asks the resolver only if the walk cannot be
@@ -35,7 +37,7 @@ func (c *Client) Chain(ctx context.Context, zone Zone) Chain {
 	s := c.survey(ctx, zone, false)
 	chain := Chain{Zone: zone.Name, Servers: c.serversOf(s)}
 	if s.whyResolverAlone == "" {
-		chain.checks, chain.trust = s.chainChecks(), s.trust
+		chain.checks, chain.trust, chain.DeadNames = s.chainChecks(), s.trust, s.deadNames()
 		if chain.Obstacle() != nil {
 			chain.Rivals = c.rivalsOf(*s)
 		}

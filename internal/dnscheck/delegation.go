@@ -104,7 +104,11 @@ func (s *survey) misdirected(wrong []dnswalk.Step) Check {
 	default:
 		headline = fmt.Sprintf("%s points at other servers, which do not serve %s", parent, s.Name)
 	}
-	check.Message = contrast(headline, listOf(s.Servers), s.seenAt(ends)...)
+	expected := listOf(s.Servers)
+	if len(s.Servers) == 0 {
+		expected = "an NS set for " + s.Name
+	}
+	check.Message = contrast(headline, expected, s.seenAt(ends)...)
 	return check
 }
 

@@ -21,19 +21,9 @@ func (s *survey) glueFlaws() []flaw {
 		for _, host := range end.Hosts {
 			found = append(found, s.glueFlawsOf(host, end)...)
 		}
-		flaws = slices.Concat(flaws, s.ifNoWayIn(found, end), s.ifTooManyUnresolved(end))
+		flaws = append(flaws, s.ifNoWayIn(found, end)...)
 	}
 	return flaws
-}
-
-// ifTooManyUnresolved is the flaw of a referral whose working servers a resolver may never come to look up.
-func (s *survey) ifTooManyUnresolved(end dnswalk.Step) []flaw {
-	hasWorkingGlue := func(host dnswalk.Host) bool { return slices.ContainsFunc(host.Glue, s.works) }
-	err := dnswalk.TooManyUnresolved(end, func(host string) dnswalk.Resolution { return s.hosts[host] })
-	if err == nil || slices.ContainsFunc(end.Hosts, hasWorkingGlue) {
-		return nil
-	}
-	return []flaw{{Fail, err.Error(), "", "take the names that do not resolve out of the NS set, here and in the parent"}}
 }
 
 func (s *survey) glueFlawsOf(host dnswalk.Host, end dnswalk.Step) []flaw {

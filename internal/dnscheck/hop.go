@@ -24,6 +24,8 @@ type Hop struct {
 	Doubt string
 	// MayBeInternal is true if no server on the Internet has the name, as is so for a company's own.
 	MayBeInternal bool
+	// DeadNames are the name servers that a resolver may look up in vain on the way.
+	DeadNames []string
 }
 
 // HopIn reads the link from a server's answer to a question for an address.
@@ -70,7 +72,10 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 		return Hop{Problem: problem, MayBeInternal: len(ends) == 0}
 	}
 
-	var hop Hop
+	hop := Hop{DeadNames: dnswalk.DeadNames(w.steps)}
+	if problem := TooManyDeadNames(name, hop.DeadNames); problem != nil {
+		return Hop{Problem: problem}
+	}
 	if gamble, isGamble := w.gambleOnTheWay(); isGamble {
 		hop.Doubt = gamble.Headline()
 	}

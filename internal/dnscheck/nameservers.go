@@ -26,7 +26,8 @@ func (s *survey) nameservers() Check {
 	if len(s.Servers) == 0 {
 		return Check{Status: Skip, Message: "the zone's servers are not known"}
 	}
-	flaws := slices.Concat(s.outage(), s.glueFlaws(), s.servedSetFlaws(), s.copyFlaws(), s.ownAddressFlaws(), s.serverFlaws())
+	flaws := slices.Concat(s.outage(), s.glueFlaws(), s.deadNameFlaws(), s.servedSetFlaws(), s.copyFlaws(), s.ownAddressFlaws(),
+		s.serverFlaws())
 	if len(flaws) == 0 {
 		return Check{Status: Pass}
 	}
@@ -71,7 +72,9 @@ func (s *survey) outage() []flaw {
 	unsure := len(failures) == 0 || slices.ContainsFunc(failures, dnswalk.Unasked)
 	silence := "the servers of " + s.Name + " are silent"
 	cause := "; they are down, or a firewall is in the way"
-	if slices.ContainsFunc(failures, func(err error) bool { return errors.Is(err, dnswalk.ErrLimit) }) {
+	// Resolvers have limits of their own, so one that gets past dnsctl's does not speak for the others.
+	isPastLimit := slices.ContainsFunc(failures, func(err error) bool { return errors.Is(err, dnswalk.ErrLimit) })
+	if isPastLimit {
 		silence, cause = "the servers of "+s.Name+" are out of reach", "; the way to them is "+dnswalk.ErrLimit.Error()
 	}
 	switch {
@@ -83,7 +86,7 @@ func (s *survey) outage() []flaw {
 		return []flaw{{Fail, "the name servers of " + s.Name + " do not resolve", "", addressFix}}
 	case !unsure:
 		return []flaw{{Fail, "the delegation is lame: no server of " + s.Name + " serves it", "", s.serverFix()}}
-	case s.resolver.hasZone():
+	case s.resolver.hasZone() && !isPastLimit:
 		headline := "no server of " + s.Name + " answers this machine, though the resolver gets answers"
 		return []flaw{{Warn, headline, "", "let this machine send DNS queries, or use --recursive-only"}}
 	case s.delegation().Status == Fail, s.dnssec().Status == Fail:

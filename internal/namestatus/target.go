@@ -41,6 +41,8 @@ type follower struct {
 	query Query
 	opts  Options
 	hops  int
+	// deadNames are those of all the hops so far, since a resolver follows CNAMEs as one question.
+	deadNames []string
 }
 
 // follow takes the chain so far, and the names to which its last may lead. The first problem ends it.
@@ -74,12 +76,23 @@ func (f *follower) followOne(ctx context.Context, chain []string) target {
 	if hop.Problem != nil {
 		return f.secondOpinion(ctx, name, hop, f.opts)
 	}
+	if problem := f.addDeadNames(name, hop.DeadNames); problem != nil {
+		return target{problem: problem}
+	}
 	found := f.follow(ctx, chain, hop.Next)
 	found.addresses = dnswalk.Union(found.addresses, hop.Addresses)
 	if hop.Doubt != "" && found.problem == nil && !found.isPastLimit {
 		found.doubt = fmt.Sprintf("%s could not be asked about on every path: %s", name, hop.Doubt)
 	}
 	return found
+}
+
+func (f *follower) addDeadNames(name string, dead []string) *dnscheck.Check {
+	if f.chain != nil {
+		dead = slices.Concat(dead, f.chain.DeadNames)
+	}
+	f.deadNames = lists.SortedSet(slices.Concat(f.deadNames, dead))
+	return dnscheck.TooManyDeadNames(name, f.deadNames)
 }
 
 func endless(headline string, chain []string) target {

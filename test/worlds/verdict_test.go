@@ -46,6 +46,9 @@ func judgeValidateFromDNS(t *tree, r report) []string {
 		return nil
 	case r.code == exitOK && soa == oldAnswer|specAnswer && len(r.checksWith("warn")) > 0:
 		return nil
+	case r.code == exitUnknown && soa == oldAnswer|timeOut:
+		// The old copy passes for the zone, which leaves only silence on the other paths.
+		return nil
 	}
 	return judgeValidate(t, r)
 }

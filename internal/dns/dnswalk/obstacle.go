@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
-	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // This file tells, from all the steps of a walk, which referrals can leave a resolver with no usable server.
@@ -56,7 +54,7 @@ func (t *tracer) markObstacles() {
 	}
 	for i, step := range t.found {
 		if step.Outcome == Refers {
-			t.found[i].Obstacle = r.obstacleAfter(step)
+			t.found[i].Obstacle, t.found[i].deadNames = r.obstacleAfter(step), r.deadNamesAfter(step)
 		}
 	}
 }
@@ -67,7 +65,7 @@ func (r results) obstacleAfter(referral Step) error {
 	for _, host := range referral.Hosts {
 		failure := r.failureOfHost(referral.Cut, host)
 		if failure == nil {
-			return r.tooManyUnresolved(referral)
+			return nil
 		}
 		obstacle = mostHopeful(obstacle, failure)
 	}
@@ -75,25 +73,6 @@ func (r results) obstacleAfter(referral Step) error {
 		return obstacle
 	}
 	return levelError(referral.Cut, obstacle)
-}
-
-func (r results) tooManyUnresolved(referral Step) error {
-	lookUp := func(host string) Resolution { return r.lookedUp[visit{level: referral.Cut, host: host}] }
-	hasWorkingGlue := func(host Host) bool { return hasGlue(host) && r.failureAt(referral.Cut, host.Name, host.Glue) == nil }
-	if slices.ContainsFunc(referral.Hosts, hasWorkingGlue) {
-		return nil
-	}
-	return TooManyUnresolved(referral, lookUp)
-}
-
-// TooManyUnresolved is for a referral with no glue that works. It fails if a resolver may give up on
-// the referral before it comes to a host that resolves.
-func TooManyUnresolved(referral Step, lookUp func(host string) Resolution) error {
-	unresolved := lists.Filter(referral.Hosts, func(host Host) bool { return kindOf(lookUp(host.Name).Err) == proven })
-	if len(unresolved) <= maxUnresolved {
-		return nil
-	}
-	return fmt.Errorf("%d name servers of %s do not resolve, and resolvers give up after %d", len(unresolved), referral.Cut, maxUnresolved)
 }
 
 func (r results) failureOfHost(level string, host Host) error {

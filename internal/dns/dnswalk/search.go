@@ -27,7 +27,7 @@ const maxRounds = 2 * maxNesting
 
 var (
 	errCircular     = errors.New("it can only be found through itself")
-	errTooDeep      = fmt.Errorf("it is more than %d name servers or aliases deep", maxNesting)
+	errTooDeep      = fmt.Errorf("it is over %d name servers or aliases deep, which is %w", maxNesting, ErrLimit)
 	errTooManyHosts = fmt.Errorf("the servers on the way that have no glue are %w", ErrLimit)
 )
 

@@ -150,8 +150,9 @@ func TestZonesThatNameOneAnothersServersAreWalkedOnce(t *testing.T) {
 	}
 }
 
-func TestHostsMayDependOnOthersSixDeep(t *testing.T) {
-	for depth, want := range map[byte]string{6: "[192.0.2.1]", 7: "it is more than 6 name servers or aliases deep"} {
+func TestHostsMayDependOnOthersThreeDeep(t *testing.T) {
+	const tooDeep = "it is over 3 name servers or aliases deep, which is more than dnsctl follows"
+	for depth, want := range map[byte]string{3: "[192.0.2.1]", 4: tooDeep} {
 		// The name of each zone's server is in the next zone, and the last has glue.
 		root := fmt.Sprintf(".; z%d. NS glued.z%[1]d.; glued.z%[1]d. A #%d", depth, 2+depth)
 		z := zones{3: "z1.; host.z1. A 192.0.2.1"}

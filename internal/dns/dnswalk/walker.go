@@ -29,10 +29,9 @@ const (
 	// maxOwnLookups is the largest NS set of a zone's own whose hosts a search looks up. Each of those searches
 	// would need all the others.
 	maxOwnLookups = 13
-	// maxNesting is how many name servers, or aliases, may depend on one another. Unbound goes no deeper.
-	maxNesting = 4
-	// maxUnresolved is how many hosts of one referral Unbound fails to find before it gives up on the rest.
-	maxUnresolved = 5
+	// maxNesting is how many name servers, or aliases, may depend on one another. Unbound gets one further
+	// in some trees and not in others, so no verdict can be given there.
+	maxNesting = 3
 )
 
 // Walker is one look at DNS. It asks each question once, and remembers the reply.

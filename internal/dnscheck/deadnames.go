@@ -1,0 +1,50 @@
+package dnscheck
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+)
+
+// deadNames returns the name servers that a resolver may look up in vain before it reaches the zone.
+func (s *survey) deadNames() []string {
+	dead := dnswalk.DeadNames(s.steps)
+	hasWorkingGlue := func(host dnswalk.Host) bool { return slices.ContainsFunc(host.Glue, s.works) }
+	lookUp := func(host string) dnswalk.Resolution { return s.hosts[host] }
+	for _, end := range s.ends() {
+		if end.Outcome == dnswalk.Delegates && !slices.ContainsFunc(end.Hosts, hasWorkingGlue) {
+			dead = append(dead, dnswalk.DeadNamesAmong(end.Hosts, lookUp)...)
+		}
+	}
+	return lists.SortedSet(dead)
+}
+
+// deadNameFlaws is empty for a zone that no resolver reaches anyway.
+func (s *survey) deadNameFlaws() []flaw {
+	dead := s.deadNames()
+	if len(dead) <= dnswalk.MaxDeadNames || len(s.reachedAddresses()) == 0 {
+		return nil
+	}
+	return []flaw{tooManyDead(s.Name, dead)}
+}
+
+// TooManyDeadNames returns nil unless a resolver may give up on a name after looking up these name servers.
+func TooManyDeadNames(name string, dead []string) *Check {
+	if len(dead) <= dnswalk.MaxDeadNames {
+		return nil
+	}
+	found := tooManyDead(name, dead)
+	return &Check{Status: found.verdict, Message: contrast(found.headline, "an address for each name server", found.seen), Fix: found.fix}
+}
+
+func tooManyDead(name string, dead []string) flaw {
+	return flaw{
+		verdict: Fail,
+		headline: fmt.Sprintf("%d name servers on the way to %s do not resolve, and resolvers give up after %d",
+			len(dead), name, dnswalk.MaxDeadNames),
+		seen: "no address for " + listOf(dead),
+		fix:  "take those names out of the NS sets that have them",
+	}
+}
