@@ -37,8 +37,10 @@ func (c *Client) ServersInPlaceOfRoot(ctx context.Context, zone Zone) []Server {
 
 // WalksFromRoot reports whether questions about a zone like this one go to the root.
 func (c *Client) WalksFromRoot(ctx context.Context, like Zone) bool {
-	return !like.Private && len(c.NameServers) == 0 && c.canWalk(ctx)
+	return c.wantsWalk(like) && c.canWalk(ctx)
 }
+
+func (c *Client) wantsWalk(like Zone) bool { return !like.Private && len(c.NameServers) == 0 }
 
 // FindZone returns the name of the zone, like this one, that answers for a domain, or of the one
 // at which the way there breaks off.
@@ -48,13 +50,10 @@ func (c *Client) FindZone(ctx context.Context, like Zone, domain string) (string
 	if _, err := dnsname.Parse(name); err != nil {
 		name = domain
 	}
-	if c.WalksFromRoot(ctx, like) {
-		zone := c.ZoneOf(ctx, name, dns.TypeTXT).Name
-		// Only a server that refers every question on has a cut at a name that was made up.
-		if zone == ProbeLabel+domain {
-			zone = c.ZoneOf(ctx, domain, dns.TypeTXT).Name
+	if c.wantsWalk(like) {
+		if zone, isWalked := c.walkToZone(ctx, name, domain); isWalked {
+			return zone, nil
 		}
-		return zone, nil
 	}
 	servers := c.ServersInPlaceOfRoot(ctx, like)
 	switch {
@@ -73,6 +72,18 @@ func (c *Client) FindZone(ctx context.Context, like Zone, domain string) (string
 		failure = cmp.Or(failure, fmt.Errorf("%s %w", server.Label(), err))
 	}
 	return "", fmt.Errorf("the zone of %s was not found: %w", domain, failure)
+}
+
+// walkToZone does not wait to learn whether the root can be reached, which saves a round trip.
+func (c *Client) walkToZone(ctx context.Context, name, domain string) (zone string, isWalked bool) {
+	together(
+		func() { isWalked = c.canWalk(ctx) },
+		func() { zone = c.ZoneOf(ctx, name, dns.TypeTXT).Name })
+	// Only a server that refers every question on has a cut at a name that was made up.
+	if zone == ProbeLabel+domain {
+		zone = c.ZoneOf(ctx, domain, dns.TypeTXT).Name
+	}
+	return zone, isWalked
 }
 
 // zoneAt climbs from a name until the server shows an SOA. If it failed on names below that, the

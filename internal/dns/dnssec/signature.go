@@ -138,10 +138,10 @@ func namedBy(set []*dns.DS, keys []*dns.DNSKEY) []*dns.DNSKEY {
 	})
 }
 
-// canVerifyWith is false for keys that resolvers use and Go does not: Ed448, and RSA with a modulus
-// below 1024 bits or an exponent above 31.
+// canVerifyWith is false for keys that resolvers use and Go does not: Ed448, and RSA whose modulus
+// has fewer than 1024 bits or whose exponent has more than 31.
 func canVerifyWith(key *dns.DNSKEY) bool {
-	const smallestModulus, largestExponent = 1024 / 8, 31
+	const minModulusBytes, maxExponentBits = 1024 / 8, 31
 	if !slices.Contains([]uint8{dns.RSASHA1, dns.RSASHA1NSEC3SHA1, dns.RSASHA256, dns.RSASHA512}, key.Algorithm) {
 		return key.Algorithm != dns.ED448
 	}
@@ -151,7 +151,7 @@ func canVerifyWith(key *dns.DNSKEY) bool {
 		return true
 	}
 	exponent, modulus := wire[1:][:wire[0]], wire[1:][wire[0]:]
-	return len(modulus) >= smallestModulus && new(big.Int).SetBytes(exponent).BitLen() <= largestExponent
+	return len(modulus) >= minModulusBytes && new(big.Int).SetBytes(exponent).BitLen() <= maxExponentBits
 }
 
 // names reports whether a DS record is that of a key.
