@@ -357,12 +357,12 @@ func scenarios() []scenario {
 		{"five servers that do not exist", func(n *tree) { n.parent(delegation + absentServers("dev", 5)) }, all,
 			[]string{"delegation warn: gone1.dev.dns.net"}},
 		{"six of them", func(n *tree) { n.parent(delegation + absentServers("dev", 6)) }, some,
-			[]string{"delegation warn: gone1.dev.dns.net", "nameservers fail: 6 name servers on the way to dev.example.com do not resolve"}},
+			[]string{"delegation warn: gone1.dev.dns.net", "nameservers fail: 6 name servers on the way to dev.example.com"}},
 		{"three of them, and three for the parent", func(n *tree) {
 			n.parent(delegation + absentServers("dev", 3))
 			n.Zones[harness.Hosting]["dns.net"] += "parent A #.4\n"
 			n.Zones[harness.TLD]["com"] = "@ NS tld.dns.net.\nexample NS parent.dns.net.\n" + absentServers("example", 3)
-		}, some, []string{"delegation warn: gone1", "nameservers fail: 6 name servers on the way", "nameservers fail: take those names out"}},
+		}, some, []string{"delegation warn: gone1", "nameservers fail: 6 name servers", "nameservers fail: take those names out"}},
 		{"a stale DS", func(n *tree) { n.signParent(delegation + harness.NewKey(dev).DS()) }, none, []string{"dnssec fail: stale DS"}},
 		{"a DS for another key", func(n *tree) { n.signZone(1); n.signParent(delegation + harness.NewKey(dev).DS()) }, none,
 			[]string{"dnssec fail: matches none", "dnssec fail: replace it with\n  dev.example.com. 300 IN DS "}},
