@@ -81,7 +81,7 @@ func (t *tree) followAPIName() outcomes {
 		result = t.followAliases()
 	}
 	if rejects(t.clusterZone(), t.nameFlaw, t.underWildcard) {
-		return t.clusterZone().afterRejection(result)
+		return t.afterFlaw(t.clusterZone(), t.nameFlaw, result)
 	}
 	return result
 }
@@ -92,7 +92,7 @@ func (t *tree) followAliases() outcomes {
 		result = noAnswer
 	}
 	if rejects(t.endZone, t.targetFlaw, t.end == wildcardAddresses) {
-		result = t.endZone.afterRejection(result)
+		result = t.afterFlaw(t.endZone, t.targetFlaw, result)
 	}
 	for _, step := range slices.Backward(append(slices.Clone(t.aliases), alias{zone: t.endZone})) {
 		result = t.lookUp(step.zone, result, noAnswer)
@@ -110,6 +110,15 @@ func rejects(z *zone, f flaw, fromWildcard bool) bool {
 		return false
 	}
 	return f != sound && z.security() == secure
+}
+
+// afterFlaw is afterRejection for one set. An old copy of an opt-out zone may lack the set's name. A resolver that
+// asks that copy for a DS set there takes its denial for an unsigned delegation, and accepts the unsigned set.
+func (t *tree) afterFlaw(z *zone, f flaw, unvalidated outcomes) outcomes {
+	if f == stripped && z.signing == optOut && t.reach(z).old {
+		return noAnswer | unvalidated
+	}
+	return z.afterRejection(unvalidated)
 }
 
 // afterRejection returns the outcomes of a question whose answer from the zone is badly signed.
