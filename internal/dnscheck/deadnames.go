@@ -23,24 +23,27 @@ func (s *survey) deadNames() []string {
 
 // deadNameFlaws is empty for a zone that no resolver reaches anyway.
 func (s *survey) deadNameFlaws() []flaw {
-	dead := s.deadNames()
-	if len(dead) <= dnswalk.MaxDeadNames || len(s.reachedAddresses()) == 0 {
+	found := tooManyDead(s.Name, s.deadNames())
+	if found == nil || len(s.reachedAddresses()) == 0 {
 		return nil
 	}
-	return []flaw{tooManyDead(s.Name, dead)}
+	return []flaw{*found}
 }
 
 // TooManyDeadNames returns nil unless a resolver may give up on a name after looking up these name servers.
 func TooManyDeadNames(name string, dead []string) *Check {
-	if len(dead) <= dnswalk.MaxDeadNames {
+	found := tooManyDead(name, dead)
+	if found == nil {
 		return nil
 	}
-	found := tooManyDead(name, dead)
 	return &Check{Status: found.verdict, Message: contrast(found.headline, "an address for each name server", found.seen), Fix: found.fix}
 }
 
-func tooManyDead(name string, dead []string) flaw {
-	return flaw{
+func tooManyDead(name string, dead []string) *flaw {
+	if len(dead) <= dnswalk.MaxDeadNames {
+		return nil
+	}
+	return &flaw{
 		verdict: Fail,
 		headline: fmt.Sprintf("%d name servers on the way to %s do not resolve, and resolvers give up after %d",
 			len(dead), name, dnswalk.MaxDeadNames),
