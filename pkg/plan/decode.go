@@ -101,7 +101,8 @@ type savedText struct {
 
 func (t *savedText) Read(into []byte) (int, error) {
 	n, err := t.source.Read(into)
-	if t.size += n; t.size > maxSavedBytes {
+	t.size += n
+	if t.size > maxSavedBytes {
 		n, err = 0, errTooLarge
 	}
 	if err != nil && !errors.Is(err, io.EOF) {

@@ -47,7 +47,8 @@ func (z *zoneRun) resumeParentChange(
 			return false, err
 		}
 		var written parentWrite
-		if written, failure = z.writeToParent(ctx, changes); len(written.changes) > 0 {
+		written, failure = z.writeToParent(ctx, changes)
+		if len(written.changes) > 0 {
 			sent = written
 		}
 		return isPassing(failure), failure

@@ -72,7 +72,8 @@ func (t *teardown) reportStaying(ctx context.Context, err error) {
 // back would then dangle.
 func (t *teardown) abandonInDoubt(ctx context.Context) {
 	t.isOver = true
-	if t.finishIfDeleted(ctx); t.deleted {
+	t.finishIfDeleted(ctx)
+	if t.deleted {
 		return
 	}
 	if len(t.undelegated.changes) == 0 {

@@ -125,7 +125,8 @@ func (t Trust) belowSigned(node Node) Trust {
 	}
 
 	words, rejected := t.wordsOnDS(node)
-	if t = t.after(rejected); t.Break != nil {
+	t = t.after(rejected)
+	if t.Break != nil {
 		return t
 	}
 

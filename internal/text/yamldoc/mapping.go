@@ -51,7 +51,8 @@ func (f Field) entriesWhere(isWanted func(name string) bool) iter.Seq[Entry] {
 		}
 		for _, source := range f.mergedSources() {
 			for e := range source.entriesWhere(isWanted) {
-				if e.merged = true; !yield(e) {
+				e.merged = true
+				if !yield(e) {
 					return
 				}
 			}

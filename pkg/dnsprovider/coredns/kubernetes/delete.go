@@ -51,7 +51,8 @@ func (p *Provider) DeleteZones(ctx context.Context, zones []dnsprovider.Zone) []
 	v := p.newView(len(zones) > 1)
 	batch := lists.Map(zones, func(zone dnsprovider.Zone) *leaver {
 		l := &leaver{name: zone.Name}
-		if l.file, l.err = v.zoneFile(ctx, l.name); l.err == nil {
+		l.file, l.err = v.zoneFile(ctx, l.name)
+		if l.err == nil {
 			l.err = checkDeletable(l.file, l.name)
 		}
 		return l
