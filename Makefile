@@ -82,7 +82,8 @@ fuzz:
 bench: build coredns $(CONDA)/.installed
 	PATH="$(CONDA)/bin:$$PATH" go run -C test ./bench $(BENCHFLAGS)
 	PATH="$(CONDA)/bin:$$PATH" go run -C test ./grid $(GRIDFLAGS)
-	go test -C test -run '^$$' -bench Validate -benchtime 3x .
+	go test -C test -run '^$$' -bench 'Validate(Healthy|Silent)' -benchtime 3x .
+	go test -C test -run '^$$' -bench 'Validate(Wait|Wide|Cloud)' -benchtime 1x -timeout=20m .
 	go test -C test -run '^$$' -bench BIND -benchtime 21x .
 
 dist:

@@ -125,3 +125,22 @@ func TestValidateMixesClustersWithAndWithoutAProvider(t *testing.T) {
 		t.Errorf("a clash is reported as\n%s", out)
 	}
 }
+
+func TestStatusBlamesTheDelegationOfADomainThatTheRegistryLacks(t *testing.T) {
+	t.Parallel()
+	far := newWideTree(t, liveNames, false).startFar(t, 0)
+	result := far.cli.Exits(3, append([]string{"status", "c1." + dev}, far.flags...)...)
+	mentions(t, result.Stdout, "com has no delegation for example.com", "at the registrar of example.com")
+	// The root and com have 26 addresses each. To check com as a zone would take hundreds of queries.
+	if queries := far.queries.Load(); queries > 4*26 {
+		t.Errorf("it sent %d queries", queries)
+	}
+}
+
+func TestStatusFindsNamesThatAreInARegistrysOwnZone(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.Zones[harness.TLD]["com"] += "api.c1.company A 192.0.2.10\napi.internal.c1.company A 192.0.2.11\n"
+	cli := harness.CLI{T: t, Dir: dir}
+	cli.Exits(0, append([]string{"status", "c1.company.com", "--resolver", n.Addr(53)}, n.Start(t, dir)...)...)
+}

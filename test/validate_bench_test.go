@@ -26,6 +26,16 @@ func (f *farTree) measure(b *testing.B, cli harness.CLI, code int, unit time.Dur
 	b.ReportMetric(float64(f.queries.Load())/float64(b.N), "queries")
 }
 
+// measureWait fails if 30 s of waiting take more queries than the target.
+func (f *farTree) measureWait(b *testing.B, args ...string) {
+	b.Helper()
+	const target = 400
+	f.measure(b, f.cli, 3, time.Second, "s", append(args, "--wait=30s")...)
+	if queries := f.queries.Load() / int64(b.N); queries > target {
+		b.Errorf("%d queries, and the target is %d", queries, target)
+	}
+}
+
 // BenchmarkValidateHealthy runs the whole binary on a signed zone three cuts below the root, whose servers have no glue.
 func BenchmarkValidateHealthy(b *testing.B) {
 	for _, c := range []struct {
@@ -118,7 +128,33 @@ func BenchmarkValidateWait(b *testing.B) {
 			if !c.hasProvider {
 				far.cli.Env = nil
 			}
-			far.measure(b, far.cli, 3, time.Second, "s", c.command, "c1."+zone, "--wait=30s")
+			far.measureWait(b, c.command, "c1."+zone)
+		})
+	}
+}
+
+// BenchmarkValidateWideTree waits for 30 s on a signed zone whose every server on the way has two addresses.
+func BenchmarkValidateWideTree(b *testing.B) {
+	const withSpec, withProvider = " -f c1.yaml", " -f c1.yaml --provider=coredns+file://zones"
+	const byName = " c1." + dev
+	for _, c := range []struct {
+		name, command, records string
+		isUndelegated, lags    bool
+	}{
+		{name: "placeholder/status", command: "status" + withProvider, records: placeholderNames},
+		{name: "placeholder/status_from_DNS_alone", command: "status" + withSpec, records: placeholderNames},
+		{name: "placeholder/status_by_name", command: "status" + byName, records: placeholderNames},
+		{name: "one_server_lags/status_by_name", command: "status" + byName, records: liveNames, lags: true},
+		{name: "undelegated/status_by_name", command: "status" + byName, isUndelegated: true},
+		{name: "undelegated/validate", command: "validate" + withProvider, isUndelegated: true},
+		{name: "undelegated/validate_by_name", command: "validate" + byName, isUndelegated: true},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			n := newWideTree(b, c.records, !c.isUndelegated)
+			if c.lags {
+				n.lag(currentSerial - 1)
+			}
+			n.startFar(b, roundTrip).measureWait(b, strings.Fields(c.command)...)
 		})
 	}
 }

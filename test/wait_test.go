@@ -84,6 +84,61 @@ func TestAWaitAsksEveryServerOnlyOnce(t *testing.T) {
 	}
 }
 
+func TestAWaitForNamesAsksOnlyOneOfTheirServersUntilItsLastLook(t *testing.T) {
+	t.Parallel()
+	for _, lags := range []bool{false, true} {
+		n := newWideTree(t, map[bool]string{false: placeholderNames, true: liveNames}[lags], true)
+		if lags {
+			n.lag(currentSerial - 1)
+		}
+		far := n.startFar(t, 0)
+		queriesOf := func(args ...string) int64 {
+			far.cli.Exits(3, slices.Concat([]string{"status", "c1." + dev}, args, far.flags)...)
+			return far.queries.Swap(0)
+		}
+		if oneLook, wait := queriesOf(), queriesOf("--wait=2s"); wait > oneLook*4/3 {
+			t.Errorf("with lags=%v the wait sent %d queries, and one look %d", lags, wait, oneLook)
+		}
+	}
+}
+
+// The serials are the same, as they always are at Route 53, so they do not tell which server to ask.
+func TestAWaitDoesNotPassOverAServerThatLagsWithTheSameSerial(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	n.lag(currentSerial)
+	far := n.startFar(t, 0)
+	result := far.cli.Exits(3, append([]string{"status", "c1." + dev, "--wait=1s"}, far.flags...)...)
+	mentions(t, result.Stdout, "propagating", fmt.Sprintf("%s.%d", n.Prefix, n.lastHost))
+}
+
+func TestAWaitIsNotHeldUpByOneServerThatHasNoSignatures(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	n.Zones[n.hosts["example.com"][0]] = map[string]string{"example.com": n.provided}
+	far := n.startFar(t, 0)
+	result := far.cli.Exits(0, append([]string{"status", "c1." + dev, "--wait=5s"}, far.flags...)...)
+	if strings.Contains(result.Stderr, "waiting") {
+		t.Errorf("got\n%s", result.Stderr)
+	}
+}
+
+func TestAStoppedWaitSaysThatItDidNotAskEveryServer(t *testing.T) {
+	t.Parallel()
+	const warning = "some servers were not asked"
+	far := newWideTree(t, placeholderNames, true).startFar(t, 0)
+	status := far.cli.Background(append([]string{"status", "c1." + dev, "--wait=5m"}, far.flags...)...)
+	status.Says("waiting: ")
+	status.Signal(os.Interrupt)
+	status.Exits(1)
+	mentions(t, status.Output(), warning)
+
+	result := far.cli.Exits(3, append([]string{"status", "c1." + dev, "--wait=1s"}, far.flags...)...)
+	if strings.Contains(result.Stderr, warning) {
+		t.Errorf("a wait that ran to its end said\n%s", result.Stderr)
+	}
+}
+
 // The first look of a wait asks only the first of these servers.
 func TestAWaitDoesNotPassOverTheLastServerOfAZoneOnTheWay(t *testing.T) {
 	t.Parallel()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/miekg/dns"
 
@@ -121,6 +122,30 @@ func BelowRegistries(zone, domain string) string {
 		return registered
 	}
 	return path[len(path)-1]
+}
+
+// ZoneFor is ZoneOf for a name that should be in DNS. If a registry denies the whole domain, the zone is that
+// domain's: what is missing is its delegation, and the registry's own zone needs no checks.
+func (c *Client) ZoneFor(ctx context.Context, name string, qtype uint16) Zone {
+	zone := c.ZoneOf(ctx, name, qtype)
+	domain := BelowRegistries(zone.Name, name)
+	// A reverse zone may be cut at any label, so no one domain is the missing one.
+	if c.RecursiveOnly || domain == zone.Name || dnsname.Within(name, "arpa") {
+		return zone
+	}
+	if lacksDelegation(c.walker.Trace(ctx, domain)) {
+		zone.Name = domain
+	}
+	return zone
+}
+
+// lacksDelegation reports whether some of the parent's servers deny the traced zone, and none has records in its place.
+func lacksDelegation(trace []dnswalk.Step) bool {
+	denials := lists.Filter(trace, func(step dnswalk.Step) bool { return step.Outcome == dnswalk.Denies })
+	mayHaveRecords := func(step dnswalk.Step) bool {
+		return step.Reply.Rcode != dns.RcodeNameError || len(step.Reply.Answer) > 0
+	}
+	return len(denials) > 0 && !slices.ContainsFunc(denials, mayHaveRecords)
 }
 
 // CheckFromDNS is CheckZone for a zone of which no provider tells.

@@ -26,6 +26,8 @@ type Chain struct {
 	Rivals []Server
 	// HasVersions is true if the servers' SOA records differ, so that they hold several versions of the zone.
 	HasVersions bool
+	// Laggard is a working server with the lowest serial, which is the last to get a change, or nil.
+	Laggard *Server
 	// DeadNames are the name servers that a resolver may look up in vain on the way.
 	DeadNames []string
 	trust     dnssec.Trust
@@ -44,6 +46,7 @@ func (c *Client) Chain(ctx context.Context, zone Zone) Chain {
 		chain.HasVersions = slices.ContainsFunc(s.workingAddresses(), func(addr netip.Addr) bool {
 			return !dns.IsDuplicate(s.probes[addr].soa, s.servedSOA())
 		})
+		chain.Laggard = s.laggardAmong(chain.Servers)
 		return chain
 	}
 
@@ -80,6 +83,15 @@ func (c *Client) serversOf(s *survey) []Server {
 	expected := s.expectedAddresses()
 	copies := lists.Filter(s.reachedAddresses(), func(addr netip.Addr) bool { return !slices.Contains(expected, addr) })
 	return append(servers, c.serversAt("a copy", copies)...)
+}
+
+func (s *survey) laggardAmong(servers []Server) *Server {
+	working := lists.Filter(servers, func(server Server) bool { return s.works(server.Address.Addr()) })
+	if len(working) == 0 {
+		return nil
+	}
+	serialAt := func(server Server) uint32 { return s.probes[server.Address.Addr()].soa.Serial }
+	return new(slices.MinFunc(working, func(a, b Server) int { return cmp.Compare(serialAt(a), serialAt(b)) }))
 }
 
 // chainChecks are the checks that decide whether a resolver reaches the zone.

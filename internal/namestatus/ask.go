@@ -184,20 +184,17 @@ func setIn(section []dns.RR, name, recordType string) *dnsprovider.RecordSet {
 // is no need, since it says which names exist.
 func (s ServerSet) askAndDiscount(ctx context.Context, q Query) evidence {
 	e := evidence{Query: q, redundant: s.redundant, serversWereReported: s.IsDelegated() && len(s.Notes) > 0}
+	e.answers = s.ask(ctx, q)
 	if q.HasStore || !dnsname.Within(q.Name, q.Cluster) || !dnsname.Within(q.Cluster, s.zone) {
-		e.answers = s.ask(ctx, q)
 		return e
 	}
 	// Such a wildcard answers below the cluster's name only while nothing exists there.
-	names := []string{q.Name, dnscheck.ProbeLabel + q.Cluster, dnscheck.ProbeLabel + dnsname.Parent(q.Cluster)}
-	asked := parallel.Map(names, func(name string) []answer { return s.ask(ctx, Query{Name: name, Type: q.Type}) })
-	e.answers = asked[0]
-	below, beside := asked[1], asked[2]
-	for i, a := range e.answers {
-		same := func(other answer) bool { return other.Address == a.Address && sameData(other.set, a.set) }
-		if a.hasSet() && slices.ContainsFunc(below, same) && slices.ContainsFunc(beside, same) {
-			e.answers[i].set = nil
-			e.wildcard = true
+	isWildcards := parallel.Map(e.answers, func(a answer) bool {
+		return a.hasSet() && s.isSameUnder(ctx, a, q.Type, q.Cluster, dnsname.Parent(q.Cluster))
+	})
+	for i, isWildcard := range isWildcards {
+		if isWildcard {
+			e.answers[i].set, e.wildcard = nil, true
 		}
 	}
 	return e

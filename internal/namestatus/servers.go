@@ -78,7 +78,7 @@ func (f *Finder) ServersOf(ctx context.Context, name, recordType string) ServerS
 	if len(f.Client.NameServers) > 0 {
 		return NamedServers(f.Client, "", false)
 	}
-	zone := f.Client.ZoneOf(ctx, name, dns.StringToType[recordType])
+	zone := f.Client.ZoneFor(ctx, name, dns.StringToType[recordType])
 	found, _ := f.byZone.Get(zone.Name, func() (ServerSet, error) { return PublicServers(ctx, f.Client, zone), nil })
 	found.finder = f
 	return found

@@ -32,7 +32,12 @@ func (s ServerSet) WildcardAt(ctx context.Context, domain string) (set *dnsprovi
 // comesFromAbove reports whether a wildcard above the domain gave the answer. Such a one also answers
 // beside the domain, and below *.domain, where that wildcard would stop it (RFC 4592).
 func (s ServerSet) comesFromAbove(ctx context.Context, a answer, domain, recordType string) bool {
-	for _, parent := range []string{dnsname.Parent(domain), "*." + domain} {
+	return s.isSameUnder(ctx, a, recordType, dnsname.Parent(domain), "*."+domain)
+}
+
+// isSameUnder reports whether an answer's server gives the same for a made-up name under each of these.
+func (s ServerSet) isSameUnder(ctx context.Context, a answer, recordType string, parents ...string) bool {
+	for _, parent := range parents {
 		if !sameData(s.askOne(ctx, a.Server, dnscheck.ProbeLabel+parent, recordType).set, a.set) {
 			return false
 		}

@@ -17,14 +17,14 @@ import (
 // returns the last reports. It does not wait for a fault in a spec, which time does not mend.
 func AwaitChecks(ctx context.Context, clusters []plan.Cluster, opts Options, wait time.Duration) []Report {
 	look := func(s *session) []Report { return s.reports(ctx, clusters) }
-	return repeat(ctx, watchWithClouds(opts, clusters, wait), look, firstUnmet)
+	return repeat(ctx, watchWithClouds(opts, (*dnscheck.Client).Glance, clusters, wait), look, firstUnmet)
 }
 
 // AwaitLive repeats Status until every name is Live, the wait has passed, or ctx ends. It returns
 // the last overviews.
 func AwaitLive(ctx context.Context, clusters []plan.Cluster, opts Options, wait time.Duration) []Overview {
 	look := func(s *session) []Overview { return s.status(ctx, clusters) }
-	return repeat(ctx, watchWithClouds(opts, clusters, wait), look, firstNotLive)
+	return repeat(ctx, watchWithClouds(opts, (*dnscheck.Client).GlanceAtNames, clusters, wait), look, firstNotLive)
 }
 
 // maxClustersAtAGlance is the largest wait that starts with a glance. If that finds all well, the look in full reads
@@ -40,16 +40,19 @@ type watch struct {
 	client *dnscheck.Client
 }
 
-func newWatch(opts Options, clusters int, deadline time.Time) *watch {
+// glance starts a wait with a look that passes over most servers.
+type glance func(*dnscheck.Client) *dnscheck.Client
+
+func newWatch(opts Options, first glance, clusters int, deadline time.Time) *watch {
 	w := &watch{opts: opts, deadline: deadline, client: opts.newClient()}
 	if clusters <= maxClustersAtAGlance && time.Now().Before(deadline) {
-		w.client = w.client.Glance()
+		w.client = first(w.client)
 	}
 	return w
 }
 
-func watchWithClouds(opts Options, clusters []plan.Cluster, wait time.Duration) *watch {
-	w := newWatch(opts, len(clusters), time.Now().Add(wait))
+func watchWithClouds(opts Options, first glance, clusters []plan.Cluster, wait time.Duration) *watch {
+	w := newWatch(opts, first, len(clusters), time.Now().Add(wait))
 	w.clouds = lists.Map(clusters, func(c plan.Cluster) cloud.Finder { return c.Cloud })
 	return w
 }

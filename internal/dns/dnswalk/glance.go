@@ -16,8 +16,8 @@ import (
 // registries' and those that hold the name servers' own names, and they are seldom what it waits for.
 
 type glance struct {
-	// isGlance is handed on from look to look, until one is made in full.
-	isGlance bool
+	// isGlance and isForNames are handed on from look to look, until one is made in full.
+	isGlance, isForNames bool
 	// standIns has the address of each server that stands for all of its zone.
 	standIns         sync.Map
 	hasFailedStandIn atomic.Bool
@@ -31,6 +31,14 @@ func (w *Walker) Glance() *Walker {
 	return first
 }
 
+// GlanceAtNames is Glance for a wait that is about the names in a zone, and not about its delegation. It takes one
+// server of a top-level domain for all even if the delegation is there.
+func (w *Walker) GlanceAtNames() *Walker {
+	first := w.Glance()
+	first.isForNames = true
+	return first
+}
+
 // InFull is Last for use right after this look. It does not repeat the questions that this one has really sent.
 func (w *Walker) InFull() *Walker {
 	full := w.Last()
@@ -40,10 +48,10 @@ func (w *Walker) InFull() *Walker {
 	return full
 }
 
-// takesOneServer reports whether one server of a zone on the way stands for all. That is never so for the zone that
-// holds the delegation of the traced one.
+// takesOneServer reports whether one server of a zone on the way stands for all.
 func (t *tracer) takesOneServer(level string) bool {
-	return t.isGlance && (t.forHost || isTopLevel(level) && level != dnsname.Parent(t.name))
+	isAwaited := !t.isForNames && t.qtype == dns.TypeNS && level == dnsname.Parent(t.name)
+	return t.isGlance && (t.forHost || isTopLevel(level) && !isAwaited)
 }
 
 // visitOne turns to the other servers only if one with glue does not lead on.
@@ -57,12 +65,30 @@ func (t *tracer) visitOne(ctx context.Context, level string, hosts []Host) {
 	host := glued[t.turn/settledLooks%len(glued)]
 	t.once(visit{level, host.Name, host.Glue[0]}, func() {
 		step := t.visitAt(ctx, Step{Level: level, Host: host.Name, Addr: host.Glue[0]})
-		if step.Outcome == Refers || len(step.addresses) > 0 {
-			t.standIns.Store(step.Addr, true)
+		if t.standsForAll(step) {
+			t.TakeForAll(step.Addr)
 			return
 		}
 		t.visitEach(ctx, level, hosts)
 	})
+}
+
+// standsForAll is false for a server that fails, or that has no address for a name server. A resolver may get past those.
+// Nor does one server's denial of the traced zone count, as a finding names all that deny it.
+func (t *tracer) standsForAll(step Step) bool {
+	if t.forHost {
+		return step.Outcome == Refers || len(step.addresses) > 0
+	}
+	return step.Outcome != Failed && step.Outcome != Denies
+}
+
+// IsGlance reports whether this look may take one server's word for all of its zone.
+func (w *Walker) IsGlance() bool { return w.isGlance }
+
+// TakeForAll notes that a glance does so with this server.
+func (w *Walker) TakeForAll(server netip.Addr) {
+	w.tookShortCut.Store(true)
+	w.standIns.Store(server, true)
 }
 
 // MayBeMisled reports whether a server that stood for all of its zone has since failed on a question, such as

@@ -55,7 +55,8 @@ func (w *Walker) Again() *Walker {
 	defer w.mu.Unlock()
 	// Questions that are still in flight must not write to what the next look reads.
 	next.earlier, w.kept = w.kept, nil
-	next.agreeing, next.turn, next.isGlance = groupByReply(next.earlier), w.turn+1, w.isGlance
+	next.agreeing, next.turn = groupByReply(next.earlier), w.turn+1
+	next.isGlance, next.isForNames = w.isGlance, w.isForNames
 	if next.trustsWhatIsSettled() {
 		next.settledHosts = settledAmong(w.keptHosts, next.earlier)
 	}

@@ -1,0 +1,95 @@
+package test
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dnsctl/dnsctl/test/harness"
+)
+
+// wideTree has example.com on four servers that are named under net. The root, com and net have 13 servers each, and
+// the zone is signed from the root down. Every server has two addresses, as if dnsctl reached it over both versions of IP.
+type wideTree struct {
+	*tree
+	// nsSets and addresses have the records of each zone's servers, and hosts the numbers of those addresses.
+	nsSets, addresses map[string]string
+	hosts             map[string][]int
+	lastHost          int
+	key               harness.Key
+}
+
+func newWideTree(t harness.T, records string, isDelegated bool) *wideTree {
+	n := &wideTree{tree: newTree(t), lastHost: 100, key: harness.NewKey("example.com")}
+	n.nsSets, n.addresses, n.hosts = map[string]string{}, map[string]string{}, map[string][]int{}
+	clear(n.Zones)
+	n.addServers(".", "root", 13)
+	n.addServers("com", "nic.com", 13)
+	n.addServers("net", "nic.net", 13)
+	n.addServers("dns.net", "dns.net", 4)
+	n.addServers("example.com", "dns.net", 4)
+	n.provided = soaWith(currentSerial) + n.nsSets["example.com"] + records
+	cut := ""
+	if isDelegated {
+		cut = n.nsSets["example.com"] + n.key.DS()
+	}
+
+	own := func(zone string) string { return n.nsSets[zone] + n.addresses[zone] }
+	root, com, net := harness.NewKey("."), harness.NewKey("com"), harness.NewKey("net")
+	// Glue is added last, as it has no signatures.
+	n.put(".", n.signed(root, own(".")+n.nsSets["com"]+com.DS()+n.nsSets["net"]+net.DS())+n.addresses["com"]+n.addresses["net"])
+	n.put("com", n.signed(com, own("com")+cut))
+	n.put("net", n.signed(net, own("net")+n.nsSets["dns.net"])+n.addresses["dns.net"])
+	n.put("dns.net", own("dns.net")+n.addresses["example.com"])
+	n.put("example.com", n.signed(n.key, n.provided))
+	return n
+}
+
+func (n *wideTree) addServers(zone, domain string, count int) {
+	for range count {
+		first, second := n.lastHost+1, n.lastHost+2
+		n.lastHost = second
+		n.hosts[zone] = append(n.hosts[zone], first, second)
+		n.nsSets[zone] += fmt.Sprintf("%s. NS s%d.%s.\n", strings.TrimSuffix(zone, "."), first, domain)
+		n.addresses[zone] += fmt.Sprintf("s%d.%s. A #.%[1]d\ns%[1]d.%[2]s. A #.%d\n", first, domain, second)
+	}
+}
+
+func (n *wideTree) signed(key harness.Key, records string) string {
+	return key.Sign(n.Expand(records), time.Now().AddDate(0, 1, 0))
+}
+
+func (n *wideTree) put(zone, text string) {
+	for _, host := range n.hosts[zone] {
+		n.Zones[host] = map[string]string{zone: text}
+	}
+}
+
+const currentSerial = 2
+
+func soaWith(serial int) string {
+	return fmt.Sprintf("@ SOA ns.dns.net. hostmaster.dns.net. %d 1h 10m 1w 60\n", serial)
+}
+
+// lag gives the zone's last address a copy without its records.
+func (n *wideTree) lag(serial int) {
+	n.Zones[n.lastHost] = map[string]string{"example.com": n.signed(n.key, soaWith(serial)+n.nsSets["example.com"])}
+}
+
+// startFar gives the command no provider. The zone's file is in the directory "zones".
+func (n *wideTree) startFar(t testing.TB, delay time.Duration) *farTree {
+	far := startFar(t, n.tree, delay)
+	far.cli.Env = nil
+	hints := "$TTL 300\n" + strings.ReplaceAll(n.nsSets["."]+n.addresses["."], "#.", n.Prefix+".")
+	harness.WriteFile(t, filepath.Join(far.cli.Dir, "root.hints"), hints)
+	harness.WriteFile(t, filepath.Join(far.cli.Dir, "zones", "example.com.zone"), n.Expand(n.provided))
+	writeSpec(t, far.cli.Dir, "target: 192.0.2.10", "")
+	return far
+}
+
+const (
+	liveNames        = "api.c1.dev A 192.0.2.10\napi.internal.c1.dev A 192.0.2.11\n"
+	placeholderNames = "api.c1.dev A 203.0.113.123\napi.internal.c1.dev A 203.0.113.123\n"
+)
