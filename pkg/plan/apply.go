@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/observe"
@@ -18,10 +17,6 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
-// lastStepTimeout bounds what is still done after a cancellation: finding out what became of a
-// write, and putting back the NS set of a zone that stays.
-const lastStepTimeout = 3 * time.Second
-
 // Apply carries out each plan that is Writable, and records the result in it; OutcomeOf sums them
 // up. A cluster's record changes land together or not at all, and so do those of clusters between
 // which a name passes. Each reverse zone is a batch of its own, which follows the forward zone's.
@@ -30,7 +25,8 @@ const lastStepTimeout = 3 * time.Second
 // plans showed or that touch nothing real; anything else becomes a conflict. The Err of a write
 // whose fate is unknown wraps dnsprovider.ErrUncertain.
 func Apply(ctx context.Context, plans []*Plan) {
-	ctx = snapshot.Without(ctx)
+	ctx, release := sharingLastChance(snapshot.Without(ctx))
+	defer release()
 	for _, p := range plans {
 		p.applied = true
 	}
@@ -124,18 +120,6 @@ func (z *zoneRun) parent() dnsprovider.Provider {
 		return z.provider()
 	}
 	return z.parentLead.Parent
-}
-
-// lastChance returns a context that outlives ctx by a moment, for the steps that must not be left out.
-func lastChance(ctx context.Context) (context.Context, context.CancelFunc) {
-	detached, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		time.AfterFunc(lastStepTimeout, func() { cancel(context.Cause(ctx)) })
-	})
-	return detached, func() {
-		stop()
-		cancel(context.Canceled)
-	}
 }
 
 func isUncertain(err error) bool { return errors.Is(err, dnsprovider.ErrUncertain) }

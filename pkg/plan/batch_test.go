@@ -88,8 +88,14 @@ func (w *watchedFiles) plan(t *testing.T) []*plan.Plan {
 
 func (w *watchedFiles) planFor(t *testing.T, opts plan.Options) []*plan.Plan {
 	t.Helper()
+	opts.Adopt = w.adopt
+	return plan.Make(t.Context(), childClusters(t, w, childZones), opts)
+}
+
+func childClusters(t *testing.T, provider dnsprovider.Provider, count int) []plan.Cluster {
+	t.Helper()
 	var input strings.Builder
-	for i := range childZones {
+	for i := range count {
 		fmt.Fprintf(&input, "---\n{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: c%d.z.test}, spec: {"+
 			"api: {target: 192.0.2.1}, zone: {name: c%[1]d.z.test, create: true, nameServers: {ns.example.net: []}}}}\n", i)
 	}
@@ -97,9 +103,9 @@ func (w *watchedFiles) planFor(t *testing.T, opts plan.Options) []*plan.Plan {
 	if err != nil {
 		t.Fatal(err)
 	}
-	clusters := lists.Map(specs, func(spec cluster.Spec) plan.Cluster { return plan.Cluster{Spec: spec, Provider: w, Parent: w} })
-	opts.Adopt = w.adopt
-	return plan.Make(t.Context(), clusters, opts)
+	return lists.Map(specs, func(spec cluster.Spec) plan.Cluster {
+		return plan.Cluster{Spec: spec, Provider: provider, Parent: provider}
+	})
 }
 
 // finishes requires that just these plans have stopped, and that the others leave nothing to do.

@@ -69,8 +69,8 @@ func (t *teardown) sharedReadingHasNoNS(ctx context.Context) bool {
 	return err == nil && zone.Parent.NS(zone.Name) == nil
 }
 
-// settleEach ends teardowns that have failed, after a cancellation too. Zones at a cloud take
-// requests of their own, so each gets the whole of a last chance.
+// settleEach ends teardowns that have failed, after a cancellation too. Zones at a cloud take requests of their own, so
+// they are settled one by one: if the time runs out, some then have their NS sets back, and not none.
 func settleEach(ctx context.Context, failed []*teardown, settle func(ctx context.Context, siblings []*teardown)) {
 	var batches [][]*teardown
 	for _, siblings := range siblingBatches(failed) {

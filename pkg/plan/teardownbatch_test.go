@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/dnsctl/dnsctl/internal/util/retry"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
@@ -131,4 +135,55 @@ func TestAnInterruptedDeletionOfManyWithoutAReplyPutsNoNSSetBack(t *testing.T) {
 			t.Errorf("%s reports %v and %+v", p.Spec.Name, p.Err, p.Pending)
 		}
 	}
+}
+
+// slowCloud takes no zones in batches. Once it is slow, each read of a zone takes a second.
+type slowCloud struct {
+	dnsprovider.Provider
+	dnsprovider.Browser
+	dnsprovider.ZoneDeleter
+	isSlow atomic.Bool
+}
+
+func (c *slowCloud) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
+	if c.isSlow.Load() {
+		retry.Sleep(ctx, time.Second)
+	}
+	return c.Provider.Get(ctx, zone, names)
+}
+
+func TestTheZonesOfAnInterruptedTeardownShareOneLastChance(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const zones = 40
+		files := newWatchedFiles(t).Provider
+		plan.Apply(t.Context(), plan.Make(t.Context(), childClusters(t, files, zones), apply))
+		cloud := &slowCloud{Provider: files, Browser: files, ZoneDeleter: files}
+		opts := plan.Options{Goal: plan.Remove, DeleteZone: true, DelegationWait: time.Hour}
+		plans := plan.Make(t.Context(), childClusters(t, cloud, zones), opts)
+
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			// All the NS sets have gone, and the run waits for their TTL.
+			time.Sleep(time.Second)
+			cloud.isSlow.Store(true)
+			cancel()
+		}()
+		start := time.Now()
+		plan.Apply(ctx, plans)
+		if took := time.Since(start) - time.Second; took > 4*time.Second {
+			t.Errorf("the run went on for %v on the test's clock", took)
+		}
+
+		restored := 0
+		for _, p := range plans {
+			sets, err := files.Get(t.Context(), parentFile, []string{p.Spec.Name})
+			if err != nil || len(sets) == 0 && !p.IsParted() {
+				t.Errorf("%s has no NS set (%v), and reports %v and %+v", p.Spec.Name, err, p.Err, p.Pending)
+			}
+			restored += len(sets)
+		}
+		if restored == 0 || restored == zones {
+			t.Errorf("%d NS sets are back, want as many as there was time for", restored)
+		}
+	})
 }

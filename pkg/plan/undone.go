@@ -24,6 +24,9 @@ func (p *Plan) mayBeUndone(failed receipt) bool {
 
 // abandonUndone is for teardowns whose err is that of the wait. It leaves those whose zones are still gone.
 func abandonUndone(ctx context.Context, teardowns []*teardown) {
+	// The provider's undoing may have taken its own time since a cancellation, so this one starts now.
+	ctx, release := sharingLastChance(ctx)
+	defer release()
 	settleEach(ctx, teardowns, func(ctx context.Context, siblings []*teardown) {
 		readEach(ctx, siblings, func(reading context.Context, t *teardown) {
 			_, err := observe.Detail(reading, t.provider(), t.zone.Zone)

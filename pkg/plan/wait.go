@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/snapshot"
@@ -37,6 +36,7 @@ func Wait(ctx context.Context, plans []*Plan) []error {
 	var waited memo.Map[key, struct{}]
 	errs := make([]error, len(plans))
 	var undone []*teardown
+	isUndone := make([]bool, len(plans))
 	for i, p := range plans {
 		for _, r := range p.receipts {
 			_, errs[i] = waited.Get(key{r.provider, r.zone.ID, r.ID}, func() (struct{}, error) { return struct{}{}, r.wait(ctx) })
@@ -44,14 +44,15 @@ func Wait(ctx context.Context, plans []*Plan) []error {
 				continue
 			}
 			if p.mayBeUndone(r) {
-				p.teardown.err, undone = errs[i], append(undone, p.teardown)
+				p.teardown.err, isUndone[i] = errs[i], true
+				undone = append(undone, p.teardown)
 			}
 			break
 		}
 	}
 	abandonUndone(snapshot.Without(ctx), undone)
 	for i, p := range plans {
-		if errs[i] != nil && slices.Contains(undone, p.teardown) {
+		if isUndone[i] {
 			errs[i] = p.teardown.waitFailure()
 		}
 	}
