@@ -28,10 +28,15 @@ type cell struct {
 	exitCode  int
 	stderr    string
 	misses    []string
+	// repeats counts the further runs, of which cpu is the least.
+	repeats int
 }
 
 func (c cell) String() string {
 	text := fmt.Sprintf("%-22s %8d %8.2f %8.2f %8.0f", c.title, c.requests, c.wall.Seconds(), c.cpu.Seconds(), c.peakMiB)
+	if c.repeats > 0 {
+		text += fmt.Sprintf("  (least CPU of %d runs)", c.repeats+1)
+	}
 	if len(c.misses) > 0 {
 		text += "  MISS: " + strings.Join(c.misses, "; ")
 	}

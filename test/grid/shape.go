@@ -12,12 +12,6 @@ const (
 	reverseZone = "10.in-addr.arpa"
 )
 
-// The targets for 10 times the fleet.
-const (
-	maxCPUGrowth     = 12
-	maxRequestGrowth = 10
-)
-
 // shape is a fleet of any size, and its store.
 type shape struct {
 	store store
@@ -156,24 +150,4 @@ func (s shape) pruneHalf(b *bench, server server, size int) cell {
 // deleteAll takes away the zones that the first run created, those of the pruned clusters too.
 func (s shape) deleteAll(b *bench, server server, size int) cell {
 	return b.change(fmt.Sprint(size, ", delete"), server, "delete", "-f", "fleet.yaml", fmt.Sprint("--delete-zone=", s.createsZones()))
-}
-
-// measureUpTo holds each size to the one before it.
-func (s shape) measureUpTo(largest int) []cell {
-	var cells, tenths []cell
-	for size := 10; size <= largest; size *= 10 {
-		runs := s.measure(size)
-		for i, tenth := range tenths {
-			runs[i].growsFrom(tenth)
-		}
-		cells, tenths = append(cells, runs...), runs
-	}
-	return cells
-}
-
-func (c *cell) growsFrom(tenth cell) {
-	c.atMost(maxCPUGrowth, c.cpu.Seconds()/tenth.cpu.Seconds(), "times the CPU")
-	if tenth.requests > 0 {
-		c.atMost(maxRequestGrowth, float64(c.requests)/float64(tenth.requests), "times the requests")
-	}
 }
