@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -86,6 +87,27 @@ func TestAZoneBehindFourNestedServersIsUnknown(t *testing.T) {
 	for _, command := range []string{"status", "validate"} {
 		mentions(t, n.cli(t, dir).Exits(1, append(flags, command)...).Stdout, "over 3 name servers or aliases deep")
 	}
+}
+
+// A cold Unbound looks those up too. It failed on the second tree in 8 of 150 runs, and never on the first.
+func TestDeadNameServersBesideGlueCountIfMoreFollow(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ besideGlue, following, code int }{{8, 0, 0}, {3, 4, 3}} {
+		n, dir := newTree(t), t.TempDir()
+		n.Zones[harness.TLD]["com"] += absentServers("example", c.besideGlue)
+		n.parent(delegation + absentServers("dev", c.following))
+		writeSpec(t, dir, "target: 192.0.2.10", "")
+		n.cli(t, dir).Exits(c.code, append(n.Start(t, dir), "status", "-f", "c1.yaml")...)
+	}
+}
+
+func TestDeadNameServersOnDifferentPathsDoNotAddUp(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.Zones[harness.Parent1]["example.com"] += absentServers("dev", 3)
+	n.Zones[harness.Parent2]["example.com"] += strings.ReplaceAll(absentServers("dev", 3), " NS ", " NS other-")
+	writeSpec(t, dir, "target: 192.0.2.10", "")
+	n.cli(t, dir).Exits(0, append(n.Start(t, dir), "status", "-f", "c1.yaml")...)
 }
 
 func TestDeadNameServersAddUpAlongCNAMEs(t *testing.T) {

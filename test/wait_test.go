@@ -126,12 +126,14 @@ func TestAWaitIsNotHeldUpByOneServerThatHasNoSignatures(t *testing.T) {
 func TestAStoppedWaitSaysThatItDidNotAskEveryServer(t *testing.T) {
 	t.Parallel()
 	const warning = "some servers were not asked"
-	far := newWideTree(t, placeholderNames, true).startFar(t, 0)
+	n := newWideTree(t, liveNames, true)
+	n.lag(currentSerial - 1)
+	far := n.startFar(t, 0)
 	status := far.cli.Background(append([]string{"status", "c1." + dev, "--wait=5m"}, far.flags...)...)
 	status.Says("waiting: ")
 	status.Signal(os.Interrupt)
 	status.Exits(1)
-	mentions(t, status.Output(), warning)
+	mentions(t, status.Output(), warning, "which has the lowest serial, it does not exist", "give it time")
 
 	result := far.cli.Exits(3, append([]string{"status", "c1." + dev, "--wait=1s"}, far.flags...)...)
 	if strings.Contains(result.Stderr, warning) {

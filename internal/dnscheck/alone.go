@@ -124,10 +124,9 @@ func BelowRegistries(zone, domain string) string {
 	return path[len(path)-1]
 }
 
-// ZoneFor is ZoneOf for a name that should be in DNS. If a registry denies the whole domain, the zone is that
-// domain's: what is missing is its delegation, and the registry's own zone needs no checks.
-func (c *Client) ZoneFor(ctx context.Context, name string, qtype uint16) Zone {
-	zone := c.ZoneOf(ctx, name, qtype)
+// PastRegistry returns the zone that a name needs, given the one that answers for it. If that is a registry's and denies
+// the whole domain, what is missing is the domain's delegation, and the registry's own zone needs no checks.
+func (c *Client) PastRegistry(ctx context.Context, zone Zone, name string) Zone {
 	domain := BelowRegistries(zone.Name, name)
 	// A reverse zone may be cut at any label, so no one domain is the missing one.
 	if c.RecursiveOnly || domain == zone.Name || dnsname.Within(name, "arpa") {

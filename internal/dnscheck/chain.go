@@ -29,7 +29,7 @@ type Chain struct {
 	// Laggard is a working server with the lowest serial, which is the last to get a change, or nil.
 	Laggard *Server
 	// DeadNames are the name servers that a resolver may look up in vain on the way.
-	DeadNames []string
+	DeadNames dnswalk.DeadNames
 	trust     dnssec.Trust
 }
 

@@ -5,25 +5,24 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
-	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // deadNames returns the name servers that a resolver may look up in vain before it reaches the zone.
-func (s *survey) deadNames() []string {
-	dead := dnswalk.DeadNames(s.steps)
+func (s *survey) deadNames() dnswalk.DeadNames {
 	hasWorkingGlue := func(host dnswalk.Host) bool { return slices.ContainsFunc(host.Glue, s.works) }
 	lookUp := func(host string) dnswalk.Resolution { return s.hosts[host] }
+	var delegations []dnswalk.DeadNames
 	for _, end := range s.ends() {
-		if end.Outcome == dnswalk.Delegates && !slices.ContainsFunc(end.Hosts, hasWorkingGlue) {
-			dead = append(dead, dnswalk.DeadNamesAmong(end.Hosts, lookUp)...)
+		if end.Outcome == dnswalk.Delegates {
+			delegations = append(delegations, dnswalk.DeadNamesAmong(end.Hosts, hasWorkingGlue, lookUp))
 		}
 	}
-	return lists.SortedSet(dead)
+	return dnswalk.DeadNamesOn(s.steps).Then(dnswalk.MostDeadNames(delegations))
 }
 
 // deadNameFlaws is empty for a zone that no resolver reaches anyway.
 func (s *survey) deadNameFlaws() []flaw {
-	found := tooManyDead(s.Name, s.deadNames())
+	found := tooManyDead(s.Name, s.deadNames().Counted)
 	if found == nil || len(s.reachedAddresses()) == 0 {
 		return nil
 	}
@@ -31,8 +30,8 @@ func (s *survey) deadNameFlaws() []flaw {
 }
 
 // TooManyDeadNames returns nil unless a resolver may give up on a name after looking up these name servers.
-func TooManyDeadNames(name string, dead []string) *Check {
-	found := tooManyDead(name, dead)
+func TooManyDeadNames(name string, dead dnswalk.DeadNames) *Check {
+	found := tooManyDead(name, dead.Counted)
 	if found == nil {
 		return nil
 	}

@@ -25,7 +25,7 @@ type Hop struct {
 	// MayBeInternal is true if no server on the Internet has the name, as is so for a company's own.
 	MayBeInternal bool
 	// DeadNames are the name servers that a resolver may look up in vain on the way.
-	DeadNames []string
+	DeadNames dnswalk.DeadNames
 }
 
 // HopIn reads the link from a server's answer to a question for an address.
@@ -72,7 +72,7 @@ func (c *Client) Hop(ctx context.Context, name string) Hop {
 		return Hop{Problem: problem, MayBeInternal: len(ends) == 0}
 	}
 
-	hop := Hop{DeadNames: dnswalk.DeadNames(w.steps)}
+	hop := Hop{DeadNames: dnswalk.DeadNamesOn(w.steps)}
 	if problem := TooManyDeadNames(name, hop.DeadNames); problem != nil {
 		return Hop{Problem: problem}
 	}

@@ -71,11 +71,12 @@ func (s *survey) outage() []flaw {
 	// Silence may be a firewall on this side. The resolver, which asks from elsewhere, is a second witness.
 	unsure := len(failures) == 0 || slices.ContainsFunc(failures, dnswalk.Unasked)
 	silence := "the servers of " + s.Name + " are silent"
-	cause := "; they are down, or a firewall is in the way"
+	cause, fix := "; they are down, or a firewall is in the way", s.serverFix()
 	// Resolvers have limits of their own, so one that gets past dnsctl's does not speak for the others.
 	isPastLimit := slices.ContainsFunc(failures, func(err error) bool { return errors.Is(err, dnswalk.ErrLimit) })
 	if isPastLimit {
 		silence, cause = "the servers of "+s.Name+" are out of reach", "; the way to them is "+dnswalk.ErrLimit.Error()
+		fix = "give the zone servers whose addresses take fewer lookups, or have glue"
 	}
 	switch {
 	case !unsure && len(s.expectedAddresses()) == 0 && dnsname.Within(s.Servers[0], s.Name) && len(s.ends()) > 0:
@@ -91,11 +92,11 @@ func (s *survey) outage() []flaw {
 		return []flaw{{Warn, headline, "", "let this machine send DNS queries, or use --recursive-only"}}
 	case s.delegation().Status == Fail, s.dnssec().Status == Fail:
 		// The resolver fails for that reason too, so it is no witness, and the verdict does not depend on this.
-		return []flaw{{Warn, silence + cause, "", s.serverFix()}}
+		return []flaw{{Warn, silence + cause, "", fix}}
 	case s.resolver.blamesZone():
-		return []flaw{{Fail, silence + ", to this machine and to the resolver", s.resolver.testimony(), s.serverFix()}}
+		return []flaw{{Fail, silence + ", to this machine and to the resolver", s.resolver.testimony(), fix}}
 	}
-	return []flaw{{Unknown, silence + cause, "", s.serverFix()}}
+	return []flaw{{Unknown, silence + cause, "", fix}}
 }
 
 // serverFlaws are mostly warnings, because a resolver moves on from a server that gives it nothing.

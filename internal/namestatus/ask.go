@@ -38,8 +38,9 @@ func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
 		s = s.finder.ServersOf(ctx, q.Name, q.Type)
 		e, isElsewhere = s.askAndDiscount(ctx, q), true
 	}
+	var dead dnswalk.DeadNames
 	if s.chain != nil {
-		e.obstacle, e.hasVersions = s.chain.Obstacle(), s.chain.HasVersions
+		e.obstacle, e.hasVersions, dead = s.chain.Obstacle(), s.chain.HasVersions, s.chain.DeadNames
 	}
 	current := e.current()
 	// A name may be delegated to a load balancer, which answers for its address and fails as a zone's server.
@@ -63,7 +64,7 @@ func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
 	}
 	wantsCertificate := opts.TLSPort != 0 && q.IsAPI && isReal(current) && rdata.IsAddressOrCNAME(current.Type)
 	if name := e.targetToFollow(current, wantsCertificate); name != "" {
-		e.target = (&follower{ServerSet: s, query: q, opts: opts}).follow(ctx, []string{q.Name}, e.withOtherTargets(name))
+		e.target = (&follower{ServerSet: s, query: q, opts: opts}).follow(ctx, []string{q.Name}, e.withOtherTargets(name), dead)
 	}
 	if wantsCertificate && !e.isInert() && e.judge(opts.Goal).State == Live {
 		e.certificates, e.wantsCertificate = fetchCertificates(ctx, q.Name, e.addresses(current), opts.TLSPort), true
@@ -190,7 +191,7 @@ func (s ServerSet) askAndDiscount(ctx context.Context, q Query) evidence {
 	}
 	// Such a wildcard answers below the cluster's name only while nothing exists there.
 	isWildcards := parallel.Map(e.answers, func(a answer) bool {
-		return a.hasSet() && s.isSameUnder(ctx, a, q.Type, q.Cluster, dnsname.Parent(q.Cluster))
+		return a.hasSet() && s.isSameUnder(ctx, a, q.Cluster, dnsname.Parent(q.Cluster))
 	})
 	for i, isWildcard := range isWildcards {
 		if isWildcard {

@@ -6,7 +6,6 @@ package namestatus
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
@@ -124,23 +123,6 @@ func (s ServerSet) Check(ctx context.Context, queries []Query, opts Options) []R
 		return results
 	}
 	return judgeAll(s.gatherAll(ctx, queries, opts), opts)
-}
-
-// checkAtAGlance asks only the server that lags most. A name that is not live there is reason enough to go on waiting.
-func (s ServerSet) checkAtAGlance(ctx context.Context, queries []Query, opts Options) (results []Result, isUnmet bool) {
-	if !s.IsDelegated() || s.chain.Laggard == nil || !s.client.Walker().IsGlance() {
-		return nil, false
-	}
-	s.servers = []dnscheck.Server{*s.chain.Laggard}
-	s.client.Walker().TakeForAll(s.chain.Laggard.Address.Addr())
-	names := s.gatherAll(ctx, queries, opts)
-	// A resolver may get past a server that fails, or that has no signatures, so that takes the others' word too.
-	isPassedOver := func(e evidence) bool { return e.rejection != nil || slices.ContainsFunc(e.answers, answer.hasFailed) }
-	if slices.ContainsFunc(names, isPassedOver) {
-		return nil, false
-	}
-	results = judgeAll(names, opts)
-	return results, slices.ContainsFunc(results, func(result Result) bool { return result.State != Live })
 }
 
 func (s ServerSet) gatherAll(ctx context.Context, queries []Query, opts Options) []evidence {

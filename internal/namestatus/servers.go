@@ -2,6 +2,7 @@ package namestatus
 
 import (
 	"context"
+	"slices"
 
 	"github.com/miekg/dns"
 
@@ -75,11 +76,41 @@ type Finder struct {
 
 // ServersOf returns the servers of the zone that holds a name.
 func (f *Finder) ServersOf(ctx context.Context, name, recordType string) ServerSet {
+	return f.ServersIn(ctx, "", name, recordType)
+}
+
+// ServersIn is ServersOf for a name whose zone the spec may give. That zone is not taken for a registry's.
+func (f *Finder) ServersIn(ctx context.Context, wished, name, recordType string) ServerSet {
 	if len(f.Client.NameServers) > 0 {
 		return NamedServers(f.Client, "", false)
 	}
-	zone := f.Client.ZoneFor(ctx, name, dns.StringToType[recordType])
+	zone := f.Client.ZoneOf(ctx, name, dns.StringToType[recordType])
+	if wished == "" || zone.Name != wished {
+		zone = f.Client.PastRegistry(ctx, zone, name)
+	}
 	found, _ := f.byZone.Get(zone.Name, func() (ServerSet, error) { return PublicServers(ctx, f.Client, zone), nil })
 	found.finder = f
 	return found
+}
+
+// PrivateServersIn is ServersIn for a private zone. A walk from the root may lead to a public zone of the same name.
+func (f *Finder) PrivateServersIn(ctx context.Context, zone dnscheck.Zone, name, recordType string) (ServerSet, error) {
+	client := f.Client
+	switch {
+	case len(client.NameServers) > 0:
+		return NamedServers(client, "", false), nil
+	case zone.HasOwnServers:
+		return PrivateServers(ctx, client, zone), nil
+	case client.Resolver.IsValid():
+		const note = "the zone is private, so only the resolver was asked, whose answers may be cached; --nameserver asks a server"
+		resolver := client.ServersInPlaceOfRoot(ctx, zone)
+		return ServerSet{Notes: []string{note}, client: client, zone: zone.Name, private: true, servers: resolver, recursive: true}, nil
+	case len(client.Roots) == 0 && client.WalksFromRoot(ctx, dnscheck.Zone{}):
+		return ServerSet{}, dnscheck.ErrNobodyToAsk
+	}
+	// These are the network's own root, or its resolver, and may well have the zone.
+	const note = "the zone is private, and none of its servers is named, so these answers may be a public zone's; --nameserver names one"
+	found := f.ServersIn(ctx, zone.Name, name, recordType)
+	found.Notes = append(slices.Clone(found.Notes), note)
+	return found, nil
 }

@@ -41,15 +41,14 @@ type follower struct {
 	query Query
 	opts  Options
 	hops  int
-	// deadNames are those of all the hops so far, since a resolver follows CNAMEs as one question.
-	deadNames []string
 }
 
 // follow takes the chain so far, and the names to which its last may lead. The first problem ends it.
-func (f *follower) follow(ctx context.Context, chain, next []string) target {
+// The dead name servers add up along the chain, since a resolver follows CNAMEs as one question.
+func (f *follower) follow(ctx context.Context, chain, next []string, dead dnswalk.DeadNames) target {
 	var all target
 	for _, name := range next {
-		found := f.followOne(ctx, slices.Concat(chain, []string{name}))
+		found := f.followOne(ctx, slices.Concat(chain, []string{name}), dead)
 		if found.problem != nil {
 			found.via = name
 			return found
@@ -60,7 +59,7 @@ func (f *follower) follow(ctx context.Context, chain, next []string) target {
 	return all
 }
 
-func (f *follower) followOne(ctx context.Context, chain []string) target {
+func (f *follower) followOne(ctx context.Context, chain []string, dead dnswalk.DeadNames) target {
 	links := len(chain) - 1
 	name := chain[links]
 	f.hops++
@@ -76,23 +75,16 @@ func (f *follower) followOne(ctx context.Context, chain []string) target {
 	if hop.Problem != nil {
 		return f.secondOpinion(ctx, name, hop, f.opts)
 	}
-	if problem := f.addDeadNames(name, hop.DeadNames); problem != nil {
+	dead = dead.Then(hop.DeadNames)
+	if problem := dnscheck.TooManyDeadNames(name, dead); problem != nil {
 		return target{problem: problem}
 	}
-	found := f.follow(ctx, chain, hop.Next)
+	found := f.follow(ctx, chain, hop.Next, dead)
 	found.addresses = dnswalk.Union(found.addresses, hop.Addresses)
 	if hop.Doubt != "" && found.problem == nil && !found.isPastLimit {
 		found.doubt = fmt.Sprintf("%s could not be asked about on every path: %s", name, hop.Doubt)
 	}
 	return found
-}
-
-func (f *follower) addDeadNames(name string, dead []string) *dnscheck.Check {
-	if f.chain != nil {
-		dead = slices.Concat(dead, f.chain.DeadNames)
-	}
-	f.deadNames = lists.SortedSet(slices.Concat(f.deadNames, dead))
-	return dnscheck.TooManyDeadNames(name, f.deadNames)
 }
 
 func endless(headline string, chain []string) target {

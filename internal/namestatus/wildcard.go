@@ -21,7 +21,7 @@ func (s ServerSet) WildcardAt(ctx context.Context, domain string) (set *dnsprovi
 			return nil, "", fmt.Errorf("no server answered for a made-up name under %s", domain)
 		}
 		for _, a := range lists.Filter(answers, answer.hasSet) {
-			if !s.comesFromAbove(ctx, a, domain, recordType) {
+			if !s.comesFromAbove(ctx, a, domain) {
 				return a.set, a.Label(), nil
 			}
 		}
@@ -31,14 +31,14 @@ func (s ServerSet) WildcardAt(ctx context.Context, domain string) (set *dnsprovi
 
 // comesFromAbove reports whether a wildcard above the domain gave the answer. Such a one also answers
 // beside the domain, and below *.domain, where that wildcard would stop it (RFC 4592).
-func (s ServerSet) comesFromAbove(ctx context.Context, a answer, domain, recordType string) bool {
-	return s.isSameUnder(ctx, a, recordType, dnsname.Parent(domain), "*."+domain)
+func (s ServerSet) comesFromAbove(ctx context.Context, a answer, domain string) bool {
+	return s.isSameUnder(ctx, a, dnsname.Parent(domain), "*."+domain)
 }
 
-// isSameUnder reports whether an answer's server gives the same for a made-up name under each of these.
-func (s ServerSet) isSameUnder(ctx context.Context, a answer, recordType string, parents ...string) bool {
+// isSameUnder reports whether the server that gave a set gives the same for a made-up name under each of these.
+func (s ServerSet) isSameUnder(ctx context.Context, a answer, parents ...string) bool {
 	for _, parent := range parents {
-		if !sameData(s.askOne(ctx, a.Server, dnscheck.ProbeLabel+parent, recordType).set, a.set) {
+		if !sameData(s.askOne(ctx, a.Server, dnscheck.ProbeLabel+parent, a.set.Type).set, a.set) {
 			return false
 		}
 	}

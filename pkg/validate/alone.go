@@ -15,6 +15,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
+	"github.com/dnsctl/dnsctl/internal/namestatus"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -55,12 +56,27 @@ func newUnprovided(given plan.Cluster) *unprovided {
 	if err == nil && wish.Name != "" {
 		_, _, err = c.state.InZone(wish.Name)
 	}
-	c.specErr = err
-	c.zone = dnscheck.Zone{Private: wish.Private, Wished: wish.NameServers}
-	if wish.Private && len(wish.NameServers) > 0 {
-		c.zone.HasOwnServers, c.zone.Servers, c.zone.Addresses = true, slices.Sorted(maps.Keys(wish.NameServers)), wish.NameServers
-	}
+	c.specErr, c.zone = err, unnamedZone(wish)
 	return c
+}
+
+// unnamedZone has what a spec says of its zone's visibility and servers.
+func unnamedZone(wish desired.ZoneWish) dnscheck.Zone {
+	zone := dnscheck.Zone{Private: wish.Private, Wished: wish.NameServers}
+	if wish.Private && len(wish.NameServers) > 0 {
+		zone.HasOwnServers, zone.Servers, zone.Addresses = true, slices.Sorted(maps.Keys(wish.NameServers)), wish.NameServers
+	}
+	return zone
+}
+
+// serversFromDNS returns whom to ask about the names of a cluster that has no provider.
+func (s *session) serversFromDNS(ctx context.Context, state desired.State) (namestatus.ServerSet, error) {
+	zone := unnamedZone(state.Zone)
+	zone.Name = state.Zone.Name
+	if zone.Private {
+		return s.finder.PrivateServersIn(ctx, zone, state.InventoryName, "TXT")
+	}
+	return s.finder.ServersIn(ctx, zone.Name, state.InventoryName, "TXT"), nil
 }
 
 func (s *session) reportFromDNS(ctx context.Context, c *unprovided) Report {

@@ -230,7 +230,7 @@ func notesOf(servers namestatus.ServerSet, results []namestatus.Result) []string
 func (s *session) serversFor(ctx context.Context, c *observed) (namestatus.ServerSet, error) {
 	switch {
 	case c.store == nil:
-		return s.finder.ServersOf(ctx, c.State.InventoryName, "TXT"), nil
+		return s.serversFromDNS(ctx, c.State)
 	case len(s.opts.NameServers) > 0:
 		return namestatus.NamedServers(s.client, c.Zone.Name, c.Zone.Private), nil
 	case c.Zone.Private && !hasOwnServers(*c.store.Zone):

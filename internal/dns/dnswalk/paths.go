@@ -48,7 +48,7 @@ type Step struct {
 	// Obstacle is why a resolver that follows this step's referral can be left with no usable server, or nil.
 	Obstacle error
 	// deadNames are the name servers that it may look up in vain on the way.
-	deadNames []string
+	deadNames DeadNames
 	// addresses are those that the server gives, on the paths to a name server's name. ipv6Err is set if it has no
 	// A record, and gave no usable reply about AAAA.
 	addresses []netip.Addr

@@ -1,0 +1,46 @@
+package namestatus
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
+)
+
+// This file spares a wait from asking all of a zone's servers about names that are not there yet.
+
+// checkAtAGlance asks only the server that lags most. A name that is not live there is reason enough to go on waiting.
+func (s ServerSet) checkAtAGlance(ctx context.Context, queries []Query, opts Options) (results []Result, isUnmet bool) {
+	if !s.IsDelegated() || s.chain.Laggard == nil || !s.client.Walker().IsGlance() {
+		return nil, false
+	}
+	laggard := *s.chain.Laggard
+	s.servers = []dnscheck.Server{laggard}
+	s.client.Walker().TakeForAll(laggard.Address.Addr())
+	names := s.gatherAll(ctx, queries, opts)
+	if slices.ContainsFunc(names, evidence.mayBePassedOver) {
+		return nil, false
+	}
+
+	results = judgeAll(names, opts)
+	mayOnlyLag := slices.ContainsFunc(names, evidence.mayOnlyLag)
+	for i, result := range results {
+		if result.State == Live {
+			continue
+		}
+		isUnmet = true
+		if mayOnlyLag {
+			results[i].Message = "at " + laggard.Label() + ", which has the lowest serial, it " + result.Message
+			results[i].Fix = lagFix
+		}
+	}
+	return results, isUnmet
+}
+
+// mayBePassedOver reports whether a server fails, or lacks good signatures. A resolver may then get on at another.
+func (e evidence) mayBePassedOver() bool {
+	return e.rejection != nil || slices.ContainsFunc(e.answers, answer.hasFailed)
+}
+
+// mayOnlyLag reports whether the other servers may have what this one lacks. A store would tell.
+func (e evidence) mayOnlyLag() bool { return e.hasVersions && !e.HasStore && e.obstacle == nil }
