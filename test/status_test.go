@@ -37,12 +37,12 @@ func states(cli harness.CLI, code int, args ...string) (rows, text string) {
 func TestStatusOfEachState(t *testing.T) {
 	t.Parallel()
 	const records = "* A 198.51.100.1\nholding.c1 A 203.0.113.123\nother.c1 A 192.0.2.99\n" +
-		"new.c1 A 192.0.2.3\nalias.c1 CNAME ns1.dns.net.\n*.apps.c1 A 192.0.2.4\n"
+		"new.c1 A 192.0.2.3\nalias.c1 CNAME a.example.com.\n*.apps.c1 A 192.0.2.4\n"
 	n, dir := newTree(t), t.TempDir()
 	n.zone(devServers + records)
 	n.Zones[harness.Server2][dev] = strings.Replace(n.provided, "192.0.2.3", "203.0.113.123", 1)
 	flags, cli := n.Start(t, dir), n.cli(t, dir)
-	resolver := harness.StartResolver(t, n.Addr(53), n.Addr(harness.Server1))
+	resolver := n.resolver(t)
 	harness.WriteFile(t, filepath.Join(dir, "c1.yaml"), strings.ReplaceAll(`
 {apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: C1}, spec: {
   api: {target: 192.0.2.10}, placeholders: [holding.C1, alias.C1, x.apps.C1],

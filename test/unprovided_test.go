@@ -153,32 +153,6 @@ func TestStatusTakesNoZoneThatTheSpecNamesForARegistrys(t *testing.T) {
 	mentions(t, result.Stdout, "does not exist", "dnsctl apply creates it")
 }
 
-func TestStatusWithNoProviderTakesNoPublicAnswerForAPrivateZones(t *testing.T) {
-	t.Parallel()
-	const private = 60
-	for _, c := range []struct {
-		privateZone, servers string
-		code                 int
-	}{
-		{devRecords, "nameServers: {ns.corp.example: [#.60]}", 0},
-		{"", "nameServers: {ns.corp.example: [#.60]}", 3},
-		{devRecords, "nameServers: {ns.corp.example: [#.61]}", 3},
-		// The resolver is the private server.
-		{devRecords, "", 0},
-		{"", "", 3},
-	} {
-		n, dir := newTree(t), t.TempDir()
-		n.Zones[private] = map[string]string{dev: c.privateZone + devServers}
-		// The public zone has the name just where the private one is not to pass.
-		if c.code == 0 {
-			n.serve(devServers)
-		}
-		writeSpec(t, dir, "target: 192.0.2.10", "zone: {private: true, "+strings.ReplaceAll(c.servers, "#", n.Prefix)+"}")
-		cli := harness.CLI{T: t, Dir: dir}
-		cli.Exits(c.code, append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(private)}, n.Start(t, dir)...)...)
-	}
-}
-
 func TestAWildcardAboveTheClusterIsNoWrongAnswerForACNAME(t *testing.T) {
 	t.Parallel()
 	n, dir := newTree(t), t.TempDir()

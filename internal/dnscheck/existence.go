@@ -120,3 +120,9 @@ func (c *Client) ResolverKnows(ctx context.Context, name string) bool {
 	// A server that does not recurse gives a referral, which says nothing of the name.
 	return reply.Err == nil && reply.Rcode == dns.RcodeSuccess && (reply.RecursionAvailable || reply.Authoritative)
 }
+
+// ResolverFailsOn reports whether the user's resolver has tried to find a name's address, and has failed.
+func (c *Client) ResolverFailsOn(ctx context.Context, name string) bool {
+	reply := c.askThroughResolver(ctx, name, dns.TypeA)
+	return reply.Err == nil && reply.RecursionAvailable && reply.Rcode == dns.RcodeServerFailure
+}

@@ -38,6 +38,10 @@ func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
 		s = s.finder.ServersOf(ctx, q.Name, q.Type)
 		e, isElsewhere = s.askAndDiscount(ctx, q), true
 	}
+	for subzone := s.subzoneIn(e); subzone != nil; subzone = s.subzoneIn(e) {
+		s = PrivateServers(ctx, s.client, *subzone)
+		e = s.askAndDiscount(ctx, q)
+	}
 	var dead dnswalk.DeadNames
 	if s.chain != nil {
 		e.obstacle, e.hasVersions, dead = s.chain.Obstacle(), s.chain.HasVersions, s.chain.DeadNames
@@ -140,7 +144,7 @@ func (s ServerSet) askOne(ctx context.Context, asked dnscheck.Server, name, reco
 	reply := s.client.Ask(ctx, question)[0]
 	asked.Err = whyUnusable(reply, name, s.recursive, s.IsDelegated())
 	if asked.Err != nil {
-		return answer{Server: asked}
+		return answer{Server: asked, reply: reply.Msg}
 	}
 	return answer{Server: asked, reply: reply.Msg, set: setIn(reply.Answer, name, recordType), nameExists: reply.Rcode == dns.RcodeSuccess}
 }

@@ -31,7 +31,7 @@ func (s ServerSet) checkAtAGlance(ctx context.Context, queries []Query, opts Opt
 		isUnmet = true
 		if mayOnlyLag {
 			results[i].Message = "at " + laggard.Label() + ", which has the lowest serial, it " + result.Message
-			results[i].Fix = lagFix
+			results[i].Fix = "give it time, if the other servers have it right; otherwise:\n" + result.Fix
 		}
 	}
 	return results, isUnmet

@@ -74,8 +74,6 @@ func (e evidence) isRefusedByAll() bool {
 	return e.redundant && e.isUnanswered() && !slices.ContainsFunc(e.answers, func(a answer) bool { return dnswalk.Unasked(a.Err) })
 }
 
-const lagFix = "give it time; if it lasts, see that those servers load the zone"
-
 // state gives the first thing that stands between the name and the goal.
 func (e evidence) state(current *dnsprovider.RecordSet, goal Goal) (state State, message, fix string) {
 	var behind, failures []string
@@ -104,7 +102,7 @@ func (e evidence) state(current *dnsprovider.RecordSet, goal Goal) (state State,
 		return e.describeDeadEnd(current)
 	case len(behind) > 0:
 		message = fmt.Sprintf("should be %s, but %s", data(current), strings.Join(behind, "; "))
-		return Propagating, message, lagFix
+		return Propagating, message, "give it time; if it lasts, see that those servers load the zone"
 	case mustResolve && current != nil && !isReal(current):
 		return Placeholder, "still holds the placeholder " + current.Data(), e.Writer.advice("replaces")
 	case mustResolve && e.endsAtPlaceholder():
@@ -113,8 +111,8 @@ func (e evidence) state(current *dnsprovider.RecordSet, goal Goal) (state State,
 		return Missing, "no server of the zone answers for it: " + failed, "have them load the zone, and answer over UDP and TCP"
 	case e.isUnanswered(), len(failures) > 0 && !e.redundant:
 		return Unasked, failed, ""
-	case e.target.isPastLimit:
-		return Unasked, "is not known to resolve: " + e.target.doubt, "give the zones on that way fewer servers or keys, and glue"
+	case e.target.unknownFix != "":
+		return Unasked, "is not known to resolve: " + e.target.doubt, e.target.unknownFix
 	case mustResolve && e.TargetErr != nil:
 		return Unasked, "its target is not known: " + e.TargetErr.Error(), ""
 	}

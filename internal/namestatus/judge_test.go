@@ -70,7 +70,7 @@ func TestTheStateOfAName(t *testing.T) {
 	deleted := Query{HasStore: true, Deleted: old}
 	lookupFailed := Query{HasStore: true, Stored: old, TargetErr: errors.New("denied")}
 	cname, nowhere, unseen := setOf("CNAME", "lb"), target{problem: failure("no such name")}, target{doubt: "no root"}
-	tooFar := target{doubt: "too many servers", isPastLimit: true}
+	tooFar := target{doubt: "too many servers", unknownFix: limitFix}
 	notFound := Query{HasStore: true, Stored: aliasOf("A"), Writer: Writer{Kind: PendingApply, Detail: "is not tagged"}}
 	aliasAAAA := Query{Type: "AAAA", HasStore: true, Stored: aliasOf("AAAA")}
 	tests := []struct {

@@ -2,7 +2,6 @@ package namestatus
 
 import (
 	"context"
-	"slices"
 
 	"github.com/miekg/dns"
 
@@ -21,6 +20,8 @@ type ServerSet struct {
 	servers []dnscheck.Server
 	// recursive servers need claim no authority, and remember what they are asked.
 	recursive bool
+	// isResolver is set if the one server is the user's resolver.
+	isResolver bool
 	// redundant is true for a zone's own servers. Clients move on from one that gives them nothing.
 	redundant bool
 	// chain is nil unless the way from the root was judged.
@@ -64,7 +65,7 @@ func PublicServers(ctx context.Context, client *dnscheck.Client, zone dnscheck.Z
 	chain := client.Chain(ctx, zone)
 	return ServerSet{
 		Notes: chain.Warnings(), client: client, zone: zone.Name, servers: chain.Servers, chain: &chain,
-		recursive: chain.ViaResolver, redundant: !chain.ViaResolver,
+		recursive: chain.ViaResolver, isResolver: chain.ViaResolver, redundant: !chain.ViaResolver,
 	}
 }
 
@@ -91,26 +92,4 @@ func (f *Finder) ServersIn(ctx context.Context, wished, name, recordType string)
 	found, _ := f.byZone.Get(zone.Name, func() (ServerSet, error) { return PublicServers(ctx, f.Client, zone), nil })
 	found.finder = f
 	return found
-}
-
-// PrivateServersIn is ServersIn for a private zone. A walk from the root may lead to a public zone of the same name.
-func (f *Finder) PrivateServersIn(ctx context.Context, zone dnscheck.Zone, name, recordType string) (ServerSet, error) {
-	client := f.Client
-	switch {
-	case len(client.NameServers) > 0:
-		return NamedServers(client, "", false), nil
-	case zone.HasOwnServers:
-		return PrivateServers(ctx, client, zone), nil
-	case client.Resolver.IsValid():
-		const note = "the zone is private, so only the resolver was asked, whose answers may be cached; --nameserver asks a server"
-		resolver := client.ServersInPlaceOfRoot(ctx, zone)
-		return ServerSet{Notes: []string{note}, client: client, zone: zone.Name, private: true, servers: resolver, recursive: true}, nil
-	case len(client.Roots) == 0 && client.WalksFromRoot(ctx, dnscheck.Zone{}):
-		return ServerSet{}, dnscheck.ErrNobodyToAsk
-	}
-	// These are the network's own root, or its resolver, and may well have the zone.
-	const note = "the zone is private, and none of its servers is named, so these answers may be a public zone's; --nameserver names one"
-	found := f.ServersIn(ctx, zone.Name, name, recordType)
-	found.Notes = append(slices.Clone(found.Notes), note)
-	return found, nil
 }

@@ -28,9 +28,11 @@ type target struct {
 	via string
 	// doubt says why they may not, where that cannot be seen from here.
 	doubt string
-	// isPastLimit is set where the doubt is dnsctl's own giving up, which leaves the name unknown.
-	isPastLimit bool
+	// unknownFix is set where the doubt leaves the name unknown: dnsctl has given up, or the resolver has.
+	unknownFix string
 }
+
+const limitFix = "give the zones on that way fewer servers or keys, and glue"
 
 // maxHops bounds the names that are visited behind one, where servers send clients different ways.
 const maxHops = 64
@@ -53,7 +55,7 @@ func (f *follower) follow(ctx context.Context, chain, next []string, dead dnswal
 			found.via = name
 			return found
 		}
-		all.isPastLimit = all.isPastLimit || found.isPastLimit
+		all.unknownFix = cmp.Or(all.unknownFix, found.unknownFix)
 		all.addresses, all.doubt = dnswalk.Union(all.addresses, found.addresses), cmp.Or(all.doubt, found.doubt)
 	}
 	return all
@@ -69,7 +71,7 @@ func (f *follower) followOne(ctx context.Context, chain []string, dead dnswalk.D
 	case links > dnswalk.MaxCNAMEs:
 		return endless(fmt.Sprintf("the chain has more than the %d CNAMEs that resolvers follow", dnswalk.MaxCNAMEs), chain)
 	case f.hops > maxHops:
-		return target{doubt: fmt.Sprintf("it leads to over %d names, which is %v", maxHops, dnswalk.ErrLimit), isPastLimit: true}
+		return target{doubt: fmt.Sprintf("it leads to over %d names, which is %v", maxHops, dnswalk.ErrLimit), unknownFix: limitFix}
 	}
 	hop := f.hop(ctx, f.query, name)
 	if hop.Problem != nil {
@@ -81,7 +83,7 @@ func (f *follower) followOne(ctx context.Context, chain []string, dead dnswalk.D
 	}
 	found := f.follow(ctx, chain, hop.Next, dead)
 	found.addresses = dnswalk.Union(found.addresses, hop.Addresses)
-	if hop.Doubt != "" && found.problem == nil && !found.isPastLimit {
+	if hop.Doubt != "" && found.problem == nil && found.unknownFix == "" {
 		found.doubt = fmt.Sprintf("%s could not be asked about on every path: %s", name, hop.Doubt)
 	}
 	return found
@@ -156,9 +158,12 @@ func (s ServerSet) secondOpinion(ctx context.Context, name string, hop dnscheck.
 	// The resolver would remember that such a name is missing, long after it is made.
 	isComing := isLoadBalancer(name) || s.zone != "" && dnsname.Within(name, s.zone) || opts.Planned[name]
 	doubt := fmt.Sprintf("%s could not be asked about: %s", name, hop.Problem.Headline())
-	unasked := target{doubt: doubt, isPastLimit: hop.Problem.IsPastLimit}
+	unasked := target{doubt: doubt}
+	if hop.Problem.IsPastLimit {
+		unasked.unknownFix = limitFix
+	}
 	switch {
-	case isUnknown && isComing:
+	case isUnknown && isComing && !s.isResolver:
 		return unasked
 	case !isUnknown && (isComing || !hop.MayBeInternal):
 		return target{problem: hop.Problem}
@@ -180,6 +185,10 @@ func (s ServerSet) secondOpinion(ctx context.Context, name string, hop dnscheck.
 	denial, answered := s.hopAt(ctx, dnscheck.Server{Name: "the resolver", Address: address, Err: err}, name, true)
 	if answered && denial.Problem != nil {
 		return target{problem: denial.Problem}
+	}
+	// Where the resolver's word is the verdict on a target, its failure is no pass.
+	if (s.private || s.isResolver) && s.client.ResolverFailsOn(ctx, name) {
+		return target{doubt: "the resolver answers SERVFAIL for " + name, unknownFix: "mend that name's CNAMEs, or its zone"}
 	}
 	return unasked
 }

@@ -1,0 +1,100 @@
+package test
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"testing"
+
+	"github.com/dnsctl/dnsctl/internal/dnscheck"
+	"github.com/dnsctl/dnsctl/internal/namestatus"
+	"github.com/dnsctl/dnsctl/test/harness"
+)
+
+func TestStatusWithNoProviderTakesNoPublicAnswerForAPrivateZones(t *testing.T) {
+	t.Parallel()
+	const private, down = 60, 61
+	for _, c := range []struct {
+		privateZone, publicZone string
+		server, code            int
+	}{
+		{devRecords, "", private, 0},
+		{"", devRecords, private, 3},
+		{devRecords, devRecords, down, 3},
+	} {
+		n, dir := newTree(t), t.TempDir()
+		n.Zones[private] = map[string]string{dev: c.privateZone + devServers}
+		n.serve(c.publicZone + devServers)
+		zone := fmt.Sprintf("zone: {private: true, nameServers: {ns.corp.example: [%s.%d]}}", n.Prefix, c.server)
+		writeSpec(t, dir, "target: 192.0.2.10", zone)
+		cli := harness.CLI{T: t, Dir: dir}
+		cli.Exits(c.code, append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(53)}, n.Start(t, dir)...)...)
+	}
+}
+
+func TestNoWalkFromTheInternetsRootIsMadeToAPrivateZone(t *testing.T) {
+	t.Parallel()
+	n := newTree(t)
+	n.Zones[60] = map[string]string{dev: oldZone}
+	n.Start(t, t.TempDir())
+	serversWith := func(resolver netip.AddrPort) (namestatus.ServerSet, error) {
+		root := netip.MustParseAddrPort(n.Addr(harness.Root))
+		roots := map[string][]netip.Addr{"root.dns.net": {root.Addr()}}
+		client := dnscheck.New(dnscheck.Options{Roots: roots, Port: root.Port(), Resolver: resolver})
+		// The client keeps its root on loopback, and takes that for the Internet's.
+		client.Roots = nil
+		finder := namestatus.Finder{Client: client}
+		return finder.PrivateServersIn(t.Context(), dnscheck.Zone{Private: true}, "api.c1."+dev, "A")
+	}
+
+	if _, err := serversWith(netip.AddrPort{}); !errors.Is(err, dnscheck.ErrNobodyToAsk) {
+		t.Errorf("with no resolver named: %v", err)
+	}
+	servers, err := serversWith(netip.MustParseAddrPort(n.Addr(60)))
+	if sets := servers.Lookup(t.Context(), "api.c1."+dev, "A"); err != nil || len(sets) != 1 || sets[0].Data() != "198.51.100.1" {
+		t.Errorf("at the resolver: %+v, %v", sets, err)
+	}
+}
+
+func TestStatusWalksToAPrivateZoneFromTheNetworksOwnRoot(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	flags, resolver := n.Start(t, dir), n.resolver(t)
+	writeSpec(t, dir, "target: 192.0.2.10", "zone: {private: true}")
+	result := harness.CLI{T: t, Dir: dir}.Exits(0, append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(53)}, flags...)...)
+	mentions(t, result.Stderr, "may be a public zone's")
+	if asked := resolver.Asked(); len(asked) > 0 {
+		t.Errorf("the resolver was asked about %q", asked)
+	}
+}
+
+func TestStatusFollowsAPrivateZonesReferral(t *testing.T) {
+	t.Parallel()
+	for records, code := range map[string]int{"api A 192.0.2.10\n": 0, "api A 192.0.2.9\n": 3} {
+		n, dir := newTree(t), t.TempDir()
+		n.Zones[60] = map[string]string{dev: devServers + "c1 NS ns.c1\nns.c1 A #.61\n"}
+		n.Zones[61] = map[string]string{"c1." + dev: "@ NS ns\nns A #.61\n" + records}
+		writeSpec(t, dir, "target: 192.0.2.10", "zone: {private: true, nameServers: {ns.corp.example: ["+n.Prefix+".60]}}")
+		cli := harness.CLI{T: t, Dir: dir}
+		result := cli.Exits(code, append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(53)}, n.Start(t, dir)...)...)
+		mentions(t, result.Stdout, strings.Fields(records)[2])
+	}
+}
+
+func TestACNAMEOnWhoseTargetTheResolverFailsIsUnknown(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ zone, flag string }{
+		{"", "--recursive-only"},
+		{"zone: {private: true, nameServers: {ns.corp.example: [#.11]}}", "--recursive-only=false"},
+	} {
+		n, dir := newTree(t), t.TempDir()
+		n.serve(devServers + "api.c1 CNAME lb.elsewhere.net.\n")
+		flags := n.Start(t, dir)
+		n.resolver(t)
+		writeSpec(t, dir, "target: lb.elsewhere.net", strings.ReplaceAll(c.zone, "#", n.Prefix))
+		cli := harness.CLI{T: t, Dir: dir}
+		result := cli.Exits(1, append([]string{"status", "-f", "c1.yaml", c.flag, "--resolver", n.Addr(53)}, flags...)...)
+		mentions(t, result.Stdout, "SERVFAIL for lb.elsewhere.net")
+	}
+}
