@@ -69,17 +69,59 @@ func TestStatusWalksToAPrivateZoneFromTheNetworksOwnRoot(t *testing.T) {
 	}
 }
 
-func TestStatusFollowsAPrivateZonesReferral(t *testing.T) {
+func TestStatusFollowsEveryReferralOfAPrivateZone(t *testing.T) {
 	t.Parallel()
-	for records, code := range map[string]int{"api A 192.0.2.10\n": 0, "api A 192.0.2.9\n": 3} {
-		n, dir := newTree(t), t.TempDir()
-		n.Zones[60] = map[string]string{dev: devServers + "c1 NS ns.c1\nns.c1 A #.61\n"}
-		n.Zones[61] = map[string]string{"c1." + dev: "@ NS ns\nns A #.61\n" + records}
-		writeSpec(t, dir, "target: 192.0.2.10", "zone: {private: true, nameServers: {ns.corp.example: ["+n.Prefix+".60]}}")
-		cli := harness.CLI{T: t, Dir: dir}
-		result := cli.Exits(code, append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(53)}, n.Start(t, dir)...)...)
-		mentions(t, result.Stdout, strings.Fields(records)[2])
+	const (
+		current, stale, lame = "c1 NS ns.c1\nns.c1 A #.62\n", "c1 NS ns.c1\nns.c1 A #.63\n", "c1 NS ns.c1\nns.c1 A #.31\n"
+		address, alias       = "192.0.2.10", "lb." + dev
+		aliasToSubzone       = "api.c1 CNAME lb.d\nd NS ns.d\n"
+	)
+	for name, c := range map[string]struct {
+		first, second, target, want string
+	}{
+		"both refer":                      {current, current, address, "live"},
+		"one has no cut":                  {current, "", address, "propagating"},
+		"one has an old address":          {current, "api.c1 A 192.0.2.9\n", address, "propagating"},
+		"one refers to an old zone":       {current, stale, address, "propagating"},
+		"one refers to a lame server":     {current, lame, address, "propagating"},
+		"both refer to a lame server":     {lame, lame, address, "missing"},
+		"both refer to themselves":        {"c1 NS ns.c1\nns.c1 A #.60\n", "c1 NS ns.c1\nns.c1 A #.61\n", address, "missing"},
+		"a CNAME leads back up":           {"c1 NS ns.c1\nns.c1 A #.64\nlb A 192.0.2.1\n", "=", alias, "live"},
+		"a CNAME leads down":              {aliasToSubzone + "ns.d A #.62\n", "=", "lb.d." + dev, "live"},
+		"a CNAME leads down to nothing":   {aliasToSubzone + "ns.d A #.63\n", "=", "lb.d." + dev, "wrong"},
+		"a CNAME leads to a lame subzone": {aliasToSubzone + "ns.d A #.31\n", "=", "lb.d." + dev, "wrong"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n, dir := newTree(t), t.TempDir()
+			n.Zones[60] = map[string]string{dev: devServers + c.first}
+			n.Zones[61] = map[string]string{dev: devServers + strings.Replace(c.second, "=", c.first, 1)}
+			n.Zones[62] = map[string]string{"c1." + dev: "@ NS ns\napi A 192.0.2.10\n", "d." + dev: "@ NS ns\nlb A 192.0.2.1\n"}
+			n.Zones[63] = map[string]string{"c1." + dev: "@ NS ns\napi A 192.0.2.9\n", "d." + dev: "@ NS ns\n"}
+			n.Zones[64] = map[string]string{"c1." + dev: "@ NS ns\napi CNAME " + alias + ".\n"}
+			zone := fmt.Sprintf("zone: {name: %s, private: true, nameServers: {ns.corp.example: [%s.60, %[2]s.61]}}", dev, n.Prefix)
+			writeSpec(t, dir, "target: "+c.target, zone)
+			flags, resolver := n.Start(t, dir), n.resolver(t)
+
+			result := harness.CLI{T: t, Dir: dir}.Run(append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(53)}, flags...)...)
+			mentions(t, result.Stdout, "  "+c.want+"  ")
+			if asked := resolver.Asked(); len(asked) > 0 {
+				t.Errorf("the resolver was asked about %q", asked)
+			}
+		})
 	}
+}
+
+func TestAPrivateZonesLameServerDoesNotLeadToThePublicZone(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.Zones[60] = map[string]string{dev: devServers}
+	n.Zones[61] = n.Zones[harness.TLD]
+	flags := n.Start(t, dir)
+	zone := fmt.Sprintf("zone: {private: true, nameServers: {ns.corp.example: [%s.60, %[1]s.61]}}", n.Prefix)
+	writeSpec(t, dir, "target: 192.0.2.10", zone)
+	n.resolver(t)
+	result := harness.CLI{T: t, Dir: dir}.Exits(3, append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(53)}, flags...)...)
+	mentions(t, result.Stdout, "missing")
 }
 
 func TestACNAMEOnWhoseTargetTheResolverFailsIsUnknown(t *testing.T) {

@@ -38,10 +38,6 @@ func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
 		s = s.finder.ServersOf(ctx, q.Name, q.Type)
 		e, isElsewhere = s.askAndDiscount(ctx, q), true
 	}
-	for subzone := s.subzoneIn(e); subzone != nil; subzone = s.subzoneIn(e) {
-		s = PrivateServers(ctx, s.client, *subzone)
-		e = s.askAndDiscount(ctx, q)
-	}
 	var dead dnswalk.DeadNames
 	if s.chain != nil {
 		e.obstacle, e.hasVersions, dead = s.chain.Obstacle(), s.chain.HasVersions, s.chain.DeadNames
@@ -128,7 +124,13 @@ func (s ServerSet) ask(ctx context.Context, q Query) []answer {
 	if recordType == "CNAME" && s.IsDelegated() {
 		recordType = "A"
 	}
-	answers := parallel.Map(s.servers, func(asked dnscheck.Server) answer { return s.askOne(ctx, asked, q.Name, recordType) })
+	var answers []answer
+	// With a store, a cut above the name is a finding of its own.
+	if s.followsReferrals() && !q.HasStore {
+		answers = s.askDown(ctx, q.Name, recordType)
+	} else {
+		answers = parallel.Map(s.servers, func(asked dnscheck.Server) answer { return s.askOne(ctx, asked, q.Name, recordType) })
+	}
 	reachable := lists.Filter(answers, func(a answer) bool { return !s.client.Walker().LacksFamily(a.Address.Addr(), a.Err) })
 	if len(reachable) == 0 || !s.redundant {
 		return answers

@@ -2,13 +2,11 @@ package namestatus
 
 import (
 	"context"
-	"net/netip"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
-	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
-	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 // This file finds whom to ask about a private zone of which no provider tells.
@@ -26,9 +24,13 @@ func (f *Finder) PrivateServersIn(ctx context.Context, zone dnscheck.Zone, name,
 	client := f.Client
 	switch {
 	case len(client.NameServers) > 0:
-		return NamedServers(client, "", false), nil
+		return NamedServers(client, zone.Name, true), nil
 	case zone.HasOwnServers:
-		return PrivateServers(ctx, client, zone), nil
+		own := PrivateServers(ctx, client, zone)
+		if own.zone == "" {
+			own.zone = own.deepestZoneOver(ctx, name)
+		}
+		return own, nil
 	case len(client.Roots) > 0:
 		// The network's own root may well lead to the zone.
 	case client.Resolver.IsValid():
@@ -44,23 +46,13 @@ func (f *Finder) PrivateServersIn(ctx context.Context, zone dnscheck.Zone, name,
 	return found, nil
 }
 
-// subzoneIn returns the private zone further down to which these answers send resolvers for a name, or nil.
-// With a store there is none, as the store is then not the one that holds the name.
-func (s ServerSet) subzoneIn(e evidence) *dnscheck.Zone {
-	referral := lists.Find(e.answers, answer.refersOn)
-	if !s.private || e.HasStore || referral == nil {
-		return nil
-	}
-	for _, cut := range dnsname.PathBelow(e.Name, s.zone) {
-		hosts, _ := dnswalk.HostsOf(cut, referral.reply.Ns, referral.reply.Extra, s.zone) // Too many are as good as none.
-		if len(hosts) == 0 {
-			continue
+// deepestZoneOver returns the longest name at or above this one for which a server has an SOA, or "".
+func (s ServerSet) deepestZoneOver(ctx context.Context, name string) string {
+	isApex := func(set *dnsprovider.RecordSet) bool { return set.Type == "SOA" }
+	for _, node := range dnsname.PathBelow(name, "") {
+		if slices.ContainsFunc(s.Lookup(ctx, node, "SOA"), isApex) {
+			return node
 		}
-		glue := map[string][]netip.Addr{}
-		for _, host := range hosts {
-			glue[host.Name] = host.Glue
-		}
-		return &dnscheck.Zone{Name: cut, HasOwnServers: true, Servers: dnswalk.Names(hosts), Addresses: glue}
 	}
-	return nil
+	return ""
 }

@@ -101,6 +101,9 @@ func (s ServerSet) hop(ctx context.Context, q Query, name string) dnscheck.Hop {
 			return storedHop(name, sets)
 		}
 	}
+	if s.followsReferrals() {
+		s.servers = lists.Map(s.askDown(ctx, name, "A"), func(a answer) dnscheck.Server { return a.Server })
+	}
 	if !s.IsDelegated() {
 		for _, server := range s.servers {
 			if hop, answered := s.hopAt(ctx, server, name, s.recursive); answered {
@@ -108,12 +111,28 @@ func (s ServerSet) hop(ctx context.Context, q Query, name string) dnscheck.Hop {
 			}
 		}
 	}
+	if s.followsReferrals() && len(s.servers) > 0 && dnsname.Within(name, s.zone) {
+		return unansweredHop(name, s.servers)
+	}
 	// A load balancer's name is public even if its addresses are not. Any other may be the company's own.
 	if s.private && !isLoadBalancer(name) {
 		problem := &dnscheck.Check{Status: dnscheck.Unknown, Message: "the zone is private, and that name is outside it"}
 		return dnscheck.Hop{Problem: problem}
 	}
 	return s.client.Hop(ctx, name)
+}
+
+// unansweredHop is for a name that only these servers can have.
+func unansweredHop(name string, servers []dnscheck.Server) dnscheck.Hop {
+	verdict := dnscheck.Fail
+	if slices.ContainsFunc(servers, func(server dnscheck.Server) bool { return server.Err == nil || dnswalk.Unasked(server.Err) }) {
+		verdict = dnscheck.Unknown
+	}
+	message := "no server answers for " + name
+	if failed := lists.Find(servers, func(server dnscheck.Server) bool { return server.Err != nil }); failed != nil {
+		message += fmt.Sprint(": ", failed.Label(), " ", failed.Err)
+	}
+	return dnscheck.Hop{Problem: &dnscheck.Check{Status: verdict, Message: message}}
 }
 
 func isLoadBalancer(name string) bool { return elbhost.Region(name) != "" }
@@ -187,8 +206,12 @@ func (s ServerSet) secondOpinion(ctx context.Context, name string, hop dnscheck.
 		return target{problem: denial.Problem}
 	}
 	// Where the resolver's word is the verdict on a target, its failure is no pass.
-	if (s.private || s.isResolver) && s.client.ResolverFailsOn(ctx, name) {
+	switch {
+	case !s.private && !s.isResolver:
+	case s.client.ResolverFailsOn(ctx, name):
 		return target{doubt: "the resolver answers SERVFAIL for " + name, unknownFix: "mend that name's CNAMEs, or its zone"}
+	default:
+		unasked.doubt += "; the resolver gives no answer about it"
 	}
 	return unasked
 }
