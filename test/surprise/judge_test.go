@@ -59,7 +59,9 @@ func judge(planned, done report, before, after answers, isPlain bool) verdict {
 	}
 	for _, e := range done.Effects {
 		wasWritten := slices.ContainsFunc(r.Changes, func(c change) bool { return c.Cluster == e.Cluster })
-		if isPlain && wasWritten && e.Kind != "uncovered" && !slices.Contains(changed, unused+"."+e.Name) {
+		// A wildcard further down may take over with the same data. Only the name itself then shows the change.
+		isTakenOver := slices.Contains(changed, e.Name) && after.haveDataAt("*."+e.Name)
+		if isPlain && wasWritten && e.Kind != "uncovered" && !slices.Contains(changed, unused+"."+e.Name) && !isTakenOver {
 			v.faults = append(v.faults, fmt.Sprintf("FALSE WARNING %s %s, and the names below it answer as before", e.Kind, e.Name))
 		}
 	}
@@ -70,6 +72,15 @@ func judge(planned, done report, before, after answers, isPlain bool) verdict {
 func (all answers) have(set *dnsprovider.RecordSet) bool {
 	for q, a := range all {
 		if q.name == set.Name && a.is(set) {
+			return true
+		}
+	}
+	return false
+}
+
+func (all answers) haveDataAt(name string) bool {
+	for q, a := range all {
+		if q.name == name && a.status == data {
 			return true
 		}
 	}
