@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/miekg/dns"
+
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/namestatus"
 	"github.com/dnsctl/dnsctl/test/harness"
@@ -90,6 +92,10 @@ func TestStatusFollowsEveryReferralOfAPrivateZone(t *testing.T) {
 		"a CNAME leads down":              {aliasToSubzone + "ns.d A #.62\n", "=", "lb.d." + dev, "live"},
 		"a CNAME leads down to nothing":   {aliasToSubzone + "ns.d A #.63\n", "=", "lb.d." + dev, "wrong"},
 		"a CNAME leads to a lame subzone": {aliasToSubzone + "ns.d A #.31\n", "=", "lb.d." + dev, "wrong"},
+		"one lacks a CNAME's target":      {"api.c1 CNAME lb\nlb A 192.0.2.1\n", "api.c1 CNAME lb\n", alias, "wrong"},
+		"one lacks the target's cut":      {aliasToSubzone + "ns.d A #.62\n", "api.c1 CNAME lb.d\n", "lb.d." + dev, "wrong"},
+		"one has an old target's zone":    {aliasToSubzone + "ns.d A #.62\n", aliasToSubzone + "ns.d A #.63\n", "lb.d." + dev, "wrong"},
+		"one has a lame target's zone":    {aliasToSubzone + "ns.d A #.62\n", aliasToSubzone + "ns.d A #.31\n", "lb.d." + dev, "wrong"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n, dir := newTree(t), t.TempDir()
@@ -139,4 +145,32 @@ func TestACNAMEOnWhoseTargetTheResolverFailsIsUnknown(t *testing.T) {
 		result := cli.Exits(1, append([]string{"status", "-f", "c1.yaml", c.flag, "--resolver", n.Addr(53)}, flags...)...)
 		mentions(t, result.Stdout, "SERVFAIL for lb.elsewhere.net")
 	}
+}
+
+func TestEveryNamedServerHasToHaveACNAMEsTarget(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.serve(devServers + "api.c1 CNAME lb\n")
+	n.Zones[harness.Server1][dev] += "lb A 192.0.2.1\n"
+	writeSpec(t, dir, "target: lb."+dev, "")
+	named := []string{"status", "-f", "c1.yaml", "--nameserver", n.Addr(harness.Server1), "--nameserver", n.Addr(harness.Server2)}
+	result := harness.CLI{T: t, Dir: dir}.Exits(3, append(named, n.Start(t, dir)...)...)
+	mentions(t, result.Stdout, "servers disagree about lb."+dev, n.Addr(harness.Server2))
+}
+
+func TestAPrivateZonesServerMayForwardACNAMEsTarget(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.serve(devServers + "api.c1 CNAME lb.d\nlb.d A 192.0.2.1\n")
+	flags := n.Start(t, dir)
+	harness.ServeDNS(t, n.Addr(60), func(w dns.ResponseWriter, query *dns.Msg) {
+		if query.Question[0].Name == "lb.d."+dev+"." && !query.RecursionDesired {
+			_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeRefused))
+		} else if reply, err := dns.Exchange(query, n.Addr(harness.Server1)); err == nil {
+			_ = w.WriteMsg(reply)
+		}
+	})
+	writeSpec(t, dir, "target: lb.d."+dev, "zone: {private: true, nameServers: {ns.corp.example: ["+n.Prefix+".60]}}")
+	result := harness.CLI{T: t, Dir: dir}.Exits(0, append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(53)}, flags...)...)
+	mentions(t, result.Stderr, "only as a resolver")
 }

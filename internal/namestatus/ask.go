@@ -22,6 +22,8 @@ type answer struct {
 	reply      *dns.Msg
 	set        *dnsprovider.RecordSet
 	nameExists bool
+	// leadsToNoServer marks a referral to servers that all fail, while those of another answer.
+	leadsToNoServer bool
 }
 
 func (a answer) hasSet() bool { return a.set != nil }

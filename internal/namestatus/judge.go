@@ -74,6 +74,8 @@ func (e evidence) isRefusedByAll() bool {
 	return e.redundant && e.isUnanswered() && !slices.ContainsFunc(e.answers, func(a answer) bool { return dnswalk.Unasked(a.Err) })
 }
 
+const lagFix = "give it time; if it lasts, see that those servers load the zone"
+
 // state gives the first thing that stands between the name and the goal.
 func (e evidence) state(current *dnsprovider.RecordSet, goal Goal) (state State, message, fix string) {
 	var behind, failures []string
@@ -102,7 +104,7 @@ func (e evidence) state(current *dnsprovider.RecordSet, goal Goal) (state State,
 		return e.describeDeadEnd(current)
 	case len(behind) > 0:
 		message = fmt.Sprintf("should be %s, but %s", data(current), strings.Join(behind, "; "))
-		return Propagating, message, "give it time; if it lasts, see that those servers load the zone"
+		return Propagating, message, lagFix
 	case mustResolve && current != nil && !isReal(current):
 		return Placeholder, "still holds the placeholder " + current.Data(), e.Writer.advice("replaces")
 	case mustResolve && e.endsAtPlaceholder():

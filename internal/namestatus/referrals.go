@@ -42,7 +42,7 @@ func (d *descent) askAll(ctx context.Context, servers []dnscheck.Server, zone st
 	for i, branch := range branches {
 		// A resolver moves on from a server that fails, but believes one that refers it to servers that all fail.
 		if isAnswered && !hasUsable(branch) && branch[0].Label() != servers[i].Label() {
-			branch = []answer{{Server: servers[i]}}
+			branch = []answer{{Server: servers[i], leadsToNoServer: true}}
 		}
 		all = append(all, branch...)
 	}

@@ -8,15 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/miekg/dns"
-
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
-	"github.com/dnsctl/dnsctl/internal/dns/elbhost"
-	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
-	"github.com/dnsctl/dnsctl/internal/util/lists"
-	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
 // target is where a CNAME or an alias leads.
@@ -91,83 +85,6 @@ func (f *follower) followOne(ctx context.Context, chain []string, dead dnswalk.D
 
 func endless(headline string, chain []string) target {
 	return target{problem: &dnscheck.Check{Status: dnscheck.Fail, Message: headline + "\nseen      " + strings.Join(chain, " -> ")}}
-}
-
-// hop asks whoever a client would hear from: the servers that were named, the store of a private
-// zone, or the tree from the root.
-func (s ServerSet) hop(ctx context.Context, q Query, name string) dnscheck.Hop {
-	if s.IsEmpty() && q.StoredAt != nil {
-		if sets, isHere := q.StoredAt(name); isHere {
-			return storedHop(name, sets)
-		}
-	}
-	if s.followsReferrals() {
-		s.servers = lists.Map(s.askDown(ctx, name, "A"), func(a answer) dnscheck.Server { return a.Server })
-	}
-	if !s.IsDelegated() {
-		for _, server := range s.servers {
-			if hop, answered := s.hopAt(ctx, server, name, s.recursive); answered {
-				return hop
-			}
-		}
-	}
-	if s.followsReferrals() && len(s.servers) > 0 && dnsname.Within(name, s.zone) {
-		return unansweredHop(name, s.servers)
-	}
-	// A load balancer's name is public even if its addresses are not. Any other may be the company's own.
-	if s.private && !isLoadBalancer(name) {
-		problem := &dnscheck.Check{Status: dnscheck.Unknown, Message: "the zone is private, and that name is outside it"}
-		return dnscheck.Hop{Problem: problem}
-	}
-	return s.client.Hop(ctx, name)
-}
-
-// unansweredHop is for a name that only these servers can have.
-func unansweredHop(name string, servers []dnscheck.Server) dnscheck.Hop {
-	verdict := dnscheck.Fail
-	if slices.ContainsFunc(servers, func(server dnscheck.Server) bool { return server.Err == nil || dnswalk.Unasked(server.Err) }) {
-		verdict = dnscheck.Unknown
-	}
-	message := "no server answers for " + name
-	if failed := lists.Find(servers, func(server dnscheck.Server) bool { return server.Err != nil }); failed != nil {
-		message += fmt.Sprint(": ", failed.Label(), " ", failed.Err)
-	}
-	return dnscheck.Hop{Problem: &dnscheck.Check{Status: verdict, Message: message}}
-}
-
-func isLoadBalancer(name string) bool { return elbhost.Region(name) != "" }
-
-// hopAt reports whether the server could say what the name holds.
-func (s ServerSet) hopAt(ctx context.Context, server dnscheck.Server, name string, recursive bool) (dnscheck.Hop, bool) {
-	if server.Err != nil {
-		return dnscheck.Hop{}, false
-	}
-	exists := false
-	for _, qtype := range []uint16{dns.TypeA, dns.TypeAAAA} {
-		reply := s.client.Ask(ctx, dnswalk.Question{Server: server.Address, Name: name, Type: qtype, Recursive: recursive})[0]
-		if whyUnusable(reply, name, recursive, false) != nil {
-			return dnscheck.Hop{}, false
-		}
-		if hop := dnscheck.HopIn(reply.Answer, name); hop.LeadsOn() {
-			return hop, true
-		}
-		exists = reply.Rcode == dns.RcodeSuccess
-	}
-	return dnscheck.DeadEnd(name, exists, server.Label()), true
-}
-
-func storedHop(name string, sets []dnsprovider.RecordSet) dnscheck.Hop {
-	var hop dnscheck.Hop
-	for _, set := range sets {
-		if next := rrset.Target(&set); next != "" {
-			hop.Next = lists.SortedSet(append(hop.Next, next))
-		}
-		hop.Addresses = dnswalk.Union(hop.Addresses, rrset.Addresses(&set))
-	}
-	if !hop.LeadsOn() {
-		return dnscheck.DeadEnd(name, len(sets) > 0, "the provider")
-	}
-	return hop
 }
 
 // secondOpinion asks the user's resolver about a name that the Internet does not have, or that could
