@@ -158,19 +158,28 @@ func TestEveryNamedServerHasToHaveACNAMEsTarget(t *testing.T) {
 	mentions(t, result.Stdout, "servers disagree about lb."+dev, n.Addr(harness.Server2))
 }
 
-func TestAPrivateZonesServerMayForwardACNAMEsTarget(t *testing.T) {
+func TestAPrivateZonesServersMayForwardACNAMEsTarget(t *testing.T) {
 	t.Parallel()
-	n, dir := newTree(t), t.TempDir()
-	n.serve(devServers + "api.c1 CNAME lb.d\nlb.d A 192.0.2.1\n")
-	flags := n.Start(t, dir)
-	harness.ServeDNS(t, n.Addr(60), func(w dns.ResponseWriter, query *dns.Msg) {
-		if query.Question[0].Name == "lb.d."+dev+"." && !query.RecursionDesired {
-			_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeRefused))
-		} else if reply, err := dns.Exchange(query, n.Addr(harness.Server1)); err == nil {
-			_ = w.WriteMsg(reply)
+	const alias, target = "api.c1 CNAME lb.d\n", "lb.d A 192.0.2.1\n"
+	for atSecond, code := range map[string]int{target: 0, "": 3} {
+		n, dir := newTree(t), t.TempDir()
+		n.serve(devServers + alias + target)
+		n.Zones[harness.Server2][dev] = devServers + alias + atSecond
+		flags := n.Start(t, dir)
+		for host, upstream := range map[int]int{60: harness.Server1, 61: harness.Server2} {
+			harness.ServeDNS(t, n.Addr(host), func(w dns.ResponseWriter, query *dns.Msg) {
+				if query.Question[0].Name == "lb.d."+dev+"." && !query.RecursionDesired {
+					_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeRefused))
+				} else if reply, err := dns.Exchange(query, n.Addr(upstream)); err == nil {
+					_ = w.WriteMsg(reply)
+				}
+			})
 		}
-	})
-	writeSpec(t, dir, "target: lb.d."+dev, "zone: {private: true, nameServers: {ns.corp.example: ["+n.Prefix+".60]}}")
-	result := harness.CLI{T: t, Dir: dir}.Exits(0, append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(53)}, flags...)...)
-	mentions(t, result.Stderr, "only as a resolver")
+		zone := fmt.Sprintf("zone: {private: true, nameServers: {ns.corp.example: [%s.60, %[1]s.61]}}", n.Prefix)
+		writeSpec(t, dir, "target: lb.d."+dev, zone)
+		result := harness.CLI{T: t, Dir: dir}.Exits(code, append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(53)}, flags...)...)
+		if code == 0 {
+			mentions(t, result.Stderr, "only as resolvers")
+		}
+	}
 }

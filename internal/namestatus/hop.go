@@ -76,11 +76,16 @@ func joined(name string, hops []dnscheck.Hop) dnscheck.Hop {
 // unansweredHop is for a name in a private zone, on which all of its servers have failed.
 func (s ServerSet) unansweredHop(ctx context.Context, name string, answers []answer) dnscheck.Hop {
 	// CoreDNS may forward a subdomain, for the clients that use it as their resolver.
+	var forwarded []dnscheck.Hop
 	for _, server := range s.servers {
 		if hop, answered := s.hopAt(ctx, server, name, true); answered {
-			hop.Doubt = server.Label() + " answers for it only as a resolver"
-			return hop
+			forwarded = append(forwarded, hop)
 		}
+	}
+	if len(forwarded) > 0 {
+		hop := joined(name, forwarded)
+		hop.Doubt = "the zone's servers answer for it only as resolvers"
+		return hop
 	}
 	problem := &dnscheck.Check{Status: dnscheck.Unknown, Message: "no server answers for " + name}
 	if failed := lists.Find(answers, answer.hasFailed); failed != nil {
