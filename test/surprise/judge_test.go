@@ -115,8 +115,18 @@ func (s side) explain(q question) situation {
 		return shownZone
 	case a.status == failure && slices.ContainsFunc(s.Changes, func(c change) bool { return s.failsAround(c, q) }):
 		return shownZone
+	case a.status == failure && a.isDelegated && s.hasShownDelegation(q.name):
+		// It leads to a port where a block of the user's own fails. Data on the other side still needs a reason.
+		return shownDelegation
 	}
 	return unexplained
+}
+
+// hasShownDelegation reports whether the plan shows an NS set over the name that exists on this side.
+func (s side) hasShownDelegation(name string) bool {
+	return slices.ContainsFunc(s.Changes, func(c change) bool {
+		return c.Type == "NS" && either(s, c.Before, c.After) != nil && dnsname.Within(name, c.Name)
+	})
 }
 
 // lacksZone reports whether the change is about a zone that does not exist on this side.
