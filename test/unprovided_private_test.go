@@ -177,7 +177,8 @@ func TestAPrivateZonesServersMayForwardACNAMEsTarget(t *testing.T) {
 		}
 		zone := fmt.Sprintf("zone: {private: true, nameServers: {ns.corp.example: [%s.60, %[1]s.61]}}", n.Prefix)
 		writeSpec(t, dir, "target: lb.d."+dev, zone)
-		result := harness.CLI{T: t, Dir: dir}.Exits(code, append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(53)}, flags...)...)
+		cli := harness.CLI{T: t, Dir: dir}
+		result := cli.Exits(code, append([]string{"status", "-f", "c1.yaml", "--resolver", n.Addr(53)}, flags...)...)
 		if code == 0 {
 			mentions(t, result.Stderr, "only as resolvers")
 		}
