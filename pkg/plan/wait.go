@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -35,8 +36,8 @@ func Wait(ctx context.Context, plans []*Plan) []error {
 	}
 	var waited memo.Map[key, struct{}]
 	errs := make([]error, len(plans))
-	var undone []*teardown
-	isUndone := make([]bool, len(plans))
+	// undone has the indexes of the plans whose zones may be back.
+	var undone []int
 	for i, p := range plans {
 		for _, r := range p.receipts {
 			_, errs[i] = waited.Get(key{r.provider, r.zone.ID, r.ID}, func() (struct{}, error) { return struct{}{}, r.wait(ctx) })
@@ -44,17 +45,15 @@ func Wait(ctx context.Context, plans []*Plan) []error {
 				continue
 			}
 			if p.mayBeUndone(r) {
-				p.teardown.err, isUndone[i] = errs[i], true
-				undone = append(undone, p.teardown)
+				p.teardown.err = errs[i]
+				undone = append(undone, i)
 			}
 			break
 		}
 	}
-	abandonUndone(snapshot.Without(ctx), undone)
-	for i, p := range plans {
-		if isUndone[i] {
-			errs[i] = p.teardown.waitFailure()
-		}
+	abandonUndone(snapshot.Without(ctx), lists.Map(undone, func(i int) *teardown { return plans[i].teardown }))
+	for _, i := range undone {
+		errs[i] = plans[i].teardown.waitFailure()
 	}
 	return errs
 }

@@ -53,18 +53,15 @@ func DeadNamesOn(paths []Step) DeadNames {
 
 // DeadNamesAmong returns those of one referral. Without working glue, the ones that its lookups meet count too.
 func DeadNamesAmong(hosts []Host, hasWorkingGlue func(Host) bool, lookUp func(host string) Resolution) DeadNames {
-	var own, met []string
-	for _, host := range hosts {
-		resolution := lookUp(host.Name)
-		if kindOf(resolution.Err) == proven && !hasWorkingGlue(host) {
-			own = append(own, host.Name)
-		}
-		met = append(met, DeadNamesOn(resolution.Paths).Counted...)
-	}
+	isDead := func(host Host) bool { return kindOf(lookUp(host.Name).Err) == proven && !hasWorkingGlue(host) }
+	dead := Names(lists.Filter(hosts, isDead))
 	if slices.ContainsFunc(hosts, hasWorkingGlue) {
-		return DeadNames{besideGlue: own}
+		return DeadNames{besideGlue: dead}
 	}
-	return DeadNames{Counted: lists.SortedSet(slices.Concat(own, met))}
+	for _, host := range hosts {
+		dead = append(dead, DeadNamesOn(lookUp(host.Name).Paths).Counted...)
+	}
+	return DeadNames{Counted: lists.SortedSet(dead)}
 }
 
 func (r results) deadNamesAfter(referral Step) DeadNames {
