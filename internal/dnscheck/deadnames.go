@@ -22,7 +22,7 @@ func (s *survey) deadNames() dnswalk.DeadNames {
 
 // deadNameFlaws is empty for a zone that no resolver reaches anyway.
 func (s *survey) deadNameFlaws() []flaw {
-	found := tooManyDead(s.Name, s.deadNames().Counted)
+	found := tooManyDead(s.Name, s.deadNames())
 	if found == nil || len(s.reachedAddresses()) == 0 {
 		return nil
 	}
@@ -31,21 +31,22 @@ func (s *survey) deadNameFlaws() []flaw {
 
 // TooManyDeadNames returns nil unless a resolver may give up on a name after looking up these name servers.
 func TooManyDeadNames(name string, dead dnswalk.DeadNames) *Check {
-	found := tooManyDead(name, dead.Counted)
+	found := tooManyDead(name, dead)
 	if found == nil {
 		return nil
 	}
 	return &Check{Status: found.verdict, Message: contrast(found.headline, "an address for each name server", found.seen), Fix: found.fix}
 }
 
-func tooManyDead(name string, dead []string) *flaw {
-	if len(dead) <= dnswalk.MaxDeadNames {
+func tooManyDead(name string, onTheWay dnswalk.DeadNames) *flaw {
+	dead := onTheWay.TooMany()
+	if dead == nil {
 		return nil
 	}
 	return &flaw{
 		verdict: Fail,
-		headline: fmt.Sprintf("%d name servers on the way to %s do not resolve, and resolvers give up after %d",
-			len(dead), name, dnswalk.MaxDeadNames),
+		headline: fmt.Sprintf("%d name servers on the way to %s do not resolve, and resolvers may give up before they find one that does",
+			len(dead), name),
 		seen: "no address for " + listOf(dead),
 		fix:  "take those names out of the NS sets that have them",
 	}

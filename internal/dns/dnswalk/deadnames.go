@@ -2,42 +2,86 @@ package dnswalk
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // This file finds the name servers that a resolver may look up in vain. Each costs it a part of its patience.
+// The numbers are Unbound's.
 
-// MaxDeadNames is how many of those Unbound bears in one question, whichever zones and CNAMEs they belong to.
-const MaxDeadNames = 5
+const (
+	// maxVainLookups is how many it bears in one question, whichever zones and CNAMEs they belong to.
+	maxVainLookups = 5
+	// maxAside is how many it starts without waiting for them, in a referral that has working glue.
+	maxAside = 3
+	// maxAsideWithHalfGlue holds if the glue lacks a version of IP. The search for that address then looks the same names up again.
+	maxAsideWithHalfGlue = 4
+)
 
-// DeadNames are the name servers on one way that do not resolve.
-type DeadNames struct {
-	// Counted are those that can make a resolver give up.
-	Counted []string
-	// besideGlue are those of a last referral that has working glue. Unbound looks them up as well, but does not wait
-	// for them, so they matter only if it meets more further on.
-	besideGlue []string
+// DeadNames are the name servers that do not resolve, for each referral on one way.
+type DeadNames []deadInReferral
+
+type deadInReferral struct {
+	names []string
+	// hasGlue says that a resolver can go on without any lookup.
+	hasGlue, hasHalfGlue bool
 }
 
 // Then returns the names of this way and of one that follows it.
-func (d DeadNames) Then(next DeadNames) DeadNames {
-	met := slices.Concat(d.Counted, d.besideGlue)
-	isNew := func(name string) bool { return !slices.Contains(met, name) }
-	if !slices.ContainsFunc(next.Counted, isNew) && !slices.ContainsFunc(next.besideGlue, isNew) {
-		return DeadNames{lists.SortedSet(slices.Concat(d.Counted, next.Counted)), d.besideGlue}
+func (d DeadNames) Then(next DeadNames) DeadNames { return slices.Concat(d, next) }
+
+// TooMany returns the names after which a resolver may give up, or nil if it cannot.
+func (d DeadNames) TooMany() []string {
+	if waited, _ := d.tally(); waited.lookups > maxVainLookups {
+		return lists.SortedSet(waited.names)
 	}
-	return DeadNames{lists.SortedSet(slices.Concat(met, next.Counted)), next.besideGlue}
+	return nil
+}
+
+// vainLookups are those of a part of the way.
+type vainLookups struct {
+	names   []string
+	lookups int
+}
+
+// tally counts up to the last referral at which a resolver has to wait for a vain lookup, and over the whole way.
+// Only at such a referral can it give up.
+func (d DeadNames) tally() (waited, all vainLookups) {
+	for _, referral := range d {
+		// A denial is cached, and counts once.
+		fresh := lists.Filter(referral.names, func(name string) bool { return !slices.Contains(all.names, name) })
+		switch {
+		case len(fresh) == 0:
+			continue
+		case !referral.hasGlue:
+			all = vainLookups{slices.Concat(all.names, fresh), all.lookups + len(fresh)}
+			waited = all
+		// After the first denial it looks up no more than it needs.
+		case waited.lookups == 0:
+			all = vainLookups{slices.Concat(all.names, fresh), referral.addAside(all.lookups, len(fresh))}
+		}
+	}
+	return waited, all
+}
+
+func (r deadInReferral) addAside(earlier, names int) int {
+	if r.hasHalfGlue {
+		return min(earlier+2*names, maxAsideWithHalfGlue)
+	}
+	return max(earlier, min(earlier+names, maxAside))
 }
 
 // MostDeadNames picks among the referrals to one zone, of which a resolver gets only one.
 func MostDeadNames(referrals []DeadNames) DeadNames {
 	if len(referrals) == 0 {
-		return DeadNames{}
+		return nil
 	}
 	return slices.MaxFunc(referrals, func(a, b DeadNames) int {
-		return cmp.Or(len(a.Counted)-len(b.Counted), len(a.besideGlue)-len(b.besideGlue))
+		waitedInA, allInA := a.tally()
+		waitedInB, allInB := b.tally()
+		return cmp.Or(waitedInA.lookups-waitedInB.lookups, allInA.lookups-allInB.lookups)
 	})
 }
 
@@ -55,13 +99,18 @@ func DeadNamesOn(paths []Step) DeadNames {
 func DeadNamesAmong(hosts []Host, hasWorkingGlue func(Host) bool, lookUp func(host string) Resolution) DeadNames {
 	isDead := func(host Host) bool { return kindOf(lookUp(host.Name).Err) == proven && !hasWorkingGlue(host) }
 	dead := Names(lists.Filter(hosts, isDead))
-	if slices.ContainsFunc(hosts, hasWorkingGlue) {
-		return DeadNames{besideGlue: dead}
+	if glued := lists.Filter(hosts, hasWorkingGlue); len(glued) > 0 {
+		return DeadNames{{names: dead, hasGlue: true, hasHalfGlue: slices.ContainsFunc(glued, hasOneFamily)}}
 	}
 	for _, host := range hosts {
-		dead = append(dead, DeadNamesOn(lookUp(host.Name).Paths).Counted...)
+		waited, _ := DeadNamesOn(lookUp(host.Name).Paths).tally()
+		dead = append(dead, waited.names...)
 	}
-	return DeadNames{Counted: lists.SortedSet(dead)}
+	return DeadNames{{names: lists.SortedSet(dead)}}
+}
+
+func hasOneFamily(host Host) bool {
+	return !slices.ContainsFunc(host.Glue, netip.Addr.Is4) || !slices.ContainsFunc(host.Glue, netip.Addr.Is6)
 }
 
 func (r results) deadNamesAfter(referral Step) DeadNames {

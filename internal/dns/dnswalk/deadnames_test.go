@@ -1,0 +1,62 @@
+package dnswalk_test
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"testing"
+
+	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+)
+
+// Each way was served on NSD, with 50 ms of delay at the first zone's server. Unbound 1.17.1, started cold 40 times, gave up
+// at least seven times on each that has too many, and never on the others.
+func TestDeadNamesAreTooManyWhereUnboundGivesUp(t *testing.T) {
+	var none []netip.Addr
+	ipv4 := []netip.Addr{netip.MustParseAddr("192.0.2.1")}
+	both := append(slices.Clone(ipv4), netip.MustParseAddr("2001:db8::1"))
+	type referral struct {
+		dead int
+		glue []netip.Addr
+	}
+	for _, c := range []struct {
+		way        []referral
+		areTooMany bool
+	}{
+		{[]referral{{0, ipv4}, {5, none}}, false},
+		{[]referral{{1, ipv4}, {3, none}}, false},
+		{[]referral{{1, ipv4}, {4, none}}, true},
+		{[]referral{{2, ipv4}, {2, none}}, true},
+		{[]referral{{8, ipv4}, {1, none}}, false},
+		{[]referral{{8, ipv4}, {8, ipv4}}, false},
+		{[]referral{{1, both}, {4, none}}, false},
+		{[]referral{{1, both}, {5, none}}, true},
+		{[]referral{{8, both}, {2, none}}, false},
+		{[]referral{{8, both}, {3, none}}, true},
+		{[]referral{{3, ipv4}, {3, ipv4}, {1, none}}, false},
+		{[]referral{{3, ipv4}, {3, ipv4}, {2, none}}, true},
+		{[]referral{{1, none}, {8, ipv4}, {2, none}}, false},
+	} {
+		var dead dnswalk.DeadNames
+		for cut, r := range c.way {
+			hosts := []dnswalk.Host{{Name: "live", Glue: r.glue}}
+			for i := range r.dead {
+				hosts = append(hosts, dnswalk.Host{Name: fmt.Sprintf("dead%d.cut%d", i, cut)})
+			}
+			dead = dead.Then(dnswalk.DeadNamesAmong(hosts, hasAnyGlue, resolveOnlyLive))
+		}
+		if got := dead.TooMany(); (got != nil) != c.areTooMany {
+			t.Errorf("on %v got %v, want too many: %t", c.way, got, c.areTooMany)
+		}
+	}
+}
+
+func hasAnyGlue(host dnswalk.Host) bool { return len(host.Glue) > 0 }
+
+func resolveOnlyLive(host string) dnswalk.Resolution {
+	if host == "live" {
+		return dnswalk.Resolution{}
+	}
+	return dnswalk.Resolution{Err: errors.New("does not exist")}
+}
