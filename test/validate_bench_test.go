@@ -159,6 +159,21 @@ func BenchmarkValidateWideTree(b *testing.B) {
 	}
 }
 
+// BenchmarkValidateWaitForOneServer is the dearest kind of wait: it takes a look at every server to find the fault,
+// and ends with another. The tree is the wide one, with one address a server.
+func BenchmarkValidateWaitForOneServer(b *testing.B) {
+	for name, lag := range map[string]func(*wideTree){
+		"of_the_TLD":                       (*wideTree).lagAtTLD,
+		"of_the_zone_with_the_same_serial": func(n *wideTree) { n.lag(currentSerial) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			n := newWideTreeWith(b, 1, liveNames, true)
+			lag(n)
+			n.startFar(b, roundTrip).measureWait(b, "status", "c1."+dev)
+		})
+	}
+}
+
 // BenchmarkValidateCloudTree asks about a name that is missing from a zone with as many servers on its way as at Route 53.
 func BenchmarkValidateCloudTree(b *testing.B) {
 	for _, c := range []struct{ name, command string }{

@@ -3,6 +3,7 @@ package test
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,18 +12,26 @@ import (
 )
 
 // wideTree has example.com on four servers that are named under net. The root, com and net have 13 servers each, and
-// the zone is signed from the root down. Every server has two addresses, as if dnsctl reached it over both versions of IP.
+// the zone is signed from the root down.
 type wideTree struct {
 	*tree
 	// nsSets and addresses have the records of each zone's servers, and hosts the numbers of those addresses.
 	nsSets, addresses map[string]string
 	hosts             map[string][]int
 	lastHost          int
+	addressesEach     int
 	key               harness.Key
+	// undelegatedTLD is the zone com without the delegation.
+	undelegatedTLD string
 }
 
+// newWideTree gives every server two addresses, as if dnsctl reached it over both versions of IP.
 func newWideTree(t harness.T, records string, isDelegated bool) *wideTree {
-	n := &wideTree{tree: newTree(t), lastHost: 100, key: harness.NewKey("example.com")}
+	return newWideTreeWith(t, 2, records, isDelegated)
+}
+
+func newWideTreeWith(t harness.T, addressesEach int, records string, isDelegated bool) *wideTree {
+	n := &wideTree{tree: newTree(t), lastHost: 100, addressesEach: addressesEach, key: harness.NewKey("example.com")}
 	n.nsSets, n.addresses, n.hosts = map[string]string{}, map[string]string{}, map[string][]int{}
 	clear(n.Zones)
 	n.addServers(".", "root", 13)
@@ -41,6 +50,7 @@ func newWideTree(t harness.T, records string, isDelegated bool) *wideTree {
 	// Glue is added last, as it has no signatures.
 	n.put(".", n.signed(root, own(".")+n.nsSets["com"]+com.DS()+n.nsSets["net"]+net.DS())+n.addresses["com"]+n.addresses["net"])
 	n.put("com", n.signed(com, own("com")+cut))
+	n.undelegatedTLD = n.signed(com, own("com"))
 	n.put("net", n.signed(net, own("net")+n.nsSets["dns.net"])+n.addresses["dns.net"])
 	n.put("dns.net", own("dns.net")+n.addresses["example.com"])
 	n.put("example.com", n.signed(n.key, n.provided))
@@ -49,11 +59,13 @@ func newWideTree(t harness.T, records string, isDelegated bool) *wideTree {
 
 func (n *wideTree) addServers(zone, domain string, count int) {
 	for range count {
-		first, second := n.lastHost+1, n.lastHost+2
-		n.lastHost = second
-		n.hosts[zone] = append(n.hosts[zone], first, second)
-		n.nsSets[zone] += fmt.Sprintf("%s. NS s%d.%s.\n", strings.TrimSuffix(zone, "."), first, domain)
-		n.addresses[zone] += fmt.Sprintf("s%d.%s. A #.%[1]d\ns%[1]d.%[2]s. A #.%d\n", first, domain, second)
+		name := fmt.Sprintf("s%d.%s.", n.lastHost+1, domain)
+		n.nsSets[zone] += fmt.Sprintf("%s. NS %s\n", strings.TrimSuffix(zone, "."), name)
+		for range n.addressesEach {
+			n.lastHost++
+			n.hosts[zone] = append(n.hosts[zone], n.lastHost)
+			n.addresses[zone] += fmt.Sprintf("%s A #.%d\n", name, n.lastHost)
+		}
 	}
 }
 
@@ -76,6 +88,11 @@ func soaWith(serial int) string {
 // lag gives the zone's last address a copy without its records.
 func (n *wideTree) lag(serial int) {
 	n.Zones[n.lastHost] = map[string]string{"example.com": n.signed(n.key, soaWith(serial)+n.nsSets["example.com"])}
+}
+
+// lagAtTLD takes the delegation from the last address of com.
+func (n *wideTree) lagAtTLD() {
+	n.Zones[slices.Max(n.hosts["com"])] = map[string]string{"com": n.undelegatedTLD}
 }
 
 // startFar gives the command no provider. The zone's file is in the directory "zones".

@@ -210,6 +210,9 @@ func TestALaterLookAsksAllOnlyIfOneHasChanged(t *testing.T) {
 	look(13, false)
 	walker = walker.Again()
 	look(1, true)
+	// A look that does not ask the question leaves the agreement as it was.
+	walker = walker.Again().Again()
+	look(1, true)
 	version.Add(1)
 	walker = walker.Again()
 	look(13, false)

@@ -26,7 +26,7 @@ import (
 const settledLooks = 5
 
 type history struct {
-	// earlier has the last look's replies, and is not written to.
+	// earlier has the latest reply to each question of the looks before, and is not written to.
 	earlier map[Question]*dns.Msg
 	// agreeing has, for each of those questions, the servers that gave the same reply.
 	agreeing map[Question][]netip.AddrPort
@@ -36,7 +36,8 @@ type history struct {
 	settledHosts map[string]Resolution
 	tookShortCut atomic.Bool
 
-	mu        sync.Mutex
+	mu sync.Mutex
+	// kept has this look's replies, and nil for a question that got none.
 	kept      map[Question]*dns.Msg
 	keptHosts map[string]Resolution
 }
@@ -53,14 +54,22 @@ func (w *Walker) Again() *Walker {
 	next := w.Afresh()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	// Questions that are still in flight must not write to what the next look reads.
-	next.earlier, w.kept = w.kept, nil
+	next.earlier = w.latestReplies()
 	next.agreeing, next.turn = groupByReply(next.earlier), w.turn+1
 	next.isGlance, next.isForNames = w.isGlance, w.isForNames
 	if next.trustsWhatIsSettled() {
-		next.settledHosts = settledAmong(w.keptHosts, next.earlier)
+		next.settledHosts = settledAmong(w.keptHosts, w.kept)
 	}
 	return next
+}
+
+// latestReplies keeps those to questions that this look passed over, so that it is still known which servers agree on them.
+func (h *history) latestReplies() map[Question]*dns.Msg {
+	latest := map[Question]*dns.Msg{}
+	maps.Copy(latest, h.earlier)
+	maps.Copy(latest, h.kept)
+	maps.DeleteFunc(latest, func(_ Question, reply *dns.Msg) bool { return reply == nil })
+	return latest
 }
 
 func (h *history) trustsWhatIsSettled() bool { return h.turn%settledLooks != 0 }
@@ -70,7 +79,7 @@ func (w *Walker) isFirstFullLook() bool { return w.turn == 0 && !w.isGlance }
 func settledAmong(hosts map[string]Resolution, replies map[Question]*dns.Msg) map[string]Resolution {
 	works := map[netip.Addr]bool{}
 	for q, reply := range replies {
-		if isAnswerOrDenial(reply) {
+		if reply != nil && isAnswerOrDenial(reply) {
 			works[q.Server.Addr()] = true
 		}
 	}
@@ -115,7 +124,9 @@ func (w *Walker) Afresh() *Walker {
 // Last returns a look that may end a wait. It takes over no reply, and gives each server its full time.
 func (w *Walker) Last() *Walker {
 	next := New(w.roots, w.port)
-	next.openings, next.turn = w.openings, w.turn+1
+	next.openings = w.openings
+	// It asks for what is settled too, so any looks after it count from here.
+	next.turn = (w.turn/settledLooks + 1) * settledLooks
 	return next
 }
 

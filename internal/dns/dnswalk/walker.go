@@ -75,9 +75,7 @@ func (w *Walker) Ask(ctx context.Context, q Question) (*dns.Msg, error) {
 		}
 		reply, err := w.askOrRecall(ctx, q)
 		w.watchStandIn(q, reply, err)
-		if err == nil {
-			w.keep(q, reply)
-		}
+		w.keep(q, reply)
 		return reply, err
 	})
 }
