@@ -2,9 +2,12 @@ package namestatus
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/miekg/dns"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 )
@@ -91,5 +94,10 @@ func (f *Finder) ServersIn(ctx context.Context, wished, name, recordType string)
 	}
 	found, _ := f.byZone.Get(zone.Name, func() (ServerSet, error) { return PublicServers(ctx, f.Client, zone), nil })
 	found.finder = f
+	isAboveWished := wished != zone.Name && dnsname.Within(wished, zone.Name)
+	if isAboveWished && zone.Name != "" && found.chain.Obstacle() == nil {
+		note := fmt.Sprintf("%s is not delegated, so %s answers in its place; dnsctl validate checks the delegation", wished, zone.Name)
+		found.Notes = append(slices.Clone(found.Notes), note)
+	}
 	return found
 }
