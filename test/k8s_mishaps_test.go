@@ -12,8 +12,10 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
@@ -95,6 +97,30 @@ func k8sKeepsABlockBesideAnUnhealthyPod(t *testing.T, k *k8sCluster) {
 		t.Error(err)
 	}
 	mentions(t, s.configMaps()["coredns"]["Corefile"], "# dnsctl:begin "+k8sZone)
+}
+
+// k8sGivesUpARestoreThatHangs stops the run while the API server answers nothing.
+func k8sGivesUpARestoreThatHangs(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	var hangs atomic.Bool
+	provider := s.provider(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) {
+			if hangs.Load() {
+				<-request.Context().Done()
+			}
+			return next.RoundTrip(request)
+		})
+	})
+	zone := got(provider.CreateZone(t.Context(), dnsprovider.NewZone{Name: k8sZone}))
+	receipt := got(provider.Serve(t.Context(), zone))
+
+	run, stop := context.WithCancelCause(t.Context())
+	run, release := grace.Share(run)
+	defer release()
+	hangs.Store(true)
+	stop(errors.New("interrupted"))
+	// The restore's own limit would be named in place of the interruption.
+	mentions(t, fmt.Sprint(provider.Wait(run, zone, receipt)), "restoring failed too", "interrupted", "check cluster DNS now")
 }
 
 func (s *k8sInstallation) hasOnlyNewPods() error {

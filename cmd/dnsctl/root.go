@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/pkg/connect"
 )
 
@@ -146,6 +147,8 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		}
 		ctx, cancel := a.withTimeout(cmd.Context(), cmd.Flags().Changed("timeout"))
 		defer cancel()
+		ctx, release := grace.Share(ctx)
+		defer release()
 		a.document = map[string]any{}
 		err := work(a.withMFAPrompt(ctx), args)
 		if cause := context.Cause(ctx); cause != nil && (err != nil || a.exitCode() != exitOK) && !errors.Is(err, cause) {

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/dnsctl/dnsctl/internal/service/kubeclient"
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/retry"
 )
@@ -116,7 +117,7 @@ func (p probe) checkRights(ctx context.Context) error {
 
 func (p probe) create(ctx context.Context) error {
 	// A request that was cut off could still make the pod after its removal.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	ctx, cancel := grace.OutlastUpTo(ctx, writeTimeout)
 	defer cancel()
 	pod := p.pod()
 	_, err := p.pods.Create(ctx, pod)
@@ -160,7 +161,7 @@ func (p probe) log(ctx context.Context) ([]byte, error) {
 }
 
 func (p probe) remove(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	ctx, cancel := grace.OutlastUpTo(ctx, writeTimeout)
 	defer cancel()
 	return removalRetries.Do(ctx, func() (again bool, err error) {
 		// With no grace period the object goes at once, even if its node is down.

@@ -15,6 +15,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 )
 
 const (
@@ -124,6 +126,24 @@ func TestProbeRetriesTheRemovalAndTellsIfItFails(t *testing.T) {
 			t.Errorf("after %d faults: the pod exists: %v", faults, exists.Load())
 		}
 	}
+}
+
+func TestAStoppedRunGivesUpARemovalThatHangs(t *testing.T) {
+	run, stop := context.WithCancelCause(t.Context())
+	run, release := grace.Share(run)
+	defer release()
+	api, exists := podAPI("phase: Succeeded")
+	remove, ended := api[deletePod], make(chan struct{})
+	defer close(ended)
+	api[deletePod] = func(w http.ResponseWriter, r *http.Request) {
+		if exists.Load() {
+			stop(errors.New("interrupted"))
+			<-ended
+		}
+		remove(w, r)
+	}
+	// The removal's own limit would be named in place of the interruption.
+	expect(run, t, api.cluster(t, "").Probe(ProbeOptions{}), "found k.example: interrupted); remove it with: kubectl delete pod")
 }
 
 func TestProbeCreatesNoPodThatItCannotRemove(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
 	"github.com/dnsctl/dnsctl/internal/service/delivery"
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/internal/util/snapshot"
@@ -25,7 +26,7 @@ import (
 // plans showed or that touch nothing real; anything else becomes a conflict. The Err of a write
 // whose fate is unknown wraps dnsprovider.ErrUncertain.
 func Apply(ctx context.Context, plans []*Plan) {
-	ctx, release := sharingLastChance(snapshot.Without(ctx))
+	ctx, release := grace.Share(snapshot.Without(ctx))
 	defer release()
 	for _, p := range plans {
 		p.applied = true

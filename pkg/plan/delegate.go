@@ -7,6 +7,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/snapshot"
 	"github.com/dnsctl/dnsctl/internal/zoneplan"
@@ -43,7 +44,7 @@ func (z *zoneRun) newDelegation(plans []*Plan) *delegation {
 func (z *zoneRun) delegate(ctx context.Context, plans []*Plan) {
 	if d := z.newDelegation(plans); d != nil {
 		d.writeAlone(ctx)
-		lastCtx, cancel := lastChance(ctx)
+		lastCtx, cancel := grace.Outlast(ctx)
 		defer cancel()
 		d.finish(lastCtx)
 	}

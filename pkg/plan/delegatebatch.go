@@ -8,6 +8,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/internal/util/snapshot"
@@ -54,7 +55,7 @@ func delegateTogether(ctx context.Context, zones [][]*Plan) {
 		}
 	}
 	// One write can leave all the zones in doubt, and they must not each hold an interrupted run up.
-	lastCtx, cancel := lastChance(ctx)
+	lastCtx, cancel := grace.Outlast(ctx)
 	defer cancel()
 	for _, siblings := range lists.GroupBy(all, func(d *delegation) parent { return parent{d.parent(), d.zone.Parent.ID} }) {
 		together, alone := splitOverlapping(siblings)

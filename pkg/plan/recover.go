@@ -9,6 +9,7 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
@@ -35,7 +36,7 @@ func (z *zoneRun) recoverFailedWrites(ctx context.Context, failed []*write, show
 	readCtx := ctx
 	if slices.ContainsFunc(failed, func(w *write) bool { return w.doubt != nil }) {
 		var cancel context.CancelFunc
-		readCtx, cancel = lastChance(ctx)
+		readCtx, cancel = grace.Outlast(ctx)
 		defer cancel()
 	}
 	now, err := z.reread(readCtx, plansOf(failed))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/internal/util/retry"
@@ -175,7 +176,7 @@ func finishTeardowns(ctx context.Context, batch []*teardown) {
 	parallel.Each(deleteTogether(ctx, batch), observe.ParallelZones, func(t *teardown) { t.deleteAlone(ctx) })
 	failed := lists.Filter(batch, (*teardown).hasFailed)
 
-	lastCtx, cancel := lastChance(ctx)
+	lastCtx, cancel := grace.Outlast(ctx)
 	defer cancel()
 	deleted := lists.Filter(batch, func(t *teardown) bool { return !t.hasFailed() })
 	readEach(lastCtx, deleted, func(reading context.Context, t *teardown) { t.markDeleted(reading) })

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/parallel"
 	"github.com/dnsctl/dnsctl/internal/util/snapshot"
@@ -81,7 +82,7 @@ func settleEach(ctx context.Context, failed []*teardown, settle func(ctx context
 		batches = slices.AppendSeq(batches, slices.Chunk(siblings, size))
 	}
 	parallel.Each(batches, observe.ParallelZones, func(siblings []*teardown) {
-		ctx, cancel := lastChance(ctx)
+		ctx, cancel := grace.Outlast(ctx)
 		defer cancel()
 		settle(ctx, siblings)
 	})

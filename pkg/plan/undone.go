@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/dnsctl/dnsctl/internal/observe"
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
@@ -25,7 +26,7 @@ func (p *Plan) mayBeUndone(failed receipt) bool {
 // abandonUndone is for teardowns whose err is that of the wait. It leaves those whose zones are still gone.
 func abandonUndone(ctx context.Context, teardowns []*teardown) {
 	// The provider's undoing may have taken its own time since a cancellation, so this one starts now.
-	ctx, release := sharingLastChance(ctx)
+	ctx, release := grace.Share(ctx)
 	defer release()
 	settleEach(ctx, teardowns, func(ctx context.Context, siblings []*teardown) {
 		readEach(ctx, siblings, func(reading context.Context, t *teardown) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/poll"
@@ -126,7 +127,7 @@ func (p *Provider) watch(ctx context.Context, which workloadName) error {
 // step does not keep the next from being tried.
 func (p *Provider) restore(ctx context.Context, done *undo) error {
 	timeout := restoreTimeout + time.Duration(len(done.deleted))*restoreTimePerZone
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(snapshot.Without(ctx)), timeout)
+	ctx, cancel := grace.OutlastUpTo(snapshot.Without(ctx), timeout)
 	defer cancel()
 	var errs []error
 	for _, l := range done.deleted {

@@ -1,0 +1,60 @@
+// Package grace bounds what a run still does once it is stopped, such as finding out what became of a write,
+// or putting back what it took away.
+package grace
+
+import (
+	"context"
+	"time"
+)
+
+// Period is for all such steps together, however many zones the run has.
+const Period = 3 * time.Second
+
+// overKey leads to a context that ends when the Period does.
+type overKey struct{}
+
+// Share starts one Period when ctx ends, for all the steps under the context that it returns.
+// It does not prolong a Period that ctx already shares.
+func Share(ctx context.Context) (_ context.Context, release func()) {
+	over, end := outlast(ctx)
+	stop := context.AfterFunc(ctx, func() {
+		time.AfterFunc(Period, func() { end(context.Cause(ctx)) })
+	})
+	return context.WithValue(ctx, overKey{}, over), func() {
+		stop()
+		end(nil)
+	}
+}
+
+// Outlast returns a context that does not end with ctx, but with the Period that ctx shares, if there is one.
+func Outlast(ctx context.Context) (context.Context, context.CancelFunc) {
+	detached, cancel := outlast(ctx)
+	return detached, func() { cancel(nil) }
+}
+
+// OutlastUpTo is Outlast for a step that also has a time limit of its own.
+func OutlastUpTo(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	detached, release := Outlast(ctx)
+	bounded, cancel := context.WithTimeout(detached, limit)
+	return bounded, func() {
+		cancel()
+		release()
+	}
+}
+
+func outlast(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+	detached, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	over, isShared := ctx.Value(overKey{}).(context.Context)
+	if !isShared {
+		return detached, cancel
+	}
+	// A step that starts too late must not get a request out before it is stopped.
+	if over.Err() != nil {
+		cancel(context.Cause(over))
+	}
+	stop := context.AfterFunc(over, func() { cancel(context.Cause(over)) })
+	return detached, func(cause error) {
+		stop()
+		cancel(cause)
+	}
+}
