@@ -14,10 +14,10 @@ import (
 const (
 	// maxVainLookups is how many it bears in one question, whichever zones and CNAMEs they belong to.
 	maxVainLookups = 5
-	// maxAside is how many it starts without waiting for them, in a referral that has working glue.
-	maxAside = 3
-	// maxAsideWithHalfGlue holds if the glue lacks a version of IP. The search for that address then looks the same names up again.
-	maxAsideWithHalfGlue = 4
+	// lookupsAtOnce is how many it starts on getting a referral, needed or not. It stops doing so after the first denial.
+	lookupsAtOnce = 3
+	// maxBesideHalfGlue bounds them if the glue lacks a version of IP. The search for that address looks the same names up again.
+	maxBesideHalfGlue = 4
 )
 
 // DeadNames are the name servers that do not resolve, for each referral on one way.
@@ -27,6 +27,8 @@ type deadInReferral struct {
 	names []string
 	// hasGlue says that a resolver can go on without any lookup.
 	hasGlue, hasHalfGlue bool
+	// hasSureDenial says that it cannot, and that too few names resolve for its first lookups to miss the others.
+	hasSureDenial bool
 }
 
 // Then returns the names of this way and of one that follows it.
@@ -49,6 +51,7 @@ type vainLookups struct {
 // tally counts up to the last referral at which a resolver has to wait for a vain lookup, and over the whole way.
 // Only at such a referral can it give up.
 func (d DeadNames) tally() (waited, all vainLookups) {
+	besideGlue, wasDenied := 0, false
 	for _, referral := range d {
 		// A denial is cached, and counts once.
 		fresh := lists.Filter(referral.names, func(name string) bool { return !slices.Contains(all.names, name) })
@@ -57,20 +60,21 @@ func (d DeadNames) tally() (waited, all vainLookups) {
 			continue
 		case !referral.hasGlue:
 			all = vainLookups{slices.Concat(all.names, fresh), all.lookups + len(fresh)}
-			waited = all
-		// After the first denial it looks up no more than it needs.
-		case waited.lookups == 0:
-			all = vainLookups{slices.Concat(all.names, fresh), referral.addAside(all.lookups, len(fresh))}
+			waited, wasDenied = all, wasDenied || referral.hasSureDenial
+		case !wasDenied:
+			// It looks these up only if it has missed the dead names before them, so the two do not add up.
+			besideGlue = referral.addBesideGlue(besideGlue, len(fresh))
+			all = vainLookups{slices.Concat(all.names, fresh), max(all.lookups, besideGlue)}
 		}
 	}
 	return waited, all
 }
 
-func (r deadInReferral) addAside(earlier, names int) int {
+func (r deadInReferral) addBesideGlue(earlier, names int) int {
 	if r.hasHalfGlue {
-		return min(earlier+2*names, maxAsideWithHalfGlue)
+		return min(earlier+2*names, maxBesideHalfGlue)
 	}
-	return max(earlier, min(earlier+names, maxAside))
+	return max(earlier, min(earlier+names, lookupsAtOnce))
 }
 
 // MostDeadNames picks among the referrals to one zone, of which a resolver gets only one.
@@ -102,11 +106,12 @@ func DeadNamesAmong(hosts []Host, hasWorkingGlue func(Host) bool, lookUp func(ho
 	if glued := lists.Filter(hosts, hasWorkingGlue); len(glued) > 0 {
 		return DeadNames{{names: dead, hasGlue: true, hasHalfGlue: slices.ContainsFunc(glued, hasOneFamily)}}
 	}
+	hasSureDenial := len(dead) > 0 && len(hosts)-len(dead) < lookupsAtOnce
 	for _, host := range hosts {
 		waited, _ := DeadNamesOn(lookUp(host.Name).Paths).tally()
 		dead = append(dead, waited.names...)
 	}
-	return DeadNames{{names: lists.SortedSet(dead)}}
+	return DeadNames{{names: lists.SortedSet(dead), hasSureDenial: hasSureDenial}}
 }
 
 func hasOneFamily(host Host) bool {

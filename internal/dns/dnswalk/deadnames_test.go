@@ -10,37 +10,40 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 )
 
-// Each way was served on NSD, with 50 ms of delay at the first zone's server. Unbound 1.17.1, started cold 40 times, gave up
-// at least seven times on each that has too many, and never on the others.
+// Each way was served on NSD, most with 50 ms of delay at the server that has glue. Unbound 1.17.1, started cold 40 times
+// or more, gave up at least four times on each that has too many, and never on the others.
 func TestDeadNamesAreTooManyWhereUnboundGivesUp(t *testing.T) {
 	var none []netip.Addr
 	ipv4 := []netip.Addr{netip.MustParseAddr("192.0.2.1")}
 	both := append(slices.Clone(ipv4), netip.MustParseAddr("2001:db8::1"))
 	type referral struct {
-		dead int
-		glue []netip.Addr
+		dead, live int
+		glue       []netip.Addr
 	}
 	for _, c := range []struct {
 		way        []referral
 		areTooMany bool
 	}{
-		{[]referral{{0, ipv4}, {5, none}}, false},
-		{[]referral{{1, ipv4}, {3, none}}, false},
-		{[]referral{{1, ipv4}, {4, none}}, true},
-		{[]referral{{2, ipv4}, {2, none}}, true},
-		{[]referral{{8, ipv4}, {1, none}}, false},
-		{[]referral{{8, ipv4}, {8, ipv4}}, false},
-		{[]referral{{1, both}, {4, none}}, false},
-		{[]referral{{1, both}, {5, none}}, true},
-		{[]referral{{8, both}, {2, none}}, false},
-		{[]referral{{8, both}, {3, none}}, true},
-		{[]referral{{3, ipv4}, {3, ipv4}, {1, none}}, false},
-		{[]referral{{3, ipv4}, {3, ipv4}, {2, none}}, true},
-		{[]referral{{1, none}, {8, ipv4}, {2, none}}, false},
+		{[]referral{{0, 1, ipv4}, {5, 1, none}}, false},
+		{[]referral{{1, 1, ipv4}, {3, 1, none}}, false},
+		{[]referral{{1, 1, ipv4}, {4, 1, none}}, true},
+		{[]referral{{2, 1, ipv4}, {2, 1, none}}, true},
+		{[]referral{{8, 1, ipv4}, {1, 1, none}}, false},
+		{[]referral{{8, 1, ipv4}, {8, 1, ipv4}}, false},
+		{[]referral{{1, 1, both}, {4, 1, none}}, false},
+		{[]referral{{1, 1, both}, {5, 1, none}}, true},
+		{[]referral{{8, 1, both}, {2, 1, none}}, false},
+		{[]referral{{8, 1, both}, {3, 1, none}}, true},
+		{[]referral{{3, 1, ipv4}, {3, 1, ipv4}, {1, 1, none}}, false},
+		{[]referral{{3, 1, ipv4}, {3, 1, ipv4}, {2, 1, none}}, true},
+		{[]referral{{1, 1, none}, {8, 1, ipv4}, {2, 1, none}}, false},
+		{[]referral{{1, 2, none}, {3, 1, ipv4}, {4, 1, none}}, false},
+		{[]referral{{1, 3, none}, {2, 1, ipv4}, {3, 1, none}}, true},
+		{[]referral{{1, 4, none}, {2, 1, ipv4}, {2, 1, none}}, true},
 	} {
 		var dead dnswalk.DeadNames
 		for cut, r := range c.way {
-			hosts := []dnswalk.Host{{Name: "live", Glue: r.glue}}
+			hosts := slices.Repeat([]dnswalk.Host{{Name: "live", Glue: r.glue}}, r.live)
 			for i := range r.dead {
 				hosts = append(hosts, dnswalk.Host{Name: fmt.Sprintf("dead%d.cut%d", i, cut)})
 			}
