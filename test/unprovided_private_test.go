@@ -158,6 +158,25 @@ func TestEveryNamedServerHasToHaveACNAMEsTarget(t *testing.T) {
 	mentions(t, result.Stdout, "servers disagree about lb."+dev, n.Addr(harness.Server2))
 }
 
+func TestAServerThatFailsOnACNAMEsTargetIsNamed(t *testing.T) {
+	t.Parallel()
+	n, dir := newTree(t), t.TempDir()
+	n.serve(devServers + "api.c1 CNAME lb.d\nlb.d A 192.0.2.1\n")
+	flags := append(n.Start(t, dir), "--resolver", n.Addr(53), "status", "-f", "c1.yaml")
+	harness.ServeDNS(t, n.Addr(60), func(w dns.ResponseWriter, query *dns.Msg) {
+		if query.Question[0].Name == "lb.d."+dev+"." {
+			_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeServerFailure))
+		} else if reply, err := dns.Exchange(query, n.Addr(harness.Server1)); err == nil {
+			_ = w.WriteMsg(reply)
+		}
+	})
+	writeSpec(t, dir, "target: lb.d."+dev, "zone: {name: "+dev+", private: true}")
+	result := harness.CLI{T: t, Dir: dir}.Exits(0, append(flags, "--nameserver", n.Addr(harness.Server1), "--nameserver", n.Addr(60))...)
+	mentions(t, result.Stderr, "no answer for it from "+n.Prefix+".60")
+	result = harness.CLI{T: t, Dir: dir}.Exits(3, append(flags, "--nameserver", n.Addr(60))...)
+	mentions(t, result.Stdout, "no server answers for lb.d."+dev, "SERVFAIL")
+}
+
 func TestAPrivateZonesServersMayForwardACNAMEsTarget(t *testing.T) {
 	t.Parallel()
 	const alias, target = "api.c1 CNAME lb.d\n", "lb.d A 192.0.2.1\n"

@@ -143,6 +143,7 @@ func TestStatusWarnsOfANamedZoneThatIsNotDelegated(t *testing.T) {
 	flags, cli := append(n.Start(t, dir), "--resolver", n.Addr(53), "status"), harness.CLI{T: t, Dir: dir}
 	result := cli.Exits(3, append(flags, "c1.test.example.com", "--dns-zone=test.example.com")...)
 	mentions(t, result.Stderr, "test.example.com is not delegated, so example.com answers in its place")
+	mentions(t, result.Stdout, "delegate test.example.com first")
 	// Here the zone that is named is delegated, and so is one below it.
 	if result = cli.Exits(3, append(flags, "c9."+dev, "--dns-zone=example.com")...); strings.Contains(result.Stderr, "not delegated") {
 		t.Errorf("got\n%s", result.Stderr)

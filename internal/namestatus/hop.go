@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/miekg/dns"
 
@@ -31,8 +32,13 @@ func (s ServerSet) hop(ctx context.Context, q Query, name string) dnscheck.Hop {
 		return s.client.Hop(ctx, name)
 	}
 	answers := s.ask(ctx, Query{Name: name, Type: "A"})
-	if hops := s.hopsAfter(ctx, name, answers); len(hops) > 0 {
-		return joined(name, hops)
+	if hops, mute := s.hopsAfter(ctx, name, answers); len(hops) > 0 {
+		hop := joined(name, hops)
+		// A zone's own server that fails is reported with the zone.
+		if !s.redundant {
+			hop.Doubt = doubtAbout(mute)
+		}
+		return hop
 	}
 	switch {
 	case s.private && len(answers) > 0 && s.zone != "" && dnsname.Within(name, s.zone):
@@ -45,17 +51,26 @@ func (s ServerSet) hop(ctx context.Context, q Query, name string) dnscheck.Hop {
 	return s.client.Hop(ctx, name)
 }
 
-// hopsAfter has one for each server that can say what the name holds.
-func (s ServerSet) hopsAfter(ctx context.Context, name string, answers []answer) (hops []dnscheck.Hop) {
+// hopsAfter has a hop for each server that can say what the name holds. The other servers are mute.
+func (s ServerSet) hopsAfter(ctx context.Context, name string, answers []answer) (hops []dnscheck.Hop, mute []dnscheck.Server) {
 	for _, a := range answers {
 		if a.leadsToNoServer {
 			message := a.Label() + " refers resolvers to servers that do not answer for " + name
 			hops = append(hops, dnscheck.Hop{Problem: &dnscheck.Check{Status: dnscheck.Fail, Message: message}})
 		} else if hop, answered := s.hopAt(ctx, a.Server, name, s.recursive); answered {
 			hops = append(hops, hop)
+		} else {
+			mute = append(mute, a.Server)
 		}
 	}
-	return hops
+	return hops, mute
+}
+
+func doubtAbout(mute []dnscheck.Server) string {
+	if len(mute) == 0 {
+		return ""
+	}
+	return "there is no answer for it from " + strings.Join(lists.Map(mute, dnscheck.Server.Label), ", ")
 }
 
 // joined has all that the servers lead to. A client may ask any of them, so one dead end is a fault.
@@ -77,25 +92,36 @@ func joined(name string, hops []dnscheck.Hop) dnscheck.Hop {
 func (s ServerSet) unansweredHop(ctx context.Context, name string, answers []answer) dnscheck.Hop {
 	// CoreDNS may forward a subdomain, for the clients that use it as their resolver.
 	var forwarded []dnscheck.Hop
+	var mute []dnscheck.Server
 	for _, server := range s.servers {
 		if hop, answered := s.hopAt(ctx, server, name, true); answered {
 			forwarded = append(forwarded, hop)
+		} else {
+			mute = append(mute, server)
 		}
 	}
 	if len(forwarded) > 0 {
 		hop := joined(name, forwarded)
-		hop.Doubt = "the zone's servers answer for it only as resolvers"
+		hop.Doubt = cmp.Or(doubtAbout(mute), "the zone's servers answer for it only as resolvers, and those behind them were not asked")
 		return hop
 	}
 	problem := &dnscheck.Check{Status: dnscheck.Unknown, Message: "no server answers for " + name}
 	if failed := lists.Find(answers, answer.hasFailed); failed != nil {
 		problem.Message += fmt.Sprint(": ", failed.Label(), " ", failed.Err)
 	}
-	mayAnswer := func(a answer) bool { return !a.hasFailed() || dnswalk.Unasked(a.Err) }
-	if s.followsReferrals() && !slices.ContainsFunc(answers, mayAnswer) {
+	if !slices.ContainsFunc(answers, s.leavesHope) {
 		problem.Status = dnscheck.Fail
 	}
 	return dnscheck.Hop{Problem: problem}
+}
+
+// leavesHope reports whether a client may get an answer, though this server gave dnsctl none.
+func (s ServerSet) leavesHope(a answer) bool {
+	if s.followsReferrals() {
+		return !a.hasFailed() || dnswalk.Unasked(a.Err)
+	}
+	// A named server that refuses, or refers on, may just not be the one for that name.
+	return s.isResolver || a.reply == nil || a.reply.Rcode != dns.RcodeServerFailure
 }
 
 func isLoadBalancer(name string) bool { return elbhost.Region(name) != "" }

@@ -119,10 +119,16 @@ type Options struct {
 
 // Check asks every server about each of one cluster's names, and returns the states worth reporting.
 func (s ServerSet) Check(ctx context.Context, queries []Query, opts Options) []Result {
-	if results, isUnmet := s.checkAtAGlance(ctx, queries, opts); isUnmet {
-		return results
+	results, isUnmet := s.checkAtAGlance(ctx, queries, opts)
+	if !isUnmet {
+		results = judgeAll(s.gatherAll(ctx, queries, opts), opts)
 	}
-	return judgeAll(s.gatherAll(ctx, queries, opts), opts)
+	for i, result := range results {
+		if result.State == Missing && s.undelegated != "" {
+			results[i].Fix = "delegate " + s.undelegated + " first; dnsctl validate shows what " + s.zone + " lacks"
+		}
+	}
+	return results
 }
 
 func (s ServerSet) gatherAll(ctx context.Context, queries []Query, opts Options) []evidence {

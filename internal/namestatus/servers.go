@@ -31,6 +31,8 @@ type ServerSet struct {
 	chain *dnscheck.Chain
 	// finder is set if the zone was found from DNS alone, so that a name may turn out to be in another.
 	finder *Finder
+	// undelegated is the zone that the spec names, if this one answers in its place.
+	undelegated string
 }
 
 // IsEmpty reports whether there is no server to ask, so that a live name is one that is stored.
@@ -96,8 +98,8 @@ func (f *Finder) ServersIn(ctx context.Context, wished, name, recordType string)
 	found.finder = f
 	isAboveWished := wished != zone.Name && dnsname.Within(wished, zone.Name)
 	if isAboveWished && zone.Name != "" && found.chain.Obstacle() == nil {
-		note := fmt.Sprintf("%s is not delegated, so %s answers in its place; dnsctl validate checks the delegation", wished, zone.Name)
-		found.Notes = append(slices.Clone(found.Notes), note)
+		note := fmt.Sprintf("%s is not delegated, so %s answers in its place", wished, zone.Name)
+		found.Notes, found.undelegated = append(slices.Clone(found.Notes), note), wished
 	}
 	return found
 }
