@@ -31,6 +31,8 @@ func newAccount(t *testing.T, zone fakeaws.Zone, spec string) *account {
 	t.Cleanup(a.Close)
 	delete(a.tree.Zones, harness.Server1)
 	delete(a.tree.Zones, harness.Server2)
+	// No other load balancer's name is in DNS.
+	a.tree.Zones[harness.TLD]["com"] += "api9.elb.eu-west-1.amazonaws A 10.0.0.9\n"
 	zone.ID, zone.Name, zone.NameServers = "Z1", dev, []string{"ns1.dns.net", "ns2.dns.net"}
 	a.zone = a.AddZone(zone)
 	a.zone.Put(fakeaws.NewSet("kops-controller.internal.c1."+dev, 60, "A", "10.0.0.1"),
@@ -80,13 +82,18 @@ func TestAnAliasToADeletedLoadBalancerIsWrong(t *testing.T) {
 			"  networkID: vpc-1\n  topology: {dns: {type: Private}}\n")
 		a.addLoadBalancer(1)
 		a.cli.Exits(0, a.with("apply", "--yes")...)
-		states(a.cli, 0, a.flags...)
+		// The cloud lists a new load balancer before DNS has its name.
+		got, text := states(a.cli, 3, a.flags...)
+		mentions(t, got+text, "api A wrong", "has no address yet")
 		a.DeleteLoadBalancer("api1")
 		// DNS shows it, and so does the cloud where there is no root to ask.
 		for _, flags := range [][]string{a.flags, {"-f", "cluster.yaml"}} {
 			got, text := states(a.cli, 3, flags...)
 			mentions(t, got+text, "api A wrong", "which is gone")
 		}
+		a.addLoadBalancer(9)
+		a.cli.Exits(0, a.with("apply", "--yes")...)
+		states(a.cli, 0, a.flags...)
 	})
 }
 

@@ -88,8 +88,6 @@ type Set struct {
 	Listed bool
 	// Assumed marks a set whose name and TTL are defaults, and not a user's wishes.
 	Assumed bool
-	// WasFound marks Data that is that of a load balancer which the cloud has just shown.
-	WasFound bool
 	// Aliases are the names whose CNAMEs lead to a PTR set, starting with its address's own.
 	Aliases []string
 }

@@ -23,8 +23,8 @@ func (z Zone) delegationFix(parent, action string) string {
 		return fmt.Sprintf("%s, if the spec's name servers have the zone, %s\n%s",
 			placeOfDelegation(z.Name, parent), action, z.delegationRecords())
 	case z.FromDNS:
-		return fmt.Sprintf("%s, mend the NS set of %s and its glue; with the zone's provider, dnsctl validate prints them",
-			placeOfDelegation(z.Name, parent), z.Name)
+		return fmt.Sprintf("%s, %s the records that name the servers of %s; with the zone's provider, dnsctl validate prints them",
+			placeOfDelegation(z.Name, parent), action, z.Name)
 	case len(z.Servers) == 0:
 		return unknownServersFix
 	case isRegistered(z.Name):

@@ -65,7 +65,7 @@ func (s ServerSet) gather(ctx context.Context, q Query, opts Options) evidence {
 		e.warnings, e.rejection = append(e.warnings, e.rejection.Headline()), nil
 	}
 	wantsCertificate := opts.TLSPort != 0 && q.IsAPI && isReal(current) && rdata.IsAddressOrCNAME(current.Type)
-	if name := e.targetToFollow(current, wantsCertificate); name != "" {
+	if name := e.targetToFollow(current); name != "" {
 		e.target = (&follower{ServerSet: s, query: q, opts: opts}).follow(ctx, []string{q.Name}, e.withOtherTargets(name), dead)
 	}
 	if wantsCertificate && !e.isInert() && e.judge(opts.Goal).State == Live {

@@ -18,7 +18,7 @@ import (
 
 // targetToFollow returns the name that has to have an address for this one to have one, or "". An
 // alias's answers show that by themselves, unless they are empty or no server was asked.
-func (e evidence) targetToFollow(current *dnsprovider.RecordSet, wantsAddresses bool) string {
+func (e evidence) targetToFollow(current *dnsprovider.RecordSet) string {
 	if current.Type == "CNAME" && current.Alias == nil && e.needsAddress() {
 		return rrset.Target(current)
 	}
@@ -26,8 +26,7 @@ func (e evidence) targetToFollow(current *dnsprovider.RecordSet, wantsAddresses 
 		return ""
 	}
 	isEmpty := current.Type == "A" && slices.ContainsFunc(e.answers, answer.isEmpty)
-	isUnseen := len(e.answers) == 0 && (!e.TargetFound || wantsAddresses)
-	if isEmpty || isUnseen {
+	if isEmpty || len(e.answers) == 0 {
 		return current.Alias.Host()
 	}
 	return ""

@@ -6,6 +6,7 @@ package namestatus
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
@@ -36,8 +37,8 @@ type Query struct {
 	StoredAt func(name string) (sets []dnsprovider.RecordSet, isHere bool)
 	// Unreachable, if not nil, says what in the store keeps resolvers from the name.
 	Unreachable *dnscheck.Check
-	// IsAPI marks a name of the API server. TargetFound is true if the cloud has just shown Want's load balancer.
-	IsAPI, TargetFound bool
+	// IsAPI marks a name of the API server.
+	IsAPI bool
 	// LeadsToPointer marks a CNAME on the way to a PTR set (RFC 2317), which needs no address.
 	LeadsToPointer bool
 }
@@ -124,8 +125,9 @@ func (s ServerSet) Check(ctx context.Context, queries []Query, opts Options) []R
 		results = judgeAll(s.gatherAll(ctx, queries, opts), opts)
 	}
 	for i, result := range results {
-		if result.State == Missing && s.undelegated != "" {
-			results[i].Fix = "delegate " + s.undelegated + " first; dnsctl validate shows what " + s.zone + " lacks"
+		if result.Fix != "" && s.undelegated != "" {
+			const fix = "delegate %s first, as dnsctl validate shows; or, if the records belong in %s:\n%s"
+			results[i].Fix = fmt.Sprintf(fix, s.undelegated, s.zone, result.Fix)
 		}
 	}
 	return results

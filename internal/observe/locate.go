@@ -185,7 +185,6 @@ func (r *reader) findTargets(ctx context.Context, c *Cluster) error {
 			return fmt.Errorf("the load balancer for %s has nothing that a record of type %s could hold", set.Name, set.Type)
 		}
 		sets[i] = pointed
-		sets[i].WasFound = true
 	}
 	return nil
 }

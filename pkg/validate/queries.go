@@ -99,7 +99,7 @@ func (c *observed) queriesWithTarget(listed []rrset.Key, hasInventory bool) []na
 		if set.Task == nil || set.Assumed && hasInventory && !isListed {
 			continue
 		}
-		query := namestatus.Query{Name: set.Name, Type: set.Type, Want: set.Data, TargetFound: set.WasFound}
+		query := namestatus.Query{Name: set.Name, Type: set.Type, Want: set.Data}
 		if set.Data == nil && c.pendingAt(set.Name) == nil {
 			query.TargetErr = c.Err
 		}

@@ -104,7 +104,16 @@ type route struct {
 	server    netip.AddrPort
 }
 
-func (r route) roundTrip(ctx context.Context, query *dns.Msg) (*dns.Msg, error) {
+// roundTrip starts afresh after a reply to another question, as Unbound does. A right one behind it does not count.
+func (r route) roundTrip(ctx context.Context, query *dns.Msg) (reply *dns.Msg, err error) {
+	err = retry.Policy{Tries: udpTries}.Do(ctx, func() (again bool, err error) {
+		reply, err = r.askOnNewSocket(ctx, query)
+		return errors.Is(err, errOtherQuestion), err
+	})
+	return reply, err
+}
+
+func (r route) askOnNewSocket(ctx context.Context, query *dns.Msg) (*dns.Msg, error) {
 	tries, patience := udpTries, resendAfter
 	if r.transport == "tcp" {
 		tries, patience = 1, tcpTimeout
@@ -117,36 +126,27 @@ func (r route) roundTrip(ctx context.Context, query *dns.Msg) (*dns.Msg, error) 
 	defer socket.Close()
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 
-	conn := &connection{Conn: dns.Conn{Conn: socket, UDPSize: dns.MaxMsgSize}}
+	conn := &dns.Conn{Conn: socket, UDPSize: dns.MaxMsgSize}
 	var reply *dns.Msg
 	// The wait for a reply is the pause. One socket serves all tries, so that a late reply still counts.
 	err = retry.Policy{Tries: tries}.Do(ctx, func() (again bool, err error) {
 		if err := errors.Join(conn.SetDeadline(deadline), conn.WriteMsg(query)); err != nil {
 			return false, err
 		}
-		reply, err = conn.receive(query)
+		reply, err = receive(conn, query)
 		deadline = deadline.Add(patience)
 		return errors.Is(err, os.ErrDeadlineExceeded), err
 	})
-	switch {
-	case err == nil:
-		return reply, nil
-	case conn.gotOtherQuestion:
-		return nil, errOtherQuestion
+	if err != nil && !errors.Is(err, errOtherQuestion) {
+		return nil, explain(err)
 	}
-	return nil, explain(err)
+	return reply, err
 }
 
-type connection struct {
-	dns.Conn
-	// gotOtherQuestion is set by a reply with the query's ID and another question.
-	gotOtherQuestion bool
-}
-
-// receive passes over anything that is not a reply to this query.
-func (c *connection) receive(query *dns.Msg) (*dns.Msg, error) {
+// receive passes over anything that is not a reply with this query's ID.
+func receive(conn *dns.Conn, query *dns.Msg) (*dns.Msg, error) {
 	for {
-		packet, err := c.ReadMsgHeader(nil)
+		packet, err := conn.ReadMsgHeader(nil)
 		if errors.Is(err, dns.ErrShortRead) {
 			continue
 		}
@@ -160,10 +160,10 @@ func (c *connection) receive(query *dns.Msg) (*dns.Msg, error) {
 		if !readable || !reply.Response || reply.Id != query.Id {
 			continue
 		}
-		if sameQuestion(reply, query) {
-			return reply, nil
+		if !sameQuestion(reply, query) {
+			return nil, errOtherQuestion
 		}
-		c.gotOtherQuestion = true
+		return reply, nil
 	}
 }
 

@@ -27,8 +27,6 @@ type deadInReferral struct {
 	names []string
 	// hasGlue says that a resolver can go on without any lookup.
 	hasGlue, hasHalfGlue bool
-	// hasSureDenial says that it cannot, and that too few names resolve for its first lookups to miss the others.
-	hasSureDenial bool
 }
 
 // Then returns the names of this way and of one that follows it.
@@ -51,7 +49,7 @@ type vainLookups struct {
 // tally counts up to the last referral at which a resolver has to wait for a vain lookup, and over the whole way.
 // Only at such a referral can it give up.
 func (d DeadNames) tally() (waited, all vainLookups) {
-	besideGlue, wasDenied := 0, false
+	besideGlue := 0
 	for _, referral := range d {
 		// A denial is cached, and counts once.
 		fresh := lists.Filter(referral.names, func(name string) bool { return !slices.Contains(all.names, name) })
@@ -60,9 +58,9 @@ func (d DeadNames) tally() (waited, all vainLookups) {
 			continue
 		case !referral.hasGlue:
 			all = vainLookups{slices.Concat(all.names, fresh), all.lookups + len(fresh)}
-			waited, wasDenied = all, wasDenied || referral.hasSureDenial
-		case !wasDenied:
-			// It looks these up only if it has missed the dead names before them, so the two do not add up.
+			waited = all
+		default:
+			// It looks these up only if it has not yet heard of the dead names before them, so the two do not add up.
 			besideGlue = referral.addBesideGlue(besideGlue, len(fresh))
 			all = vainLookups{slices.Concat(all.names, fresh), max(all.lookups, besideGlue)}
 		}
@@ -106,12 +104,11 @@ func DeadNamesAmong(hosts []Host, hasWorkingGlue func(Host) bool, lookUp func(ho
 	if glued := lists.Filter(hosts, hasWorkingGlue); len(glued) > 0 {
 		return DeadNames{{names: dead, hasGlue: true, hasHalfGlue: slices.ContainsFunc(glued, hasOneFamily)}}
 	}
-	hasSureDenial := len(dead) > 0 && len(hosts)-len(dead) < lookupsAtOnce
 	for _, host := range hosts {
 		waited, _ := DeadNamesOn(lookUp(host.Name).Paths).tally()
 		dead = append(dead, waited.names...)
 	}
-	return DeadNames{{names: lists.SortedSet(dead), hasSureDenial: hasSureDenial}}
+	return DeadNames{{names: lists.SortedSet(dead)}}
 }
 
 func hasOneFamily(host Host) bool {

@@ -10,8 +10,8 @@ import (
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
 )
 
-// Each way was served on NSD, most with 50 ms of delay at the server that has glue. Unbound 1.17.1, started cold 40 times
-// or more, gave up at least four times on each that has too many, and never on the others.
+// Each way was served on NSD, most with 50 ms of delay at the server that has glue. Unbound 1.17.1, started cold 40 to 200
+// times, gave up at least four times on each that has too many, and in none of those runs on the others.
 func TestDeadNamesAreTooManyWhereUnboundGivesUp(t *testing.T) {
 	var none []netip.Addr
 	ipv4 := []netip.Addr{netip.MustParseAddr("192.0.2.1")}
@@ -36,8 +36,7 @@ func TestDeadNamesAreTooManyWhereUnboundGivesUp(t *testing.T) {
 		{[]referral{{8, 1, both}, {3, 1, none}}, true},
 		{[]referral{{3, 1, ipv4}, {3, 1, ipv4}, {1, 1, none}}, false},
 		{[]referral{{3, 1, ipv4}, {3, 1, ipv4}, {2, 1, none}}, true},
-		{[]referral{{1, 1, none}, {8, 1, ipv4}, {2, 1, none}}, false},
-		{[]referral{{1, 2, none}, {3, 1, ipv4}, {4, 1, none}}, false},
+		{[]referral{{1, 2, none}, {3, 1, ipv4}, {4, 1, none}}, true},
 		{[]referral{{1, 3, none}, {2, 1, ipv4}, {3, 1, none}}, true},
 		{[]referral{{1, 4, none}, {2, 1, ipv4}, {2, 1, none}}, true},
 	} {

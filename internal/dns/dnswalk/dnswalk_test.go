@@ -78,17 +78,34 @@ func TestAwkwardServersAreStillUnderstood(t *testing.T) {
 			return answer(query, "host. A 192.0.2.1")
 		},
 		"stray replies and records": func(w dns.ResponseWriter, query *dns.Msg) *dns.Msg {
-			wrongID, wrongName := answer(query, "host. A 192.0.2.66"), answer(query, "host. A 192.0.2.66")
+			wrongID := answer(query, "host. A 192.0.2.66")
 			wrongID.Id++
-			wrongName.Question[0].Name = "other."
 			_, _ = w.Write([]byte("junk"))
-			_, _ = w.WriteMsg(wrongID), w.WriteMsg(wrongName)
+			_ = w.WriteMsg(wrongID)
 			return answer(query, "other. A 192.0.2.66", "HOST. A 192.0.2.1")
 		},
 	} {
 		walker := serve(t, func(w dns.ResponseWriter, query *dns.Msg) { _ = w.WriteMsg(quirk(w, query)) })
 		if got := walker.Resolve(t.Context(), "host"); fmt.Sprint(got.Addresses) != "[192.0.2.1]" {
 			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+// Unbound asks again after such a reply, and never reads the right one behind it.
+func TestAReplyToAnotherQuestionSpoilsItsTry(t *testing.T) {
+	for spoiled, want := range map[int32]string{2: "<nil>", 3: "replies to another question than it was asked"} {
+		var tries atomic.Int32
+		walker := serve(t, func(w dns.ResponseWriter, query *dns.Msg) {
+			if tries.Add(1) <= spoiled {
+				other := answer(query)
+				other.Question[0].Name = "other."
+				_ = w.WriteMsg(other)
+			}
+			_ = w.WriteMsg(answer(query, "host. A 192.0.2.1"))
+		})
+		if got := walker.Paths(t.Context(), "host", dns.TypeA)[0].Err; fmt.Sprint(got) != want {
+			t.Errorf("after %d spoiled tries, got %v", spoiled, got)
 		}
 	}
 }
