@@ -123,6 +123,21 @@ func k8sGivesUpARestoreThatHangs(t *testing.T, k *k8sCluster) {
 	mentions(t, fmt.Sprint(provider.Wait(run, zone, receipt)), "restoring failed too", "interrupted", "check cluster DNS now")
 }
 
+// k8sLetsAStoppedDeletionStand has no kubelet, so the rollout does not end before the run is stopped.
+func k8sLetsAStoppedDeletionStand(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	file := s.fleet("a", numberedZones(0, 6))
+	s.cli().Exits(0, "apply", "--yes", "-f", file)
+	deleting := s.cli().Background(s.waiting("delete", "--delete-zone", "--yes", "-f", file)...)
+	deleting.Says("waiting for the provider")
+	deleting.Signal(os.Interrupt)
+	deleting.Exits(1)
+	mentions(t, deleting.Output(), "nothing is undone, as there is no time to bring 6 zones back")
+	if left := s.configMaps(); len(left) != 1 || left["coredns"]["Corefile"] != s.corefile {
+		t.Errorf("it left %v", left)
+	}
+}
+
 func (s *k8sInstallation) hasOnlyNewPods() error {
 	w := s.workload()
 	wanted, status := *w.Spec.Replicas, w.Status

@@ -51,6 +51,7 @@ func TestE2ECoreDNSInKubernetes(t *testing.T) {
 		"a proxy's reply is no absent zone":      k8sDistrustsAProxy,
 		"a block alone is not undone":            k8sKeepsABlockBesideAnUnhealthyPod,
 		"a restore that hangs is given up":       k8sGivesUpARestoreThatHangs,
+		"a stopped deletion of many stands":      k8sLetsAStoppedDeletionStand,
 		"a lost label changes no layout":         k8sKeepsItsLayoutWithoutLabels,
 		"zones are added at once":                k8sRaces,
 		"many zones cost little":                 k8sCostsLittleForMany,

@@ -25,7 +25,7 @@ func (p *Plan) mayBeUndone(failed receipt) bool {
 
 // abandonUndone is for teardowns whose err is that of the wait. It leaves those whose zones are still gone.
 func abandonUndone(ctx context.Context, teardowns []*teardown) {
-	// The provider's undoing may have taken its own time since a cancellation, so this one starts now.
+	// The wait's own time has often run out by now, which must not keep the NS sets from going back.
 	ctx, release := grace.Share(ctx)
 	defer release()
 	settleEach(ctx, teardowns, func(ctx context.Context, siblings []*teardown) {

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"context"
+	"errors"
 
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/snapshot"
@@ -44,7 +46,7 @@ func Wait(ctx context.Context, plans []*Plan) []error {
 			if errs[i] == nil {
 				continue
 			}
-			if p.mayBeUndone(r) {
+			if p.mayBeUndone(r) && !errors.Is(errs[i], delivery.ErrNotUndone) {
 				p.teardown.err = errs[i]
 				undone = append(undone, i)
 			}

@@ -60,6 +60,9 @@ func Unfinished(err error) error {
 // inventory is in place proves nothing of the rest.
 var ErrPartial = errors.New("the server kept only a part of the update")
 
+// ErrNotUndone is in the error of a wait that has failed, and after which the provider has left its write as it is.
+var ErrNotUndone = errors.New("nothing is undone")
+
 type unfinishedError struct{ error }
 
 func (e unfinishedError) Unwrap() []error { return []error{e.error, dnsprovider.ErrUncertain} }

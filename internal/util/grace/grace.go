@@ -10,8 +10,10 @@ import (
 // Period is for all such steps together, however many zones the run has.
 const Period = 3 * time.Second
 
-// overKey leads to a context that ends when the Period does.
-type overKey struct{}
+// period lasts from the end of one context to the end of the other.
+type period struct{ running, over context.Context }
+
+type periodKey struct{}
 
 // Share starts one Period when ctx ends, for all the steps under the context that it returns.
 // It does not prolong a Period that ctx already shares.
@@ -20,10 +22,16 @@ func Share(ctx context.Context) (_ context.Context, release func()) {
 	stop := context.AfterFunc(ctx, func() {
 		time.AfterFunc(Period, func() { end(context.Cause(ctx)) })
 	})
-	return context.WithValue(ctx, overKey{}, over), func() {
+	return context.WithValue(ctx, periodKey{}, period{ctx, over}), func() {
 		stop()
 		end(nil)
 	}
+}
+
+// HasBegun reports whether the Period that ctx shares has started, so that little time is left.
+func HasBegun(ctx context.Context) bool {
+	shared, isShared := ctx.Value(periodKey{}).(period)
+	return isShared && shared.running.Err() != nil
 }
 
 // Outlast returns a context that does not end with ctx, but with the Period that ctx shares, if there is one.
@@ -44,10 +52,11 @@ func OutlastUpTo(ctx context.Context, limit time.Duration) (context.Context, con
 
 func outlast(ctx context.Context) (context.Context, context.CancelCauseFunc) {
 	detached, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	over, isShared := ctx.Value(overKey{}).(context.Context)
+	shared, isShared := ctx.Value(periodKey{}).(period)
 	if !isShared {
 		return detached, cancel
 	}
+	over := shared.over
 	// A step that starts too late must not get a request out before it is stopped.
 	if over.Err() != nil {
 		cancel(context.Cause(over))

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/dnsctl/dnsctl/internal/service/delivery"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/util/grace"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -24,6 +25,9 @@ const (
 	restoreTimeout     = 30 * time.Second
 	restoreTimePerZone = 50 * time.Millisecond
 )
+
+// maxZonesInAHurry is how many deleted zones a run that was stopped has the time to bring back, with their NS sets.
+const maxZonesInAHurry = 5
 
 // undo is what one Serve, SetUpZones or DeleteZones changed. An edit is nil if it was not needed.
 type undo struct {
@@ -88,16 +92,28 @@ func (p *Provider) await(ctx context.Context, done *undo) error {
 	if failure == nil {
 		return nil
 	}
+	return fmt.Errorf("%s: %w; %w", w, failure, p.undoRollout(ctx, done))
+}
+
+// undoRollout always returns an error, which says how things stand now.
+func (p *Provider) undoRollout(ctx context.Context, done *undo) error {
+	// A whole deletion is better than one that is half undone.
+	if grace.HasBegun(ctx) && len(done.deleted) > maxZonesInAHurry {
+		return fmt.Errorf("%w, as there is no time to bring %d zones back; check that the rollout ends",
+			delivery.ErrNotUndone, len(done.deleted))
+	}
 	block, kept := "the block for "+done.zones[0], "the zone "+done.zones[0]+" is kept"
 	if len(done.zones) > 1 {
 		block, kept = "the blocks of this run's zones", fmt.Sprintf("the %d zones are kept", len(done.zones))
 	}
-	if err := p.restore(ctx, done); err != nil {
-		return fmt.Errorf("%s: %w; restoring failed too (%w), so check cluster DNS now, "+
-			"and take %s out of the Corefile if it is down", w, failure, err, block)
+	switch err := p.restore(ctx, done); {
+	case err == nil:
+		return fmt.Errorf("its Corefile and pod template are restored, and %s; the pods' events and logs tell the cause", kept)
+	case len(done.deleted) > 0:
+		return fmt.Errorf("restoring failed too (%w), so check cluster DNS now; then delete again to finish, or apply to go back", err)
+	default:
+		return fmt.Errorf("restoring failed too (%w), so check cluster DNS now, and take %s out of the Corefile if it is down", err, block)
 	}
-	return fmt.Errorf("%s: %w; its Corefile and pod template are restored, and %s; "+
-		"the pods' events and logs tell the cause", w, failure, kept)
 }
 
 // watch outlasts failed reads, since the API server may need the DNS that is restarting.
@@ -132,6 +148,10 @@ func (p *Provider) restore(ctx context.Context, done *undo) error {
 	var errs []error
 	for _, l := range done.deleted {
 		errs = append(errs, p.ensureZone(ctx, l.name, l.deletedText))
+		// Every further step would only fail in the same words.
+		if ctx.Err() != nil {
+			return cmp.Or(errors.Join(errs...), context.Cause(ctx))
+		}
 	}
 	// The Corefile comes first, so that the pods which the template's change starts read the old one.
 	if done.blocks != nil {
