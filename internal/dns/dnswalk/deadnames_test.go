@@ -39,6 +39,8 @@ func TestDeadNamesAreTooManyWhereUnboundGivesUp(t *testing.T) {
 		{[]referral{{1, 2, none}, {3, 1, ipv4}, {4, 1, none}}, true},
 		{[]referral{{1, 3, none}, {2, 1, ipv4}, {3, 1, none}}, true},
 		{[]referral{{1, 4, none}, {2, 1, ipv4}, {2, 1, none}}, true},
+		// This is the one exception: Unbound got through every time. It counts the same as the last two, and the rule errs toward fail.
+		{[]referral{{1, 1, none}, {8, 1, ipv4}, {2, 1, none}}, true},
 	} {
 		var dead dnswalk.DeadNames
 		for cut, r := range c.way {
