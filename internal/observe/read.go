@@ -86,10 +86,14 @@ func (r *reader) readMissingZone(ctx context.Context, g *Group) {
 	if (r.Teardown || r.Orphans) && !g.Zone.Private {
 		r.readParentToTearDown(ctx, g)
 	}
+	// Any other failure to read a parent that nobody named is only a warning.
+	wasStopped := g.Zone.Parent != nil && g.Zone.Parent.Err != nil && ctx.Err() != nil
 	for _, c := range g.Clusters {
 		c.Zone = dnsprovider.Zone{}
 		isExpected := r.Removal || g.Zone.Wish.Create && c.waitsForNetwork()
 		switch {
+		case wasStopped:
+			c.Err = context.Cause(ctx)
 		case isExpected:
 		case c.Missing != nil:
 			c.Err = c.Missing

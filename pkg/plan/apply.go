@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/finding"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
@@ -78,6 +79,8 @@ type zoneRun struct {
 	batched *dnsprovider.ZoneSetUpResult
 	// handovers are what the server's configuration now adds to the effects of saved plans.
 	handovers []finding.Effect
+	// lacking has the sets that a failed write was to make and that are not there, each with its plan.
+	lacking map[rrset.Key]*Plan
 }
 
 func newZoneRun(planned *planner.Zone, plans []*Plan) {

@@ -74,6 +74,20 @@ func TestAClusterIsNotDoneWhileItsShareIsUnwritten(t *testing.T) {
 	}
 }
 
+func TestAClusterIsNotDoneIfItsShareDropsOutOfANewPlan(t *testing.T) {
+	const spec = "api: {publicName: none, internalName: none}, records: [{name: x.z.test, target: 192.0.2.1}]"
+	for theirs, want := range map[string]plan.Outcome{"192.0.2.9": plan.Unmet, "192.0.2.1": plan.Done} {
+		w := newWorld(t)
+		plans := w.make(apply, clusterDNS("a", spec)+clusterDNS("b", spec))
+		// The write of a, which is for both, now fails.
+		w.put("x", "A", theirs)
+		plan.Apply(t.Context(), plans)
+		if b := plans[1]; b.Outcome() != want {
+			t.Errorf("beside %s, b ends as %q, with %+v", theirs, b.Outcome(), b.Pending)
+		}
+	}
+}
+
 func TestABlockedClusterWaitsForNoShare(t *testing.T) {
 	w := newWorld(t)
 	w.put("api.a", "CNAME", "theirs.example.net.")

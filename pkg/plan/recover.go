@@ -63,6 +63,7 @@ func (z *zoneRun) recoverFailedWrites(ctx context.Context, failed []*write, show
 		}
 	}
 	overtaken := lists.Filter(unwritten, func(w *write) bool { return w.doubt != nil && w.hasNewInventory(now.Records) })
+	z.noteLacking(now.Records, unwritten)
 	z.replan(now, plansOf(unwritten))
 	for _, w := range unwritten {
 		w.rejectUnapproved(shown)
@@ -78,6 +79,22 @@ func (z *zoneRun) recoverFailedWrites(ctx context.Context, failed []*write, show
 		}
 	}
 	return again
+}
+
+// noteLacking comes before the plans are made again. A new plan may drop a set that another cluster counts on.
+func (z *zoneRun) noteLacking(now rrset.ByName, unwritten []*write) {
+	if z.lacking == nil {
+		z.lacking = map[rrset.Key]*Plan{}
+	}
+	for _, w := range unwritten {
+		for _, change := range w.recordChanges() {
+			if change.After == nil || now.Get(change.key()).Equal(change.After) {
+				delete(z.lacking, change.key())
+			} else {
+				z.lacking[change.key()] = w.Plan
+			}
+		}
+	}
 }
 
 func plansOf(writes []*write) []*Plan {

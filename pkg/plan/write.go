@@ -191,6 +191,11 @@ func (z *zoneRun) reportUnwrittenShares() {
 // unwrittenSets returns those that only a plan which has stopped was to write, each with its cluster.
 func (z *zoneRun) unwrittenSets() map[rrset.Key]string {
 	unwritten := map[rrset.Key]string{}
+	for key, p := range z.lacking {
+		if !p.Writable() {
+			unwritten[key] = p.Spec.Name
+		}
+	}
 	for _, p := range lists.Filter(z.plans, func(p *Plan) bool { return !p.Writable() }) {
 		for _, change := range p.recordChanges() {
 			if change.After != nil && !change.Applied {
