@@ -3,6 +3,7 @@ package test
 import (
 	"context"
 	"os"
+	"slices"
 	"sync"
 	"testing"
 
@@ -119,7 +120,9 @@ type gatedZones struct {
 	inner interface {
 		dnsprovider.Browser
 		dnsprovider.ZoneCreator
+		dnsprovider.ZoneBatcher
 		dnsprovider.ZoneDeleter
+		dnsprovider.ZoneBatchDeleter
 		dnsprovider.ParentMarker
 	}
 }
@@ -135,6 +138,26 @@ func (g gatedZones) CheckZone(ctx context.Context, zone dnsprovider.NewZone) err
 
 func (g gatedZones) CreateZone(ctx context.Context, zone dnsprovider.NewZone) (dnsprovider.Zone, error) {
 	return gatedWrite(g.gate, "CreateZone "+zone.Name, func() (dnsprovider.Zone, error) { return g.inner.CreateZone(ctx, zone) })
+}
+
+func (g gatedZones) SetUpZones(ctx context.Context, zones []dnsprovider.ZoneSetUp) []dnsprovider.ZoneSetUpResult {
+	results, err := gatedWrite(g.gate, "SetUpZones", func() ([]dnsprovider.ZoneSetUpResult, error) {
+		return g.inner.SetUpZones(ctx, zones), nil
+	})
+	if err != nil {
+		return slices.Repeat([]dnsprovider.ZoneSetUpResult{{Err: err}}, len(zones))
+	}
+	return results
+}
+
+func (g gatedZones) DeleteZones(ctx context.Context, zones []dnsprovider.Zone) []dnsprovider.ZoneDeletionResult {
+	results, err := gatedWrite(g.gate, "DeleteZones", func() ([]dnsprovider.ZoneDeletionResult, error) {
+		return g.inner.DeleteZones(ctx, zones), nil
+	})
+	if err != nil {
+		return slices.Repeat([]dnsprovider.ZoneDeletionResult{{Err: err}}, len(zones))
+	}
+	return results
 }
 
 func (g gatedZones) Contents(ctx context.Context, zone dnsprovider.Zone, limit int) ([]dnsprovider.RecordSet, error) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 	"github.com/dnsctl/dnsctl/pkg/precreate"
@@ -145,10 +146,12 @@ func (h *history) checkInventories(w observedWrite) {
 	}
 	for key, set := range w.after.sets {
 		before, after := w.before.owners(set, clusters), w.after.owners(set, clusters)
-		isClaimed := slices.ContainsFunc(after, func(owner string) bool { return !slices.Contains(before, owner) })
+		claimers := lists.Filter(after, func(owner string) bool { return !slices.Contains(before, owner) })
+		// A cluster that takes no part in this write may still list the set from a time when it was there.
+		isBack := !w.before.sets[key].Equal(set) && len(claimers) == 1
 		switch {
-		case !isClaimed || !isRealSet(set):
-		case len(after) > 1:
+		case len(claimers) == 0 || !isRealSet(set):
+		case len(after) > max(1, len(before)) && !isBack:
 			h.failf("one owner", "%v all list %s", after, setText(set))
 		case h.theirs[key] != nil:
 			h.failf("ownership", "%v claimed another writer's %s", after, setText(set))
