@@ -74,16 +74,23 @@ func TestAClusterIsNotDoneWhileItsShareIsUnwritten(t *testing.T) {
 	}
 }
 
-func TestAClusterIsNotDoneIfItsShareDropsOutOfANewPlan(t *testing.T) {
-	const spec = "api: {publicName: none, internalName: none}, records: [{name: x.z.test, target: 192.0.2.1}]"
-	for theirs, want := range map[string]plan.Outcome{"192.0.2.9": plan.Unmet, "192.0.2.1": plan.Done} {
+func TestASharerIsDoneOnlyIfTheWinnerOfARaceGivesItWhatItWants(t *testing.T) {
+	const noAPI, record = "api: {publicName: none, internalName: none}, ", "records: [{name: x.z.test, target: 192.0.2.1}]"
+	for _, c := range []struct {
+		share, theirs string
+		want          plan.Outcome
+	}{
+		{record, "192.0.2.9", plan.Unmet},
+		{record, "192.0.2.1", plan.Done},
+		{"placeholders: x.z.test", "192.0.2.9", plan.Done},
+	} {
 		w := newWorld(t)
-		plans := w.make(apply, clusterDNS("a", spec)+clusterDNS("b", spec))
+		plans := w.make(apply, clusterDNS("a", noAPI+c.share)+clusterDNS("b", noAPI+c.share))
 		// The write of a, which is for both, now fails.
-		w.put("x", "A", theirs)
+		w.put("x", "A", c.theirs)
 		plan.Apply(t.Context(), plans)
-		if b := plans[1]; b.Outcome() != want {
-			t.Errorf("beside %s, b ends as %q, with %+v", theirs, b.Outcome(), b.Pending)
+		if b := plans[1]; b.Outcome() != c.want {
+			t.Errorf("%+v: b ends as %q, with %+v", c, b.Outcome(), b.Pending)
 		}
 	}
 }

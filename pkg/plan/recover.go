@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dnsctl/dnsctl/internal/dns/rdata"
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
 	"github.com/dnsctl/dnsctl/internal/observe"
 	"github.com/dnsctl/dnsctl/internal/planner"
@@ -88,13 +89,19 @@ func (z *zoneRun) noteLacking(now rrset.ByName, unwritten []*write) {
 	}
 	for _, w := range unwritten {
 		for _, change := range w.recordChanges() {
-			if change.After == nil || now.Get(change.key()).Equal(change.After) {
+			if change.After == nil || isMet(change.After, now) {
 				delete(z.lacking, change.key())
 			} else {
 				z.lacking[change.key()] = w.Plan
 			}
 		}
 	}
+}
+
+// isMet reports whether a set is in place. Any address will do for a placeholder.
+func isMet(set *dnsprovider.RecordSet, now rrset.ByName) bool {
+	isAddress := func(held dnsprovider.RecordSet) bool { return rdata.IsAddressOrCNAME(held.Type) }
+	return now.Get(rrset.KeyOf(set)).Equal(set) || precreate.IsPlaceholder(set) && slices.ContainsFunc(now[set.Name], isAddress)
 }
 
 func plansOf(writes []*write) []*Plan {

@@ -192,7 +192,7 @@ func (z *zoneRun) reportUnwrittenShares() {
 func (z *zoneRun) unwrittenSets() map[rrset.Key]string {
 	unwritten := map[rrset.Key]string{}
 	for key, p := range z.lacking {
-		if !p.Writable() {
+		if p.Err != nil || len(p.Conflicts) > 0 {
 			unwritten[key] = p.Spec.Name
 		}
 	}
