@@ -35,7 +35,7 @@ func (h *history) checkBatchIsWhole(r *fleetRun, p *plan.Plan) {
 	const nowhere = -1
 	landedIn := map[int]string{}
 	for _, change := range p.Changes {
-		if change.Adopted && (change.IsRecord() || !r.adoptsZone) {
+		if change.Adopted && (change.Action != plan.DeleteZone || !r.adoptsZone) {
 			h.failf("no adoption", "%s adopts %s %s", p.Spec.Name, change.Name, change.Type)
 		}
 		// Another run may have made the same change, or a cluster that shares the set.
@@ -182,6 +182,8 @@ func (h *history) checkOwners(r *fleetRun, free []string) {
 			h.failf("one owner", "%s was given up, and is left with no owner", setText(set))
 		case len(owners) > max(1, len(r.start.owners(set, free))):
 			h.failf("one owner", "%v all list %s", owners, setText(set))
+		case len(owners) > 1 && len(wanters) > 0 && slices.ContainsFunc(owners, func(o string) bool { return !slices.Contains(wanters, o) }):
+			h.failf("passing", "%v all keep %s, which only %v want", owners, setText(set), wanters)
 		case len(owners) == 1 && len(wanters) > 0 && !slices.Contains(wanters, owners[0]):
 			h.failf("passing", "%s keeps %s, which should have passed to one of %v", owners[0], setText(set), wanters)
 		case len(owners) == 1 && len(wanters) == 0 && r.isSettled(key.Name, free):

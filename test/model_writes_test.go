@@ -148,7 +148,7 @@ func (h *history) checkInventories(w observedWrite) {
 		before, after := w.before.owners(set, clusters), w.after.owners(set, clusters)
 		claimers := lists.Filter(after, func(owner string) bool { return !slices.Contains(before, owner) })
 		// A cluster that takes no part in this write may still list the set from a time when it was there.
-		isBack := !w.before.sets[key].Equal(set) && len(claimers) == 1
+		isBack := !w.before.sets[key].Equal(set) && len(claimers) == 1 && len(lists.Filter(after, w.changesInventoryOf)) == 1
 		switch {
 		case len(claimers) == 0 || !isRealSet(set):
 		case len(after) > max(1, len(before)) && !isBack:
@@ -159,14 +159,15 @@ func (h *history) checkInventories(w observedWrite) {
 	}
 }
 
+func (w observedWrite) changesInventoryOf(cluster string) bool {
+	return !w.before.sets[inventoryKey(cluster)].Equal(w.after.sets[inventoryKey(cluster)])
+}
+
 // checkStruckOff: a set that goes leaves its owner's inventory in the same write. Separate runs can
 // have given it a second owner, whose inventory stays as it is if that cluster is blocked.
 func (h *history) checkStruckOff(w observedWrite, gone *dnsprovider.RecordSet) {
 	before, after := w.before.owners(gone, w.run.clusters()), w.after.owners(gone, w.run.clusters())
-	wrote := func(cluster string) bool {
-		return !w.before.sets[inventoryKey(cluster)].Equal(w.after.sets[inventoryKey(cluster)])
-	}
-	if len(after) > 0 && (len(after) >= len(before) || slices.ContainsFunc(after, wrote)) {
+	if len(after) > 0 && (len(after) >= len(before) || slices.ContainsFunc(after, w.changesInventoryOf)) {
 		h.failf("one owner", "%s is gone, and %v still lists it", setText(gone), after)
 	}
 }

@@ -110,7 +110,7 @@ func (p *Provider) undoRollout(ctx context.Context, done *undo) error {
 	case err == nil:
 		return fmt.Errorf("its Corefile and pod template are restored, and %s; the pods' events and logs tell the cause", kept)
 	case len(done.deleted) > 0:
-		return fmt.Errorf("restoring failed too (%w), so check cluster DNS now; then delete again to finish, or apply to go back", err)
+		return fmt.Errorf("restoring failed too (%w), so check cluster DNS now; apply serves the zones again", err)
 	default:
 		return fmt.Errorf("restoring failed too (%w), so check cluster DNS now, and take %s out of the Corefile if it is down", err, block)
 	}
