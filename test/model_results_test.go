@@ -174,6 +174,7 @@ func (h *history) checkOwners(r *fleetRun, free []string) {
 		set := r.end.sets[key]
 		owners := r.end.owners(set, free)
 		wanters := r.clustersThat(func(w clusterWish) bool { return slices.Contains(free, w.name) && w.wantsSet(set) })
+		isNoWanter := func(owner string) bool { return !slices.Contains(wanters, owner) }
 		switch {
 		case len(owners) > 0 && !r.wantsName(key.Name):
 			h.failf("leftovers", "no spec has %s any more, and %v keeps it", setText(set), owners)
@@ -182,7 +183,7 @@ func (h *history) checkOwners(r *fleetRun, free []string) {
 			h.failf("one owner", "%s was given up, and is left with no owner", setText(set))
 		case len(owners) > max(1, len(r.start.owners(set, free))):
 			h.failf("one owner", "%v all list %s", owners, setText(set))
-		case len(owners) > 1 && len(wanters) > 0 && slices.ContainsFunc(owners, func(o string) bool { return !slices.Contains(wanters, o) }):
+		case len(owners) > 1 && len(wanters) > 0 && slices.ContainsFunc(owners, isNoWanter):
 			h.failf("passing", "%v all keep %s, which only %v want", owners, setText(set), wanters)
 		case len(owners) == 1 && len(wanters) > 0 && !slices.Contains(wanters, owners[0]):
 			h.failf("passing", "%s keeps %s, which should have passed to one of %v", owners[0], setText(set), wanters)
