@@ -11,18 +11,24 @@ import (
 // checkDoneMeansDelegated: a cluster with a parent is done only if its zone is delegated. No run
 // can answer for what happens after its last look, so any moment after its records were in will do.
 func (h *history) checkDoneMeansDelegated(r *fleetRun) {
-	if r.promisesDelegation() && !r.sawDelegation {
-		h.failf("zone and NS set", "%s has a parent and is done, but the zone is not delegated", r.label)
+	for _, p := range r.doneWithParent() {
+		// The records of a cluster with nothing to do were in from the start.
+		wasDoneAtStart := len(p.Changes) == 0 && r.start.isDelegated()
+		if !r.sawDelegation && !wasDoneAtStart {
+			h.failf("zone and NS set", "%s has a parent and is done, but the zone is not delegated", r.label)
+		}
 	}
 }
 
-func (r *fleetRun) promisesDelegation() bool {
+func (r *fleetRun) promisesDelegation() bool { return len(r.doneWithParent()) > 0 }
+
+func (r *fleetRun) doneWithParent() (plans []*plan.Plan) {
 	for i, p := range r.plans {
 		if r.goal != plan.Remove && r.wishes[i].givesParent && p.Outcome() == plan.Done {
-			return true
+			plans = append(plans, p)
 		}
 	}
-	return false
+	return plans
 }
 
 // checkZoneAndDelegation looks at what runs that overlapped have left behind together.
