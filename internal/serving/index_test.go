@@ -3,6 +3,7 @@ package serving
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,10 +33,15 @@ func someCorefile(t *rapid.T) string {
 			key += " " + keys.Draw(t, "zone") + ports.Draw(t, "port")
 		}
 		block := key + " {\n" + strings.Join(rapid.SliceOfN(plugins, 0, 2).Draw(t, "plugins"), "\n") + "\n}\n"
+		if rapid.IntRange(0, 3).Draw(t, "as dnsctl writes it") == 0 {
+			block = key + " {\nfile /own\n}\n"
+		}
 		if rapid.IntRange(0, 8).Draw(t, "mislabelled") == 0 {
 			zone = keys.Draw(t, "label")
 		}
-		if !isMarked[zone] && rapid.Bool().Draw(t, "marked") {
+		if rapid.IntRange(0, 20).Draw(t, "markers inside") == 0 && !isMarked["inner"] {
+			block, isMarked["inner"] = strings.Replace(block, "{\n", "{\n# dnsctl:begin inner\n# dnsctl:end inner\n", 1), true
+		} else if !isMarked[zone] && rapid.Bool().Draw(t, "marked") {
 			block, isMarked[zone] = fmt.Sprintf("# dnsctl:begin %s\n%s# dnsctl:end %[1]s\n", zone, block), true
 		}
 		text.WriteString(block)
@@ -110,6 +116,43 @@ func TestADraftEditsAsPutDoes(t *testing.T) {
 	})
 }
 
+func TestADraftClaimsAsClaimDoes(t *testing.T) {
+	testenv.SeedProperties(t)
+	rapid.Check(t, func(t *rapid.T) {
+		file := corefile.File{Path: "/Corefile", Name: "Corefile", Text: someCorefile(t)}
+		config, err := corefile.Load(file, emptyDisk{})
+		if err != nil {
+			return
+		}
+		draft, index, claimedAll := corefile.NewDraft(file, ownsFile), corefile.NewIndex(config), file.Text
+		var taken []corefile.Block
+		for _, zone := range lists.SortedSet(someZones) {
+			block := corefile.Block{Zone: zone, Path: ownFile.Path}
+			diff, ok := draft.TryClaiming(draft.Claimed(index.Around(zone), zone), block)
+			if !ok {
+				continue
+			}
+			claimed := file
+			claimed.Text = corefile.Claim(file.Text, zone, ownsFile)
+			whole, loadErr := corefile.Load(claimed, emptyDisk{})
+			alone, err := whole.Put(claimed, block)
+			if want := corefile.Diff(file.Text, alone, ownsFile); loadErr != nil || err != nil || !reflect.DeepEqual(diff, want) {
+				t.Fatalf("for %s in\n%s\ngot  %q\nwant %q, %v, %v", zone, file.Text, diff, want, loadErr, err)
+			}
+			taken, claimedAll = append(taken, block), corefile.Claim(claimedAll, zone, ownsFile)
+		}
+		want := claimedAll
+		for _, block := range taken {
+			if want, err = corefile.Put(want, block); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := draft.Put(taken); got != want {
+			t.Fatalf("got  %q\nwant %q", got, want)
+		}
+	})
+}
+
 func TestADraftRemovesAsRemoveDoes(t *testing.T) {
 	testenv.SeedProperties(t)
 	rapid.Check(t, func(t *rapid.T) {
@@ -123,9 +166,12 @@ func TestADraftRemovesAsRemoveDoes(t *testing.T) {
 		if err != nil {
 			return
 		}
-		draft, index, users := corefile.NewDraft(file, ownsFile), corefile.NewIndex(config), NewFileUsers(config, ownFile.Resolve)
+		draft, index := corefile.NewDraft(file, ownsFile), corefile.NewIndex(config)
+		users := NewFileUsers(draft.Claimed(config, draft.Strays()...), ownFile.Resolve)
+		zones := rapid.Permutation(someZones).Draw(t, "zones")
+		straysFirst := append(lists.Filter(zones, draft.IsStray), slices.DeleteFunc(slices.Clone(zones), draft.IsStray)...)
 		taken, oneByOne := []string{}, file.Text
-		for _, zone := range rapid.Permutation(someZones).Draw(t, "zones") {
+		for _, zone := range straysFirst {
 			diff, ok := draft.TryRemove(zone)
 			if !ok {
 				continue

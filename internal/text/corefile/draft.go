@@ -1,6 +1,7 @@
 package corefile
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,8 +15,8 @@ type Draft struct {
 	file   File
 	text   marked.Text
 	marked map[string]marked.Block
-	strays map[string]marked.Block
-	// own has the file's blocks without its imports. It is nil if no block can be added.
+	strays map[string]stray
+	// own has the file's blocks without its imports. It is nil if no edit of the file is plain.
 	own *Index
 }
 
@@ -31,27 +32,21 @@ func NewDraft(file File, owns Owns) *Draft {
 		return d
 	}
 	d.text, _ = marked.Parse(file.Text, "#") // linesOf has parsed it.
+	d.strays = straysIn(d.text, outline, owns)
+	if hasMisplacedMarker(d.text, outline) {
+		return d
+	}
 	for _, block := range d.text.Blocks {
 		d.marked[block.Label] = block
 	}
-	d.own, d.strays = NewIndex(Config{Outline: outline}), straysIn(d.text, outline, owns)
+	d.own = NewIndex(Config{Outline: outline})
 	return d
-}
-
-// IsStray reports whether the zone's block has lost its markers.
-func (d *Draft) IsStray(zone string) bool {
-	_, found := d.strays[zone]
-	return found
 }
 
 // Try returns the Diff that config.Put would make in the file, which is empty if the text would stay
 // as it is. ok is false if only Put can tell. config may be that Around the block's zone.
 func (d *Draft) Try(config Config, block Block) (diff []string, ok bool) {
-	if d.own == nil || d.IsStray(block.Zone) || strings.ContainsFunc(block.Path, isSyntax) {
-		return nil, false
-	}
-	others := lists.Filter(d.own.Around(block.Zone).Servers, func(s Server) bool { return s.Label != block.Zone })
-	if checkInFile(others, block) != nil || config.checkPut(d.file, block) != nil {
+	if d.IsStray(block.Zone) || !d.hasRoom(config, block) {
 		return nil, false
 	}
 	old, exists := d.marked[block.Zone]
@@ -68,6 +63,15 @@ func (d *Draft) Try(config Config, block Block) (diff []string, ok bool) {
 	return diff, len(diff) > 0 || body == d.text.Body(block.lines())
 }
 
+func (d *Draft) hasRoom(config Config, block Block) bool {
+	if d.own == nil || strings.ContainsFunc(block.Path, isSyntax) {
+		return false
+	}
+	inFile := d.Claimed(d.own.Around(block.Zone), block.Zone)
+	others := lists.Filter(inFile.Servers, func(s Server) bool { return s.Label != block.Zone })
+	return checkInFile(others, block) == nil && config.checkPut(d.file, block) == nil
+}
+
 // holdsOneServer is false of markers around anything but one whole block, which change how the rest of the file reads.
 func (d *Draft) holdsOneServer(block marked.Block) bool {
 	alone, err := Read(d.text.Content[block.BodyStart:block.BodyEnd])
@@ -75,7 +79,7 @@ func (d *Draft) holdsOneServer(block marked.Block) bool {
 		len(d.own.labelled[block.Label]) == 1
 }
 
-// Put returns the file with blocks that Try has taken, each for another zone.
+// Put returns the file with blocks that Try or TryClaiming has taken, each for another zone.
 func (d *Draft) Put(blocks []Block) string {
 	if len(blocks) == 0 {
 		return d.file.Text
@@ -84,13 +88,17 @@ func (d *Draft) Put(blocks []Block) string {
 	for _, block := range blocks {
 		bodies[block.Zone] = block.lines()
 	}
-	return d.text.PutAll(bodies)
+	return d.claiming(slices.Collect(maps.Keys(bodies))).PutAll(bodies)
 }
 
 // TryRemove returns the Diff that Remove would make in the file. ok is false if only Remove can tell.
 func (d *Draft) TryRemove(zone string) (diff []string, ok bool) {
-	if d.own == nil || d.IsStray(zone) {
+	if d.own == nil {
 		return nil, false
+	}
+	if d.IsStray(zone) {
+		lines, ok := d.plainStray(zone)
+		return diffBlock(lines, nil), ok
 	}
 	old, exists := d.marked[zone]
 	if !exists {
@@ -103,10 +111,11 @@ func (d *Draft) TryRemove(zone string) (diff []string, ok bool) {
 	return diffBlock(splitLines(d.text.Content[old.Start:old.End]), nil), true
 }
 
-// Remove returns the file without the blocks of zones that TryRemove has taken.
+// Remove returns the file without the blocks of zones that TryRemove has taken. Those with no markers go first.
 func (d *Draft) Remove(zones []string) string {
 	if len(zones) == 0 {
 		return d.file.Text
 	}
-	return d.text.RemoveAll(zones)
+	isMarked := func(zone string) bool { return !d.IsStray(zone) }
+	return d.claiming(zones).RemoveAll(slices.Concat(lists.Filter(zones, d.IsStray), lists.Filter(zones, isMarked)))
 }

@@ -96,13 +96,24 @@ func Put(content string, block Block) (string, error) {
 	if err := checkRoom(text, block); err != nil {
 		return "", err
 	}
-	return text.Put(block.Zone, block.lines()), nil
+	edited := text.Put(block.Zone, block.lines())
+	if err := checkStandsAlone(edited, block.Zone); err != nil {
+		return "", err
+	}
+	return edited, nil
 }
 
 // Remove returns the Corefile without the zone's block.
 func Remove(content, zone string, owns Owns) (string, error) {
 	text, err := marked.Parse(Claim(content, zone, owns), "#")
-	return text.Remove(zone), err
+	if err != nil {
+		return "", err
+	}
+	edited := text.Remove(zone)
+	if err := checkStaysReadable(content, edited, zone); err != nil {
+		return "", err
+	}
+	return edited, nil
 }
 
 // checkRoom says why CoreDNS could not read the block after the rest of the text.

@@ -38,15 +38,20 @@ func (s Server) servesOwnFile(zone string, owns Owns) bool {
 	return len(file) == 1 && owns(zone, file[0])
 }
 
-// strays returns the places of dnsctl's blocks that have lost their markers. A block that shares a
-// line or its keys with anything else is not one that dnsctl wrote.
-func strays(text marked.Text, owns Owns) map[string]marked.Block {
+// stray is the place of one of dnsctl's blocks that has lost its markers.
+type stray struct {
+	marked.Block
+	line int
+}
+
+// strays returns them by zone. A block that shares a line or its keys with anything else is not one that dnsctl wrote.
+func strays(text marked.Text, owns Owns) map[string]stray {
 	lines, _ := linesOf(File{Text: text.Content})
 	outline, _ := readOutline(lines)
 	return straysIn(text, outline, owns)
 }
 
-func straysIn(text marked.Text, outline Outline, owns Owns) map[string]marked.Block {
+func straysIn(text marked.Text, outline Outline, owns Owns) map[string]stray {
 	starts := []int{0}
 	for line := range strings.Lines(text.Content) {
 		starts = append(starts, starts[len(starts)-1]+len(line))
@@ -55,7 +60,7 @@ func straysIn(text marked.Text, outline Outline, owns Owns) map[string]marked.Bl
 	for _, block := range text.Blocks {
 		isMarked[block.Label] = true
 	}
-	found := map[string]marked.Block{}
+	found := map[string]stray{}
 	for _, server := range outline.Servers {
 		if server.Label != "" || !server.Braced || len(server.Keys) != 1 || len(server.Addresses) != 1 {
 			continue
@@ -66,7 +71,7 @@ func straysIn(text marked.Text, outline Outline, owns Owns) map[string]marked.Bl
 		}
 		block := marked.Block{Label: zone, Start: starts[server.Line-1], End: starts[server.lastLine]}
 		if alone, err := Read(text.Content[block.Start:block.End]); err == nil && len(alone.Servers) == 1 && len(alone.Imports) == 0 {
-			found[zone] = block
+			found[zone] = stray{block, server.Line}
 		}
 	}
 	return found
@@ -75,30 +80,47 @@ func straysIn(text marked.Text, outline Outline, owns Owns) map[string]marked.Bl
 // Claim returns the Corefile with the markers back around the zone's block, if it has lost them.
 func Claim(content, zone string, owns Owns) string {
 	text, _ := marked.Parse(content, "#") // Put and Remove report broken markers.
-	if block, found := strays(text, owns)[zone]; found {
-		return text.Mark(block)
+	if lost, found := strays(text, owns)[zone]; found {
+		return text.Mark(lost.Block)
 	}
 	return content
 }
 
 // Restore returns the Corefile with the zones' blocks as they were in an earlier one.
 func Restore(content, earlier string, zones []string, owns Owns) (string, error) {
-	old, _ := marked.Parse(earlier, "#") // Put and Remove report broken markers.
-	unmarked := strays(old, owns)
+	if len(zones) == 0 {
+		return content, nil
+	}
+	oldBodies := ownBodies(earlier, owns)
+	bodies, added := map[string][]string{}, []string{}
 	for _, zone := range zones {
-		text, err := marked.Parse(content, "#")
-		if err != nil {
-			return "", err
-		}
-		if block, found := old.Find(zone); found {
-			content = text.Put(zone, splitLines(earlier[block.BodyStart:block.BodyEnd]))
-		} else if block, found := unmarked[zone]; found {
-			content = text.Put(zone, splitLines(earlier[block.Start:block.End]))
+		if body, found := oldBodies[zone]; found {
+			bodies[zone] = body
 		} else {
-			content = text.Remove(zone)
+			added = append(added, zone)
 		}
 	}
-	return content, nil
+	text, err := marked.Parse(content, "#")
+	if err == nil {
+		text, err = marked.Parse(text.PutAll(bodies), "#")
+	}
+	if err != nil {
+		return "", err
+	}
+	return text.RemoveAll(added), nil
+}
+
+// ownBodies returns the lines of each of dnsctl's blocks, without its markers.
+func ownBodies(content string, owns Owns) map[string][]string {
+	bodies := map[string][]string{}
+	text, _ := marked.Parse(content, "#") // Put and Remove report broken markers.
+	for _, block := range text.Blocks {
+		bodies[block.Label] = splitLines(content[block.BodyStart:block.BodyEnd])
+	}
+	for zone, lost := range strays(text, owns) {
+		bodies[zone] = splitLines(content[lost.Start:lost.End])
+	}
+	return bodies
 }
 
 // Edited returns those of the zones whose blocks differ between two Corefiles.
@@ -111,8 +133,11 @@ func Edited(before, after string, zones []string, owns Owns) []string {
 func ownLines(content string, owns Owns) map[string][]string {
 	blocks := map[string][]string{}
 	text, _ := marked.Parse(content, "#") // Put and Remove report broken markers.
-	for _, block := range slices.AppendSeq(text.Blocks, maps.Values(strays(text, owns))) {
+	for _, block := range text.Blocks {
 		blocks[block.Label] = splitLines(content[block.Start:block.End])
+	}
+	for zone, lost := range strays(text, owns) {
+		blocks[zone] = splitLines(content[lost.Start:lost.End])
 	}
 	return blocks
 }
@@ -126,15 +151,29 @@ func splitLines(text string) []string {
 }
 
 // Diff lists the lines of dnsctl's blocks that an edit removes ("- ") and adds ("+ ").
-func Diff(before, after string, owns Owns) []string {
+func Diff(before, after string, owns Owns) []string { return DiffByZone(before, after, owns).Lines() }
+
+// Diffs has the Diff of each zone whose block an edit changes.
+type Diffs map[string][]string
+
+// DiffByZone is Diff in its parts.
+func DiffByZone(before, after string, owns Owns) Diffs {
 	old, next := ownLines(before, owns), ownLines(after, owns)
-	var diff []string
-	labels := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(next))
-	slices.Sort(labels)
-	for _, label := range slices.Compact(labels) {
-		diff = append(diff, diffBlock(old[label], next[label])...)
+	diffs := Diffs{}
+	for _, zone := range slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(next)) {
+		if diff := diffBlock(old[zone], next[zone]); len(diff) > 0 {
+			diffs[zone] = diff
+		}
 	}
-	return diff
+	return diffs
+}
+
+// Lines joins the parts in the order of their zones.
+func (d Diffs) Lines() (lines []string) {
+	for _, zone := range slices.Sorted(maps.Keys(d)) {
+		lines = append(lines, d[zone]...)
+	}
+	return lines
 }
 
 // diffBlock leaves out the lines that both sides start or end with.

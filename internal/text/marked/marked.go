@@ -195,16 +195,24 @@ func (t Text) placeFor(label string) (at int, lackedEOL bool) {
 
 func lacksEOL(text string) bool { return text != "" && !strings.HasSuffix(text, "\n") }
 
-// Mark returns the file with markers around the whole lines from the block's Start to its End.
-func (t Text) Mark(block Block) string {
-	eol := firstEOL(t.Content)
-	body := t.Content[block.Start:block.End]
-	if !strings.HasSuffix(body, "\n") {
-		body += eol
+// Mark returns the file with markers around the whole lines from each block's Start to its End. No two may overlap.
+func (t Text) Mark(blocks ...Block) string {
+	var out strings.Builder
+	eol, at := firstEOL(t.Content), 0
+	for _, block := range slices.SortedFunc(slices.Values(blocks), func(a, b Block) int { return a.Start - b.Start }) {
+		body := t.Content[block.Start:block.End]
+		if lacksEOL(body) {
+			body += eol
+		}
+		opening, closing := t.Marks(block.Label)
+		out.WriteString(t.Content[at:block.Start] + opening + eol + body + closing + eol)
+		at = block.End
 	}
-	marker := func(kind string) string { return t.comment + " " + kind + " " + block.Label + eol }
-	return t.Content[:block.Start] + marker(begin) + body + marker(end) + t.Content[block.End:]
+	return out.String() + t.Content[at:]
 }
+
+// Marks returns the two lines that Mark would write around a block.
+func (t Text) Marks(label string) (opening, closing string) { return t.markers(label, false) }
 
 // Remove returns the file without the labelled block.
 func (t Text) Remove(label string) string {

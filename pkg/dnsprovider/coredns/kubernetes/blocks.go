@@ -96,7 +96,7 @@ func (s *installation) removeBlocks(ctx context.Context, zones []string, opts Op
 // putBlocks writes the plain blocks in one pass, and the others one by one.
 func (s *installation) putBlocks(ctx context.Context, text string, zones []string, opts Options) (_ string, err error) {
 	if len(zones) > 1 {
-		x := s.newIndex(text, opts)
+		x := s.newIndex(text, s.workload.mountsOf(s.container), opts)
 		var plain []corefile.Block
 		var others []string
 		for _, zone := range zones {

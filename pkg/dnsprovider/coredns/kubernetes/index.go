@@ -25,26 +25,27 @@ type index struct {
 
 // lazyIndex makes the index when it is first needed.
 func (s *installation) lazyIndex(opts Options) func() *index {
-	return sync.OnceValue(func() *index { return s.newIndex(s.blocks.text(), opts) })
+	return sync.OnceValue(func() *index { return s.newIndex(s.blocks.text(), s.workload.mountsOf(s.container), opts) })
 }
 
-// newIndex is for the installation with this text in s.blocks.
-func (s *installation) newIndex(text string, opts Options) *index {
-	x := &index{ownsFile: s.ownsUnmarked(opts.MountDir), mounts: s.indexMounts(s.workload.mountsOf(s.container))}
+// newIndex is for the installation with this text in s.blocks, and these mounts.
+func (s *installation) newIndex(text string, m mounts, opts Options) *index {
+	x := &index{ownsFile: s.ownsUnmarked(opts.MountDir), mounts: s.indexMounts(m)}
 	config, blocks, err := s.configWith(text)
-	if err == nil {
-		x.config, x.users = corefile.NewIndex(config), serving.NewFileUsers(config, path.Clean)
-	}
 	x.draft = corefile.NewDraft(blocks, x.ownsFile)
+	if err == nil {
+		x.config = corefile.NewIndex(config)
+		x.users = serving.NewFileUsers(x.draft.Claimed(config, x.draft.Strays()...), path.Clean)
+	}
 	return x
 }
 
 // around returns the part of the configuration that bears on a zone. ok is false if the index cannot tell.
 func (x *index) around(zone string) (config corefile.Config, ok bool) {
-	if x.config == nil || x.draft.IsStray(zone) {
+	if x.config == nil {
 		return corefile.Config{}, false
 	}
-	return x.config.Around(zone), true
+	return x.draft.Claimed(x.config.Around(zone), zone), true
 }
 
 // tryBlock returns the zone's block, and what it changes in the text. ok is false if only putBlock can tell.
@@ -57,7 +58,7 @@ func (s *installation) tryBlock(x *index, zone string, opts Options) (block core
 	if err != nil {
 		return corefile.Block{}, nil, false
 	}
-	diff, ok = x.draft.Try(config, block)
+	diff, ok = x.draft.TryClaiming(config, block)
 	return block, diff, ok
 }
 
@@ -66,11 +67,10 @@ func (s *installation) changesFor(zone string, serve bool, opts Options) ([]dnsp
 	if serve && s.lacksOnlyItsFile(zone, opts) {
 		return nil, nil
 	}
-	s = s.besides(zone)
 	if changes, ok := s.tryChanges(zone, serve, opts); ok {
 		return changes, nil
 	}
-	e, err := s.plan(zone, serve, opts)
+	e, err := s.besides(zone).plan(zone, serve, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -79,17 +79,22 @@ func (s *installation) changesFor(zone string, serve bool, opts Options) ([]dnsp
 
 func (s *installation) tryChanges(zone string, serve bool, opts Options) (changes []dnsprovider.ConfigChange, ok bool) {
 	var ofBlocks, ofMounts []string
-	switch {
-	case !s.gone.isEmpty():
-	case serve:
-		ofBlocks, ofMounts, ok = s.tryServing(s.index(), zone, opts)
-	default:
-		ofBlocks, ofMounts, ok = s.tryRemoval(s.index(), zone)
+	if s.gone.isEmpty() {
+		ofBlocks, ofMounts, ok = s.tryEdit(s.index(), zone, serve, opts)
+	} else {
+		ofBlocks, ofMounts, ok = s.tryEditWithClearing(zone, serve, opts)
 	}
 	if !ok || len(ofMounts) > 0 && len(s.broken) > 0 {
 		return nil, false
 	}
 	return s.configChanges(ofBlocks, len(ofBlocks) > 0, ofMounts), true
+}
+
+func (s *installation) tryEdit(x *index, zone string, serve bool, opts Options) (ofBlocks, ofMounts []string, ok bool) {
+	if serve {
+		return s.tryServing(x, zone, opts)
+	}
+	return s.tryRemoval(x, zone)
 }
 
 func (s *installation) tryServing(x *index, zone string, opts Options) (ofBlocks, ofMounts []string, ok bool) {

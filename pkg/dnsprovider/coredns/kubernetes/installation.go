@@ -27,6 +27,8 @@ type installation struct {
 	gone   leftovers
 	broken []brokenZone
 	index  func() *index
+	// clearing is set together with gone.
+	clearing func() *clearing
 }
 
 // mounted is a file and where the container sees it.

@@ -30,7 +30,7 @@ func (v *view) surveyWithZones(ctx context.Context) (*installation, error) {
 }
 
 func (v *view) readZones(ctx context.Context, s *installation) error {
-	s.gone = newLeftovers()
+	s.gone, s.clearing = newLeftovers(), s.lazyClearing(v.opts)
 	zones := corefile.Zones(s.blocks.text(), s.owns)
 	if len(zones) > 2 && !s.shared {
 		v.lists.Store(true)

@@ -226,18 +226,18 @@ func TestARolloutThatIsHeldBackIsNamed(t *testing.T) {
 func TestTheReviewSeesOtherBlocksAndUnreadImports(t *testing.T) {
 	opts, query := Options{MountDir: defaultMountDir}, dnsprovider.ServingQuery{Zone: dnsprovider.Zone{Name: "dev.example"}}
 	s := newInstallation(t, stockCorefile+"import /srv/*.conf\n")
-	if review, err := s.review(s.newIndex(s.blocks.text(), opts), query, opts); err != nil ||
+	if review, err := s.review(s.lazyIndex(opts)(), query, opts); err != nil ||
 		!strings.Contains(fmt.Sprint(review.Warnings), "import /srv/*.conf") {
 		t.Errorf("with an import from no ConfigMap: %+v, %v", review, err)
 	}
 
 	s.apply(t, "dev.example", true, opts)
 	query.IsDeleted = true
-	if review, err := s.review(s.newIndex(s.blocks.text(), opts), query, opts); err != nil || len(review.Dependents) > 0 {
+	if review, err := s.review(s.lazyIndex(opts)(), query, opts); err != nil || len(review.Dependents) > 0 {
 		t.Errorf("with dnsctl's block alone: %+v, %v", review, err)
 	}
 	s.blocks.configMap.Data[defaultKey] += "dev.example:54 {\n file " + s.zonePath("dev.example", opts.MountDir) + "\n}\n"
-	if review, err := s.review(s.newIndex(s.blocks.text(), opts), query, opts); err != nil ||
+	if review, err := s.review(s.lazyIndex(opts)(), query, opts); err != nil ||
 		!strings.Contains(fmt.Sprint(review.Dependents), "dev.example:54") {
 		t.Errorf("with the user's block for the file: %+v, %v", review, err)
 	}

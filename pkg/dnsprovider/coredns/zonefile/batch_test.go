@@ -113,20 +113,23 @@ func createAll(t *testing.T, p *Provider, names ...string) []dnsprovider.Zone {
 
 // Parsing the Corefile allocates for each of its lines.
 func TestPlanningADeletionDoesNotParseTheCorefileAgain(t *testing.T) {
-	allocations := func(size int) float64 {
+	allocations := func(size int, marker string) float64 {
 		p, names := open(t, Options{Dir: t.TempDir()}), make([]string, size)
 		for i := range names {
 			names[i] = fmt.Sprintf("z%d.example", i)
 		}
 		zone, planning := createAll(t, p, names...)[0], snapshot.New(t.Context(), size)
+		must(t, os.WriteFile(p.path(corefileName), []byte(strings.ReplaceAll(corefileOf(t, p), "dnsctl:", marker)), 0o600))
 		return testing.AllocsPerRun(1, func() {
 			_, err := p.PlanConfig(planning, zone, false)
 			_, failure := p.ReviewServing(planning, dnsprovider.ServingQuery{Zone: zone, IsDeleted: true})
 			must(t, errors.Join(err, failure))
 		})
 	}
-	if few, many := allocations(5), allocations(50); many > 1.5*few {
-		t.Errorf("it takes %v allocations among 5 zones, and %v among 50", few, many)
+	for _, marker := range []string{"dnsctl:", "lost:"} {
+		if few, many := allocations(5, marker), allocations(50, marker); many > 1.5*few {
+			t.Errorf("with %q it takes %v allocations among 5 zones, and %v among 50", marker, few, many)
+		}
 	}
 }
 

@@ -80,7 +80,8 @@ func (v *view) goesPlainly(config *loaded, zone dnsprovider.Zone) bool {
 // findFileUsers is for a view whose Corefile has been read.
 func (v *view) findFileUsers() *serving.FileUsers {
 	config, _ := v.config()
-	return serving.NewFileUsers(config.Config, disk{v.Provider}.resolve)
+	draft := config.draft()
+	return serving.NewFileUsers(draft.Claimed(config.Config, draft.Strays()...), disk{v.Provider}.resolve)
 }
 
 func (p *Provider) servedFile(id string) serving.File {

@@ -1,0 +1,64 @@
+package corefile
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dnsctl/dnsctl/internal/text/marked"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
+)
+
+// This file lets a Draft take blocks that have lost their markers. A tool that drops comments does that to all of them at once.
+
+// IsStray reports whether the zone's block has lost its markers.
+func (d *Draft) IsStray(zone string) bool {
+	_, found := d.strays[zone]
+	return found
+}
+
+// Strays returns the zones whose blocks have.
+func (d *Draft) Strays() []string { return slices.Collect(maps.Keys(d.strays)) }
+
+// Claimed returns a configuration that has the file as it would be after a Claim of each zone, but with the lines' numbers of now.
+func (d *Draft) Claimed(config Config, zones ...string) Config {
+	labels := map[Place]string{}
+	for _, zone := range lists.Filter(zones, d.IsStray) {
+		labels[Place{File: d.file.Name, Line: d.strays[zone].line}] = zone
+	}
+	if len(labels) == 0 {
+		return config
+	}
+	config.Servers = lists.Map(config.Servers, func(server Server) Server {
+		if zone, isClaimed := labels[server.Place]; isClaimed {
+			server.Label = zone
+		}
+		return server
+	})
+	return config
+}
+
+// TryClaiming is Try for a Put that follows a Claim. The zone must be Claimed in config.
+func (d *Draft) TryClaiming(config Config, block Block) (diff []string, ok bool) {
+	if !d.IsStray(block.Zone) {
+		return d.Try(config, block)
+	}
+	old, isPlain := d.plainStray(block.Zone)
+	opening, closing := d.text.Marks(block.Zone)
+	return diffBlock(old, slices.Concat([]string{opening}, block.lines(), []string{closing})), isPlain && d.hasRoom(config, block)
+}
+
+// plainStray returns the lines of a stray. It is not plain if a second block has its zone.
+func (d *Draft) plainStray(zone string) (lines []string, isPlain bool) {
+	lost := d.strays[zone]
+	return splitLines(d.text.Content[lost.Start:lost.End]), d.own != nil && len(d.own.at[zone]) == 1
+}
+
+// claiming returns the text with markers around those of the zones' blocks that have lost them.
+func (d *Draft) claiming(zones []string) marked.Text {
+	lost := lists.Map(lists.SortedSet(lists.Filter(zones, d.IsStray)), func(zone string) marked.Block { return d.strays[zone].Block })
+	if len(lost) == 0 {
+		return d.text
+	}
+	text, _ := marked.Parse(d.text.Mark(lost...), "#") // In a plain file no block holds a marker.
+	return text
+}
