@@ -19,7 +19,7 @@ import (
 // removal plans the departure of dead clusters whose zones have no name in common.
 type removal struct {
 	store Store
-	input []cluster.Spec
+	input *inputIndex
 	gone  []candidate
 	// plans are by the zone of their candidate, which is the forward one for those of PTR records.
 	plans map[*scan.Zone][]*plan.Plan
@@ -27,9 +27,9 @@ type removal struct {
 
 // planRemovals returns the plans by zone, in the order of the candidates, and within a zone by name.
 func planRemovals(ctx context.Context, store Store, input []cluster.Spec, gone []candidate) (plans []*plan.Plan) {
-	byZone := lists.GroupBy(gone, candidate.home)
+	byZone, indexed := lists.GroupBy(gone, candidate.home), indexInput(input)
 	removals := lists.Map(unrelatedSets(byZone), func(gone []candidate) *removal {
-		return &removal{store: store, input: input, gone: gone, plans: map[*scan.Zone][]*plan.Plan{}}
+		return &removal{store: store, input: indexed, gone: gone, plans: map[*scan.Zone][]*plan.Plan{}}
 	})
 	parallel.Each(removals, observe.ParallelZones, func(r *removal) { r.plan(ctx) })
 
@@ -74,7 +74,7 @@ func unrelatedSets(byZone [][]candidate) [][]candidate {
 // plan goes again if a cluster turns out to stay, since the others must then leave it its names.
 func (r *removal) plan(ctx context.Context) {
 	for leaving := r.gone; len(leaving) > 0; {
-		opts := plan.Options{Goal: plan.Remove, Exact: true, Bystanders: r.bystanders(leaving)}
+		opts := plan.Options{Goal: plan.Remove, Exact: true, Bystanders: r.input.bystandersOf(leaving)}
 		plans := plan.Make(ctx, lists.Map(leaving, r.cluster), opts)
 		reverse := map[*plan.Plan][]*plan.Plan{}
 		for _, p := range plans[len(leaving):] {
@@ -120,32 +120,6 @@ func (r *removal) cluster(c candidate) plan.Cluster {
 }
 
 func zoneOf(zone *scan.Zone) cluster.Zone { return cluster.Zone{ID: zone.ID, Private: zone.Private} }
-
-// bystanders returns the input, and each cluster that stays in one of the zones with the names that are known of it.
-func (r *removal) bystanders(leaving []candidate) []cluster.Spec {
-	specs := slices.Clone(r.input)
-	for _, inZone := range lists.GroupBy(leaving, candidate.home) {
-		specs = append(specs, stayingBeside(inZone)...)
-	}
-	return specs
-}
-
-func stayingBeside(leaving []candidate) (specs []cluster.Spec) {
-	isLeaving := map[string]bool{}
-	for _, c := range leaving {
-		isLeaving[c.Name] = true
-	}
-	zone := leaving[0].zone
-	for _, c := range zone.Clusters {
-		if isLeaving[c.Name] {
-			continue
-		}
-		names := append(c.ListedNames(), lists.Map(c.Sets, func(set scan.Set) string { return set.Name })...)
-		records := lists.Map(names, func(name string) cluster.Record { return cluster.Record{Name: name} })
-		specs = append(specs, cluster.Spec{Name: c.Name, Zone: zoneOf(zone), Records: records})
-	}
-	return specs
-}
 
 // rejectIfChanged stops a plan that did not find the cluster as the guards saw it.
 func (c candidate) rejectIfChanged(p *plan.Plan) {

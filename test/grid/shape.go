@@ -17,6 +17,8 @@ type shape struct {
 	store store
 	// zoneEach gives each cluster a zone of its own.
 	zoneEach bool
+	// namesakes gives all of those zones the same name, as when each network has its own.
+	namesakes bool
 	// With delegation, the run creates the zones too, where the store can.
 	wildcards, delegation, pointers bool
 	// removal is for the plainest and the fullest shape, since a cloud's rate makes each further run take minutes.
@@ -39,6 +41,9 @@ func allShapes() []shape {
 				shapes = append(shapes, s)
 			}
 		}
+		if store.zoneID != nil {
+			shapes = append(shapes, shape{store: store, zoneEach: true, namesakes: true, removal: true})
+		}
 	}
 	return shapes
 }
@@ -49,6 +54,8 @@ func (s shape) String() string {
 		words[1] = "a zone each"
 	}
 	switch {
+	case s.namesakes:
+		words = append(words, "all of one name")
 	case s.wildcards && s.delegation && s.pointers:
 		words = append(words, "all three")
 	case s.wildcards:
@@ -65,7 +72,7 @@ func (s shape) String() string {
 
 // cluster returns the name and the zone of the fleet's cluster with this number.
 func (s shape) cluster(i int) (name, zone string) {
-	if s.zoneEach {
+	if s.zoneEach && !s.namesakes {
 		name = fmt.Sprintf("c%d.%s", i, parentZone)
 		return name, name
 	}
@@ -78,6 +85,9 @@ func (s shape) createsZones() bool {
 
 // existingZones returns those that are there before the first run.
 func (s shape) existingZones(size int) []string {
+	if s.namesakes {
+		return slices.Repeat([]string{sharedZone}, size)
+	}
 	var zones []string
 	if s.delegation {
 		zones = append(zones, parentZone)
@@ -102,7 +112,11 @@ func (s shape) documents(size int) string {
 		if s.wildcards {
 			fmt.Fprintf(&text, "  records: [{name: '*.%s', target: 192.0.2.1}]\n", name)
 		}
-		fmt.Fprintf(&text, "  zone:\n    name: %s\n    create: %t\n", zone, s.createsZones())
+		if s.namesakes {
+			fmt.Fprintf(&text, "  zone:\n    id: %s\n", s.store.zoneID(i))
+		} else {
+			fmt.Fprintf(&text, "  zone:\n    name: %s\n    create: %t\n", zone, s.createsZones())
+		}
 		if s.delegation {
 			text.WriteString("    delegateFrom: same\n")
 		}

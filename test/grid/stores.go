@@ -29,6 +29,8 @@ type store struct {
 	isPlainOnly bool
 	// listsNoZones is for a store on which prune has to be told each zone.
 	listsNoZones bool
+	// zoneID is for a store whose zones may share a name. It gives that of each zone that start makes.
+	zoneID func(place int) string
 	// maxRequests, if not nil, is the target for creating so many zones.
 	maxRequests func(zones int) float64
 	start       func(b *bench, zones []string) server
@@ -45,8 +47,8 @@ func provider(url string) []string { return []string{"--provider", url} }
 
 func stores() []store {
 	return []store{
-		{name: "route53", assignsServers: true, start: startRoute53},
-		{name: "clouddns", assignsServers: true, start: startCloudDNS},
+		{name: "route53", assignsServers: true, start: startRoute53, zoneID: route53ID},
+		{name: "clouddns", assignsServers: true, start: startCloudDNS, zoneID: cloudDNSID},
 		{name: "coredns+file", start: writeZoneFiles},
 		{name: "coredns+file by auto", zones: onlyByItsOwner, start: writeRelativeZoneFiles},
 		{name: "coredns+etcd", zones: onlyByItsOwner, isPlainOnly: true, start: startEtcd},
@@ -55,11 +57,14 @@ func stores() []store {
 	}
 }
 
+func route53ID(place int) string  { return fmt.Sprint("ZGRID", place) }
+func cloudDNSID(place int) string { return fmt.Sprint("zone-", place) }
+
 func startRoute53(b *bench, zones []string) server {
 	aws := fakeaws.Start()
 	b.Cleanup(aws.Close)
 	for i, zone := range zones {
-		aws.AddZone(fakeaws.Zone{ID: fmt.Sprint("ZGRID", i), Name: zone})
+		aws.AddZone(fakeaws.Zone{ID: route53ID(i), Name: zone})
 	}
 	return server{testenv.Env(aws.URL), provider("route53"), func(c *cell) { c.requests = len(aws.TakeCalls()) }}
 }
@@ -68,7 +73,7 @@ func startCloudDNS(b *bench, zones []string) server {
 	gcp := fakegcp.Start()
 	b.Cleanup(gcp.Close)
 	for i, zone := range zones {
-		gcp.AddZone("grid-project", fakegcp.ManagedZone{Name: fmt.Sprint("zone-", i), DNSName: zone + "."})
+		gcp.AddZone("grid-project", fakegcp.ManagedZone{Name: cloudDNSID(i), DNSName: zone + "."})
 	}
 	return server{nil, provider("clouddns://grid-project?endpoint=" + gcp.URL), func(c *cell) { c.requests = len(gcp.TakeCalls()) }}
 }
