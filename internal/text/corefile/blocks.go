@@ -52,6 +52,8 @@ type Plugin struct {
 	Arguments []string
 	// Options are the words of each line between its braces.
 	Options [][]string
+
+	lastLine int
 }
 
 // Option returns the words after an option's name, on all of its lines, and whether it is there.
@@ -160,6 +162,9 @@ func readServer(lines []line) (Server, []line, error) {
 			depth++
 		case word == "}" && depth > 0:
 			depth--
+			if len(server.Plugins) > 0 {
+				server.Plugins[len(server.Plugins)-1].lastLine = l.Line
+			}
 		case word == "}" && server.Braced:
 			server.lastLine = l.Line
 			return server, lines[i+1:], nil

@@ -55,7 +55,7 @@ func (d *Draft) plainStray(zone string) (lines []string, isPlain bool) {
 
 // claiming returns the text with markers around those of the zones' blocks that have lost them.
 func (d *Draft) claiming(zones []string) marked.Text {
-	lost := lists.Map(lists.SortedSet(lists.Filter(zones, d.IsStray)), func(zone string) marked.Block { return d.strays[zone].Block })
+	lost := placesOf(d.strays, zones)
 	if len(lost) == 0 {
 		return d.text
 	}

@@ -97,7 +97,7 @@ func Put(content string, block Block) (string, error) {
 		return "", err
 	}
 	edited := text.Put(block.Zone, block.lines())
-	if err := checkStandsAlone(edited, block.Zone); err != nil {
+	if err := checkStandAlone(edited, block.Zone); err != nil {
 		return "", err
 	}
 	return edited, nil
@@ -106,14 +106,13 @@ func Put(content string, block Block) (string, error) {
 // Remove returns the Corefile without the zone's block.
 func Remove(content, zone string, owns Owns) (string, error) {
 	text, err := marked.Parse(Claim(content, zone, owns), "#")
+	if err == nil {
+		err = checkRemovable(text.Content, zone)
+	}
 	if err != nil {
 		return "", err
 	}
-	edited := text.Remove(zone)
-	if err := checkStaysReadable(content, edited, zone); err != nil {
-		return "", err
-	}
-	return edited, nil
+	return text.Remove(zone), nil
 }
 
 // checkRoom says why CoreDNS could not read the block after the rest of the text.

@@ -26,7 +26,6 @@ func FuzzABlockIsSeenOnceAndGoesWithoutATrace(f *testing.F) {
 		if err != nil || len(serving) != 1 {
 			t.Errorf("%q has %d blocks for the zone: %v", added, len(serving), err)
 		}
-		ownsNone := func(string, string) bool { return false }
 		if removed, err := corefile.Remove(added, "example.com", ownsNone); err != nil || removed != content {
 			t.Errorf("removing it leaves %q, %v", removed, err)
 		}

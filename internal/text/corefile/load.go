@@ -133,10 +133,14 @@ func (l *loader) addImport(at line) error {
 	return nil
 }
 
+func isSnippetName(word string) bool {
+	return strings.HasPrefix(word, "(") && strings.HasSuffix(word, ")")
+}
+
 // snippetEnd returns the index of the closing brace if the lines start with a snippet, or else 0.
 func snippetEnd(lines []line) int {
 	first := lines[0].words
-	isName := len(first) == 1 && strings.HasPrefix(first[0], "(") && strings.HasSuffix(first[0], ")")
+	isName := len(first) == 1 && isSnippetName(first[0])
 	if !isName || len(lines) < 2 || lines[1].words[0] != "{" {
 		return 0
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/text/marked"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // Owns reports whether a path is where dnsctl keeps the zone's file. A block that serves the zone from
@@ -78,12 +79,24 @@ func straysIn(text marked.Text, outline Outline, owns Owns) map[string]stray {
 }
 
 // Claim returns the Corefile with the markers back around the zone's block, if it has lost them.
-func Claim(content, zone string, owns Owns) string {
+func Claim(content, zone string, owns Owns) string { return claimAll(content, []string{zone}, owns) }
+
+func claimAll(content string, zones []string, owns Owns) string {
 	text, _ := marked.Parse(content, "#") // Put and Remove report broken markers.
-	if lost, found := strays(text, owns)[zone]; found {
-		return text.Mark(lost.Block)
+	if lost := placesOf(strays(text, owns), zones); len(lost) > 0 {
+		return text.Mark(lost...)
 	}
 	return content
+}
+
+// placesOf passes over the zones that are no strays.
+func placesOf(strays map[string]stray, zones []string) (places []marked.Block) {
+	for _, zone := range lists.SortedSet(zones) {
+		if lost, found := strays[zone]; found {
+			places = append(places, lost.Block)
+		}
+	}
+	return places
 }
 
 // Restore returns the Corefile with the zones' blocks as they were in an earlier one.
@@ -100,14 +113,20 @@ func Restore(content, earlier string, zones []string, owns Owns) (string, error)
 			added = append(added, zone)
 		}
 	}
-	text, err := marked.Parse(content, "#")
-	if err == nil {
-		text, err = marked.Parse(text.PutAll(bodies), "#")
-	}
+	// Whoever has edited the file since may have dropped markers, or moved them.
+	text, err := marked.Parse(claimAll(content, zones, owns), "#")
 	if err != nil {
 		return "", err
 	}
-	return text.RemoveAll(added), nil
+	if err := checkRemovable(text.Content, zones...); err != nil {
+		return "", err
+	}
+	text, _ = marked.Parse(text.PutAll(bodies), "#") // Only whole blocks were added.
+	restored := text.RemoveAll(added)
+	if err := checkStandAlone(restored, zones...); err != nil {
+		return "", err
+	}
+	return restored, nil
 }
 
 // ownBodies returns the lines of each of dnsctl's blocks, without its markers.

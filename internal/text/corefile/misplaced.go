@@ -1,6 +1,7 @@
 package corefile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,35 +12,32 @@ import (
 // This file finds markers that were moved inside a server block. An edit that went by them would leave a Corefile
 // with which CoreDNS does not start.
 
-const misplacedFix = "put each pair of dnsctl's markers around one whole block"
-
-// checkStandsAlone is for a text to which the zone's block was added. That goes next to a marker, wherever the marker is.
-func checkStandsAlone(edited, zone string) error {
-	text, _ := marked.Parse(edited, "#") // It was parsed before the edit.
-	outline, err := Read(edited)
-	if err != nil {
-		return err
-	}
-	if outer := outline.around(markerLines(text)[zone].opening); outer != nil {
-		return fmt.Errorf("%s: this block has a marker inside it, so the block for %s would be written into it; %s",
-			outer.Place, zone, misplacedFix)
-	}
-	return nil
+// checkStandAlone is for a text to which the zones' blocks were added. Each goes next to a marker, wherever the marker is.
+func checkStandAlone(edited string, zones ...string) error {
+	return checkMarkers(edited, zones, "would be written into it")
 }
 
-// checkStaysReadable lets a block go from a file that was broken already.
-func checkStaysReadable(before, after, zone string) error {
-	_, errBefore := Read(before)
-	if _, errAfter := Read(after); errBefore == nil && errAfter != nil {
-		return fmt.Errorf("the markers of %s are around only a part of a block, so removing it would leave a stray brace; %s",
-			zone, misplacedFix)
+func checkRemovable(content string, zones ...string) error {
+	return checkMarkers(content, zones, "cannot be told from the rest")
+}
+
+// checkMarkers finds nothing in a file that is broken already, so that a block can still go from that.
+func checkMarkers(content string, zones []string, harm string) error {
+	text, _ := marked.Parse(content, "#")
+	outline, _ := Read(content)
+	pairs := markerLines(text)
+	for _, zone := range zones {
+		if outer := outline.cutBy(pairs[zone]); outer != nil {
+			return fmt.Errorf("%s: this block has a marker inside it, so the block for %s %s; "+
+				"put each pair of dnsctl's markers around one whole block", outer.Place, zone, harm)
+		}
 	}
 	return nil
 }
 
 func hasMisplacedMarker(text marked.Text, outline Outline) bool {
-	for _, lines := range markerLines(text) {
-		if outline.around(lines.opening) != nil || outline.around(lines.closing) != nil {
+	for _, pair := range markerLines(text) {
+		if outline.cutBy(pair) != nil {
 			return true
 		}
 	}
@@ -61,6 +59,22 @@ func markerLines(text marked.Text) map[string]markerPair {
 	}
 	return pairs
 }
+
+// cutBy returns a block that has one of the markers inside it, or nil. A snippet may hold whole server blocks, which
+// read as its plugins, so both markers may stand between those.
+func (o Outline) cutBy(pair markerPair) *Server {
+	first, second := o.around(pair.opening), o.around(pair.closing)
+	isCut := func(p Plugin) bool {
+		isInside := func(line int) bool { return p.Line < line && line < p.lastLine }
+		return isInside(pair.opening) || isInside(pair.closing)
+	}
+	if first != nil && first == second && first.isSnippet() && !slices.ContainsFunc(first.Plugins, isCut) {
+		return nil
+	}
+	return cmp.Or(first, second)
+}
+
+func (s Server) isSnippet() bool { return len(s.Keys) == 1 && isSnippetName(s.Keys[0]) }
 
 // around returns the block of one file's outline that has this line between its first and its last, or nil.
 func (o Outline) around(line int) *Server {
