@@ -70,7 +70,8 @@ func straysIn(text marked.Text, outline Outline, owns Owns) map[string]stray {
 		if isMarked[zone] || !server.servesOwnFile(zone, owns) {
 			continue
 		}
-		block := marked.Block{Label: zone, Start: starts[server.Line-1], End: starts[server.lastLine]}
+		start, end := starts[server.Line-1], starts[server.lastLine]
+		block := marked.Block{Label: zone, Start: start, BodyStart: start, BodyEnd: end, End: end}
 		if alone, err := Read(text.Content[block.Start:block.End]); err == nil && len(alone.Servers) == 1 && len(alone.Imports) == 0 {
 			found[zone] = stray{block, server.Line}
 		}
@@ -104,11 +105,11 @@ func Restore(content, earlier string, zones []string, owns Owns) (string, error)
 	if len(zones) == 0 {
 		return content, nil
 	}
-	oldBodies := ownBodies(earlier, owns)
+	old := ownBlocks(earlier, owns)
 	bodies, added := map[string][]string{}, []string{}
 	for _, zone := range zones {
-		if body, found := oldBodies[zone]; found {
-			bodies[zone] = body
+		if block, found := old[zone]; found {
+			bodies[zone] = splitLines(earlier[block.BodyStart:block.BodyEnd])
 		} else {
 			added = append(added, zone)
 		}
@@ -129,36 +130,32 @@ func Restore(content, earlier string, zones []string, owns Owns) (string, error)
 	return restored, nil
 }
 
-// ownBodies returns the lines of each of dnsctl's blocks, without its markers.
-func ownBodies(content string, owns Owns) map[string][]string {
-	bodies := map[string][]string{}
-	text, _ := marked.Parse(content, "#") // Put and Remove report broken markers.
-	for _, block := range text.Blocks {
-		bodies[block.Label] = splitLines(content[block.BodyStart:block.BodyEnd])
-	}
-	for zone, lost := range strays(text, owns) {
-		bodies[zone] = splitLines(content[lost.Start:lost.End])
-	}
-	return bodies
-}
-
 // Edited returns those of the zones whose blocks differ between two Corefiles.
 func Edited(before, after string, zones []string, owns Owns) []string {
 	old, next := ownLines(before, owns), ownLines(after, owns)
 	return slices.DeleteFunc(slices.Clone(zones), func(zone string) bool { return slices.Equal(old[zone], next[zone]) })
 }
 
-// ownLines returns the lines of each of dnsctl's blocks, with such markers as it has.
-func ownLines(content string, owns Owns) map[string][]string {
-	blocks := map[string][]string{}
+// ownBlocks returns the places of dnsctl's blocks, with or without markers, by zone.
+func ownBlocks(content string, owns Owns) map[string]marked.Block {
+	blocks := map[string]marked.Block{}
 	text, _ := marked.Parse(content, "#") // Put and Remove report broken markers.
 	for _, block := range text.Blocks {
-		blocks[block.Label] = splitLines(content[block.Start:block.End])
+		blocks[block.Label] = block
 	}
 	for zone, lost := range strays(text, owns) {
-		blocks[zone] = splitLines(content[lost.Start:lost.End])
+		blocks[zone] = lost.Block
 	}
 	return blocks
+}
+
+// ownLines returns the lines of each of dnsctl's blocks, with such markers as it has.
+func ownLines(content string, owns Owns) map[string][]string {
+	lines := map[string][]string{}
+	for zone, block := range ownBlocks(content, owns) {
+		lines[zone] = splitLines(content[block.Start:block.End])
+	}
+	return lines
 }
 
 func splitLines(text string) []string {
