@@ -127,7 +127,7 @@ func (h *history) checkClashes(r *fleetRun) {
 }
 
 // blockedClusters returns those that can write nothing: each clashes, or needs a set out of its way
-// that no cluster of the run can give up, since none owns it or its owner is blocked too.
+// that no cluster of the run can give up, since none owns it, or its owner is blocked too or needs it.
 func (r *fleetRun) blockedClusters() []string {
 	blocked := r.clashing()
 	if r.goal == plan.Precreate {
@@ -137,12 +137,24 @@ func (r *fleetRun) blockedClusters() []string {
 	for range r.wishes {
 		free := r.clustersThat(func(w clusterWish) bool { return !slices.Contains(blocked, w.name) })
 		for _, set := range r.start.sets {
-			if isRealSet(set) && len(r.start.owners(set, free)) == 0 {
-				blocked = append(blocked, r.clustersThat(func(w clusterWish) bool { return w.isObstructedBy(set) })...)
+			if isRealSet(set) {
+				isBlocked := func(w clusterWish) bool { return w.isObstructedBy(set) && r.stays(set, w, free) }
+				blocked = append(blocked, r.clustersThat(isBlocked)...)
 			}
 		}
 	}
 	return blocked
+}
+
+// stays reports whether a real set cannot make way for a cluster. An owner that now wants only a placeholder gives its
+// CNAME up for another address, but not for a TXT set, since a real record never turns back into a placeholder.
+func (r *fleetRun) stays(set *dnsprovider.RecordSet, taker clusterWish, free []string) bool {
+	owners := r.start.owners(set, free)
+	isNeeded := r.has(func(w clusterWish) bool {
+		return slices.Contains(owners, w.name) && w.wantsName(set.Name) && len(w.data[set.Name]) == 0
+	})
+	isTextThere := func(own *dnsprovider.RecordSet) bool { return own.Name == set.Name && own.Type == "TXT" }
+	return len(owners) == 0 || set.Type == "CNAME" && isNeeded && slices.ContainsFunc(taker.sets(), isTextThere)
 }
 
 func (h *history) checkClusters(r *fleetRun) {
