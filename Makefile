@@ -67,7 +67,7 @@ docs:
 	go test ./cmd/dnsctl -run TestCommandPagesAreCurrent -update
 
 soak: build coredns $(CONDA)/.installed
-	PATH="$(CONDA)/bin:$$PATH" go test -C test -v -count=1 -timeout=0 -tags e2e -run 'Model' . -histories=$(HISTORIES)
+	PATH="$(CONDA)/bin:$$PATH" go test -C test -v -count=1 -parallel=8 -timeout=0 -tags e2e -run 'Model' . -histories=$(HISTORIES)
 	go test -C test -v -count=1 -timeout=0 -tags e2e ./worlds -worlds=$(WORLDS)
 	go test -C test -v -count=1 -timeout=0 -tags e2e ./surprise -seeds=$(SEEDS)
 
