@@ -45,6 +45,11 @@ func reserveNames(zones []*Zone, clusters []*Cluster, opts Options) {
 
 // mayAnswerFor is answersFor by a spec alone. In doubt it may, since a name that stays does no harm.
 func (z *Zone) mayAnswerFor(spec *cluster.Spec) bool {
+	isInNamesake := spec.Zone.Name == z.Zone.Name && spec.Zone.ID != "" && spec.Zone.ID != z.Zone.ID
+	if isInNamesake {
+		// Two zones of one name have clients of their own.
+		return false
+	}
 	return z.IsReverse() || !z.Zone.Traits.Visibility || spec.Zone.Private == z.Zone.Private
 }
 

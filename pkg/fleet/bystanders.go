@@ -59,12 +59,14 @@ func stayingBeside(leaving []candidate) (specs []cluster.Spec) {
 		isLeaving[c.Name] = true
 	}
 	zone := leaving[0].zone
+	// With its zone's name as well as its ID, a cluster keeps nothing in the other zones of that name.
+	home := cluster.Zone{ID: zone.ID, Name: zone.Name, Private: zone.Private}
 	for _, c := range zone.Clusters {
 		if isLeaving[c.Name] {
 			continue
 		}
 		records := lists.Map(knownNames(c), func(name string) cluster.Record { return cluster.Record{Name: name} })
-		specs = append(specs, cluster.Spec{Name: c.Name, Zone: zoneOf(zone), Records: records})
+		specs = append(specs, cluster.Spec{Name: c.Name, Zone: home, Records: records})
 	}
 	return specs
 }

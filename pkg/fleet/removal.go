@@ -16,7 +16,7 @@ import (
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
-// removal plans the departure of dead clusters whose zones have no name in common.
+// removal plans the departure of dead clusters whose zones do not lie one below another.
 type removal struct {
 	store Store
 	input *inputIndex
@@ -49,20 +49,18 @@ func (c candidate) home() *scan.Zone { return c.zone }
 
 // unrelatedSets joins the zones that can be planned together, so that the input, the store's configuration
 // and a reverse zone are not gone through for each. A cluster that stays in one zone must keep no name in
-// another, so these have different names of the same depth. No cluster's name is in a set twice.
+// another above or below it, so these are of the same depth. No cluster's name is in a set twice.
 func unrelatedSets(byZone [][]candidate) [][]candidate {
 	type set struct {
 		depth, turn int
 		isReverse   bool
 	}
-	sets, nextOfZone, nextOfCluster := map[*scan.Zone]set{}, map[string]int{}, map[string]int{}
+	sets, nextOfCluster := map[*scan.Zone]set{}, map[string]int{}
 	for _, inZone := range byZone {
-		zone := inZone[0].zone
-		turn := nextOfZone[zone.Name]
+		zone, turn := inZone[0].zone, 0
 		for _, c := range inZone {
 			turn = max(turn, nextOfCluster[c.Name])
 		}
-		nextOfZone[zone.Name] = turn + 1
 		for _, c := range inZone {
 			nextOfCluster[c.Name] = turn + 1
 		}
@@ -108,7 +106,7 @@ func (r *removal) cluster(c candidate) plan.Cluster {
 		// Make says what is wrong with the name.
 		spec = cluster.Spec{Name: c.Name}
 	}
-	spec.Owner, spec.Zone = c.Inventory.Owner, zoneOf(c.zone)
+	spec.Owner, spec.Zone = c.Inventory.Owner, cluster.Zone{ID: c.zone.ID, Private: c.zone.Private}
 	if c.zone.ID == "" {
 		// A store that has no zones cannot tell which one a cluster such as prod is in.
 		spec.Zone.Name = inventory.Qualifier(c.Stored.Name, c.Name)
@@ -118,8 +116,6 @@ func (r *removal) cluster(c candidate) plan.Cluster {
 		Spec: spec, Provider: store.Provider, ProviderURL: store.ProviderURL, Reverse: store.Reverse, ReverseURL: store.ReverseURL,
 	}
 }
-
-func zoneOf(zone *scan.Zone) cluster.Zone { return cluster.Zone{ID: zone.ID, Private: zone.Private} }
 
 // rejectIfChanged stops a plan that did not find the cluster as the guards saw it.
 func (c candidate) rejectIfChanged(p *plan.Plan) {

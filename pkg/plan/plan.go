@@ -44,6 +44,7 @@ type Options struct {
 	// AllowAdopt lets each spec take over the sets in its Adopt.
 	AllowAdopt bool
 	// Bystanders are the clusters that the run does not change. It takes away no name that one of them wants.
+	// One whose zone has both its ID and its Name keeps nothing in another zone of that name.
 	Bystanders []cluster.Spec
 	// Exact has Apply treat the plans as saved ones: it makes just their changes, or finds them stale.
 	Exact bool

@@ -42,7 +42,9 @@ func allShapes() []shape {
 			}
 		}
 		if store.zoneID != nil {
-			shapes = append(shapes, shape{store: store, zoneEach: true, namesakes: true, removal: true})
+			for _, pointers := range []bool{false, true} {
+				shapes = append(shapes, shape{store: store, zoneEach: true, namesakes: true, pointers: pointers, removal: true})
+			}
 		}
 	}
 	return shapes
@@ -53,9 +55,10 @@ func (s shape) String() string {
 	if s.zoneEach {
 		words[1] = "a zone each"
 	}
-	switch {
-	case s.namesakes:
+	if s.namesakes {
 		words = append(words, "all of one name")
+	}
+	switch {
 	case s.wildcards && s.delegation && s.pointers:
 		words = append(words, "all three")
 	case s.wildcards:
@@ -85,22 +88,22 @@ func (s shape) createsZones() bool {
 
 // existingZones returns those that are there before the first run.
 func (s shape) existingZones(size int) []string {
-	if s.namesakes {
-		return slices.Repeat([]string{sharedZone}, size)
-	}
 	var zones []string
+	for i := range size {
+		if _, zone := s.cluster(i); !s.createsZones() {
+			zones = append(zones, zone)
+		}
+	}
+	if !s.namesakes {
+		zones = slices.Compact(zones)
+	}
 	if s.delegation {
 		zones = append(zones, parentZone)
 	}
 	if s.pointers {
 		zones = append(zones, reverseZone)
 	}
-	for i := range size {
-		if _, zone := s.cluster(i); !s.createsZones() {
-			zones = append(zones, zone)
-		}
-	}
-	return slices.Compact(zones)
+	return zones
 }
 
 func (s shape) documents(size int) string {
