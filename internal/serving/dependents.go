@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/dnsprovider"
 )
 
@@ -36,28 +37,33 @@ func (r *reviewer) filesNamedIn(server corefile.Server) (files []string) {
 
 // FileUsers spares the deletions of many zones from each going through all blocks for dependents.
 type FileUsers struct {
+	servers []corefile.Server
 	resolve func(path string) string
-	// These have the blocks that name a file, by where it leads and by its base name.
-	byTarget, byBase map[string][]*corefile.Server
+	// These have the places of the blocks that name a file, by where it leads and by its base name.
+	byTarget, byBase map[string][]int
 }
 
 // NewFileUsers returns one that is safe for concurrent use. resolve is as in File.
 func NewFileUsers(config corefile.Config, resolve func(path string) string) *FileUsers {
-	u := &FileUsers{resolve, map[string][]*corefile.Server{}, map[string][]*corefile.Server{}}
+	u := &FileUsers{config.Servers, resolve, map[string][]int{}, map[string][]int{}}
 	r := reviewer{dir: path.Dir(config.Files[0].Path)}
 	for i, server := range config.Servers {
 		for _, file := range r.filesNamedIn(server) {
 			target, base := resolve(file), path.Base(file)
-			u.byTarget[target] = append(u.byTarget[target], &config.Servers[i])
-			u.byBase[base] = append(u.byBase[base], &config.Servers[i])
+			u.byTarget[target] = append(u.byTarget[target], i)
+			u.byBase[base] = append(u.byBase[base], i)
 		}
 	}
 	return u
 }
 
-// OnlyOwnBlock reports whether the one block that may name a zone's file is the zone's marked one, in the
-// file of that name. Its deletion then has no dependents, and a Review of it needs no After.
-func (u *FileUsers) OnlyOwnBlock(zone, in, file string) bool {
-	isAnother := func(server *corefile.Server) bool { return server.Label != zone || server.File != in }
-	return !slices.ContainsFunc(u.byTarget[u.resolve(file)], isAnother) && !slices.ContainsFunc(u.byBase[path.Base(file)], isAnother)
+// Others returns the blocks that may name a zone's file by one of these paths, but for the zone's marked one in the
+// Corefile of that name. The Review of its deletion needs no others in After.
+func (u *FileUsers) Others(zone, corefileName string, paths ...string) []corefile.Server {
+	var places []int
+	for _, file := range paths {
+		places = slices.Concat(places, u.byTarget[u.resolve(file)], u.byBase[path.Base(file)])
+	}
+	users := lists.Map(lists.SortedSet(places), func(i int) corefile.Server { return u.servers[i] })
+	return lists.Filter(users, func(server corefile.Server) bool { return server.Label != zone || server.File != corefileName })
 }

@@ -184,11 +184,13 @@ func TestADraftRemovesAsRemoveDoes(t *testing.T) {
 			taken = append(taken, zone)
 			oneByOne, _ = corefile.Remove(oneByOne, zone, ownsFile)
 
+			without.Text, _ = corefile.Blank(file.Text, zone, ownsFile)
 			after, err := corefile.Load(without, emptyDisk{})
+			others := corefile.Config{Outline: corefile.Outline{Servers: users.Others(zone, file.Name, ownFile.Path)}}
 			query := dnsprovider.ServingQuery{Zone: dnsprovider.Zone{Name: zone}, IsDeleted: true}
-			got := CoreDNS{Before: index.Around(zone), Disk: emptyDisk{}}.Review(query, ownFile)
+			got := CoreDNS{Before: index.Around(zone), After: others, Disk: emptyDisk{}}.Review(query, ownFile)
 			want := CoreDNS{Before: config, After: after, Disk: emptyDisk{}}.Review(query, ownFile)
-			if err != nil || users.OnlyOwnBlock(zone, file.Name, ownFile.Path) && !reflect.DeepEqual(got, want) {
+			if err != nil || !reflect.DeepEqual(got, want) {
 				t.Fatalf("for %s in\n%s\ngot  %+v\nwant %+v, %v", zone, file.Text, got, want, err)
 			}
 		}

@@ -16,6 +16,8 @@ type Draft struct {
 	text   marked.Text
 	marked map[string]marked.Block
 	strays map[string]stray
+	// lookalikes has the strays, and the blocks that would be strays if their zones had no other.
+	lookalikes map[string][]stray
 	// own has the file's blocks without its imports. It is nil if no edit of the file is plain.
 	own *Index
 }
@@ -32,7 +34,8 @@ func NewDraft(file File, owns Owns) *Draft {
 		return d
 	}
 	d.text, _ = marked.Parse(file.Text, "#") // linesOf has parsed it.
-	d.strays = straysIn(d.text, outline, owns)
+	d.lookalikes = lookalikes(d.text, outline, owns)
+	d.strays = straysAmong(d.lookalikes, d.text)
 	if hasMisplacedMarker(d.text, outline) {
 		return d
 	}
@@ -72,11 +75,13 @@ func (d *Draft) hasRoom(config Config, block Block) bool {
 	return checkInFile(others, block) == nil && config.checkPut(d.file, block) == nil
 }
 
-// holdsOneServer is false of markers around anything but one whole block, which change how the rest of the file reads.
+// holdsOneServer is false of markers around anything but one whole server block, which change how the rest of the file reads.
 func (d *Draft) holdsOneServer(block marked.Block) bool {
 	alone, err := Read(d.text.Content[block.BodyStart:block.BodyEnd])
-	return err == nil && len(alone.Servers) == 1 && alone.Servers[0].Braced && len(alone.Imports) == 0 &&
-		len(d.own.labelled[block.Label]) == 1
+	if err != nil || len(alone.Servers) != 1 || len(alone.Imports) > 0 {
+		return false
+	}
+	return alone.Servers[0].Braced && !alone.Servers[0].isSnippet() && len(d.own.labelled[block.Label]) == 1
 }
 
 // Put returns the file with blocks that Try or TryClaiming has taken, each for another zone.
@@ -96,19 +101,26 @@ func (d *Draft) TryRemove(zone string) (diff []string, ok bool) {
 	if d.own == nil {
 		return nil, false
 	}
-	if d.IsStray(zone) {
-		lines, ok := d.plainStray(zone)
-		return diffBlock(lines, nil), ok
-	}
-	old, exists := d.marked[zone]
-	if !exists {
+	old, isMarked := d.marked[zone]
+	staying := d.lookalikes[zone]
+	switch {
+	case d.IsStray(zone):
+		old, staying = d.strays[zone].Block, staying[:len(staying)-1]
+	case !isMarked:
 		return nil, true
-	}
-	// Another block for the zone may count as dnsctl's once this one has gone.
-	if !d.holdsOneServer(old) || !slices.Equal(d.own.at[zone], d.own.labelled[zone]) {
+	case !d.holdsOneServer(old):
 		return nil, false
 	}
-	return diffBlock(splitLines(d.text.Content[old.Start:old.End]), nil), true
+	// Another block for the zone counts as dnsctl's once this one has gone, if it looks the same.
+	var next []string
+	if len(staying) > 0 {
+		next = d.linesOf(staying[len(staying)-1].Block)
+	}
+	return diffBlock(d.linesOf(old), next), true
+}
+
+func (d *Draft) linesOf(block marked.Block) []string {
+	return splitLines(d.text.Content[block.Start:block.End])
 }
 
 // Remove returns the file without the blocks of zones that TryRemove has taken. Those with no markers go first.

@@ -42,15 +42,9 @@ func (d *Draft) TryClaiming(config Config, block Block) (diff []string, ok bool)
 	if !d.IsStray(block.Zone) {
 		return d.Try(config, block)
 	}
-	old, isPlain := d.plainStray(block.Zone)
+	old := d.linesOf(d.strays[block.Zone].Block)
 	opening, closing := d.text.Marks(block.Zone)
-	return diffBlock(old, slices.Concat([]string{opening}, block.lines(), []string{closing})), isPlain && d.hasRoom(config, block)
-}
-
-// plainStray returns the lines of a stray. It is not plain if a second block has its zone.
-func (d *Draft) plainStray(zone string) (lines []string, isPlain bool) {
-	lost := d.strays[zone]
-	return splitLines(d.text.Content[lost.Start:lost.End]), d.own != nil && len(d.own.at[zone]) == 1
+	return diffBlock(old, slices.Concat([]string{opening}, block.lines(), []string{closing})), d.hasRoom(config, block)
 }
 
 // claiming returns the text with markers around those of the zones' blocks that have lost them.

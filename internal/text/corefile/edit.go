@@ -115,6 +115,14 @@ func Remove(content, zone string, owns Owns) (string, error) {
 	return text.Remove(zone), nil
 }
 
+// Blank is Remove for a review. It leaves blank lines, so that a message has the lines' numbers of the file as it is.
+func Blank(content, zone string, owns Owns) (string, error) {
+	if _, err := Remove(content, zone, owns); err != nil {
+		return "", err
+	}
+	return blanked(content, ownBlocks(content, owns)[zone]), nil
+}
+
 // checkRoom says why CoreDNS could not read the block after the rest of the text.
 func checkRoom(text marked.Text, block Block) error {
 	others := text.Content

@@ -45,35 +45,45 @@ type stray struct {
 	line int
 }
 
-// strays returns them by zone. A block that shares a line or its keys with anything else is not one that dnsctl wrote.
+// strays returns them by zone.
 func strays(text marked.Text, owns Owns) map[string]stray {
 	lines, _ := linesOf(File{Text: text.Content})
 	outline, _ := readOutline(lines)
-	return straysIn(text, outline, owns)
+	return straysAmong(lookalikes(text, outline, owns), text)
 }
 
-func straysIn(text marked.Text, outline Outline, owns Owns) map[string]stray {
+// straysAmong takes the last lookalike of each zone that has no marked block.
+func straysAmong(lookalikes map[string][]stray, text marked.Text) map[string]stray {
+	found := map[string]stray{}
+	for zone, blocks := range lookalikes {
+		found[zone] = blocks[len(blocks)-1]
+	}
+	for _, block := range text.Blocks {
+		delete(found, block.Label)
+	}
+	return found
+}
+
+// lookalikes returns, by zone, the blocks with no markers that dnsctl may have written. One that shares a line or its keys
+// with anything else is none.
+func lookalikes(text marked.Text, outline Outline, owns Owns) map[string][]stray {
 	starts := []int{0}
 	for line := range strings.Lines(text.Content) {
 		starts = append(starts, starts[len(starts)-1]+len(line))
 	}
-	isMarked := map[string]bool{}
-	for _, block := range text.Blocks {
-		isMarked[block.Label] = true
-	}
-	found := map[string]stray{}
+	found := map[string][]stray{}
 	for _, server := range outline.Servers {
 		if server.Label != "" || !server.Braced || len(server.Keys) != 1 || len(server.Addresses) != 1 {
 			continue
 		}
 		zone := server.Addresses[0].Zone
-		if isMarked[zone] || !server.servesOwnFile(zone, owns) {
+		if !server.servesOwnFile(zone, owns) {
 			continue
 		}
 		start, end := starts[server.Line-1], starts[server.lastLine]
 		block := marked.Block{Label: zone, Start: start, BodyStart: start, BodyEnd: end, End: end}
 		if alone, err := Read(text.Content[block.Start:block.End]); err == nil && len(alone.Servers) == 1 && len(alone.Imports) == 0 {
-			found[zone] = stray{block, server.Line}
+			found[zone] = append(found[zone], stray{block, server.Line})
 		}
 	}
 	return found

@@ -2,7 +2,6 @@ package kubernetes
 
 import (
 	"path"
-	"slices"
 	"sync"
 
 	"github.com/dnsctl/dnsctl/internal/serving"
@@ -124,14 +123,9 @@ func (s *installation) tryRemoval(x *index, zone string) (ofBlocks, ofMounts []s
 	return ofBlocks, ofMounts, true
 }
 
-// goesPlainly reports whether the draft can remove the zone's block, and no other block depends on its file.
-func (s *installation) goesPlainly(x *index, zone string, opts Options) bool {
-	if _, ok := x.draft.TryRemove(zone); !ok || x.config == nil {
-		return false
-	}
+// otherUsers returns the blocks that may depend on the zone's file.
+func (s *installation) otherUsers(x *index, zone string, opts Options) []corefile.Server {
 	configMap, key := s.placeOf(zone)
 	paths := lists.Map(x.mounts.sources[configMap], func(from source) string { return from.pathOf(key) })
-	return !slices.ContainsFunc(append(paths, s.zonePath(zone, opts.MountDir)), func(file string) bool {
-		return !x.users.OnlyOwnBlock(zone, s.blocks.String(), file)
-	})
+	return x.users.Others(zone, s.blocks.String(), append(paths, s.zonePath(zone, opts.MountDir))...)
 }

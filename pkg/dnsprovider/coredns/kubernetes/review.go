@@ -20,17 +20,22 @@ func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQ
 func (s *installation) review(x *index, query dnsprovider.ServingQuery, opts Options) (_ dnsprovider.ServingReview, err error) {
 	zone := query.Zone.Name
 	before, ok := x.around(zone)
-	mayHaveDependents := query.IsDeleted && !s.goesPlainly(x, zone, opts)
-	if !ok || mayHaveDependents {
+	if ok && query.IsDeleted {
+		_, ok = x.draft.TryRemove(zone)
+	}
+	if !ok {
 		if before, _, err = s.configWith(corefile.Claim(s.blocks.text(), zone, x.ownsFile)); err != nil {
 			return dnsprovider.ServingReview{}, err
 		}
 	}
 	var after corefile.Config
-	if mayHaveDependents {
-		after, err = s.configWithout(zone, x.ownsFile)
-	} else if !query.IsDeleted {
+	switch {
+	case !query.IsDeleted:
 		after, err = s.configServing(before, append([]string{zone}, query.NewZones...), opts)
+	case ok:
+		after.Servers = s.otherUsers(x, zone, opts)
+	default:
+		after, err = s.configWithout(zone, x.ownsFile)
 	}
 	if err != nil {
 		return dnsprovider.ServingReview{}, err
@@ -49,7 +54,7 @@ func (s *installation) review(x *index, query dnsprovider.ServingQuery, opts Opt
 }
 
 func (s *installation) configWithout(zone string, owns corefile.Owns) (corefile.Config, error) {
-	text, err := corefile.Remove(s.blocks.text(), zone, owns)
+	text, err := corefile.Blank(s.blocks.text(), zone, owns)
 	if err != nil {
 		return corefile.Config{}, err
 	}

@@ -113,22 +113,44 @@ func createAll(t *testing.T, p *Provider, names ...string) []dnsprovider.Zone {
 
 // Parsing the Corefile allocates for each of its lines.
 func TestPlanningADeletionDoesNotParseTheCorefileAgain(t *testing.T) {
-	allocations := func(size int, marker string) float64 {
+	allocations := func(size int, edit func(corefile string) string) float64 {
 		p, names := open(t, Options{Dir: t.TempDir()}), make([]string, size)
 		for i := range names {
 			names[i] = fmt.Sprintf("z%d.example", i)
 		}
 		zone, planning := createAll(t, p, names...)[0], snapshot.New(t.Context(), size)
-		must(t, os.WriteFile(p.path(corefileName), []byte(strings.ReplaceAll(corefileOf(t, p), "dnsctl:", marker)), 0o600))
+		must(t, os.WriteFile(p.path(corefileName), []byte(edit(corefileOf(t, p))), 0o600))
 		return testing.AllocsPerRun(1, func() {
 			_, err := p.PlanConfig(planning, zone, false)
 			_, failure := p.ReviewServing(planning, dnsprovider.ServingQuery{Zone: zone, IsDeleted: true})
 			must(t, errors.Join(err, failure))
 		})
 	}
-	for _, marker := range []string{"dnsctl:", "lost:"} {
-		if few, many := allocations(5, marker), allocations(50, marker); many > 1.5*few {
-			t.Errorf("with %q it takes %v allocations among 5 zones, and %v among 50", marker, few, many)
+	unmarked := strings.NewReplacer("dnsctl:", "lost:").Replace
+	onAnotherPort := strings.NewReplacer("dnsctl:", "copy:", ".example {", ".example:5353 {").Replace
+	for name, edit := range map[string]func(string) string{
+		"no edit":             func(text string) string { return text },
+		"no markers":          unmarked,
+		"two blocks a zone":   func(text string) string { return text + onAnotherPort(text) },
+		"two with no markers": func(text string) string { return unmarked(text) + onAnotherPort(text) },
+	} {
+		if few, many := allocations(5, edit), allocations(50, edit); many > 1.5*few {
+			t.Errorf("with %s it takes %v allocations among 5 zones, and %v among 50", name, few, many)
+		}
+	}
+}
+
+func TestABlockThatNamesADeletedFileIsShownAtItsPresentLine(t *testing.T) {
+	for name, inMarkers := range map[string]string{"one block": "", "two blocks": "extra.example {\n}\n"} {
+		p := open(t, Options{Dir: t.TempDir()})
+		zone := createAll(t, p, "a.example")[0]
+		own := strings.Replace(corefileOf(t, p), "# dnsctl:end", inMarkers+"# dnsctl:end", 1)
+		must(t, os.WriteFile(p.path(corefileName), []byte(own+"other {\n  file a.example.zone a.example\n}\n"), 0o600))
+
+		review, err := p.ReviewServing(t.Context(), dnsprovider.ServingQuery{Zone: zone, IsDeleted: true})
+		want := fmt.Sprintf("line %d)", strings.Count(own, "\n")+1)
+		if err != nil || len(review.Dependents) != 1 || !strings.Contains(review.Dependents[0].Message, want) {
+			t.Errorf("with %s between the markers, want %s: %+v, %v", name, want, review.Dependents, err)
 		}
 	}
 }

@@ -55,16 +55,17 @@ func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQ
 
 func (v *view) reviewDeletion(config *loaded, query dnsprovider.ServingQuery) (dnsprovider.ServingReview, error) {
 	server := serving.CoreDNS{Before: config.Config, Disk: disk{v.Provider}, Parsed: &v.above, Listed: &v.listed}
-	if v.goesPlainly(config, query.Zone) {
+	if _, isPlain := config.draft().TryRemove(query.Zone.Name); isPlain {
 		server.Before = config.index().Around(query.Zone.Name)
+		server.After.Servers = v.otherUsers(config, query.Zone)
 		return server.Review(query, v.servedFile(query.Zone.ID)), nil
 	}
-	e, err := v.planRemoval(query.Zone.Name)
-	if err != nil {
-		return dnsprovider.ServingReview{}, err
-	}
 	main := config.Files[0]
-	main.Text = e.after
+	text, err := corefile.Blank(main.Text, query.Zone.Name, v.owns)
+	if err != nil {
+		return dnsprovider.ServingReview{}, fmt.Errorf("%s: %w", main.Name, err)
+	}
+	main.Text = text
 	if server.After, err = corefile.Load(main, server.Disk); err != nil {
 		return dnsprovider.ServingReview{}, err
 	}
@@ -74,7 +75,11 @@ func (v *view) reviewDeletion(config *loaded, query dnsprovider.ServingQuery) (d
 // goesPlainly reports whether the draft can remove the zone's block, and no other block depends on its file.
 func (v *view) goesPlainly(config *loaded, zone dnsprovider.Zone) bool {
 	_, ok := config.draft().TryRemove(zone.Name)
-	return ok && v.fileUsers().OnlyOwnBlock(zone.Name, config.Files[0].Name, v.servedFile(zone.ID).Path)
+	return ok && len(v.otherUsers(config, zone)) == 0
+}
+
+func (v *view) otherUsers(config *loaded, zone dnsprovider.Zone) []corefile.Server {
+	return v.fileUsers().Others(zone.Name, config.Files[0].Name, v.servedFile(zone.ID).Path)
 }
 
 // findFileUsers is for a view whose Corefile has been read.
