@@ -40,7 +40,8 @@ func (n namesakes) createYesterday(documents ...string) []cluster.Spec {
 	var input strings.Builder
 	for _, document := range documents {
 		label, fields, _ := strings.Cut(document, " ")
-		fmt.Fprintf(&input, "---\n{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: %s.example.com}, spec: {%s}}\n", label, fields)
+		fmt.Fprintf(&input, "---\n{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: %s.example.com}, spec: {%s}}\n",
+			label, fields)
 	}
 	specs, _, err := cluster.Parse("the fleet", []byte(input.String()))
 	check(err)
