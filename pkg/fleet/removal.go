@@ -147,10 +147,26 @@ func (c candidate) changesSinceScan(p *plan.Plan) (conflicts []plan.Finding) {
 			conflicts = append(conflicts, c.stale(key))
 		}
 	}
+	// The plan leaves a set that someone has just written, so that is not among its changes.
+	for _, left := range p.Skipped {
+		if key := (rrset.Key{Name: left.Name, Type: left.Type}); left.Reason == plan.NotOurs && c.hadNoForeignSet(key) {
+			conflicts = append(conflicts, c.stale(key))
+		}
+	}
 	if key := rrset.KeyOf(c.Stored); !removes[key] {
 		conflicts = append(conflicts, c.stale(key))
 	}
 	return conflicts
+}
+
+// hadNoForeignSet reports whether the scan saw the cluster's own set here, or none. It can tell only of a listed name.
+func (c candidate) hadNoForeignSet(key rrset.Key) bool {
+	seen := c.Set(key)
+	if seen == nil {
+		return slices.Contains(c.ListedNames(), key.Name)
+	}
+	claim, isListed := c.Inventory.Claims[key]
+	return isListed && seen.Digest == claim.Digest
 }
 
 func (c candidate) stale(key rrset.Key) plan.Finding {
