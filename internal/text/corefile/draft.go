@@ -16,8 +16,6 @@ type Draft struct {
 	text   marked.Text
 	marked map[string]marked.Block
 	strays map[string]stray
-	// lookalikes has the strays, and the blocks that would be strays if their zones had no other.
-	lookalikes map[string][]stray
 	// own has the file's blocks without its imports. It is nil if no edit of the file is plain.
 	own *Index
 }
@@ -34,8 +32,7 @@ func NewDraft(file File, owns Owns) *Draft {
 		return d
 	}
 	d.text, _ = marked.Parse(file.Text, "#") // linesOf has parsed it.
-	d.lookalikes = lookalikes(d.text, outline, owns)
-	d.strays = straysAmong(d.lookalikes, d.text)
+	d.strays = straysIn(d.text, outline, owns)
 	if hasMisplacedMarker(d.text, outline) {
 		return d
 	}
@@ -101,22 +98,17 @@ func (d *Draft) TryRemove(zone string) (diff []string, ok bool) {
 	if d.own == nil {
 		return nil, false
 	}
-	old, isMarked := d.marked[zone]
-	staying := d.lookalikes[zone]
-	switch {
-	case d.IsStray(zone):
-		old, staying = d.strays[zone].Block, staying[:len(staying)-1]
-	case !isMarked:
+	if d.IsStray(zone) {
+		return diffBlock(d.linesOf(d.strays[zone].Block), nil), true
+	}
+	old, exists := d.marked[zone]
+	if !exists {
 		return nil, true
-	case !d.holdsOneServer(old):
+	}
+	if !d.holdsOneServer(old) {
 		return nil, false
 	}
-	// Another block for the zone counts as dnsctl's once this one has gone, if it looks the same.
-	var next []string
-	if len(staying) > 0 {
-		next = d.linesOf(staying[len(staying)-1].Block)
-	}
-	return diffBlock(d.linesOf(old), next), true
+	return diffBlock(d.linesOf(old), nil), true
 }
 
 func (d *Draft) linesOf(block marked.Block) []string {

@@ -1,7 +1,6 @@
 package corefile
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -47,15 +46,20 @@ type stray struct {
 
 // strays returns them by zone.
 func strays(text marked.Text, owns Owns) map[string]stray {
-	lines, _ := linesOf(File{Text: text.Content})
-	outline, _ := readOutline(lines)
-	return straysAmong(lookalikes(text, outline, owns), text)
+	return straysIn(text, outlineOf(text), owns)
 }
 
-// straysAmong takes the last lookalike of each zone that has no marked block.
-func straysAmong(lookalikes map[string][]stray, text marked.Text) map[string]stray {
+// outlineOf leaves it to Put and Remove to report a file that cannot be read.
+func outlineOf(text marked.Text) Outline {
+	lines, _ := linesOf(File{Text: text.Content})
+	outline, _ := readOutline(lines)
+	return outline
+}
+
+// straysIn takes the last lookalike of each zone that has no marked block.
+func straysIn(text marked.Text, outline Outline, owns Owns) map[string]stray {
 	found := map[string]stray{}
-	for zone, blocks := range lookalikes {
+	for zone, blocks := range lookalikes(text, outline, owns) {
 		found[zone] = blocks[len(blocks)-1]
 	}
 	for _, block := range text.Blocks {
@@ -174,48 +178,4 @@ func splitLines(text string) []string {
 		lines = append(lines, strings.TrimRight(line, "\r\n"))
 	}
 	return lines
-}
-
-// Diff lists the lines of dnsctl's blocks that an edit removes ("- ") and adds ("+ ").
-func Diff(before, after string, owns Owns) []string { return DiffByZone(before, after, owns).Lines() }
-
-// Diffs has the Diff of each zone whose block an edit changes.
-type Diffs map[string][]string
-
-// DiffByZone is Diff in its parts.
-func DiffByZone(before, after string, owns Owns) Diffs {
-	old, next := ownLines(before, owns), ownLines(after, owns)
-	diffs := Diffs{}
-	for _, zone := range slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(next)) {
-		if diff := diffBlock(old[zone], next[zone]); len(diff) > 0 {
-			diffs[zone] = diff
-		}
-	}
-	return diffs
-}
-
-// Lines joins the parts in the order of their zones.
-func (d Diffs) Lines() (lines []string) {
-	for _, zone := range slices.Sorted(maps.Keys(d)) {
-		lines = append(lines, d[zone]...)
-	}
-	return lines
-}
-
-// diffBlock leaves out the lines that both sides start or end with.
-func diffBlock(removed, added []string) []string {
-	for len(removed) > 0 && len(added) > 0 && removed[0] == added[0] {
-		removed, added = removed[1:], added[1:]
-	}
-	for len(removed) > 0 && len(added) > 0 && removed[len(removed)-1] == added[len(added)-1] {
-		removed, added = removed[:len(removed)-1], added[:len(added)-1]
-	}
-	var diff []string
-	for _, line := range removed {
-		diff = append(diff, "- "+line)
-	}
-	for _, line := range added {
-		diff = append(diff, "+ "+line)
-	}
-	return diff
 }

@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/text/marked"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
-// This file finds markers that were moved inside a server block. An edit that went by them would leave a Corefile
-// with which CoreDNS does not start.
+// This file finds markers that were moved inside a server block, or that hold what other blocks need. An edit that went
+// by them would leave a Corefile with which CoreDNS does not start.
 
 // checkStandAlone is for a text to which the zones' blocks were added. Each goes next to a marker, wherever the marker is.
 func checkStandAlone(edited string, zones ...string) error {
@@ -18,7 +19,27 @@ func checkStandAlone(edited string, zones ...string) error {
 }
 
 func checkRemovable(content string, zones ...string) error {
-	return checkMarkers(content, zones, "cannot be told from the rest")
+	if err := checkMarkers(content, zones, "cannot be told from the rest"); err != nil {
+		return err
+	}
+	text, _ := marked.Parse(content, "#")
+	return checkHoldNothingShared(text, zones...)
+}
+
+// checkHoldNothingShared is for an edit that replaces or removes what lies between the zones' markers.
+func checkHoldNothingShared(text marked.Text, zones ...string) error {
+	zones = lists.SortedSet(zones)
+	for _, block := range text.Blocks {
+		if _, isEdited := slices.BinarySearch(zones, block.Label); !isEdited {
+			continue
+		}
+		inside, _ := Read(text.Content[block.BodyStart:block.BodyEnd])
+		if len(inside.Imports) > 0 || slices.ContainsFunc(inside.Servers, Server.isSnippet) {
+			return fmt.Errorf("line %d: dnsctl's markers for %s hold a snippet or an import, which other blocks may need; "+
+				"move it outside them", markerLines(text)[block.Label].opening, block.Label)
+		}
+	}
+	return nil
 }
 
 // checkMarkers finds nothing in a file that is broken already, so that a block can still go from that.

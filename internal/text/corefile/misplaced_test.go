@@ -58,6 +58,23 @@ func TestNoPartOfABlockIsRemovedThoughTheBracesWouldBalance(t *testing.T) {
 	}
 }
 
+func TestNoEditTakesAwayWhatOtherBlocksMayImport(t *testing.T) {
+	for _, shared := range []string{"(s) {\nerrors\n}\n", "import snippets/*\n"} {
+		text := "u.example {\nimport s\n}\n" + begin + shared + keys + plugin + last + end
+		_, removing := corefile.Remove(text, "m.example", ownsNone)
+		_, putting := corefile.Put(text, corefile.Block{Zone: "m.example", Path: "/m"})
+		_, restoring := corefile.Restore(text, soundBlock, []string{"m.example"}, ownsNone)
+		for _, err := range []error{removing, putting, restoring} {
+			if err == nil || !strings.HasPrefix(err.Error(), "line 4: dnsctl's markers for m.example hold a snippet") {
+				t.Errorf("with %q: %v", shared, err)
+			}
+		}
+		if _, err := corefile.Put(text, corefile.Block{Zone: "z.example", Path: "/new"}); err != nil {
+			t.Errorf("with %q, another zone is refused: %v", shared, err)
+		}
+	}
+}
+
 func TestASnippetMayHoldTheMarkedBlocks(t *testing.T) {
 	const text = "(zones) {\n" + soundBlock + last + "import zones\n"
 	added, err := corefile.Put(text, corefile.Block{Zone: "z.example", Path: "/new"})

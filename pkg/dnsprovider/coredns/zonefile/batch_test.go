@@ -187,6 +187,17 @@ func TestAZoneThatADeletionOfManyLeavesIsStillServed(t *testing.T) {
 	}
 }
 
+func TestADeletionOfManyTakesAZoneWhoseOtherHalfHasAFileOfTheSameName(t *testing.T) {
+	p, inside := open(t, Options{Dir: t.TempDir()}), t.TempDir()
+	zones := createAll(t, p, "a.example", "b.example")
+	must(t, os.CopyFS(inside, os.DirFS(p.path("."))))
+	otherHalf := "b.example:5353 {\n  file " + inside + "/b.example.zone\n}\n"
+	must(t, os.WriteFile(p.path(corefileName), []byte(corefileOf(t, p)+otherHalf), 0o600))
+	if results := p.DeleteZones(t.Context(), zones); results[0].Err != nil || results[1].Err != nil || corefileOf(t, p) != otherHalf {
+		t.Errorf("got %+v, and the Corefile is\n%s", results, corefileOf(t, p))
+	}
+}
+
 func TestADeletionOfManyLeavesAFileThatAnotherBlockNames(t *testing.T) {
 	p := open(t, Options{Dir: t.TempDir()})
 	zones := createAll(t, p, "a.example", "b.example")

@@ -74,8 +74,15 @@ func (v *view) reviewDeletion(config *loaded, query dnsprovider.ServingQuery) (d
 
 // goesPlainly reports whether the draft can remove the zone's block, and no other block depends on its file.
 func (v *view) goesPlainly(config *loaded, zone dnsprovider.Zone) bool {
-	_, ok := config.draft().TryRemove(zone.Name)
-	return ok && len(v.otherUsers(config, zone)) == 0
+	if _, ok := config.draft().TryRemove(zone.Name); !ok {
+		return false
+	}
+	if len(v.otherUsers(config, zone)) == 0 {
+		return true
+	}
+	// Those may only have a file of the same name, as the other half of a split horizon does.
+	review, err := v.reviewDeletion(config, dnsprovider.ServingQuery{Zone: zone, IsDeleted: true})
+	return err == nil && len(review.Dependents) == 0
 }
 
 func (v *view) otherUsers(config *loaded, zone dnsprovider.Zone) []corefile.Server {
