@@ -37,6 +37,8 @@ type reverting struct {
 	*history
 	// start is before the run, and ran after it.
 	start, ran snapshot
+	// unsettled are the changes that the run sent without learning their fate.
+	unsettled []plan.Change
 	// reverted are the clusters whose inventories the revert has changed.
 	reverted []string
 }
@@ -53,6 +55,11 @@ func (h *history) tryRevert() {
 		ran = command.execute(ctx, providers).plans
 	}})
 	r.ran = h.now
+	for _, p := range ran {
+		if errors.Is(p.Err, dnsprovider.ErrUncertain) {
+			r.unsettled = append(r.unsettled, p.Changes...)
+		}
+	}
 
 	var reverts []*plan.Plan
 	isDisturbed := h.oneIn(2)
@@ -119,11 +126,18 @@ func isSameButForSerial(a, b *dnsprovider.RecordSet) bool {
 	return serialWord.ReplaceAllString(a.Data(), "") == serialWord.ReplaceAllString(b.Data(), "")
 }
 
+// mayHaveLeft allows for another writer who makes just the change that the run lost. No one can tell the two apart.
+func (r *reverting) mayHaveLeft(key rrset.Key, set *dnsprovider.RecordSet) bool {
+	return isSameButForSerial(set, r.ran.sets[key]) || slices.ContainsFunc(r.unsettled, func(c plan.Change) bool {
+		return c.Name == key.Name && c.Type == key.Type && isSameButForSerial(set, c.After)
+	})
+}
+
 func (r *reverting) judgeWrite(before, after snapshot) {
 	for _, change := range before.sets.changesTo(after.sets) {
 		key := rrset.KeyOf(change.Set())
 		switch {
-		case !isSameButForSerial(change.Old, r.ran.sets[key]):
+		case !r.mayHaveLeft(key, change.Old):
 			r.failf("revert is conditional", "it changed %s, where the run left %s", setText(change.Old), setText(r.ran.sets[key]))
 		case !isSameButForSerial(change.New, r.start.sets[key]):
 			r.failf("revert restores", "it wrote %s, where there was %s", setText(change.New), setText(r.start.sets[key]))
