@@ -36,8 +36,11 @@ func (z *Zone) serialSpan() (start, end int, ok bool) {
 	return 0, 0, false
 }
 
-// withNextSerial adds one to the serial, which suits a counter, a date and a timestamp alike and
-// does not depend on the clock. Past the largest serial it wraps to 1 (RFC 1982).
+// nextSerial adds one, which suits a counter, a date and a timestamp alike and does not depend on
+// the clock. Past the largest serial it wraps to 1 (RFC 1982).
+func nextSerial(serial uint32) uint32 { return max(serial+1, 1) }
+
+// withNextSerial returns the file with its serial raised.
 func (z *Zone) withNextSerial() (marked.Text, error) {
 	start, end, _ := z.serialSpan()
 	content := z.text.Content
@@ -45,6 +48,18 @@ func (z *Zone) withNextSerial() (marked.Text, error) {
 	if err != nil {
 		return marked.Text{}, err
 	}
-	next := max(uint32(serial)+1, 1)
+	next := nextSerial(uint32(serial))
 	return marked.Parse(content[:start]+strconv.FormatUint(uint64(next), 10)+content[end:], ";")
+}
+
+// raisesSerialOf reports whether the SOA record is the earlier zone's, but for the next serial.
+// In CoreDNS's parser a parenthesis does not end a word, and nor does a line break within
+// parentheses. So what looks like the serial may be the end of another field.
+func (z *Zone) raisesSerialOf(earlier *Zone) bool {
+	want, isSOA := dns.Copy(earlier.soa.RR).(*dns.SOA)
+	if !isSOA {
+		return false
+	}
+	want.Serial = nextSerial(want.Serial)
+	return dns.IsDuplicate(z.soa.RR, want)
 }

@@ -25,6 +25,10 @@ func (z *Zone) verify(content string, changes []dnsprovider.Change, changed chan
 	if err != nil {
 		return fmt.Errorf("the edit would break the file: %w", err)
 	}
+	if !edited.raisesSerialOf(z) {
+		return fmt.Errorf("%s:%d: dnsctl cannot tell which word of the SOA record is its serial; put a space before each of its fields",
+			z.source.Path, z.soa.line)
+	}
 	if r := users.firstUnmatched(); r != nil {
 		return fmt.Errorf("%s:%d: this record takes its name or TTL from dnsctl's block, and would change with it; "+
 			"move it above the block", z.source.Path, r.line)

@@ -67,6 +67,9 @@ func TestRefusals(t *testing.T) {
 		soa + block + "  60 TXT inherited\n": "zone:5: this record takes its name or TTL from dnsctl's block",
 		soa + block + "www A 192.0.2.80\n":   "zone:5: this record takes its name or TTL from dnsctl's block",
 		soa + block + "www A 192.0.2.80":     "zone:5: this record takes its name or TTL from dnsctl's block",
+		"@ 60 SOA ns h(7 7 7 7 7 7)\n":       "zone:1: dnsctl cannot tell which word of the SOA record is its serial",
+		"@ 60 SOA ns h (7\n7 7 7 7 7)\n":     "the SOA serial is not written out",
+		"@ 60 SOA ns ( h\n7 7 7 7 7 7)\n":    "zone:2: dnsctl cannot tell which word of the SOA record is its serial",
 		soa + "API 10 CNAME elsewhere\n":     "CNAME beside other records",
 	} {
 		if _, err := apply(content, dnsprovider.Change{New: api}); err == nil || !strings.Contains(err.Error(), want) {
