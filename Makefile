@@ -71,11 +71,12 @@ soak: build coredns $(CONDA)/.installed
 	go test -C test -v -count=1 -timeout=0 -tags e2e ./worlds -worlds=$(WORLDS)
 	go test -C test -v -count=1 -timeout=0 -tags e2e ./surprise -seeds=$(SEEDS)
 
+# By default Go spends up to a minute on shortening each input that reaches new code, and so tries few others.
 fuzz:
 	for package in $$(grep -rl --include='*_test.go' --exclude-dir='.?*' '^func Fuzz' . | xargs -n1 dirname | sort -u); do \
 	  targets=$$(go test -C $$package -list '^Fuzz') || { echo "$$targets"; exit 1; }; \
 	  for target in $$(echo "$$targets" | grep '^Fuzz'); do \
-	    go test -C $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit 1; \
+	    go test -C $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit 1; \
 	  done; \
 	done
 
