@@ -69,6 +69,7 @@ docs:
 soak: build coredns $(CONDA)/.installed
 	PATH="$(CONDA)/bin:$$PATH" go test -C test -v -count=1 -parallel=8 -timeout=0 -tags e2e -run 'Model' . -histories=$(HISTORIES)
 	go test -C test -v -count=1 -timeout=0 -tags e2e ./worlds -worlds=$(WORLDS)
+	go test -C test -v -count=1 -timeout=0 -tags e2e -run '^TestDeadNamesAgainstUnbound$$' .
 	go test -C test -v -count=1 -timeout=0 -tags e2e ./surprise -seeds=$(SEEDS)
 
 # By default Go spends up to a minute on shortening each input that reaches new code, and so tries few others.

@@ -16,8 +16,9 @@ const (
 	maxVainLookups = 5
 	// lookupsAtOnce is how many it starts on getting a referral, needed or not. It stops doing so after the first denial.
 	lookupsAtOnce = 3
-	// maxBesideHalfGlue bounds them if the glue lacks a version of IP. The search for that address looks the same names up again.
-	maxBesideHalfGlue = 4
+	// lookupsOfASearch is how many the search for a missing address starts, if the glue lacks a version of IP. That
+	// search takes the place of one of the first three, and goes on after the resolver has gone to the next zone.
+	lookupsOfASearch = 2
 )
 
 // DeadNames are the name servers that do not resolve, for each referral on one way.
@@ -49,7 +50,8 @@ type vainLookups struct {
 // tally counts up to the last referral at which a resolver has to wait for a vain lookup, and over the whole way.
 // Only at such a referral can it give up.
 func (d DeadNames) tally() (waited, all vainLookups) {
-	besideGlue := 0
+	// underWay counts the lookups of earlier searches, which may yet end in vain.
+	underWay := 0
 	for _, referral := range d {
 		// A denial is cached, and counts once.
 		fresh := lists.Filter(referral.names, func(name string) bool { return !slices.Contains(all.names, name) })
@@ -61,18 +63,19 @@ func (d DeadNames) tally() (waited, all vainLookups) {
 			waited = all
 		default:
 			// It looks these up only if it has not yet heard of the dead names before them, so the two do not add up.
-			besideGlue = referral.addBesideGlue(besideGlue, len(fresh))
-			all = vainLookups{slices.Concat(all.names, fresh), max(all.lookups, besideGlue)}
+			own, ofSearch := referral.lookupsBesideGlue(len(fresh))
+			underWay += ofSearch
+			all = vainLookups{slices.Concat(all.names, fresh), max(all.lookups, own+underWay)}
 		}
 	}
 	return waited, all
 }
 
-func (r deadInReferral) addBesideGlue(earlier, names int) int {
+func (r deadInReferral) lookupsBesideGlue(names int) (own, ofSearch int) {
 	if r.hasHalfGlue {
-		return min(earlier+2*names, maxBesideHalfGlue)
+		return min(names, lookupsAtOnce-1), min(names, lookupsOfASearch)
 	}
-	return max(earlier, min(earlier+names, lookupsAtOnce))
+	return min(names, lookupsAtOnce), 0
 }
 
 // MostDeadNames picks among the referrals to one zone, of which a resolver gets only one.

@@ -1,0 +1,159 @@
+//go:build e2e
+
+package test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/test/harness"
+)
+
+// deadCut is a referral to one name server that works, and to some whose names do not exist.
+type deadCut struct {
+	dead int
+	// glue is the number of IP versions in which the one that works has glue.
+	glue int
+}
+
+// deadTree is a chain of zones below com. The dead names of each cut lie in a zone of their own.
+type deadTree struct {
+	*tree
+	deepest string
+	// denialDelays are those of each cut's dead names, and zoneDelay is that of the chain's own servers. All are in milliseconds.
+	denialDelays [3]atomic.Int64
+	zoneDelay    atomic.Int64
+}
+
+// Unbound gives up only if its lookups end in a certain order, so each tree is tried with many delays.
+func TestDeadNamesAgainstUnbound(t *testing.T) {
+	if !harness.InOwnNamespaces(t, "-test.v", "-test.parallel=12") {
+		return
+	}
+	const runsOfAPass, maxRunsOfAFailure = 400, 4000
+	for _, way := range [][]deadCut{
+		{{0, 1}, {5, 0}},
+		{{0, 1}, {6, 0}},
+		{{1, 1}, {3, 0}},
+		{{1, 1}, {4, 0}},
+		{{2, 1}, {2, 0}},
+		{{8, 1}, {1, 0}},
+		{{8, 1}, {8, 1}},
+		{{1, 1}, {1, 1}, {2, 0}},
+		{{1, 1}, {2, 1}, {1, 0}},
+		{{8, 1}, {1, 1}, {1, 0}},
+		{{3, 1}, {3, 1}, {1, 0}},
+		{{1, 0}, {8, 1}, {1, 0}},
+		{{1, 0}, {8, 1}, {2, 0}},
+		{{8, 2}, {2, 0}},
+		{{8, 2}, {3, 0}},
+		{{1, 2}, {1, 2}, {4, 0}},
+		{{1, 1}, {8, 2}, {2, 0}},
+		{{2, 1}, {8, 2}, {1, 0}},
+		{{8, 2}, {8, 1}, {1, 0}},
+	} {
+		// Unbound takes brackets in its directory's name for a pattern.
+		t.Run("way", func(t *testing.T) {
+			t.Parallel()
+			n, dir := newDeadTree(t, way), t.TempDir()
+			flags := n.Write(t, dir)
+			startNSD(t, n.tree, dir)
+			result := harness.CLI{T: t, Dir: dir}.Run(append(flags, "validate", "c1."+n.deepest, "--resolver", n.Addr(54))...)
+
+			limit := map[int]int{0: runsOfAPass, 3: maxRunsOfAFailure}[result.Code]
+			random, runs, hasGivenUp := rand.New(rand.NewPCG(1, 1)), 0, false
+			for ; runs < limit && !hasGivenUp; runs++ {
+				n.drawDelays(random)
+				hasGivenUp = n.unboundGivesUp(t, dir)
+			}
+			outcome := fmt.Sprintf("%v: dnsctl exits %d; Unbound gave up in %d runs: %t", way, result.Code, runs, hasGivenUp)
+			if runs == 0 || hasGivenUp != (result.Code == 3) {
+				t.Fatalf("%s\n%s", outcome, result.Stdout)
+			}
+			t.Log(outcome)
+		})
+	}
+}
+
+func newDeadTree(t *testing.T, way []deadCut) *deadTree {
+	n := &deadTree{tree: newTree(t), deepest: "com"}
+	n.Port = 53
+	parent := harness.TLD
+	for i, cut := range way {
+		zone, server, behind := fmt.Sprintf("z%d.%s", i, n.deepest), 70+i, 80+i
+		records := n.liveServer(t, zone, cut.glue, server, behind)
+		for dead := range cut.dead {
+			records += fmt.Sprintf("%s. NS d%d.gone%d.net.\n", zone, dead, i)
+		}
+		n.Zones[parent][n.deepest] += records
+		n.Zones[behind] = map[string]string{zone: records + "api A 192.0.2.10\n"}
+		n.deepest, parent = zone, behind
+
+		gone, denier, behindDenier := fmt.Sprintf("gone%d.net", i), 90+i, 100+i
+		records = fmt.Sprintf("%s. NS ns.%[1]s.\nns.%[1]s. A #.%d\n", gone, denier)
+		n.Zones[harness.TLD]["net"] += records
+		n.Zones[behindDenier] = map[string]string{gone: records}
+		n.serveSlowly(t, n.Addr(denier), behindDenier, &n.denialDelays[i])
+	}
+	return n
+}
+
+// liveServer returns the records that name a zone's server in both the zone and its parent.
+func (n *deadTree) liveServer(t *testing.T, zone string, glue, host, behind int) string {
+	n.serveSlowly(t, n.Addr(host), behind, &n.zoneDelay)
+	if glue == 0 {
+		n.Zones[harness.Hosting]["dns.net"] += fmt.Sprintf("live%d A #.%[1]d\n", host)
+		return fmt.Sprintf("%s. NS live%d.dns.net.\n", zone, host)
+	}
+	records := fmt.Sprintf("%s. NS ns.%[1]s.\nns.%[1]s. A #.%d\n", zone, host)
+	if glue == 1 {
+		return records
+	}
+	ipv6 := fmt.Sprintf("fd00::%s.%d", n.Prefix, host)
+	if output, err := exec.Command("ip", "address", "add", ipv6, "dev", "lo", "nodad").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	n.serveSlowly(t, "["+ipv6+"]:53", behind, &n.zoneDelay)
+	return records + fmt.Sprintf("ns.%s. AAAA %s\n", zone, ipv6)
+}
+
+func (n *deadTree) serveSlowly(t *testing.T, address string, behind int, delay *atomic.Int64) {
+	harness.ServeDNS(t, address, func(w dns.ResponseWriter, query *dns.Msg) {
+		time.Sleep(time.Duration(delay.Load()) * time.Millisecond)
+		if reply, err := dns.Exchange(query, n.Addr(behind)); err == nil {
+			_ = w.WriteMsg(reply) // The resolver may have been stopped.
+		}
+	})
+}
+
+// drawDelays takes, in every other run, those with which Unbound most often gives up.
+func (n *deadTree) drawDelays(random *rand.Rand) {
+	delays := []int64{30, 10 * random.Int64N(2), 10 * random.Int64N(2), 60}
+	if random.IntN(2) == 0 {
+		for i := range delays {
+			delays[i] = []int64{0, 10, 30, 60, 120}[random.IntN(5)]
+		}
+	}
+	for i := range n.denialDelays {
+		n.denialDelays[i].Store(delays[i])
+	}
+	n.zoneDelay.Store(delays[len(n.denialDelays)])
+}
+
+func (n *deadTree) unboundGivesUp(t *testing.T, dir string) bool {
+	// These only make it start sooner.
+	options := []string{`module-config: "validator iterator"`, "outgoing-range: 128", "num-queries-per-thread: 64"}
+	defer harness.StartUnbound(t, dir, n.Prefix+".53", "", options...).Stop()
+	query := new(dns.Msg).SetQuestion("api."+n.deepest+".", dns.TypeA)
+	reply, _, err := (&dns.Client{Timeout: 10 * time.Second}).Exchange(query, n.Addr(53))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reply.Rcode == dns.RcodeServerFailure
+}
