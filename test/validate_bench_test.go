@@ -159,17 +159,24 @@ func BenchmarkValidateWideTree(b *testing.B) {
 	}
 }
 
-// BenchmarkValidateWaitForOneServer is the dearest kind of wait: it takes a look at every server to find the fault,
-// and ends with another. The tree is the wide one, with one address a server.
+// BenchmarkValidateWaitForOneServer is the dearest kind of wait: it takes a look at every server to find the fault.
 func BenchmarkValidateWaitForOneServer(b *testing.B) {
-	for name, lag := range map[string]func(*wideTree){
-		"of_the_TLD":                       (*wideTree).lagAtTLD,
-		"of_the_zone_with_the_same_serial": func(n *wideTree) { n.lag(currentSerial) },
+	lacksDelegation := func(n *wideTree) { n.lagAtTLD("") }
+	hasOldDS := func(n *wideTree) { n.lagAtTLD(n.nsSets["example.com"] + harness.NewKey("example.com").DS()) }
+	for _, c := range []struct {
+		name, command string
+		lag           func(*wideTree)
+	}{
+		{"of_the_TLD/status", "status", lacksDelegation},
+		{"of_the_TLD/validate", "validate", lacksDelegation},
+		{"of_the_TLD_with_an_old_DS/status", "status", hasOldDS},
+		{"of_the_zone_with_the_same_serial/status", "status", func(n *wideTree) { n.lag(currentSerial) }},
+		{"of_the_zone_that_names_the_servers/status", "status", (*wideTree).lagAtHosting},
 	} {
-		b.Run(name, func(b *testing.B) {
-			n := newWideTreeWith(b, 1, liveNames, true)
-			lag(n)
-			n.startFar(b, roundTrip).measureWait(b, "status", "c1."+dev)
+		b.Run(c.name, func(b *testing.B) {
+			n := newWideTree(b, liveNames, true)
+			c.lag(n)
+			n.startFar(b, roundTrip).measureWait(b, c.command, "c1."+dev)
 		})
 	}
 }

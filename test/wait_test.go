@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -100,6 +101,53 @@ func TestAWaitForNamesAsksOnlyOneOfTheirServersUntilItsLastLook(t *testing.T) {
 			t.Errorf("with lags=%v the wait sent %d queries, and one look %d", lags, wait, oneLook)
 		}
 	}
+}
+
+func TestAWaitForOneServerDoesNotAskAllTheOthersTwice(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	n.lagAtTLD("")
+	far := n.startFar(t, 0)
+	run := func(args ...string) (report string, queries int64) {
+		result := far.cli.Exits(3, slices.Concat([]string{"status", "c1." + dev}, args, far.flags)...)
+		return result.Stdout, far.queries.Swap(0)
+	}
+	want, oneLook := run()
+	got, wait := run("--wait=4s")
+	if got != want || wait > oneLook*5/4 {
+		t.Errorf("the wait sent %d queries, and one look %d; it said\n%s\nand one look\n%s", wait, oneLook, got, want)
+	}
+}
+
+// One server lags for the cluster c2 all the time. Another, whose turn to speak for the rest does not come, loses c1.
+func TestAWaitThatRunsOutPassesNoClusterOnAnEarlierReply(t *testing.T) {
+	t.Parallel()
+	const current, withoutC1 = 60, 61
+	const c2Names = "api.c2.dev A 192.0.2.20\n"
+	n := newWideTree(t, liveNames+c2Names, true)
+	version := func(records string) map[string]string {
+		return map[string]string{"example.com": n.signed(n.key, soaWith(currentSerial)+n.nsSets["example.com"]+records)}
+	}
+	relapsing := n.hosts["example.com"][3]
+	n.Zones[current], n.Zones[withoutC1], n.Zones[n.lastHost] = n.Zones[relapsing], version(c2Names), version(liveNames)
+	delete(n.Zones, relapsing)
+	far := n.startFar(t, 0)
+	var behind atomic.Int64
+	behind.Store(current)
+	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, relapsing, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
+		if reply, err := dns.Exchange(query, n.Addr(int(behind.Load()))); err == nil {
+			_ = w.WriteMsg(reply)
+		}
+	})
+	c1 := harness.ReadFile(t, filepath.Join(far.cli.Dir, "c1.yaml"))
+	c2 := strings.NewReplacer("c1.", "c2.", "192.0.2.10", "192.0.2.20").Replace(c1)
+	harness.WriteFile(t, filepath.Join(far.cli.Dir, "c2.yaml"), c2)
+
+	status := far.cli.Background(append([]string{"status", "-f", "c1.yaml", "-f", "c2.yaml", "--wait=3s"}, far.flags...)...)
+	status.Says("waiting: api.c2.")
+	behind.Store(withoutC1)
+	status.Exits(3)
+	mentions(t, status.Output(), "0 with every name in place")
 }
 
 // The serials are the same, as they always are at Route 53, so they do not tell which server to ask.

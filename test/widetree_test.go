@@ -19,19 +19,12 @@ type wideTree struct {
 	nsSets, addresses map[string]string
 	hosts             map[string][]int
 	lastHost          int
-	addressesEach     int
-	key               harness.Key
-	// undelegatedTLD is the zone com without the delegation.
-	undelegatedTLD string
+	key, comKey       harness.Key
 }
 
 // newWideTree gives every server two addresses, as if dnsctl reached it over both versions of IP.
 func newWideTree(t harness.T, records string, isDelegated bool) *wideTree {
-	return newWideTreeWith(t, 2, records, isDelegated)
-}
-
-func newWideTreeWith(t harness.T, addressesEach int, records string, isDelegated bool) *wideTree {
-	n := &wideTree{tree: newTree(t), lastHost: 100, addressesEach: addressesEach, key: harness.NewKey("example.com")}
+	n := &wideTree{tree: newTree(t), lastHost: 100, key: harness.NewKey("example.com"), comKey: harness.NewKey("com")}
 	n.nsSets, n.addresses, n.hosts = map[string]string{}, map[string]string{}, map[string][]int{}
 	clear(n.Zones)
 	n.addServers(".", "root", 13)
@@ -46,11 +39,10 @@ func newWideTreeWith(t harness.T, addressesEach int, records string, isDelegated
 	}
 
 	own := func(zone string) string { return n.nsSets[zone] + n.addresses[zone] }
-	root, com, net := harness.NewKey("."), harness.NewKey("com"), harness.NewKey("net")
+	root, com, net := harness.NewKey("."), n.comKey, harness.NewKey("net")
 	// Glue is added last, as it has no signatures.
 	n.put(".", n.signed(root, own(".")+n.nsSets["com"]+com.DS()+n.nsSets["net"]+net.DS())+n.addresses["com"]+n.addresses["net"])
 	n.put("com", n.signed(com, own("com")+cut))
-	n.undelegatedTLD = n.signed(com, own("com"))
 	n.put("net", n.signed(net, own("net")+n.nsSets["dns.net"])+n.addresses["dns.net"])
 	n.put("dns.net", own("dns.net")+n.addresses["example.com"])
 	n.put("example.com", n.signed(n.key, n.provided))
@@ -61,7 +53,7 @@ func (n *wideTree) addServers(zone, domain string, count int) {
 	for range count {
 		name := fmt.Sprintf("s%d.%s.", n.lastHost+1, domain)
 		n.nsSets[zone] += fmt.Sprintf("%s. NS %s\n", strings.TrimSuffix(zone, "."), name)
-		for range n.addressesEach {
+		for range 2 {
 			n.lastHost++
 			n.hosts[zone] = append(n.hosts[zone], n.lastHost)
 			n.addresses[zone] += fmt.Sprintf("%s A #.%d\n", name, n.lastHost)
@@ -90,9 +82,14 @@ func (n *wideTree) lag(serial int) {
 	n.Zones[n.lastHost] = map[string]string{"example.com": n.signed(n.key, soaWith(serial)+n.nsSets["example.com"])}
 }
 
-// lagAtTLD takes the delegation from the last address of com.
-func (n *wideTree) lagAtTLD() {
-	n.Zones[slices.Max(n.hosts["com"])] = map[string]string{"com": n.undelegatedTLD}
+// lagAtTLD gives the last address of com these records in place of the delegation.
+func (n *wideTree) lagAtTLD(cut string) {
+	n.Zones[slices.Max(n.hosts["com"])] = map[string]string{"com": n.signed(n.comKey, n.nsSets["com"]+n.addresses["com"]+cut)}
+}
+
+// lagAtHosting takes the addresses of the zone's servers from the last address of the zone that names them.
+func (n *wideTree) lagAtHosting() {
+	n.Zones[slices.Max(n.hosts["dns.net"])] = map[string]string{"dns.net": n.nsSets["dns.net"] + n.addresses["dns.net"]}
 }
 
 // startFar gives the command no provider. The zone's file is in the directory "zones".

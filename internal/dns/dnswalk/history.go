@@ -20,7 +20,8 @@ import (
 // What is settled is not asked about at all for a few looks.
 //
 // A wait starts with Glance, and goes on with Again. It ends with InFull once all seems well, or with Last when its
-// time is up. Only those two, and a Walker from New, ask every server and give each its full time.
+// time is up. Only those two, and a Walker from New, ask every server and give each its full time. A look that has
+// been told to SpareMajorities can show that a fault remains, but not that all is well.
 
 // settledLooks is how many looks in a row use what the first of them found settled.
 const settledLooks = 5
@@ -35,6 +36,8 @@ type history struct {
 	// settledHosts has the name servers on whose addresses all servers agreed, and that worked there.
 	settledHosts map[string]Resolution
 	tookShortCut atomic.Bool
+	// sparesMajorities marks a last look whose short cuts pass over no server that the wait has not heard.
+	sparesMajorities bool
 
 	mu sync.Mutex
 	// kept has this look's replies, and nil for a question that got none.
@@ -92,18 +95,16 @@ func settledAmong(hosts map[string]Resolution, replies map[Question]*dns.Msg) ma
 	return settled
 }
 
-// isSettled reports whether the last look got an answer about the keys of the root or of a top-level domain.
+// isSettled reports whether the last look got an answer about the keys or the NS set of the root or of a top-level domain.
 func (h *history) isSettled(q Question) bool {
 	reply := h.earlier[q]
 	wasAnswered := reply != nil && reply.Rcode == dns.RcodeSuccess && reply.Authoritative
-	return wasAnswered && q.isAboutKeys() && isTopLevel(q.Name) && h.trustsWhatIsSettled()
+	return wasAnswered && (q.isAboutKeys() || q.Type == dns.TypeNS) && isTopLevel(q.Name) && h.trustsWhatIsSettled()
 }
 
 func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {
 	groups := lists.GroupBy(slices.Collect(maps.Keys(replies)), func(q Question) agreement {
-		agreed := agreement{q, fingerprint(replies[q])}
-		agreed.question.Server = netip.AddrPort{}
-		return agreed
+		return agreement{q.toAnyServer(), fingerprint(replies[q])}
 	})
 	agreeing := map[Question][]netip.AddrPort{}
 	for _, group := range groups {
@@ -118,13 +119,13 @@ func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {
 
 // Afresh returns a later look that asks every server. It remembers only which were silent.
 func (w *Walker) Afresh() *Walker {
-	return &Walker{roots: w.roots, port: w.port, network: w.network.again(), openings: w.openings}
+	return &Walker{roots: w.roots, port: w.port, network: w.network.again(), lasting: w.lasting}
 }
 
 // Last returns a look that may end a wait. It takes over no reply, and gives each server its full time.
 func (w *Walker) Last() *Walker {
 	next := New(w.roots, w.port)
-	next.openings = w.openings
+	next.lasting = w.lasting
 	// It asks for what is settled too, so any looks after it count from here.
 	next.turn = (w.turn/settledLooks + 1) * settledLooks
 	return next
