@@ -2,9 +2,9 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"time"
 )
 
 const (
@@ -13,8 +13,7 @@ const (
 	aimedMemory = 940 << 20
 	// usualGarbage is what may gather between two collections. With more, what outlives them lies
 	// scattered, and the gaps in the heap stay for the rest of the run.
-	usualGarbage     = 160 << 20
-	memoryCheckEvery = 100 * time.Millisecond
+	usualGarbage = 160 << 20
 )
 
 // limitMemory has the collector run sooner in a large run, to keep that within 1 GiB. By itself it lets the heap
@@ -23,11 +22,16 @@ func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	go func() {
-		for range time.Tick(memoryCheckEvery) {
-			debug.SetMemoryLimit(memoryLimitFor(readMemoryUse()))
-		}
-	}()
+	afterEachCollection(func() { debug.SetMemoryLimit(memoryLimitFor(readMemoryUse())) })
+}
+
+// afterEachCollection needs no timer, which would wake a run that only waits for a provider's rate.
+func afterEachCollection(do func()) {
+	// Nothing refers to this object, so the next collection finds it. One without a pointer might share its place with others.
+	runtime.AddCleanup(new(*byte), func(struct{}) {
+		do()
+		afterEachCollection(do)
+	}, struct{}{})
 }
 
 // memoryLimitFor always leaves room for garbage, without which the collector would never stop.

@@ -1,6 +1,10 @@
 package main
 
-import "testing"
+import (
+	"runtime"
+	"testing"
+	"time"
+)
 
 func TestTheMemoryLimitGivesWayToALargeRun(t *testing.T) {
 	const overhead = 100 << 20
@@ -14,5 +18,28 @@ func TestTheMemoryLimitGivesWayToALargeRun(t *testing.T) {
 	}
 }
 
-// A metric that a later Go drops would panic, and only in runs that last long enough to read it.
-func TestTheRuntimeHasTheMemoryMetrics(*testing.T) { readMemoryUse() }
+func TestTheLiveHeapIsReadAfterEachCollection(t *testing.T) {
+	const size = 64 << 20
+	readings := make(chan int64, 1)
+	afterEachCollection(func() {
+		live, _ := readMemoryUse()
+		select {
+		case readings <- live:
+		default:
+		}
+	})
+	var held [][]byte
+	for range 3 {
+		held = append(held, make([]byte, size))
+		for live, giveUp := int64(0), time.After(time.Minute); live < int64(len(held)*size); {
+			runtime.GC()
+			select {
+			case live = <-readings:
+			case <-time.After(100 * time.Millisecond):
+			case <-giveUp:
+				t.Fatalf("%d blocks are held, and the last reading is %d MiB", len(held), live>>20)
+			}
+		}
+	}
+	runtime.KeepAlive(held)
+}

@@ -1,6 +1,9 @@
 package main
 
-import "slices"
+import (
+	"log"
+	"slices"
+)
 
 // The targets for 10 times the fleet.
 const (
@@ -18,7 +21,7 @@ func (s shape) measureUpTo(largest int) []cell {
 	for size := 100; size <= largest; size *= 10 {
 		tenths, runs := bySize[len(bySize)-1], s.measure(size)
 		// Both sizes run again, or the larger alone would gain by it.
-		for try := 1; try < maxTries && growsTooFast(runs, tenths); try++ {
+		for try := 1; try < maxTries && s.growsTooFast(runs, tenths); try++ {
 			keepLeastCPU(tenths, s.measure(size/10))
 			keepLeastCPU(runs, s.measure(size))
 		}
@@ -30,9 +33,11 @@ func (s shape) measureUpTo(largest int) []cell {
 	return slices.Concat(bySize...)
 }
 
-func growsTooFast(runs, tenths []cell) bool {
+// growsTooFast says at once which run does, since the row is printed only after its last try.
+func (s shape) growsTooFast(runs, tenths []cell) bool {
 	for i, tenth := range tenths {
 		if runs[i].cpu > maxCPUGrowth*tenth.cpu {
+			log.Printf("%s: %q took %v of CPU, and %q %v; running both again", s, runs[i].title, runs[i].cpu, tenth.title, tenth.cpu)
 			return true
 		}
 	}
