@@ -16,6 +16,8 @@ type Draft struct {
 	text   marked.Text
 	marked map[string]marked.Block
 	strays map[string]stray
+	// misplaced has the markers that stand inside a server block. No edit at one of those is plain.
+	misplaced misplacedMarkers
 	// own has the file's blocks without its imports. It is nil if no edit of the file is plain.
 	own *Index
 }
@@ -32,9 +34,12 @@ func NewDraft(file File, owns Owns) *Draft {
 		return d
 	}
 	d.text, _ = marked.Parse(file.Text, "#") // linesOf has parsed it.
-	d.strays = straysIn(d.text, outline, owns)
-	if hasMisplacedMarker(d.text, outline) {
-		return d
+	d.strays, d.misplaced = straysIn(d.text, outline, owns), findMisplaced(d.text, outline)
+	for _, lost := range d.strays {
+		// Markers around this block would enclose another.
+		if d.misplaced.inBlockAt[lost.line] {
+			return d
+		}
 	}
 	for _, block := range d.text.Blocks {
 		d.marked[block.Label] = block
@@ -52,7 +57,8 @@ func (d *Draft) Try(config Config, block Block) (diff []string, ok bool) {
 	old, exists := d.marked[block.Zone]
 	if !exists {
 		opening, closing := d.text.Markers(block.Zone)
-		return diffBlock(nil, slices.Concat([]string{opening}, block.lines(), []string{closing})), true
+		standsAlone := !d.misplaced.offsets[d.text.PlaceFor(block.Zone)]
+		return diffBlock(nil, slices.Concat([]string{opening}, block.lines(), []string{closing})), standsAlone
 	}
 
 	if !d.holdsOneServer(old) {

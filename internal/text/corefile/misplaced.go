@@ -56,13 +56,29 @@ func checkMarkers(content string, zones []string, harm string) error {
 	return nil
 }
 
-func hasMisplacedMarker(text marked.Text, outline Outline) bool {
-	for _, pair := range markerLines(text) {
-		if outline.cutBy(pair) != nil {
-			return true
+// misplacedMarkers are those of one file that stand inside a server block.
+type misplacedMarkers struct {
+	// offsets are the places beside them at which a new block could be put.
+	offsets map[int]bool
+	// inBlockAt has the first line of each such server block.
+	inBlockAt map[int]bool
+}
+
+func findMisplaced(text marked.Text, outline Outline) misplacedMarkers {
+	found := misplacedMarkers{map[int]bool{}, map[int]bool{}}
+	pairs := markerLines(text)
+	for _, block := range text.Blocks {
+		pair := pairs[block.Label]
+		if outline.cutBy(pair) == nil {
+			continue
+		}
+		for offset, line := range map[int]int{block.Start: pair.opening, block.End: pair.closing} {
+			if outer := outline.around(line); outer != nil {
+				found.offsets[offset], found.inBlockAt[outer.Line] = true, true
+			}
 		}
 	}
-	return false
+	return found
 }
 
 type markerPair struct{ opening, closing int }

@@ -1,9 +1,14 @@
 package corefile_test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
+	"github.com/dnsctl/dnsctl/internal/testing/testenv"
 	"github.com/dnsctl/dnsctl/internal/text/corefile"
 )
 
@@ -41,6 +46,64 @@ func TestNoEditGoesByAMarkerInsideABlock(t *testing.T) {
 			t.Errorf("%s: the removal is plain: %t, and gives %q, %v", c.name, isPlain, text, err)
 		}
 	}
+}
+
+func ownsByName(zone, path string) bool { return path == "/"+zone }
+
+// drawDisorder returns a Corefile in which some markers were moved by a few lines, and some were dropped.
+func drawDisorder(t *rapid.T) string {
+	lines := []string{". {", "log", "}"}
+	for _, zone := range rapid.Permutation([]string{"b.example", "d.example", "f.example", "h.example"}).Draw(t, "order") {
+		block := []string{zone + " {", "file /" + zone + " {", "reload 9s", "}", "}"}
+		if rapid.IntRange(0, 4).Draw(t, "has markers") > 0 {
+			block = slices.Concat([]string{"# dnsctl:begin " + zone}, block, []string{"# dnsctl:end " + zone})
+		}
+		lines = append(lines, block...)
+	}
+	for range rapid.IntRange(1, 4).Draw(t, "tries") {
+		from := rapid.IntRange(0, len(lines)-1).Draw(t, "from")
+		for from > 0 && lines[from][0] != '#' {
+			from--
+		}
+		if marker := lines[from]; marker[0] == '#' {
+			lines = slices.Delete(lines, from, from+1)
+			lines = slices.Insert(lines, rapid.IntRange(max(from-3, 0), min(from+3, len(lines))).Draw(t, "to"), marker)
+		}
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func TestADraftBesideMisplacedMarkersEditsAsOneZoneAtATimeDoes(t *testing.T) {
+	testenv.SeedProperties(t)
+	rapid.Check(t, func(t *rapid.T) {
+		file := corefile.File{Name: "Corefile", Text: drawDisorder(t)}
+		draft := corefile.NewDraft(file, ownsByName)
+		var blocks []corefile.Block
+		var removed []string
+		withAll, withNone := file.Text, file.Text
+		for letter := 'a'; letter <= 'i'; letter++ {
+			zone := fmt.Sprintf("%c.example", letter)
+			block := corefile.Block{Zone: zone, Path: "/" + zone}
+			var putErr, removeErr error
+			if _, isPlain := draft.Try(corefile.Config{}, block); isPlain {
+				withAll, putErr = corefile.Put(withAll, block)
+				blocks = append(blocks, block)
+			}
+			if _, isPlain := draft.TryRemove(zone); isPlain {
+				withNone, removeErr = corefile.Remove(withNone, zone, ownsByName)
+				removed = append(removed, zone)
+			}
+			if putErr != nil || removeErr != nil {
+				t.Fatalf("%s is plain in\n%s\nbut: %v, %v", zone, file.Text, putErr, removeErr)
+			}
+		}
+		if got := draft.Put(blocks); got != withAll {
+			t.Fatalf("adding gives\n%s\nand one at a time\n%s", got, withAll)
+		}
+		if got := draft.Remove(removed); got != withNone {
+			t.Fatalf("removing gives\n%s\nand one at a time\n%s", got, withNone)
+		}
+	})
 }
 
 func TestNoPartOfABlockIsRemovedThoughTheBracesWouldBalance(t *testing.T) {

@@ -179,6 +179,12 @@ func (t Text) markers(label string, lackedEOL bool) (opening, closing string) {
 	return opening, t.comment + " " + end + " " + label
 }
 
+// PlaceFor returns the offset at which Put would add a block with a new label.
+func (t Text) PlaceFor(label string) int {
+	at, _ := t.placeFor(label)
+	return at
+}
+
 // placeFor returns where a new block goes, and whether the file had no final newline of its own.
 func (t Text) placeFor(label string) (at int, lackedEOL bool) {
 	at = len(t.Content)

@@ -118,6 +118,9 @@ func TestPlanningAZoneDoesNotGoThroughTheOthers(t *testing.T) {
 		"no mishap":    func(*installation) {},
 		"lost markers": (*installation).dropMarkers,
 		"a lost zone":  func(s *installation) { s.lose("lost.example") },
+		"a misplaced marker": func(s *installation) {
+			s.blocks.configMap.Data[defaultKey] += "u.example {\n# dnsctl:begin u\n}\n# dnsctl:end u\n"
+		},
 	}
 	for name, mishap := range mishaps {
 		for _, serve := range []bool{true, false} {

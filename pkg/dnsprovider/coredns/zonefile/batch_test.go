@@ -132,6 +132,7 @@ func TestPlanningADeletionDoesNotParseTheCorefileAgain(t *testing.T) {
 		"no edit":             func(text string) string { return text },
 		"no markers":          unmarked,
 		"two blocks a zone":   func(text string) string { return text + onAnotherPort(text) },
+		"a misplaced marker":  func(text string) string { return text + "u.example {\n# dnsctl:begin u\n}\n# dnsctl:end u\n" },
 		"two with no markers": func(text string) string { return unmarked(text) + onAnotherPort(text) },
 	} {
 		if few, many := allocations(5, edit), allocations(50, edit); many > 1.5*few {
