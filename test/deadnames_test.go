@@ -15,19 +15,31 @@ import (
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 
-// deadCut is a referral to one name server that works, and to some whose names do not exist.
+// deadCut is a referral to a name server that works, and to some whose names do not exist.
 type deadCut struct {
 	dead int
-	// glue is the number of IP versions in which the one that works has glue.
-	glue int
+	live liveServers
 }
+
+type liveServers string
+
+const (
+	noGlue           liveServers = "no glue"
+	ipv4Glue         liveServers = "A glue"
+	fullGlue         liveServers = "A and AAAA glue"
+	twoIPv4Servers   liveServers = "two servers with A glue"
+	threeIPv4Servers liveServers = "three servers with A glue"
+	fourIPv4Servers  liveServers = "four servers with A glue"
+)
+
+const maxDeadCuts = 4
 
 // deadTree is a chain of zones below com. The dead names of each cut lie in a zone of their own.
 type deadTree struct {
 	*tree
 	deepest string
 	// denialDelays are those of each cut's dead names, and zoneDelay is that of the chain's own servers. All are in milliseconds.
-	denialDelays [3]atomic.Int64
+	denialDelays [maxDeadCuts]atomic.Int64
 	zoneDelay    atomic.Int64
 }
 
@@ -38,25 +50,37 @@ func TestDeadNamesAgainstUnbound(t *testing.T) {
 	}
 	const runsOfAPass, maxRunsOfAFailure = 400, 4000
 	for _, way := range [][]deadCut{
-		{{0, 1}, {5, 0}},
-		{{0, 1}, {6, 0}},
-		{{1, 1}, {3, 0}},
-		{{1, 1}, {4, 0}},
-		{{2, 1}, {2, 0}},
-		{{8, 1}, {1, 0}},
-		{{8, 1}, {8, 1}},
-		{{1, 1}, {1, 1}, {2, 0}},
-		{{1, 1}, {2, 1}, {1, 0}},
-		{{8, 1}, {1, 1}, {1, 0}},
-		{{3, 1}, {3, 1}, {1, 0}},
-		{{1, 0}, {8, 1}, {1, 0}},
-		{{1, 0}, {8, 1}, {2, 0}},
-		{{8, 2}, {2, 0}},
-		{{8, 2}, {3, 0}},
-		{{1, 2}, {1, 2}, {4, 0}},
-		{{1, 1}, {8, 2}, {2, 0}},
-		{{2, 1}, {8, 2}, {1, 0}},
-		{{8, 2}, {8, 1}, {1, 0}},
+		{{0, ipv4Glue}, {5, noGlue}},
+		{{0, ipv4Glue}, {6, noGlue}},
+		{{1, ipv4Glue}, {3, noGlue}},
+		{{1, ipv4Glue}, {4, noGlue}},
+		{{2, ipv4Glue}, {2, noGlue}},
+		{{8, ipv4Glue}, {1, noGlue}},
+		{{8, ipv4Glue}, {8, ipv4Glue}},
+		{{1, ipv4Glue}, {1, ipv4Glue}, {2, noGlue}},
+		{{1, ipv4Glue}, {2, ipv4Glue}, {1, noGlue}},
+		{{8, ipv4Glue}, {1, ipv4Glue}, {1, noGlue}},
+		{{3, ipv4Glue}, {3, ipv4Glue}, {1, noGlue}},
+		{{1, noGlue}, {8, ipv4Glue}, {1, noGlue}},
+		{{1, noGlue}, {8, ipv4Glue}, {2, noGlue}},
+		{{8, fullGlue}, {2, noGlue}},
+		{{8, fullGlue}, {3, noGlue}},
+		{{1, fullGlue}, {1, fullGlue}, {4, noGlue}},
+		{{1, ipv4Glue}, {8, fullGlue}, {2, noGlue}},
+		{{2, ipv4Glue}, {8, fullGlue}, {1, noGlue}},
+		{{8, fullGlue}, {8, ipv4Glue}, {1, noGlue}},
+		{{1, ipv4Glue}, {1, ipv4Glue}, {1, ipv4Glue}, {1, noGlue}},
+		{{1, twoIPv4Servers}, {2, noGlue}},
+		{{1, twoIPv4Servers}, {3, noGlue}},
+		{{2, twoIPv4Servers}, {1, noGlue}},
+		{{8, twoIPv4Servers}, {0, noGlue}},
+		{{1, twoIPv4Servers}, {1, twoIPv4Servers}, {1, noGlue}},
+		{{1, fourIPv4Servers}, {1, noGlue}},
+		{{0, fourIPv4Servers}, {5, noGlue}},
+		{{1, threeIPv4Servers}, {1, noGlue}},
+		{{1, threeIPv4Servers}, {2, noGlue}},
+		{{2, fourIPv4Servers}, {0, noGlue}},
+		{{1, fourIPv4Servers}, {1, fourIPv4Servers}},
 	} {
 		// Unbound takes brackets in its directory's name for a pattern.
 		t.Run("way", func(t *testing.T) {
@@ -87,7 +111,7 @@ func newDeadTree(t *testing.T, way []deadCut) *deadTree {
 	parent := harness.TLD
 	for i, cut := range way {
 		zone, server, behind := fmt.Sprintf("z%d.%s", i, n.deepest), 70+i, 80+i
-		records := n.liveServer(t, zone, cut.glue, server, behind)
+		records := n.liveServer(t, zone, cut.live, server, behind)
 		for dead := range cut.dead {
 			records += fmt.Sprintf("%s. NS d%d.gone%d.net.\n", zone, dead, i)
 		}
@@ -105,14 +129,19 @@ func newDeadTree(t *testing.T, way []deadCut) *deadTree {
 }
 
 // liveServer returns the records that name a zone's server in both the zone and its parent.
-func (n *deadTree) liveServer(t *testing.T, zone string, glue, host, behind int) string {
+func (n *deadTree) liveServer(t *testing.T, zone string, live liveServers, host, behind int) string {
 	n.serveSlowly(t, n.Addr(host), behind, &n.zoneDelay)
-	if glue == 0 {
+	if live == noGlue {
 		n.Zones[harness.Hosting]["dns.net"] += fmt.Sprintf("live%d A #.%[1]d\n", host)
 		return fmt.Sprintf("%s. NS live%d.dns.net.\n", zone, host)
 	}
 	records := fmt.Sprintf("%s. NS ns.%[1]s.\nns.%[1]s. A #.%d\n", zone, host)
-	if glue == 1 {
+	for i := range map[liveServers]int{twoIPv4Servers: 1, threeIPv4Servers: 2, fourIPv4Servers: 3}[live] {
+		further := host + 40 + 10*i
+		n.serveSlowly(t, n.Addr(further), behind, &n.zoneDelay)
+		records += fmt.Sprintf("%s. NS ns%d.%[1]s.\nns%[2]d.%[1]s. A #.%[2]d\n", zone, further)
+	}
+	if live != fullGlue {
 		return records
 	}
 	ipv6 := fmt.Sprintf("fd00::%s.%d", n.Prefix, host)
@@ -134,26 +163,34 @@ func (n *deadTree) serveSlowly(t *testing.T, address string, behind int, delay *
 
 // drawDelays takes, in every other run, those with which Unbound most often gives up.
 func (n *deadTree) drawDelays(random *rand.Rand) {
-	delays := []int64{30, 10 * random.Int64N(2), 10 * random.Int64N(2), 60}
 	if random.IntN(2) == 0 {
-		for i := range delays {
-			delays[i] = []int64{0, 10, 30, 60, 120}[random.IntN(5)]
+		for i := range n.denialDelays {
+			n.denialDelays[i].Store(10 * random.Int64N(2))
 		}
+		n.denialDelays[0].Store(30)
+		n.zoneDelay.Store(60)
+		return
 	}
+	delays := []int64{0, 10, 30, 60, 120}
 	for i := range n.denialDelays {
-		n.denialDelays[i].Store(delays[i])
+		n.denialDelays[i].Store(delays[random.IntN(len(delays))])
 	}
-	n.zoneDelay.Store(delays[len(n.denialDelays)])
+	n.zoneDelay.Store(delays[random.IntN(len(delays))])
 }
 
 func (n *deadTree) unboundGivesUp(t *testing.T, dir string) bool {
 	// These only make it start sooner.
 	options := []string{`module-config: "validator iterator"`, "outgoing-range: 128", "num-queries-per-thread: 64"}
-	defer harness.StartUnbound(t, dir, n.Prefix+".53", "", options...).Stop()
+	unbound := harness.StartUnbound(t, dir, n.Prefix+".53", "", append(options, "log-servfail: yes")...)
+	defer unbound.Stop()
 	query := new(dns.Msg).SetQuestion("api."+n.deepest+".", dns.TypeA)
 	reply, _, err := (&dns.Client{Timeout: 10 * time.Second}).Exchange(query, n.Addr(53))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return reply.Rcode == dns.RcodeServerFailure
+	if reply.Rcode != dns.RcodeServerFailure {
+		return false
+	}
+	unbound.Says("exceeded the maximum nameserver nxdomains")
+	return true
 }

@@ -16,9 +16,9 @@ const (
 	maxVainLookups = 5
 	// lookupsAtOnce is how many it starts on getting a referral, needed or not. It stops doing so after the first denial.
 	lookupsAtOnce = 3
-	// lookupsOfASearch is how many the search for a missing address starts, if the glue lacks a version of IP. That
-	// search takes the place of one of the first three, and goes on after the resolver has gone to the next zone.
-	lookupsOfASearch = 2
+	// lookupsOfChase is how many more it starts while it chases a missing address: the AAAA of a server that has only A glue,
+	// say. The chase is one of the first three lookups, and meets the same referral. It goes on after the question has moved on.
+	lookupsOfChase = 2
 )
 
 // DeadNames are the name servers that do not resolve, for each referral on one way.
@@ -27,7 +27,9 @@ type DeadNames []deadInReferral
 type deadInReferral struct {
 	names []string
 	// hasGlue says that a resolver can go on without any lookup.
-	hasGlue, hasHalfGlue bool
+	hasGlue bool
+	// halfGlued counts the servers whose glue lacks IPv4 or IPv6. The resolver may chase each of those addresses.
+	halfGlued int
 }
 
 // Then returns the names of this way and of one that follows it.
@@ -49,9 +51,11 @@ type vainLookups struct {
 
 // tally counts up to the last referral at which a resolver has to wait for a vain lookup, and over the whole way.
 // Only at such a referral can it give up.
+//
+// Take three referrals with one working server each: one dead name beside A glue, two beside A glue, and one with no glue. At
+// the second, two lookups of the question's own are under way, two of that chase and one of the first chase. The last name makes six.
 func (d DeadNames) tally() (waited, all vainLookups) {
-	// underWay counts the lookups of earlier searches, which may yet end in vain.
-	underWay := 0
+	ofChases := 0
 	for _, referral := range d {
 		// A denial is cached, and counts once.
 		fresh := lists.Filter(referral.names, func(name string) bool { return !slices.Contains(all.names, name) })
@@ -62,20 +66,22 @@ func (d DeadNames) tally() (waited, all vainLookups) {
 			all = vainLookups{slices.Concat(all.names, fresh), all.lookups + len(fresh)}
 			waited = all
 		default:
-			// It looks these up only if it has not yet heard of the dead names before them, so the two do not add up.
-			own, ofSearch := referral.lookupsBesideGlue(len(fresh))
-			underWay += ofSearch
-			all = vainLookups{slices.Concat(all.names, fresh), max(all.lookups, own+underWay)}
+			own, ofItsChases := referral.lookupsBesideGlue(len(fresh))
+			ofChases += ofItsChases
+			// It starts these only if it has not yet heard of a dead name, so they do not add to the count so far.
+			all = vainLookups{slices.Concat(all.names, fresh), max(all.lookups, own+ofChases)}
 		}
 	}
 	return waited, all
 }
 
-func (r deadInReferral) lookupsBesideGlue(names int) (own, ofSearch int) {
-	if r.hasHalfGlue {
-		return min(names, lookupsAtOnce-1), min(names, lookupsOfASearch)
+// lookupsBesideGlue returns how many of so many dead names the question itself looks up at worst, and how many its chases do.
+func (r deadInReferral) lookupsBesideGlue(names int) (own, ofChases int) {
+	if r.halfGlued == 0 {
+		return min(names, lookupsAtOnce), 0
 	}
-	return min(names, lookupsAtOnce), 0
+	// One chase is enough to start with, since each may start that of the next server.
+	return min(names, lookupsAtOnce-1), r.halfGlued * min(names, lookupsOfChase)
 }
 
 // MostDeadNames picks among the referrals to one zone, of which a resolver gets only one.
@@ -105,7 +111,7 @@ func DeadNamesAmong(hosts []Host, hasWorkingGlue func(Host) bool, lookUp func(ho
 	isDead := func(host Host) bool { return kindOf(lookUp(host.Name).Err) == proven && !hasWorkingGlue(host) }
 	dead := Names(lists.Filter(hosts, isDead))
 	if glued := lists.Filter(hosts, hasWorkingGlue); len(glued) > 0 {
-		return DeadNames{{names: dead, hasGlue: true, hasHalfGlue: slices.ContainsFunc(glued, hasOneFamily)}}
+		return DeadNames{{names: dead, hasGlue: true, halfGlued: len(lists.Filter(glued, hasOneFamily))}}
 	}
 	for _, host := range hosts {
 		waited, _ := DeadNamesOn(lookUp(host.Name).Paths).tally()
