@@ -3,6 +3,7 @@ package test
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -18,6 +19,22 @@ type farTree struct {
 	port    int
 	flags   []string
 	queries atomic.Int64
+	// swapped has, for some hosts, another whose zones they answer from.
+	swapped sync.Map
+}
+
+// swap has these hosts answer from another's zones from now on.
+func (f *farTree) swap(hosts []int, other int) {
+	for _, host := range hosts {
+		f.swapped.Store(host, other)
+	}
+}
+
+func (f *farTree) upstreamOf(host int) int {
+	if other, isSwapped := f.swapped.Load(host); isSwapped {
+		return other.(int)
+	}
+	return host
 }
 
 func startFar(t testing.TB, n *tree, delay time.Duration, silent ...int) *farTree {
@@ -25,22 +42,22 @@ func startFar(t testing.TB, n *tree, delay time.Duration, silent ...int) *farTre
 	dir, port := t.TempDir(), harness.FreePort(t)
 	far := &farTree{cli: n.cli(t, dir), port: port}
 	far.flags = []string{n.Start(t, dir)[0], fmt.Sprint("--dns-port=", port), "--resolver", fmt.Sprintf("%s.53:%d", n.Prefix, port)}
-	proxy := func(host int, upstream string) {
+	proxy := func(host int) {
 		harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, host, port), func(w dns.ResponseWriter, query *dns.Msg) {
 			far.queries.Add(1)
 			time.Sleep(delay)
 			if w.LocalAddr().Network() == "tcp" {
 				time.Sleep(delay)
 			}
-			if reply, err := dns.Exchange(query, upstream); err == nil && !slices.Contains(silent, host) {
+			if reply, err := dns.Exchange(query, n.Addr(far.upstreamOf(host))); err == nil && !slices.Contains(silent, host) {
 				_ = w.WriteMsg(reply)
 			}
 		})
 	}
 	for host := range n.Zones {
-		proxy(host, n.Addr(host))
+		proxy(host)
 	}
 	n.resolver(t)
-	proxy(53, n.Addr(53))
+	proxy(53)
 	return far
 }

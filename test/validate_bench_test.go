@@ -159,7 +159,8 @@ func BenchmarkValidateWideTree(b *testing.B) {
 	}
 }
 
-// BenchmarkValidateWaitForOneServer is the dearest kind of wait: it takes a look at every server to find the fault.
+// BenchmarkValidateWaitForOneServer is the dearest kind of wait: it takes a look at every server to find the fault,
+// and ends with another. The tree is the wide one. With two addresses a server, those looks alone pass the target.
 func BenchmarkValidateWaitForOneServer(b *testing.B) {
 	lacksDelegation := func(n *wideTree) { n.lagAtTLD("") }
 	hasOldDS := func(n *wideTree) { n.lagAtTLD(n.nsSets["example.com"] + harness.NewKey("example.com").DS()) }
@@ -173,10 +174,15 @@ func BenchmarkValidateWaitForOneServer(b *testing.B) {
 		{"of_the_zone_with_the_same_serial/status", "status", func(n *wideTree) { n.lag(currentSerial) }},
 		{"of_the_zone_that_names_the_servers/status", "status", (*wideTree).lagAtHosting},
 	} {
-		b.Run(c.name, func(b *testing.B) {
-			n := newWideTree(b, liveNames, true)
+		start := func(b *testing.B, addressesEach int) *farTree {
+			n := newWideTreeWith(b, addressesEach, liveNames, true)
 			c.lag(n)
-			n.startFar(b, roundTrip).measureWait(b, c.command, "c1."+dev)
+			return n.startFar(b, roundTrip)
+		}
+		b.Run(c.name, func(b *testing.B) { start(b, 1).measureWait(b, c.command, "c1."+dev) })
+		b.Run(c.name+"/two_addresses", func(b *testing.B) {
+			far := start(b, 2)
+			far.measure(b, far.cli, 3, time.Second, "s", c.command, "c1."+dev, "--wait=30s")
 		})
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -103,51 +102,75 @@ func TestAWaitForNamesAsksOnlyOneOfTheirServersUntilItsLastLook(t *testing.T) {
 	}
 }
 
-func TestAWaitForOneServerDoesNotAskAllTheOthersTwice(t *testing.T) {
+func TestAWaitRestsAfterALookAtEveryServer(t *testing.T) {
 	t.Parallel()
 	n := newWideTree(t, liveNames, true)
 	n.lagAtTLD("")
 	far := n.startFar(t, 0)
-	run := func(args ...string) (report string, queries int64) {
-		result := far.cli.Exits(3, slices.Concat([]string{"status", "c1." + dev}, args, far.flags)...)
-		return result.Stdout, far.queries.Swap(0)
+	queriesOf := func(args ...string) int64 {
+		far.cli.Exits(3, slices.Concat([]string{"status", "c1." + dev}, args, far.flags)...)
+		return far.queries.Swap(0)
 	}
-	want, oneLook := run()
-	got, wait := run("--wait=4s")
-	if got != want || wait > oneLook*5/4 {
-		t.Errorf("the wait sent %d queries, and one look %d; it said\n%s\nand one look\n%s", wait, oneLook, got, want)
+	if oneLook, wait := queriesOf(), queriesOf("--wait=4s"); wait > 2*oneLook+10 {
+		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
 	}
 }
 
-// One server lags for the cluster c2 all the time. Another, whose turn to speak for the rest does not come, loses c1.
-func TestAWaitThatRunsOutPassesNoClusterOnAnEarlierReply(t *testing.T) {
+func TestAWaitForADelegationThatSpreadsAsksEveryServerOnlyOnce(t *testing.T) {
 	t.Parallel()
-	const current, withoutC1 = 60, 61
-	const c2Names = "api.c2.dev A 192.0.2.20\n"
-	n := newWideTree(t, liveNames+c2Names, true)
-	version := func(records string) map[string]string {
-		return map[string]string{"example.com": n.signed(n.key, soaWith(currentSerial)+n.nsSets["example.com"]+records)}
-	}
-	relapsing := n.hosts["example.com"][3]
-	n.Zones[current], n.Zones[withoutC1], n.Zones[n.lastHost] = n.Zones[relapsing], version(c2Names), version(liveNames)
-	delete(n.Zones, relapsing)
+	n := newWideTree(t, liveNames, true)
+	n.lagAtTLD("")
+	com := n.hosts["com"]
+	lagging, current := com[len(com)-1], com[0]
 	far := n.startFar(t, 0)
-	var behind atomic.Int64
-	behind.Store(current)
-	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, relapsing, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
-		if reply, err := dns.Exchange(query, n.Addr(int(behind.Load()))); err == nil {
-			_ = w.WriteMsg(reply)
-		}
-	})
-	c1 := harness.ReadFile(t, filepath.Join(far.cli.Dir, "c1.yaml"))
-	c2 := strings.NewReplacer("c1.", "c2.", "192.0.2.10", "192.0.2.20").Replace(c1)
-	harness.WriteFile(t, filepath.Join(far.cli.Dir, "c2.yaml"), c2)
+	far.cli.Exits(3, append([]string{"status", "c1." + dev}, far.flags...)...)
+	oneLook := far.queries.Swap(0)
 
-	status := far.cli.Background(append([]string{"status", "-f", "c1.yaml", "-f", "c2.yaml", "--wait=3s"}, far.flags...)...)
-	status.Says("waiting: api.c2.")
-	behind.Store(withoutC1)
+	far.swap(com, lagging)
+	status := far.cli.Background(append([]string{"status", "c1." + dev, "--wait=3s"}, far.flags...)...)
+	status.Says("waiting: ")
+	far.swap(com[:len(com)-1], current)
 	status.Exits(3)
-	mentions(t, status.Output(), "0 with every name in place")
+	if wait := far.queries.Load(); wait > 2*oneLook {
+		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
+	}
+}
+
+// In each case the servers that change are not those that speak for the rest in so short a wait.
+func TestAWaitThatRunsOutSaysWhatARunWithoutOneDoes(t *testing.T) {
+	t.Parallel()
+	const current, unsigned, onlyAPI, onlyInternal = 60, 61, 62, 63
+	for name, c := range map[string]struct{ before, after []int }{
+		"a name that was live is lost": {
+			[]int{current, current, current, current, current, current, current, onlyAPI},
+			[]int{current, current, current, onlyInternal, current, current, current, onlyAPI},
+		},
+		"too many unsigned copies become few enough": {
+			[]int{unsigned, unsigned, unsigned, unsigned, unsigned, current, current, current},
+			[]int{unsigned, unsigned, current, current, current, current, current, current},
+		},
+	} {
+		n := newWideTree(t, liveNames, true)
+		api, internal, _ := strings.Cut(liveNames, "\n")
+		n.Zones[current], n.Zones[unsigned] = n.version(currentSerial, liveNames), map[string]string{"example.com": n.provided}
+		n.Zones[onlyAPI], n.Zones[onlyInternal] = n.version(currentSerial, api+"\n"), n.version(currentSerial, internal)
+		far := n.startFar(t, 0)
+		serve := func(versions []int) {
+			for i, version := range versions {
+				far.swap(n.hosts["example.com"][i:i+1], version)
+			}
+		}
+		args := append([]string{"status", "c1." + dev}, far.flags...)
+		serve(c.before)
+		status := far.cli.Background(append(args, "--wait=3s")...)
+		status.Says("waiting: ")
+		serve(c.after)
+		want := far.cli.Run(args...)
+		status.Exits(want.Code)
+		if !strings.Contains(status.Output(), want.Stdout) {
+			t.Errorf("%s: the wait said\n%s\nand a run without one\n%s", name, status.Output(), want.Stdout)
+		}
+	}
 }
 
 // The serials are the same, as they always are at Route 53, so they do not tell which server to ask.

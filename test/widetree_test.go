@@ -19,12 +19,18 @@ type wideTree struct {
 	nsSets, addresses map[string]string
 	hosts             map[string][]int
 	lastHost          int
+	addressesEach     int
 	key, comKey       harness.Key
 }
 
 // newWideTree gives every server two addresses, as if dnsctl reached it over both versions of IP.
 func newWideTree(t harness.T, records string, isDelegated bool) *wideTree {
-	n := &wideTree{tree: newTree(t), lastHost: 100, key: harness.NewKey("example.com"), comKey: harness.NewKey("com")}
+	return newWideTreeWith(t, 2, records, isDelegated)
+}
+
+func newWideTreeWith(t harness.T, addressesEach int, records string, isDelegated bool) *wideTree {
+	n := &wideTree{tree: newTree(t), lastHost: 100, addressesEach: addressesEach}
+	n.key, n.comKey = harness.NewKey("example.com"), harness.NewKey("com")
 	n.nsSets, n.addresses, n.hosts = map[string]string{}, map[string]string{}, map[string][]int{}
 	clear(n.Zones)
 	n.addServers(".", "root", 13)
@@ -53,7 +59,7 @@ func (n *wideTree) addServers(zone, domain string, count int) {
 	for range count {
 		name := fmt.Sprintf("s%d.%s.", n.lastHost+1, domain)
 		n.nsSets[zone] += fmt.Sprintf("%s. NS %s\n", strings.TrimSuffix(zone, "."), name)
-		for range 2 {
+		for range n.addressesEach {
 			n.lastHost++
 			n.hosts[zone] = append(n.hosts[zone], n.lastHost)
 			n.addresses[zone] += fmt.Sprintf("%s A #.%d\n", name, n.lastHost)
@@ -77,10 +83,13 @@ func soaWith(serial int) string {
 	return fmt.Sprintf("@ SOA ns.dns.net. hostmaster.dns.net. %d 1h 10m 1w 60\n", serial)
 }
 
-// lag gives the zone's last address a copy without its records.
-func (n *wideTree) lag(serial int) {
-	n.Zones[n.lastHost] = map[string]string{"example.com": n.signed(n.key, soaWith(serial)+n.nsSets["example.com"])}
+// version returns a signed copy of example.com with these records.
+func (n *wideTree) version(serial int, records string) map[string]string {
+	return map[string]string{"example.com": n.signed(n.key, soaWith(serial)+n.nsSets["example.com"]+records)}
 }
+
+// lag gives the zone's last address a copy without its records.
+func (n *wideTree) lag(serial int) { n.Zones[n.lastHost] = n.version(serial, "") }
 
 // lagAtTLD gives the last address of com these records in place of the delegation.
 func (n *wideTree) lagAtTLD(cut string) {

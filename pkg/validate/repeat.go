@@ -3,7 +3,6 @@ package validate
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -32,19 +31,15 @@ func AwaitLive(ctx context.Context, clusters []plan.Cluster, opts Options, wait 
 // the stores a second time, which for a fleet costs more than the glance saves.
 const maxClustersAtAGlance = 10
 
-const (
-	// maxAgeOfReplies is the longest wait whose last look may take over replies from the others.
-	maxAgeOfReplies = time.Minute
-	// restAfterFullLook is the least pause after a fault that took a look at every server to find. Such a look is dear, and so are
-	// those after it, which have more than one reply to a question to follow.
-	restAfterFullLook = 5 * time.Second
-)
+// restAfterFullLook is the least pause after a fault that took a look at every server to find. Such a look is dear, and so are
+// those after it, which have more than one reply to a question to follow.
+const restAfterFullLook = 5 * time.Second
 
 // watch is the looks of one wait. Each asks the stores anew, and these clouds.
 type watch struct {
-	opts            Options
-	clouds          []cloud.Finder
-	start, deadline time.Time
+	opts     Options
+	clouds   []cloud.Finder
+	deadline time.Time
 	// restsUntil is the earliest time for the next look, unless that is the last.
 	restsUntil time.Time
 	// client is that of the latest look.
@@ -55,7 +50,7 @@ type watch struct {
 type glance func(*dnscheck.Client) *dnscheck.Client
 
 func newWatch(opts Options, first glance, clusters int, deadline time.Time) *watch {
-	w := &watch{opts: opts, start: time.Now(), deadline: deadline, client: opts.newClient()}
+	w := &watch{opts: opts, deadline: deadline, client: opts.newClient()}
 	if clusters <= maxClustersAtAGlance && time.Now().Before(deadline) {
 		w.client = first(w.client)
 	}
@@ -68,10 +63,10 @@ func watchWithClouds(opts Options, first glance, clusters []plan.Cluster, wait t
 	return w
 }
 
-// moveOn starts the next look.
+// moveOn starts the next look. The last one takes nothing over, as it is what the user is told.
 func (w *watch) moveOn(isLast bool) {
 	if isLast {
-		w.endWith(w.client.Last())
+		w.client = w.client.Last()
 	} else {
 		w.client = w.client.Again()
 	}
@@ -80,21 +75,13 @@ func (w *watch) moveOn(isLast bool) {
 	}
 }
 
-// endWith starts the look that is due when the time is up.
-func (w *watch) endWith(last *dnscheck.Client) {
-	if time.Since(w.start) < maxAgeOfReplies {
-		last.Walker().SpareMajorities(w.client.Walker())
-	}
-	w.client = last
-}
-
 // repeat looks until there is nothing to wait for, or the deadline passes. It always looks once, and
-// the deadline does not cut a look short, so the result is a real finding. A look has a result for each cluster.
-func repeat[T any](ctx context.Context, w *watch, look func(*session) []T, waitingFor func([]T) string) []T {
+// the deadline does not cut a look short, so the result is a real finding.
+func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waitingFor func(T) string) T {
 	waiting, cancel := context.WithDeadline(ctx, w.deadline)
 	defer cancel()
 	defer w.opts.report("")
-	var last []T
+	var last T
 	// mayStand says that the last look has found a fault which asking more servers would not take back.
 	mayStand, hasLooked := false, false
 	lookAgain := func() {
@@ -106,7 +93,7 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) []T, waiti
 			mayStand = waitingFor(last) != "" && !w.client.Walker().MayBeMisled()
 		}
 	}
-	// To go on waiting, one server's word is enough. For a cluster to pass, every server is asked anew, and has its full time.
+	// To go on waiting, one server's word is enough. To stop, every server is asked, and has its full time.
 	makeSure := func() {
 		if w.client.Walker().TookShortCuts() {
 			w.client = w.client.InFull()
@@ -134,13 +121,7 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) []T, waiti
 		}
 		return obstacle == "", nil
 	})
-	// The time ran out during a look that was not meant to be the last.
-	if ctx.Err() == nil && !w.client.Walker().HasHeardAll() {
-		w.endWith(w.client.InFull())
-		lookAgain()
-	}
-	passes := func(result T) bool { return waitingFor([]T{result}) == "" }
-	if ctx.Err() == nil && slices.ContainsFunc(last, passes) {
+	if ctx.Err() == nil {
 		makeSure()
 	}
 	return last

@@ -190,7 +190,7 @@ func (s *session) overviews(ctx context.Context, clusters []*observed, opts name
 		view.Names = namesOf(c.Spec.Name, results, view.StoreOnly)
 		view.Notes = slices.Concat(c.ChoiceWarnings, notesOf(servers, results))
 		// Such a look is reported only if the wait is stopped.
-		if !s.client.Walker().HasHeardAll() {
+		if s.client.Walker().TookShortCuts() {
 			view.Notes = append(view.Notes, "the wait was stopped before its last look, so some servers were not asked")
 		}
 		if opts.TLSPort != 0 {

@@ -61,11 +61,6 @@ type Question struct {
 
 func (q Question) isAboutKeys() bool { return q.Type == dns.TypeDNSKEY || q.Type == dns.TypeDS }
 
-func (q Question) toAnyServer() Question {
-	q.Server = netip.AddrPort{}
-	return q
-}
-
 // exchange sends each question once.
 func (n *network) exchange(ctx context.Context, q Question) (*dns.Msg, error) {
 	return n.replies.Get(q, func() (*dns.Msg, error) { return n.exchangeNow(ctx, q) })

@@ -237,37 +237,6 @@ func TestALaterLookAsksAllOnlyIfOneHasChanged(t *testing.T) {
 	look(13, false)
 }
 
-func TestALastLookSparesOnlyAMajorityThatWorks(t *testing.T) {
-	for _, c := range []struct {
-		name string
-		// Each of the 13 servers gives the address that ends in its digit, or refuses.
-		replies     string
-		wantQueries int32
-	}{
-		{"all agree", "1111111111111", 13},
-		{"two lag", "1111111111122", 3},
-		{"none has a majority", "1111112222223", 13},
-		{"most refuse", "rrrrrrrrrrrr1", 13},
-	} {
-		first, queries := serveRoots(t, func(w dns.ResponseWriter, query *dns.Msg) {
-			digit := c.replies[int(netip.MustParseAddrPort(w.LocalAddr().String()).Addr().As4()[3])%13]
-			if digit == 'r' {
-				_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeRefused))
-			} else {
-				_ = w.WriteMsg(answer(query, "host. A 192.0.2."+string(digit)))
-			}
-		})
-		first.Paths(t.Context(), "host", dns.TypeA)
-		queries.Store(0)
-		last := first.Last()
-		last.SpareMajorities(first)
-		last.Paths(t.Context(), "host", dns.TypeA)
-		if got := queries.Load(); got != c.wantQueries || !last.HasHeardAll() {
-			t.Errorf("%s: %d queries, want %d; has heard all: %t", c.name, got, c.wantQueries, last.HasHeardAll())
-		}
-	}
-}
-
 func TestASilentServerIsGivenUpOnceAndMayComeBack(t *testing.T) {
 	var isUp atomic.Bool
 	var dropped atomic.Int32

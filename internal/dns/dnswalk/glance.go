@@ -21,6 +21,8 @@ type glance struct {
 	// standIns has the address of each server that stands for all of its zone.
 	standIns         sync.Map
 	hasFailedStandIn atomic.Bool
+	// lacksDelegation turns a wait for names into one for the delegation, which will reach the parent's servers one by one.
+	lacksDelegation atomic.Bool
 }
 
 // Glance returns a first look that asks only one server of each such zone, if that one leads on. It can show that there
@@ -68,6 +70,9 @@ func (t *tracer) visitOne(ctx context.Context, level string, hosts []Host) {
 		if t.standsForAll(step) {
 			t.TakeForAll(step.Addr)
 			return
+		}
+		if step.Outcome == Denies {
+			t.lacksDelegation.Store(true)
 		}
 		t.visitEach(ctx, level, hosts)
 	})

@@ -20,8 +20,7 @@ import (
 // What is settled is not asked about at all for a few looks.
 //
 // A wait starts with Glance, and goes on with Again. It ends with InFull once all seems well, or with Last when its
-// time is up. Only those two, and a Walker from New, ask every server and give each its full time. A look that has
-// been told to SpareMajorities can show that a fault remains, but not that all is well.
+// time is up. Only those two, and a Walker from New, ask every server and give each its full time.
 
 // settledLooks is how many looks in a row use what the first of them found settled.
 const settledLooks = 5
@@ -36,8 +35,6 @@ type history struct {
 	// settledHosts has the name servers on whose addresses all servers agreed, and that worked there.
 	settledHosts map[string]Resolution
 	tookShortCut atomic.Bool
-	// sparesMajorities marks a last look whose short cuts pass over no server that the wait has not heard.
-	sparesMajorities bool
 
 	mu sync.Mutex
 	// kept has this look's replies, and nil for a question that got none.
@@ -59,7 +56,7 @@ func (w *Walker) Again() *Walker {
 	defer w.mu.Unlock()
 	next.earlier = w.latestReplies()
 	next.agreeing, next.turn = groupByReply(next.earlier), w.turn+1
-	next.isGlance, next.isForNames = w.isGlance, w.isForNames
+	next.isGlance, next.isForNames = w.isGlance, w.isForNames && !w.lacksDelegation.Load()
 	if next.trustsWhatIsSettled() {
 		next.settledHosts = settledAmong(w.keptHosts, w.kept)
 	}
@@ -104,7 +101,9 @@ func (h *history) isSettled(q Question) bool {
 
 func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {
 	groups := lists.GroupBy(slices.Collect(maps.Keys(replies)), func(q Question) agreement {
-		return agreement{q.toAnyServer(), fingerprint(replies[q])}
+		agreed := agreement{q, fingerprint(replies[q])}
+		agreed.question.Server = netip.AddrPort{}
+		return agreed
 	})
 	agreeing := map[Question][]netip.AddrPort{}
 	for _, group := range groups {
@@ -119,13 +118,13 @@ func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {
 
 // Afresh returns a later look that asks every server. It remembers only which were silent.
 func (w *Walker) Afresh() *Walker {
-	return &Walker{roots: w.roots, port: w.port, network: w.network.again(), lasting: w.lasting}
+	return &Walker{roots: w.roots, port: w.port, network: w.network.again(), openings: w.openings}
 }
 
 // Last returns a look that may end a wait. It takes over no reply, and gives each server its full time.
 func (w *Walker) Last() *Walker {
 	next := New(w.roots, w.port)
-	next.lasting = w.lasting
+	next.openings = w.openings
 	// It asks for what is settled too, so any looks after it count from here.
 	next.turn = (w.turn/settledLooks + 1) * settledLooks
 	return next

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"sync"
 	"sync/atomic"
 
 	"github.com/miekg/dns"
@@ -45,27 +44,21 @@ type Walker struct {
 	// firstSteps has, for each server and each name one label below its zone, the first reply about
 	// anything under that name. A referral there serves all later walks.
 	firstSteps memo.Map[branchAt, verdict]
+	// openings has the question that gets that reply. It is the same for all servers and in all looks, so that
+	// a later look can tell which servers agreed.
+	openings *memo.Map[branch, Question]
 	// speakers has the server of each top-level domain that is asked for its NS set.
 	speakers memo.Map[string, netip.Addr]
 	resolved memo.Map[string, Resolution]
 	// dependencies has, for each domain, the hosts that the searches for the name servers in it have needed.
 	dependencies memo.Map[string, *hostQuota]
-	*lasting
 	history
 	glance
 }
 
-// lasting is what all the looks of a wait share, so that a later one can tell which servers agreed.
-type lasting struct {
-	// openings has the question that gets the reply in firstSteps. It is the same for all servers.
-	openings memo.Map[branch, Question]
-	// levels has the zone that each server was first asked as a server of.
-	levels sync.Map
-}
-
 // New returns a Walker that starts at these roots and finds every server on this port.
 func New(roots []Host, port uint16) *Walker {
-	return &Walker{roots: roots, port: port, network: newNetwork(), lasting: new(lasting)}
+	return &Walker{roots: roots, port: port, network: newNetwork(), openings: new(memo.Map[branch, Question])}
 }
 
 // At returns where a server that the walk found listens.
@@ -107,7 +100,6 @@ func (w *walk) ask(ctx context.Context, addr netip.Addr, level, name string, qty
 	if w.steps.Add(1) > w.budget {
 		return verdict{}, fmt.Errorf("was not asked: the walk has taken %d steps, which is %w", w.budget, ErrLimit)
 	}
-	w.levels.LoadOrStore(addr, level)
 	reply, err := w.Ask(ctx, Question{Server: w.At(addr), Name: name, Type: qtype})
 	if err != nil {
 		return verdict{}, err
