@@ -75,7 +75,7 @@ func TestDeadNamesAgainstUnbound(t *testing.T) {
 		{{2, twoIPv4Servers}, {1, noGlue}},
 		{{8, twoIPv4Servers}, {0, noGlue}},
 		{{1, twoIPv4Servers}, {1, twoIPv4Servers}, {1, noGlue}},
-		{{1, fourIPv4Servers}, {1, noGlue}},
+		{{1, fourIPv4Servers}, {2, noGlue}},
 		{{0, fourIPv4Servers}, {5, noGlue}},
 		{{1, threeIPv4Servers}, {1, noGlue}},
 		{{1, threeIPv4Servers}, {2, noGlue}},
