@@ -30,6 +30,8 @@ const (
 	twoIPv4Servers   liveServers = "two servers with A glue"
 	threeIPv4Servers liveServers = "three servers with A glue"
 	fourIPv4Servers  liveServers = "four servers with A glue"
+	// siblingGlue is for the first cut only.
+	siblingGlue liveServers = "two servers with A glue, named in another zone"
 )
 
 const maxDeadCuts = 4
@@ -81,6 +83,10 @@ func TestDeadNamesAgainstUnbound(t *testing.T) {
 		{{1, threeIPv4Servers}, {2, noGlue}},
 		{{2, fourIPv4Servers}, {0, noGlue}},
 		{{1, fourIPv4Servers}, {1, fourIPv4Servers}},
+		{{1, siblingGlue}, {4, noGlue}},
+		{{1, siblingGlue}, {5, noGlue}},
+		{{8, siblingGlue}, {2, noGlue}},
+		{{8, siblingGlue}, {3, noGlue}},
 	} {
 		// Unbound takes brackets in its directory's name for a pattern.
 		t.Run("way", func(t *testing.T) {
@@ -134,6 +140,14 @@ func (n *deadTree) liveServer(t *testing.T, zone string, live liveServers, host,
 	if live == noGlue {
 		n.Zones[harness.Hosting]["dns.net"] += fmt.Sprintf("live%d A #.%[1]d\n", host)
 		return fmt.Sprintf("%s. NS live%d.dns.net.\n", zone, host)
+	}
+	if live == siblingGlue {
+		second := host + 40
+		n.serveSlowly(t, n.Addr(second), behind, &n.zoneDelay)
+		firm := fmt.Sprintf("firm.com. NS ns.dns.net.\nns1.firm.com. A #.%d\nns2.firm.com. A #.%d\n", host, second)
+		n.Zones[harness.Hosting]["firm.com"] = firm
+		n.Zones[harness.TLD]["com"] += firm
+		return fmt.Sprintf("%s. NS ns1.firm.com.\n%[1]s. NS ns2.firm.com.\n", zone)
 	}
 	records := fmt.Sprintf("%s. NS ns.%[1]s.\nns.%[1]s. A #.%d\n", zone, host)
 	for i := range map[liveServers]int{twoIPv4Servers: 1, threeIPv4Servers: 2, fourIPv4Servers: 3}[live] {

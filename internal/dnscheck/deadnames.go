@@ -14,7 +14,7 @@ func (s *survey) deadNames() dnswalk.DeadNames {
 	var delegations []dnswalk.DeadNames
 	for _, end := range s.ends() {
 		if end.Outcome == dnswalk.Delegates {
-			delegations = append(delegations, dnswalk.DeadNamesAmong(end.Hosts, hasWorkingGlue, lookUp))
+			delegations = append(delegations, dnswalk.DeadNamesAmong(s.Name, end.Hosts, hasWorkingGlue, lookUp))
 		}
 	}
 	return dnswalk.DeadNamesOn(s.steps).Then(dnswalk.MostDeadNames(delegations))
@@ -43,11 +43,12 @@ func tooManyDead(name string, onTheWay dnswalk.DeadNames) *flaw {
 	if dead == nil {
 		return nil
 	}
+	const why = "; a resolver bears five vain lookups, and may make several for one name"
 	return &flaw{
 		verdict: Fail,
 		headline: fmt.Sprintf("%d name servers on the way to %s do not resolve, and resolvers may give up before they find one that does",
 			len(dead), name),
-		seen: "no address for " + listOf(dead),
+		seen: "no address for " + listOf(dead) + why,
 		fix:  "take those names out of the NS sets that have them",
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
@@ -17,7 +18,7 @@ const (
 	// lookupsAtOnce is how many it starts on getting a referral, needed or not. It stops doing so after the first denial.
 	lookupsAtOnce = 3
 	// lookupsOfChase is how many more it starts while it chases a missing address: the AAAA of a server that has only A glue,
-	// say. The chase is one of the first three lookups, and meets the same referral. It goes on after the question has moved on.
+	// say. If that server is named inside its zone, the chase meets the same referral. It goes on after the question has moved on.
 	lookupsOfChase = 2
 )
 
@@ -28,8 +29,8 @@ type deadInReferral struct {
 	names []string
 	// hasGlue says that a resolver can go on without any lookup.
 	hasGlue bool
-	// halfGlued counts the servers whose glue lacks IPv4 or IPv6. The resolver may chase each of those addresses.
-	halfGlued int
+	// chases counts the servers inside the zone whose glue lacks IPv4 or IPv6.
+	chases int
 }
 
 // Then returns the names of this way and of one that follows it.
@@ -77,11 +78,11 @@ func (d DeadNames) tally() (waited, all vainLookups) {
 
 // lookupsBesideGlue returns how many of so many dead names the question itself looks up at worst, and how many its chases do.
 func (r deadInReferral) lookupsBesideGlue(names int) (own, ofChases int) {
-	if r.halfGlued == 0 {
+	if r.chases == 0 {
 		return min(names, lookupsAtOnce), 0
 	}
-	// One chase is enough to start with, since each may start that of the next server.
-	return min(names, lookupsAtOnce-1), r.halfGlued * min(names, lookupsOfChase)
+	// The first chase takes the place of one of the question's own lookups. The other chases may be started by that one.
+	return min(names, lookupsAtOnce-1), r.chases * min(names, lookupsOfChase)
 }
 
 // MostDeadNames picks among the referrals to one zone, of which a resolver gets only one.
@@ -106,12 +107,13 @@ func DeadNamesOn(paths []Step) DeadNames {
 	return dead
 }
 
-// DeadNamesAmong returns those of one referral. Without working glue, the ones that its lookups meet count too.
-func DeadNamesAmong(hosts []Host, hasWorkingGlue func(Host) bool, lookUp func(host string) Resolution) DeadNames {
+// DeadNamesAmong returns those of one referral to a zone. Without working glue, the ones that its lookups meet count too.
+func DeadNamesAmong(zone string, hosts []Host, hasWorkingGlue func(Host) bool, lookUp func(host string) Resolution) DeadNames {
 	isDead := func(host Host) bool { return kindOf(lookUp(host.Name).Err) == proven && !hasWorkingGlue(host) }
 	dead := Names(lists.Filter(hosts, isDead))
 	if glued := lists.Filter(hosts, hasWorkingGlue); len(glued) > 0 {
-		return DeadNames{{names: dead, hasGlue: true, halfGlued: len(lists.Filter(glued, hasOneFamily))}}
+		chased := lists.Filter(glued, func(host Host) bool { return hasOneFamily(host) && dnsname.Within(host.Name, zone) })
+		return DeadNames{{names: dead, hasGlue: true, chases: len(chased)}}
 	}
 	for _, host := range hosts {
 		waited, _ := DeadNamesOn(lookUp(host.Name).Paths).tally()
@@ -127,5 +129,5 @@ func hasOneFamily(host Host) bool {
 func (r results) deadNamesAfter(referral Step) DeadNames {
 	hasWorkingGlue := func(host Host) bool { return hasGlue(host) && r.failureAt(referral.Cut, host.Name, host.Glue) == nil }
 	lookUp := func(host string) Resolution { return r.lookedUp[visit{level: referral.Cut, host: host}] }
-	return DeadNamesAmong(referral.Hosts, hasWorkingGlue, lookUp)
+	return DeadNamesAmong(referral.Cut, referral.Hosts, hasWorkingGlue, lookUp)
 }

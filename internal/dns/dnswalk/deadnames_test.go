@@ -57,10 +57,21 @@ func TestDeadNamesAreTooManyWhereUnboundGivesUp(t *testing.T) {
 			for i := range r.dead {
 				hosts = append(hosts, dnswalk.Host{Name: fmt.Sprintf("dead%d.cut%d", i, cut)})
 			}
-			dead = dead.Then(dnswalk.DeadNamesAmong(hosts, hasAnyGlue, resolveOnlyLive))
+			dead = dead.Then(dnswalk.DeadNamesAmong("live", hosts, hasAnyGlue, resolveOnlyLive))
 		}
 		if got := dead.TooMany(); (got != nil) != c.areTooMany {
 			t.Errorf("on %v got %v, want too many: %t", c.way, got, c.areTooMany)
+		}
+	}
+}
+
+func TestAServerThatIsNamedInAnotherZoneAddsNoDeadLookups(t *testing.T) {
+	hosts := slices.Repeat([]dnswalk.Host{{Name: "live", Glue: []netip.Addr{netip.MustParseAddr("192.0.2.1")}}}, 4)
+	later := dnswalk.DeadNamesAmong("later", []dnswalk.Host{{Name: "live"}, {Name: "dead2"}}, hasAnyGlue, resolveOnlyLive)
+	for zone, areTooMany := range map[string]bool{"live": true, "sibling": false} {
+		first := dnswalk.DeadNamesAmong(zone, append(hosts, dnswalk.Host{Name: "dead1"}), hasAnyGlue, resolveOnlyLive)
+		if got := first.Then(later).TooMany(); (got != nil) != areTooMany {
+			t.Errorf("below %s got %v", zone, got)
 		}
 	}
 }
