@@ -78,13 +78,14 @@ func (d *Draft) hasRoom(config Config, block Block) bool {
 	return checkInFile(others, block) == nil && config.checkPut(d.file, block) == nil
 }
 
-// holdsOneServer is false of markers around anything but one whole server block, which change how the rest of the file reads.
+// holdsOneServer is false of markers around anything but one whole server block for their own zone.
 func (d *Draft) holdsOneServer(block marked.Block) bool {
 	alone, err := Read(d.text.Content[block.BodyStart:block.BodyEnd])
 	if err != nil || len(alone.Servers) != 1 || len(alone.Imports) > 0 {
 		return false
 	}
-	return alone.Servers[0].Braced && !alone.Servers[0].isSnippet() && len(d.own.labelled[block.Label]) == 1
+	server := alone.Servers[0]
+	return server.Braced && !server.isSnippet() && !server.isForAnotherZone(block.Label) && len(d.own.labelled[block.Label]) == 1
 }
 
 // Put returns the file with blocks that Try or TryClaiming has taken, each for another zone.

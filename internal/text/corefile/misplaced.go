@@ -38,8 +38,16 @@ func checkHoldNothingShared(text marked.Text, zones ...string) error {
 			return fmt.Errorf("line %d: dnsctl's markers for %s hold a snippet or an import, which other blocks may need; "+
 				"move it outside them", markerLines(text)[block.Label].opening, block.Label)
 		}
+		if other := lists.Find(inside.Servers, func(s Server) bool { return s.isForAnotherZone(block.Label) }); other != nil {
+			return fmt.Errorf("line %d: dnsctl's markers for %s hold the block for %s, which would be lost; move it outside them",
+				markerLines(text)[block.Label].opening, block.Label, strings.Join(other.Keys, " "))
+		}
 	}
 	return nil
+}
+
+func (s Server) isForAnotherZone(zone string) bool {
+	return s.Braced && !slices.ContainsFunc(s.Addresses, func(a Address) bool { return a.Zone == zone })
 }
 
 // checkMarkers finds nothing in a file that is broken already, so that a block can still go from that.

@@ -138,6 +138,38 @@ func TestNoEditTakesAwayWhatOtherBlocksMayImport(t *testing.T) {
 	}
 }
 
+func TestNoEditTakesAwayTheBlockOfAnotherZone(t *testing.T) {
+	const users = "u.example {\nlog\n}\n"
+	block := corefile.Block{Zone: "m.example", Path: "/m"}
+	for _, text := range []string{begin + users + keys + plugin + last + end, begin + users + end} {
+		_, removing := corefile.Remove(text, block.Zone, ownsNone)
+		_, putting := corefile.Put(text, block)
+		_, restoring := corefile.Restore(text, soundBlock, []string{block.Zone}, ownsNone)
+		for _, err := range []error{removing, putting, restoring} {
+			if err == nil || !strings.Contains(err.Error(), "hold the block for u.example") {
+				t.Errorf("with %q: %v", text, err)
+			}
+		}
+		draft := corefile.NewDraft(corefile.File{Name: "Corefile", Text: text}, ownsNone)
+		_, isPut := draft.Try(corefile.Config{}, block)
+		if _, isRemoved := draft.TryRemove(block.Zone); isPut || isRemoved {
+			t.Errorf("with %q, a draft puts it: %t, and removes it: %t", text, isPut, isRemoved)
+		}
+	}
+}
+
+func TestTheBlockOfAnyZoneCountsAsItsOwn(t *testing.T) {
+	for _, zone := range []string{"m.example", "corp", "_x.example", "2.0.192.in-addr.arpa", "0/26.2.0.192.in-addr.arpa"} {
+		text, err := corefile.Put("", corefile.Block{Zone: zone, Path: "/m", Settings: corefile.Settings{Port: 1053}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if left, err := corefile.Remove(text, zone, ownsNone); left != "" || err != nil {
+			t.Errorf("of %q, %q is left: %v", text, left, err)
+		}
+	}
+}
+
 func TestASnippetMayHoldTheMarkedBlocks(t *testing.T) {
 	const text = "(zones) {\n" + soundBlock + last + "import zones\n"
 	added, err := corefile.Put(text, corefile.Block{Zone: "z.example", Path: "/new"})

@@ -142,7 +142,7 @@ func TestPlanningADeletionDoesNotParseTheCorefileAgain(t *testing.T) {
 }
 
 func TestABlockThatNamesADeletedFileIsShownAtItsPresentLine(t *testing.T) {
-	for name, inMarkers := range map[string]string{"one block": "", "two blocks": "extra.example {\n}\n"} {
+	for name, inMarkers := range map[string]string{"one block": "", "two blocks": "a.example:5353 {\n}\n"} {
 		p := open(t, Options{Dir: t.TempDir()})
 		zone := createAll(t, p, "a.example")[0]
 		own := strings.Replace(corefileOf(t, p), "# dnsctl:end", inMarkers+"# dnsctl:end", 1)
