@@ -46,8 +46,12 @@ func checkHoldNothingShared(text marked.Text, zones ...string) error {
 	return nil
 }
 
+// isForAnotherZone reports whether any of the block's keys is, on whichever transport.
 func (s Server) isForAnotherZone(zone string) bool {
-	return s.Braced && !slices.ContainsFunc(s.Addresses, func(a Address) bool { return a.Zone == zone })
+	isOther := func(key string) bool {
+		return slices.ContainsFunc(addressesOf(withoutTransport(key)), func(a Address) bool { return a.Zone != zone })
+	}
+	return s.Braced && slices.ContainsFunc(s.Keys, isOther)
 }
 
 // checkMarkers finds nothing in a file that is broken already, so that a block can still go from that.

@@ -141,7 +141,8 @@ func TestNoEditTakesAwayWhatOtherBlocksMayImport(t *testing.T) {
 func TestNoEditTakesAwayTheBlockOfAnotherZone(t *testing.T) {
 	const users = "u.example {\nlog\n}\n"
 	block := corefile.Block{Zone: "m.example", Path: "/m"}
-	for _, text := range []string{begin + users + keys + plugin + last + end, begin + users + end} {
+	shared := begin + "u.example m.example:1054 {\n" + plugin + last + end
+	for _, text := range []string{begin + users + keys + plugin + last + end, begin + users + end, shared} {
 		_, removing := corefile.Remove(text, block.Zone, ownsNone)
 		_, putting := corefile.Put(text, block)
 		_, restoring := corefile.Restore(text, soundBlock, []string{block.Zone}, ownsNone)
@@ -166,6 +167,14 @@ func TestTheBlockOfAnyZoneCountsAsItsOwn(t *testing.T) {
 		}
 		if left, err := corefile.Remove(text, zone, ownsNone); left != "" || err != nil {
 			t.Errorf("of %q, %q is left: %v", text, left, err)
+		}
+	}
+}
+
+func TestAZonesOwnBlockMayHaveItsKeyInAnyForm(t *testing.T) {
+	for _, key := range []string{"M.Example.", "tls://m.example", "dns://m.example:{$PORT}", "m.example:53, m.example:54"} {
+		if left, err := corefile.Remove(begin+key+" {\n"+plugin+last+end, "m.example", ownsNone); left != "" || err != nil {
+			t.Errorf("with %s, %q is left: %v", key, left, err)
 		}
 	}
 }
