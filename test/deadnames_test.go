@@ -30,6 +30,7 @@ const (
 	twoIPv4Servers   liveServers = "two servers with A glue"
 	threeIPv4Servers liveServers = "three servers with A glue"
 	fourIPv4Servers  liveServers = "four servers with A glue"
+	noGlueSameDead   liveServers = "no glue, and the dead names of the first cut"
 	// siblingGlue is for the first cut only.
 	siblingGlue liveServers = "two servers with A glue, named in another zone"
 )
@@ -87,6 +88,8 @@ func TestDeadNamesAgainstUnbound(t *testing.T) {
 		{{1, siblingGlue}, {5, noGlue}},
 		{{8, siblingGlue}, {2, noGlue}},
 		{{8, siblingGlue}, {3, noGlue}},
+		{{5, siblingGlue}, {5, noGlueSameDead}},
+		{{6, siblingGlue}, {6, noGlueSameDead}},
 	} {
 		// Unbound takes brackets in its directory's name for a pattern.
 		t.Run("way", func(t *testing.T) {
@@ -118,8 +121,12 @@ func newDeadTree(t *testing.T, way []deadCut) *deadTree {
 	for i, cut := range way {
 		zone, server, behind := fmt.Sprintf("z%d.%s", i, n.deepest), 70+i, 80+i
 		records := n.liveServer(t, zone, cut.live, server, behind)
+		deadZone := i
+		if cut.live == noGlueSameDead {
+			deadZone = 0
+		}
 		for dead := range cut.dead {
-			records += fmt.Sprintf("%s. NS d%d.gone%d.net.\n", zone, dead, i)
+			records += fmt.Sprintf("%s. NS d%d.gone%d.net.\n", zone, dead, deadZone)
 		}
 		n.Zones[parent][n.deepest] += records
 		n.Zones[behind] = map[string]string{zone: records + "api A 192.0.2.10\n"}
@@ -137,7 +144,7 @@ func newDeadTree(t *testing.T, way []deadCut) *deadTree {
 // liveServer returns the records that name a zone's server in both the zone and its parent.
 func (n *deadTree) liveServer(t *testing.T, zone string, live liveServers, host, behind int) string {
 	n.serveSlowly(t, n.Addr(host), behind, &n.zoneDelay)
-	if live == noGlue {
+	if live == noGlue || live == noGlueSameDead {
 		n.Zones[harness.Hosting]["dns.net"] += fmt.Sprintf("live%d A #.%[1]d\n", host)
 		return fmt.Sprintf("%s. NS live%d.dns.net.\n", zone, host)
 	}

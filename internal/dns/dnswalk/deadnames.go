@@ -57,23 +57,34 @@ type vainLookups struct {
 // the second, two lookups of the question's own are under way, two of that chase and one of the first chase. The last name makes six.
 func (d DeadNames) tally() (waited, all vainLookups) {
 	ofChases := 0
-	for _, referral := range d {
-		// A denial is cached, and counts once.
-		fresh := lists.Filter(referral.names, func(name string) bool { return !slices.Contains(all.names, name) })
+	// A denial is cached, so a name that was looked up does not count again at a later referral.
+	var cached []string
+	for i, referral := range d {
+		fresh := lists.Filter(referral.names, func(name string) bool { return !slices.Contains(cached, name) })
 		switch {
 		case len(fresh) == 0:
 			continue
 		case !referral.hasGlue:
 			all = vainLookups{slices.Concat(all.names, fresh), all.lookups + len(fresh)}
-			waited = all
+			waited, cached = all, append(cached, fresh...)
 		default:
 			own, ofItsChases := referral.lookupsBesideGlue(len(fresh))
 			ofChases += ofItsChases
+			cached = append(cached, d[i+1:].unmetFirst(fresh)[:own]...)
 			// It starts these only if it has not yet heard of a dead name, so they do not add to the count so far.
 			all = vainLookups{slices.Concat(all.names, fresh), max(all.lookups, own+ofChases)}
 		}
 	}
 	return waited, all
+}
+
+// unmetFirst puts first those of the names that this way does not have. At worst, a resolver looks those up beside glue,
+// and so has still to hear of the others.
+func (d DeadNames) unmetFirst(names []string) []string {
+	isMet := func(name string) bool {
+		return slices.ContainsFunc(d, func(referral deadInReferral) bool { return slices.Contains(referral.names, name) })
+	}
+	return append(slices.DeleteFunc(slices.Clone(names), isMet), lists.Filter(names, isMet)...)
 }
 
 // lookupsBesideGlue returns how many of so many dead names the question itself looks up at worst, and how many its chases do.

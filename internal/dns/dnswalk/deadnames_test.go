@@ -76,6 +76,25 @@ func TestAServerThatIsNamedInAnotherZoneAddsNoDeadLookups(t *testing.T) {
 	}
 }
 
+func TestDeadNamesBesideGlueCountAgainUnlessTheyWereLookedUp(t *testing.T) {
+	referral := func(dead int, glue ...netip.Addr) dnswalk.DeadNames {
+		hosts := []dnswalk.Host{{Name: "live", Glue: glue}}
+		for i := range dead {
+			hosts = append(hosts, dnswalk.Host{Name: fmt.Sprint("dead", i)})
+		}
+		return dnswalk.DeadNamesAmong("sibling", hosts, hasAnyGlue, resolveOnlyLive)
+	}
+	for _, c := range []struct {
+		besideGlue, later int
+		areTooMany        bool
+	}{{3, 3, false}, {5, 5, false}, {6, 6, true}, {8, 8, true}, {8, 2, false}, {8, 3, true}} {
+		way := referral(c.besideGlue, netip.MustParseAddr("192.0.2.1")).Then(referral(c.later))
+		if got := way.TooMany(); (got != nil) != c.areTooMany {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
 func hasAnyGlue(host dnswalk.Host) bool { return len(host.Glue) > 0 }
 
 func resolveOnlyLive(host string) dnswalk.Resolution {
