@@ -92,7 +92,7 @@ func TestAZoneBehindFourNestedServersIsUnknown(t *testing.T) {
 // A cold Unbound looks a few of those up too.
 func TestDeadNameServersBesideGlueCountIfMoreFollow(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct{ besideGlue, following, code int }{{8, 0, 0}, {1, 2, 0}, {1, 3, 3}, {2, 1, 3}} {
+	for _, c := range []struct{ besideGlue, following, code int }{{8, 0, 0}, {8, 1, 3}, {1, 2, 0}, {1, 3, 3}, {2, 1, 3}, {2, 2, 3}} {
 		n, dir := newTree(t), t.TempDir()
 		n.Zones[harness.TLD]["com"] += absentServers("example", c.besideGlue)
 		n.parent(delegation + absentServers("dev", c.following))

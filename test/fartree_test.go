@@ -3,6 +3,7 @@ package test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -21,6 +22,13 @@ type farTree struct {
 	queries atomic.Int64
 	// swapped has, for some hosts, another whose zones they answer from.
 	swapped sync.Map
+}
+
+// queriesOfUnmet returns those of one run, which has to exit 3.
+func (f *farTree) queriesOfUnmet(command string, moreArgs ...string) int64 {
+	f.cli.T.Helper()
+	f.cli.Exits(3, slices.Concat(strings.Fields(command), moreArgs, f.flags)...)
+	return f.queries.Swap(0)
 }
 
 // swap has these hosts answer from another's zones from now on.

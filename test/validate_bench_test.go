@@ -159,8 +159,8 @@ func BenchmarkValidateWideTree(b *testing.B) {
 	}
 }
 
-// BenchmarkValidateWaitForOneServer is the dearest kind of wait: it takes a look at every server to find the fault,
-// and ends with another. The tree is the wide one. With two addresses a server, those looks alone pass the target.
+// BenchmarkValidateWaitForOneServer is the dearest kind of wait: it may take a look at every server to find the fault,
+// and ends with another. The tree is the wide one. With two addresses a server these waits miss the target, and are only reported.
 func BenchmarkValidateWaitForOneServer(b *testing.B) {
 	lacksDelegation := func(n *wideTree) { n.lagAtTLD("") }
 	hasOldDS := func(n *wideTree) { n.lagAtTLD(n.nsSets["example.com"] + harness.NewKey("example.com").DS()) }

@@ -75,11 +75,8 @@ func TestAWaitAsksEveryServerOnlyOnce(t *testing.T) {
 	n := newCloudTree(t)
 	n.load()
 	far := n.startFar(t, 0)
-	queriesOf := func(args ...string) int64 {
-		far.cli.Exits(3, slices.Concat([]string{"status", "-f", "c1.yaml"}, args, far.flags)...)
-		return far.queries.Swap(0)
-	}
-	if oneLook, wait := queriesOf(), queriesOf("--wait=4s"); wait > oneLook*3/2 {
+	const status = "status -f c1.yaml"
+	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=4s"); wait > oneLook*3/2 {
 		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
 	}
 }
@@ -92,11 +89,8 @@ func TestAWaitForNamesAsksOnlyOneOfTheirServersUntilItsLastLook(t *testing.T) {
 			n.lag(currentSerial - 1)
 		}
 		far := n.startFar(t, 0)
-		queriesOf := func(args ...string) int64 {
-			far.cli.Exits(3, slices.Concat([]string{"status", "c1." + dev}, args, far.flags)...)
-			return far.queries.Swap(0)
-		}
-		if oneLook, wait := queriesOf(), queriesOf("--wait=2s"); wait > oneLook*4/3 {
+		const status = "status c1." + dev
+		if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=2s"); wait > oneLook*4/3 {
 			t.Errorf("with lags=%v the wait sent %d queries, and one look %d", lags, wait, oneLook)
 		}
 	}
@@ -107,11 +101,8 @@ func TestAWaitRestsAfterALookAtEveryServer(t *testing.T) {
 	n := newWideTree(t, liveNames, true)
 	n.lagAtTLD("")
 	far := n.startFar(t, 0)
-	queriesOf := func(args ...string) int64 {
-		far.cli.Exits(3, slices.Concat([]string{"status", "c1." + dev}, args, far.flags)...)
-		return far.queries.Swap(0)
-	}
-	if oneLook, wait := queriesOf(), queriesOf("--wait=4s"); wait > 2*oneLook+10 {
+	const status = "status c1." + dev
+	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=4s"); wait > 2*oneLook+10 {
 		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
 	}
 }
@@ -123,8 +114,7 @@ func TestAWaitForADelegationThatSpreadsAsksEveryServerOnlyOnce(t *testing.T) {
 	com := n.hosts["com"]
 	lagging, current := com[len(com)-1], com[0]
 	far := n.startFar(t, 0)
-	far.cli.Exits(3, append([]string{"status", "c1." + dev}, far.flags...)...)
-	oneLook := far.queries.Swap(0)
+	oneLook := far.queriesOfUnmet("status c1." + dev)
 
 	far.swap(com, lagging)
 	status := far.cli.Background(append([]string{"status", "c1." + dev, "--wait=3s"}, far.flags...)...)

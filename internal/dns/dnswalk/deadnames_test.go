@@ -44,6 +44,7 @@ func TestDeadNamesAreTooManyWhereUnboundGivesUp(t *testing.T) {
 		{[]referral{{8, 1, ipv4}, {1, 1, ipv4}, {1, 1, none}}, false},
 		{[]referral{{1, 1, ipv4}, {2, 1, ipv4}, {1, 1, none}}, true},
 		{[]referral{{3, 1, ipv4}, {3, 1, ipv4}, {1, 1, none}}, true},
+		{[]referral{{3, 1, ipv4}, {3, 1, ipv4}, {2, 1, none}}, true},
 		{[]referral{{3, 1, ipv4}, {3, 1, ipv4}, {3, 1, ipv4}}, false},
 		{[]referral{{1, 2, none}, {3, 1, ipv4}, {4, 1, none}}, true},
 		{[]referral{{1, 3, none}, {2, 1, ipv4}, {3, 1, none}}, true},
