@@ -30,6 +30,7 @@ const (
 	twoIPv4Servers   liveServers = "two servers with A glue"
 	threeIPv4Servers liveServers = "three servers with A glue"
 	fourIPv4Servers  liveServers = "four servers with A glue"
+	fourWithNoGlue   liveServers = "four servers with no glue"
 	noGlueSameDead   liveServers = "no glue, and the dead names of the first cut"
 	// siblingGlue is for the first cut only.
 	siblingGlue liveServers = "two servers with A glue, named in another zone"
@@ -66,6 +67,7 @@ func TestDeadNamesAgainstUnbound(t *testing.T) {
 		{{3, ipv4Glue}, {3, ipv4Glue}, {1, noGlue}},
 		{{1, noGlue}, {8, ipv4Glue}, {1, noGlue}},
 		{{1, noGlue}, {8, ipv4Glue}, {2, noGlue}},
+		{{1, fourWithNoGlue}, {2, ipv4Glue}, {2, noGlue}},
 		{{8, fullGlue}, {2, noGlue}},
 		{{8, fullGlue}, {3, noGlue}},
 		{{1, fullGlue}, {1, fullGlue}, {4, noGlue}},
@@ -145,8 +147,15 @@ func newDeadTree(t *testing.T, way []deadCut) *deadTree {
 func (n *deadTree) liveServer(t *testing.T, zone string, live liveServers, host, behind int) string {
 	n.serveSlowly(t, n.Addr(host), behind, &n.zoneDelay)
 	if live == noGlue || live == noGlueSameDead {
-		n.Zones[harness.Hosting]["dns.net"] += fmt.Sprintf("live%d A #.%[1]d\n", host)
-		return fmt.Sprintf("%s. NS live%d.dns.net.\n", zone, host)
+		return n.nameAtHosting(zone, host)
+	}
+	if live == fourWithNoGlue {
+		records := n.nameAtHosting(zone, host)
+		for _, further := range []int{host + 40, host + 50, host + 60} {
+			n.serveSlowly(t, n.Addr(further), behind, &n.zoneDelay)
+			records += n.nameAtHosting(zone, further)
+		}
+		return records
 	}
 	if live == siblingGlue {
 		second := host + 40
@@ -171,6 +180,12 @@ func (n *deadTree) liveServer(t *testing.T, zone string, live liveServers, host,
 	}
 	n.serveSlowly(t, "["+ipv6+"]:53", behind, &n.zoneDelay)
 	return records + fmt.Sprintf("ns.%s. AAAA %s\n", zone, ipv6)
+}
+
+// nameAtHosting returns the NS record of a server whose name is in another top-level domain, so that it gets no glue.
+func (n *deadTree) nameAtHosting(zone string, host int) string {
+	n.Zones[harness.Hosting]["dns.net"] += fmt.Sprintf("live%d A #.%[1]d\n", host)
+	return fmt.Sprintf("%s. NS live%d.dns.net.\n", zone, host)
 }
 
 func (n *deadTree) serveSlowly(t *testing.T, address string, behind int, delay *atomic.Int64) {
