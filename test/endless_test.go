@@ -122,7 +122,7 @@ func TestDeadNameServersAddUpAlongCNAMEs(t *testing.T) {
 		writeSpec(t, dir, "target: lb.corp.com", "")
 		result := n.cli(t, dir).Exits(code, append(n.Start(t, dir), "status", "-f", "c1.yaml")...)
 		if code != 0 {
-			mentions(t, result.Stdout, "6 name servers on the way to lb.corp.com do not resolve")
+			mentions(t, result.Stdout, "6 name servers on the way to lb.corp.com do not resolve", " "+dev+": ", " corp.com: ")
 		}
 	}
 }

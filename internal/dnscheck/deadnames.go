@@ -3,8 +3,10 @@ package dnscheck
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnswalk"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // deadNames returns the name servers that a resolver may look up in vain before it reaches the zone.
@@ -49,6 +51,15 @@ func tooManyDead(name string, onTheWay dnswalk.DeadNames) *flaw {
 		headline: fmt.Sprintf("%d name servers on the way to %s do not resolve, and resolvers may give up before they find one that does",
 			len(dead), name),
 		seen: "no address for " + listOf(dead) + why,
-		fix:  "take those names out of the NS sets that have them",
+		fix:  deadNamesFix(onTheWay.Listings(dead)),
 	}
+}
+
+func deadNamesFix(listings []dnswalk.Listing) string {
+	lines := []string{"take these out of the NS set of each zone, and out of its delegation:"}
+	for _, ofZone := range lists.GroupBy(listings, func(listing dnswalk.Listing) string { return listing.Zone }) {
+		hosts := lists.Map(ofZone, func(listing dnswalk.Listing) string { return listing.Host })
+		lines = append(lines, ofZone[0].Zone+": "+strings.Join(hosts, ", "))
+	}
+	return strings.Join(lines, "\n")
 }

@@ -31,6 +31,25 @@ type deadInReferral struct {
 	hasGlue bool
 	// chases counts the servers inside the zone whose glue lacks IPv4 or IPv6.
 	chases int
+	// listings say where the names stand. That is not the referral, for those that are met on the way to its servers.
+	listings []Listing
+}
+
+// Listing is a name server in a zone's NS set.
+type Listing struct{ Zone, Host string }
+
+// Listings returns the NS records that have these names, from the root down.
+func (d DeadNames) Listings(names []string) []Listing {
+	var listings []Listing
+	for _, referral := range d {
+		listings = append(listings, lists.Filter(referral.listings, func(l Listing) bool { return slices.Contains(names, l.Host) })...)
+	}
+	return eachOnce(listings)
+}
+
+func eachOnce(listings []Listing) []Listing {
+	alike := lists.GroupBy(listings, func(listing Listing) Listing { return listing })
+	return lists.Map(alike, func(same []Listing) Listing { return same[0] })
 }
 
 // Then returns the names of this way and of one that follows it.
@@ -122,15 +141,17 @@ func DeadNamesOn(paths []Step) DeadNames {
 func DeadNamesAmong(zone string, hosts []Host, hasWorkingGlue func(Host) bool, lookUp func(host string) Resolution) DeadNames {
 	isDead := func(host Host) bool { return kindOf(lookUp(host.Name).Err) == proven && !hasWorkingGlue(host) }
 	dead := Names(lists.Filter(hosts, isDead))
+	listings := lists.Map(dead, func(host string) Listing { return Listing{zone, host} })
 	if glued := lists.Filter(hosts, hasWorkingGlue); len(glued) > 0 {
 		chased := lists.Filter(glued, func(host Host) bool { return hasOneFamily(host) && dnsname.Within(host.Name, zone) })
-		return DeadNames{{names: dead, hasGlue: true, chases: len(chased)}}
+		return DeadNames{{names: dead, hasGlue: true, chases: len(chased), listings: listings}}
 	}
 	for _, host := range hosts {
-		waited, _ := DeadNamesOn(lookUp(host.Name).Paths).tally()
-		dead = append(dead, waited.names...)
+		onTheWay := DeadNamesOn(lookUp(host.Name).Paths)
+		waited, _ := onTheWay.tally()
+		dead, listings = append(dead, waited.names...), append(listings, onTheWay.Listings(waited.names)...)
 	}
-	return DeadNames{{names: lists.SortedSet(dead)}}
+	return DeadNames{{names: lists.SortedSet(dead), listings: eachOnce(listings)}}
 }
 
 func hasOneFamily(host Host) bool {
