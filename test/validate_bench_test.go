@@ -15,6 +15,8 @@ const (
 	roundTrip = 50 * time.Millisecond
 	// timeOut is how long dnsctl gives a silent server.
 	timeOut = 3 * time.Second
+	// waitTarget is the most queries that 30 s of --wait may send.
+	waitTarget = 400
 )
 
 func (f *farTree) measure(b *testing.B, cli harness.CLI, code int, unit time.Duration, unitName string, args ...string) {
@@ -29,10 +31,9 @@ func (f *farTree) measure(b *testing.B, cli harness.CLI, code int, unit time.Dur
 // measureWait fails if 30 s of waiting take more queries than the target.
 func (f *farTree) measureWait(b *testing.B, args ...string) {
 	b.Helper()
-	const target = 400
 	f.measure(b, f.cli, 3, time.Second, "s", append(args, "--wait=30s")...)
-	if queries := f.queries.Load() / int64(b.N); queries > target {
-		b.Errorf("%d queries, and the target is %d", queries, target)
+	if queries := f.queries.Load() / int64(b.N); queries > waitTarget {
+		b.Errorf("%d queries, and the target is %d", queries, waitTarget)
 	}
 }
 
@@ -129,60 +130,6 @@ func BenchmarkValidateWait(b *testing.B) {
 				far.cli.Env = nil
 			}
 			far.measureWait(b, c.command, "c1."+zone)
-		})
-	}
-}
-
-// BenchmarkValidateWideTree waits for 30 s on a signed zone whose every server on the way has two addresses.
-func BenchmarkValidateWideTree(b *testing.B) {
-	const withSpec, withProvider = " -f c1.yaml", " -f c1.yaml --provider=coredns+file://zones"
-	const byName = " c1." + dev
-	for _, c := range []struct {
-		name, command, records string
-		isUndelegated, lags    bool
-	}{
-		{name: "placeholder/status", command: "status" + withProvider, records: placeholderNames},
-		{name: "placeholder/status_from_DNS_alone", command: "status" + withSpec, records: placeholderNames},
-		{name: "placeholder/status_by_name", command: "status" + byName, records: placeholderNames},
-		{name: "one_server_lags/status_by_name", command: "status" + byName, records: liveNames, lags: true},
-		{name: "undelegated/status_by_name", command: "status" + byName, isUndelegated: true},
-		{name: "undelegated/validate", command: "validate" + withProvider, isUndelegated: true},
-		{name: "undelegated/validate_by_name", command: "validate" + byName, isUndelegated: true},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			n := newWideTree(b, c.records, !c.isUndelegated)
-			if c.lags {
-				n.lag(currentSerial - 1)
-			}
-			n.startFar(b, roundTrip).measureWait(b, strings.Fields(c.command)...)
-		})
-	}
-}
-
-// BenchmarkValidateWaitForOneServer is the dearest kind of wait: it may take a look at every server to find the fault,
-// and ends with another. The tree is the wide one. With two addresses a server these waits miss the target, and are only reported.
-func BenchmarkValidateWaitForOneServer(b *testing.B) {
-	lacksDelegation := func(n *wideTree) { n.lagAtTLD("") }
-	hasOldDS := func(n *wideTree) { n.lagAtTLD(n.nsSets["example.com"] + harness.NewKey("example.com").DS()) }
-	for _, c := range []struct {
-		name, command string
-		lag           func(*wideTree)
-	}{
-		{"of_the_TLD/status", "status", lacksDelegation},
-		{"of_the_TLD/validate", "validate", lacksDelegation},
-		{"of_the_TLD_with_an_old_DS/status", "status", hasOldDS},
-		{"of_the_zone_with_the_same_serial/status", "status", func(n *wideTree) { n.lag(currentSerial) }},
-		{"of_the_zone_that_names_the_servers/status", "status", (*wideTree).lagAtHosting},
-	} {
-		start := func(b *testing.B, addressesEach int) *farTree {
-			n := newWideTreeWith(b, addressesEach, liveNames, true)
-			c.lag(n)
-			return n.startFar(b, roundTrip)
-		}
-		b.Run(c.name, func(b *testing.B) { start(b, 1).measureWait(b, c.command, "c1."+dev) })
-		b.Run(c.name+"/two_addresses", func(b *testing.B) {
-			far := start(b, 2)
-			far.measure(b, far.cli, 3, time.Second, "s", c.command, "c1."+dev, "--wait=30s")
 		})
 	}
 }

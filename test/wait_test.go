@@ -70,62 +70,6 @@ func TestAWaitHasNothingToAskAboutRecordsThatWereBelowACut(t *testing.T) {
 	}
 }
 
-func TestAWaitAsksEveryServerOnlyOnce(t *testing.T) {
-	t.Parallel()
-	n := newCloudTree(t)
-	n.load()
-	far := n.startFar(t, 0)
-	const status = "status -f c1.yaml"
-	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=4s"); wait > oneLook*3/2 {
-		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
-	}
-}
-
-func TestAWaitForNamesAsksOnlyOneOfTheirServersUntilItsLastLook(t *testing.T) {
-	t.Parallel()
-	for _, lags := range []bool{false, true} {
-		n := newWideTree(t, map[bool]string{false: placeholderNames, true: liveNames}[lags], true)
-		if lags {
-			n.lag(currentSerial - 1)
-		}
-		far := n.startFar(t, 0)
-		const status = "status c1." + dev
-		if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=2s"); wait > oneLook*4/3 {
-			t.Errorf("with lags=%v the wait sent %d queries, and one look %d", lags, wait, oneLook)
-		}
-	}
-}
-
-func TestAWaitRestsAfterALookAtEveryServer(t *testing.T) {
-	t.Parallel()
-	n := newWideTree(t, liveNames, true)
-	n.lagAtTLD("")
-	far := n.startFar(t, 0)
-	const status = "status c1." + dev
-	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=4s"); wait > 2*oneLook+10 {
-		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
-	}
-}
-
-func TestAWaitForADelegationThatSpreadsAsksEveryServerOnlyOnce(t *testing.T) {
-	t.Parallel()
-	n := newWideTree(t, liveNames, true)
-	n.lagAtTLD("")
-	com := n.hosts["com"]
-	lagging, current := com[len(com)-1], com[0]
-	far := n.startFar(t, 0)
-	oneLook := far.queriesOfUnmet("status c1." + dev)
-
-	far.swap(com, lagging)
-	status := far.cli.Background(append([]string{"status", "c1." + dev, "--wait=3s"}, far.flags...)...)
-	status.Says("waiting: ")
-	far.swap(com[:len(com)-1], current)
-	status.Exits(3)
-	if wait := far.queries.Load(); wait > 2*oneLook {
-		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
-	}
-}
-
 // In each case the servers that change are not those that speak for the rest in so short a wait.
 func TestAWaitThatRunsOutSaysWhatARunWithoutOneDoes(t *testing.T) {
 	t.Parallel()

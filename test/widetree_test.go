@@ -92,8 +92,19 @@ func (n *wideTree) version(serial int, records string) map[string]string {
 func (n *wideTree) lag(serial int) { n.Zones[n.lastHost] = n.version(serial, "") }
 
 // lagAtTLD gives the last address of com these records in place of the delegation.
-func (n *wideTree) lagAtTLD(cut string) {
-	n.Zones[slices.Max(n.hosts["com"])] = map[string]string{"com": n.signed(n.comKey, n.nsSets["com"]+n.addresses["com"]+cut)}
+func (n *wideTree) lagAtTLD(cut string) { n.lagAtTLDFrom(len(n.hosts["com"])-1, cut) }
+
+// lagAtTLDFrom does so from the address with this index on.
+func (n *wideTree) lagAtTLDFrom(first int, cut string) {
+	com := n.signed(n.comKey, n.nsSets["com"]+n.addresses["com"]+cut)
+	for _, host := range n.hosts["com"][first:] {
+		n.Zones[host] = map[string]string{"com": com}
+	}
+}
+
+// oldDelegation has the DS of a key that the zone no longer has.
+func (n *wideTree) oldDelegation() string {
+	return n.nsSets["example.com"] + harness.NewKey("example.com").DS()
 }
 
 // lagAtHosting takes the addresses of the zone's servers from the last address of the zone that names them.

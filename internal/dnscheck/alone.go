@@ -75,16 +75,14 @@ func (c *Client) FindZone(ctx context.Context, like Zone, domain string) (string
 	return "", fmt.Errorf("the zone of %s was not found: %w", domain, failure)
 }
 
-// walkToZone does not wait to learn whether the root can be reached, which saves a round trip.
+// walkToZone learns from the walk itself whether the root can be reached.
 func (c *Client) walkToZone(ctx context.Context, name, domain string) (zone string, isWalked bool) {
-	together(
-		func() { isWalked = c.canWalk(ctx) },
-		func() { zone = c.ZoneOf(ctx, name, dns.TypeTXT).Name })
+	zone = c.ZoneOf(ctx, name, dns.TypeTXT).Name
 	// Only a server that refers every question on has a cut at a name that was made up.
 	if zone == ProbeLabel+domain {
 		zone = c.ZoneOf(ctx, domain, dns.TypeTXT).Name
 	}
-	return zone, isWalked
+	return zone, c.canWalk(ctx)
 }
 
 // zoneAt climbs from a name until the server shows an SOA. If it failed on names below that, the

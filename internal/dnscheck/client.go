@@ -61,9 +61,6 @@ func (c *Client) Afresh() *Client { return c.with(c.walker.Afresh()) }
 // Glance returns a wait's first look, which passes over most servers far from the zone.
 func (c *Client) Glance() *Client { return c.with(c.walker.Glance()) }
 
-// GlanceAtNames is Glance for a wait that is about the names in a zone.
-func (c *Client) GlanceAtNames() *Client { return c.with(c.walker.GlanceAtNames()) }
-
 // Again returns a wait's next look, which lets one server speak for those that agreed with it.
 func (c *Client) Again() *Client { return c.with(c.walker.Again()) }
 

@@ -26,7 +26,8 @@ func (c *Client) CheckZone(ctx context.Context, zone Zone) Checks {
 	if zone.Private {
 		return c.checkPrivate(ctx, zone)
 	}
-	s := c.survey(ctx, zone, true)
+	// A wait does not go on for a warning, so TCP is left to its last look.
+	s := c.survey(ctx, zone, !c.walker.LeavesForLater())
 	if s.whyResolverAlone != "" {
 		return c.checkThroughResolver(ctx, zone, s.whyResolverAlone)
 	}

@@ -100,6 +100,9 @@ func deniedBy(answers []dnswalk.Step) string {
 
 // canWalk reports whether questions may go to the root, and reach it.
 func (c *Client) canWalk(ctx context.Context) bool {
+	if c.walker.HasHeardRoot() {
+		return true
+	}
 	reaches, _ := c.reachesRoot.Get(struct{}{}, func() (bool, error) {
 		return !c.RecursiveOnly && c.newWay(c.walker.Paths(ctx, "", dns.TypeSOA)).whyNoRoot() == "", nil
 	})

@@ -29,10 +29,10 @@ func (c *Client) askNodes(ctx context.Context, steps []dnswalk.Step, name string
 		isCut := slices.ContainsFunc(steps, func(step dnswalk.Step) bool { return step.Cut == name || step.Parent == name })
 		node := dnssec.Node{Name: name, IsCut: isCut}
 		together(
-			func() { node.Keys = c.askEach(ctx, serversSpanning(steps, name), name, dns.TypeDNSKEY) },
+			func() { node.Keys = c.askEach(ctx, c.serversSpanning(steps, name), name, dns.TypeDNSKEY) },
 			func() {
 				if name != "" {
-					node.DS = c.askEach(ctx, serversSpanning(steps, dnsname.Parent(name)), name, dns.TypeDS)
+					node.DS = c.askEach(ctx, c.serversSpanning(steps, dnsname.Parent(name)), name, dns.TypeDS)
 				}
 			})
 		return node
@@ -40,13 +40,13 @@ func (c *Client) askNodes(ctx context.Context, steps []dnswalk.Step, name string
 }
 
 // serversSpanning returns the servers on the way that may answer for a name.
-func serversSpanning(steps []dnswalk.Step, name string) []netip.Addr {
+func (c *Client) serversSpanning(steps []dnswalk.Step, name string) []netip.Addr {
 	var witnesses []dnswalk.Step
 	spanning := lists.Filter(steps, func(step dnswalk.Step) bool { return step.Spans(name) })
 	for _, ofLevel := range lists.GroupBy(spanning, func(step dnswalk.Step) string { return step.Level }) {
 		slices.SortFunc(ofLevel, func(a, b dnswalk.Step) int { return a.Addr.Compare(b.Addr) })
 		if level := ofLevel[0].Level; dnsname.Parent(level) == "" || isRegistry(level) {
-			ofLevel = witnessesOfRegistry(ofLevel)
+			ofLevel = c.witnessesOfRegistry(ofLevel)
 		}
 		witnesses = append(witnesses, ofLevel...)
 	}
@@ -56,13 +56,18 @@ func serversSpanning(steps []dnswalk.Step, name string) []netip.Addr {
 
 // witnessesOfRegistry takes a few of the servers that gave each different referral. A referral has the DS set, or
 // the proof that there is none, with its signatures. So a server with an old copy of the zone stands out by it.
-func witnessesOfRegistry(steps []dnswalk.Step) []dnswalk.Step {
+func (c *Client) witnessesOfRegistry(steps []dnswalk.Step) []dnswalk.Step {
 	authority := func(step dnswalk.Step) string {
 		return strings.Join(lists.SortedSet(lists.Map(step.Reply.Ns, dns.RR.String)), "\n")
 	}
 	var witnesses []dnswalk.Step
 	for _, agreeing := range lists.GroupBy(steps, authority) {
-		witnesses = append(witnesses, agreeing[:min(len(agreeing), maxWitnesses)]...)
+		count := min(len(agreeing), maxWitnesses)
+		if c.walker.IsGlance() {
+			count = 1
+			c.walker.TakeForAll(agreeing[0].Addr)
+		}
+		witnesses = append(witnesses, agreeing[:count]...)
 	}
 	return witnesses
 }

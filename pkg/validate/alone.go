@@ -138,7 +138,9 @@ func (s *session) chooseZone(ctx context.Context, c *unprovided) {
 	}
 	// The replies are remembered, so asking now saves checkRecordsFromDNS a round trip.
 	var ahead sync.WaitGroup
-	ahead.Go(func() { s.zonesOfNames(ctx, c.state.Names(), c.state.Zone.Private) })
+	if s.client.Walker().AsksAhead() {
+		ahead.Go(func() { s.zonesOfNames(ctx, c.state.Names(), c.state.Zone.Private) })
+	}
 	s.judgeZone(ctx, c, name)
 	ahead.Wait()
 	s.allowForAnotherZone(ctx, c)

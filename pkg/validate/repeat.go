@@ -17,48 +17,44 @@ import (
 // returns the last reports. It does not wait for a fault in a spec, which time does not mend.
 func AwaitChecks(ctx context.Context, clusters []plan.Cluster, opts Options, wait time.Duration) []Report {
 	look := func(s *session) []Report { return s.reports(ctx, clusters) }
-	return repeat(ctx, watchWithClouds(opts, (*dnscheck.Client).Glance, clusters, wait), look, firstUnmet)
+	return repeat(ctx, watchWithClouds(opts, clusters, wait), look, firstUnmet)
 }
 
 // AwaitLive repeats Status until every name is Live, the wait has passed, or ctx ends. It returns
 // the last overviews.
 func AwaitLive(ctx context.Context, clusters []plan.Cluster, opts Options, wait time.Duration) []Overview {
 	look := func(s *session) []Overview { return s.status(ctx, clusters) }
-	return repeat(ctx, watchWithClouds(opts, (*dnscheck.Client).GlanceAtNames, clusters, wait), look, firstNotLive)
+	return repeat(ctx, watchWithClouds(opts, clusters, wait), look, firstNotLive)
 }
 
 // maxClustersAtAGlance is the largest wait that starts with a glance. If that finds all well, the look in full reads
 // the stores a second time, which for a fleet costs more than the glance saves.
 const maxClustersAtAGlance = 10
 
-// restAfterFullLook is the least pause after a fault that took a look at every server to find. Such a look is dear, and so are
-// those after it, which have more than one reply to a question to follow.
-const restAfterFullLook = 5 * time.Second
+// queriesAtShortPauses is how many a wait may send for each cluster before it takes only its longest pauses. That leaves
+// room for the last look in the target of 400 queries in 30 s.
+const queriesAtShortPauses = 80
 
 // watch is the looks of one wait. Each asks the stores anew, and these clouds.
 type watch struct {
 	opts     Options
 	clouds   []cloud.Finder
 	deadline time.Time
-	// restsUntil is the earliest time for the next look, unless that is the last.
-	restsUntil time.Time
+	clusters int
 	// client is that of the latest look.
 	client *dnscheck.Client
 }
 
-// glance starts a wait with a look that passes over most servers.
-type glance func(*dnscheck.Client) *dnscheck.Client
-
-func newWatch(opts Options, first glance, clusters int, deadline time.Time) *watch {
-	w := &watch{opts: opts, deadline: deadline, client: opts.newClient()}
+func newWatch(opts Options, clusters int, deadline time.Time) *watch {
+	w := &watch{opts: opts, deadline: deadline, clusters: clusters, client: opts.newClient()}
 	if clusters <= maxClustersAtAGlance && time.Now().Before(deadline) {
-		w.client = first(w.client)
+		w.client = w.client.Glance()
 	}
 	return w
 }
 
-func watchWithClouds(opts Options, first glance, clusters []plan.Cluster, wait time.Duration) *watch {
-	w := newWatch(opts, first, len(clusters), time.Now().Add(wait))
+func watchWithClouds(opts Options, clusters []plan.Cluster, wait time.Duration) *watch {
+	w := newWatch(opts, len(clusters), time.Now().Add(wait))
 	w.clouds = lists.Map(clusters, func(c plan.Cluster) cloud.Finder { return c.Cloud })
 	return w
 }
@@ -73,6 +69,10 @@ func (w *watch) moveOn(isLast bool) {
 	for _, finder := range w.clouds {
 		cloud.Forget(finder)
 	}
+}
+
+func (w *watch) hasBeenDear() bool {
+	return w.client.Walker().QueriesSent() > queriesAtShortPauses*w.clusters
 }
 
 // repeat looks until there is nothing to wait for, or the deadline passes. It always looks once, and
@@ -98,16 +98,10 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waiting
 		if w.client.Walker().TookShortCuts() {
 			w.client = w.client.InFull()
 			lookAgain()
-			if mayStand {
-				w.restsUntil = time.Now().Add(restAfterFullLook)
-			}
 		}
 	}
 	// The last finding says more than a time-out.
-	_ = poll.Patiently.Until(waiting, "", func() (bool, error) {
-		if hasLooked && waiting.Err() == nil && time.Now().Before(w.restsUntil) {
-			return false, nil
-		}
+	_ = poll.Patiently.SlowestIf(w.hasBeenDear).Until(waiting, "", func() (bool, error) {
 		if hasLooked {
 			w.moveOn(waiting.Err() != nil)
 		}

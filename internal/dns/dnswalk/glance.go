@@ -2,6 +2,7 @@ package dnswalk
 
 import (
 	"context"
+	"crypto/sha256"
 	"net/netip"
 	"sync"
 	"sync/atomic"
@@ -10,19 +11,20 @@ import (
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
+	"github.com/dnsctl/dnsctl/internal/util/memo"
 )
 
 // This file lets a wait put off asking every server until it is about to end. Most of those servers are the root's, the
 // registries' and those that hold the name servers' own names, and they are seldom what it waits for.
 
 type glance struct {
-	// isGlance and isForNames are handed on from look to look, until one is made in full.
-	isGlance, isForNames bool
+	// isGlance is handed on from look to look, until one is made in full.
+	isGlance bool
 	// standIns has the address of each server that stands for all of its zone.
 	standIns         sync.Map
 	hasFailedStandIn atomic.Bool
-	// lacksDelegation turns a wait for names into one for the delegation, which will reach the parent's servers one by one.
-	lacksDelegation atomic.Bool
+	// deniers has, for each denial that servers of a top-level domain gave, the one that speaks for them.
+	deniers memo.Map[[sha256.Size]byte, netip.Addr]
 }
 
 // Glance returns a first look that asks only one server of each such zone, if that one leads on. It can show that there
@@ -30,14 +32,6 @@ type glance struct {
 func (w *Walker) Glance() *Walker {
 	first := w.Afresh()
 	first.isGlance = true
-	return first
-}
-
-// GlanceAtNames is Glance for a wait that is about the names in a zone, and not about its delegation. It takes one
-// server of a top-level domain for all even if the delegation is there.
-func (w *Walker) GlanceAtNames() *Walker {
-	first := w.Glance()
-	first.isForNames = true
 	return first
 }
 
@@ -50,10 +44,11 @@ func (w *Walker) InFull() *Walker {
 	return full
 }
 
-// takesOneServer reports whether one server of a zone on the way stands for all.
+// takesOneServer reports whether one server of a zone on the way stands for all. It never does for the traced zone's
+// parent, as a new delegation reaches those servers one by one.
 func (t *tracer) takesOneServer(level string) bool {
-	isAwaited := !t.isForNames && t.qtype == dns.TypeNS && level == dnsname.Parent(t.name)
-	return t.isGlance && (t.forHost || isTopLevel(level) && !isAwaited)
+	isParent := t.qtype == dns.TypeNS && level == dnsname.Parent(t.name)
+	return t.isGlance && (t.forHost || isTopLevel(level) && !isParent)
 }
 
 // visitOne turns to the other servers only if one with glue does not lead on.
@@ -71,9 +66,6 @@ func (t *tracer) visitOne(ctx context.Context, level string, hosts []Host) {
 			t.TakeForAll(step.Addr)
 			return
 		}
-		if step.Outcome == Denies {
-			t.lacksDelegation.Store(true)
-		}
 		t.visitEach(ctx, level, hosts)
 	})
 }
@@ -87,10 +79,29 @@ func (t *tracer) standsForAll(step Step) bool {
 	return step.Outcome != Failed && step.Outcome != Denies
 }
 
+// speakerFor returns whom to ask further in place of a server whose first reply was no referral. In a glance, servers
+// of a top-level domain that gave the same one are taken to have the same copy of it.
+func (w *Walker) speakerFor(server netip.Addr, level string, first *dns.Msg) netip.Addr {
+	if !w.isGlance || !isTopLevel(level) {
+		return server
+	}
+	speaker, _ := w.deniers.Get(fingerprint(first), func() (netip.Addr, error) { return server, nil })
+	w.TakeForAll(speaker)
+	return speaker
+}
+
 // IsGlance reports whether this look may take one server's word for all of its zone.
 func (w *Walker) IsGlance() bool { return w.isGlance }
 
-// TakeForAll notes that a glance does so with this server.
+// LeavesForLater is IsGlance for a caller that then leaves a question out, which the look in full will ask.
+func (w *Walker) LeavesForLater() bool {
+	if w.isGlance {
+		w.tookShortCut.Store(true)
+	}
+	return w.isGlance
+}
+
+// TakeForAll notes that a glance takes this server's word for others'.
 func (w *Walker) TakeForAll(server netip.Addr) {
 	w.tookShortCut.Store(true)
 	w.standIns.Store(server, true)

@@ -56,7 +56,7 @@ func (w *Walker) Again() *Walker {
 	defer w.mu.Unlock()
 	next.earlier = w.latestReplies()
 	next.agreeing, next.turn = groupByReply(next.earlier), w.turn+1
-	next.isGlance, next.isForNames = w.isGlance, w.isForNames && !w.lacksDelegation.Load()
+	next.isGlance = w.isGlance
 	if next.trustsWhatIsSettled() {
 		next.settledHosts = settledAmong(w.keptHosts, w.kept)
 	}
@@ -74,7 +74,8 @@ func (h *history) latestReplies() map[Question]*dns.Msg {
 
 func (h *history) trustsWhatIsSettled() bool { return h.turn%settledLooks != 0 }
 
-func (w *Walker) isFirstFullLook() bool { return w.turn == 0 && !w.isGlance }
+// AsksAhead reports whether this look sends questions that it may not need, to save round trips. A wait has time to spare.
+func (w *Walker) AsksAhead() bool { return w.turn == 0 && !w.isGlance }
 
 func settledAmong(hosts map[string]Resolution, replies map[Question]*dns.Msg) map[string]Resolution {
 	works := map[netip.Addr]bool{}
@@ -124,11 +125,14 @@ func (w *Walker) Afresh() *Walker {
 // Last returns a look that may end a wait. It takes over no reply, and gives each server its full time.
 func (w *Walker) Last() *Walker {
 	next := New(w.roots, w.port)
-	next.openings = w.openings
+	next.openings, next.network.sent = w.openings, w.network.sent
 	// It asks for what is settled too, so any looks after it count from here.
 	next.turn = (w.turn/settledLooks + 1) * settledLooks
 	return next
 }
+
+// QueriesSent counts those of this look and of the ones before it.
+func (w *Walker) QueriesSent() int { return int(w.network.sent.Load()) }
 
 // TookShortCuts reports whether a server was passed over, a reply was taken from the look before, or a server
 // was given up early because it had been silent then.

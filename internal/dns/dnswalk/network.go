@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/miekg/dns"
@@ -29,6 +30,8 @@ const (
 type network struct {
 	sockets chan struct{}
 	replies memo.Map[Question, *dns.Msg]
+	// sent is shared by all the looks of a wait.
+	sent *atomic.Int64
 
 	mu    sync.Mutex
 	peers map[route]*peer
@@ -51,7 +54,8 @@ type peer struct {
 
 func newNetwork() *network {
 	return &network{
-		sockets: make(chan struct{}, maxSockets), peers: map[route]*peer{}, wasSilent: map[route]error{}, families: map[bool]bool{},
+		sockets: make(chan struct{}, maxSockets), sent: new(atomic.Int64),
+		peers: map[route]*peer{}, wasSilent: map[route]error{}, families: map[bool]bool{},
 	}
 }
 
@@ -60,7 +64,7 @@ func (n *network) again() *network {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	next := newNetwork()
-	next.slowest, next.families = n.slowest, maps.Clone(n.families)
+	next.sent, next.slowest, next.families = n.sent, n.slowest, maps.Clone(n.families)
 	for r, cause := range n.wasSilent {
 		if n.peers[r] == nil {
 			next.wasSilent[r] = cause
@@ -152,6 +156,7 @@ func (n *network) sendInTurn(ctx context.Context, r route, p *peer, query *dns.M
 		return nil, cause
 	}
 
+	n.sent.Add(1)
 	start := time.Now()
 	reply, err := r.roundTrip(ctx, query)
 	switch {

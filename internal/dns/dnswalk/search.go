@@ -243,7 +243,7 @@ func (t *tracer) askAhead(ctx context.Context, server netip.Addr, level string) 
 	}
 	go func() { _, _ = t.ask(ctx, server, level, t.name, dns.TypeAAAA) }()
 	// Most servers give their NS set with the answer, and a wait has the time to see if this one does.
-	if t.isFirstFullLook() {
+	if t.AsksAhead() {
 		go func() { _, _ = t.ask(ctx, server, level, level, dns.TypeNS) }()
 	}
 }

@@ -168,6 +168,9 @@ func (t *tracer) visit(ctx context.Context, step Step) Step {
 		step.Cut, step.Err = said.cut, err
 		return step
 	}
+	if step.Level == "" {
+		t.hasHeardRoot.Store(true)
+	}
 	step.Reply, step.Cut, step.Hosts = said.reply, said.cut, said.hosts
 	return t.conclude(ctx, step)
 }

@@ -52,6 +52,7 @@ type Walker struct {
 	resolved memo.Map[string, Resolution]
 	// dependencies has, for each domain, the hosts that the searches for the name servers in it have needed.
 	dependencies memo.Map[string, *hostQuota]
+	hasHeardRoot atomic.Bool
 	history
 	glance
 }
@@ -65,6 +66,9 @@ func New(roots []Host, port uint16) *Walker {
 func (w *Walker) At(addr netip.Addr) netip.AddrPort {
 	return netip.AddrPortFrom(addr, w.port)
 }
+
+// HasHeardRoot reports whether a root server has given this look a usable reply.
+func (w *Walker) HasHeardRoot() bool { return w.hasHeardRoot.Load() }
 
 // Ask sends one question, with retries, and over TCP if the reply is truncated. The reply is shared.
 func (w *Walker) Ask(ctx context.Context, q Question) (*dns.Msg, error) {
@@ -131,6 +135,9 @@ func (w *walk) descend(ctx context.Context, addr netip.Addr, level, name string,
 		})
 		if err == nil && first.hosts != nil && dnsname.Within(name, first.cut) {
 			return first, nil
+		}
+		if err == nil && first.hosts == nil {
+			addr = w.speakerFor(addr, level, first.reply)
 		}
 	}
 	return w.ask(ctx, addr, level, name, qtype)

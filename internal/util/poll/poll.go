@@ -13,10 +13,18 @@ type Pace struct {
 	first, longest time.Duration
 	// asksAtDeadline makes up for long pauses with one last question.
 	asksAtDeadline bool
+	// isDear may be nil.
+	isDear func() bool
 }
 
 // Patiently is for questions that take many requests, and for waits of minutes.
 var Patiently = Pace{first: time.Second, longest: 15 * time.Second, asksAtDeadline: true}
+
+// SlowestIf returns a pace that goes straight to its longest pause once the questions have become dear.
+func (p Pace) SlowestIf(isDear func() bool) Pace {
+	p.isDear = isDear
+	return p
+}
 
 // Until is for a question that takes one request.
 func Until(ctx context.Context, what string, done func() (bool, error)) error {
@@ -30,6 +38,9 @@ func (p Pace) Until(ctx context.Context, what string, done func() (bool, error))
 		finished, err := done()
 		if finished || err != nil && ctx.Err() == nil {
 			return err
+		}
+		if p.isDear != nil && p.isDear() {
+			pause = p.longest
 		}
 		isTooLate := ctx.Err() != nil
 		select {

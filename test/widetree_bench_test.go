@@ -1,0 +1,121 @@
+package test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dnsctl/dnsctl/test/harness"
+)
+
+// BenchmarkValidateWideTree waits for 30 s on a signed zone, with one address for each server on the way and with two.
+// A wait is mostly idle, so those for one fault run side by side, each on a tree of its own.
+func BenchmarkValidateWideTree(b *testing.B) {
+	for _, fault := range wideFaults {
+		b.Run(fault.name, func(b *testing.B) {
+			waits := fault.newWaits(b)
+			for b.Loop() {
+				fault.runAll(waits)
+			}
+			for _, wait := range waits {
+				queries := wait.far.queries.Load() / int64(b.N)
+				b.ReportMetric(float64(queries), fmt.Sprintf("%s-x%d-queries", wait.command, wait.tree.addressesEach))
+				isExcused := wait.tree.addressesEach == 2 && slices.Contains(fault.overTarget, wait.command)
+				if queries > waitTarget && !isExcused {
+					b.Errorf("%s sent %d queries with %d addresses a server", wait.command, queries, wait.tree.addressesEach)
+				}
+			}
+		})
+	}
+}
+
+var wideCommands = map[string]string{
+	"validate":         "validate -f c1.yaml --provider=coredns+file://zones",
+	"validate_by_name": "validate c1." + dev,
+	"status":           "status -f c1.yaml --provider=coredns+file://zones",
+	"status_by_name":   "status c1." + dev,
+}
+
+// wideFault is a reason to wait on the wide tree.
+type wideFault struct {
+	name string
+	// isInNames is set for a fault that validate does not look for.
+	isInNames bool
+	cause     func(*wideTree)
+	// change, if there is one, runs beside the wait.
+	change func(*wideTree, *farTree)
+	// overTarget has the commands that miss the target with two addresses a server. docs/performance.md says why.
+	overTarget []string
+}
+
+var wideFaults = []wideFault{
+	{name: "placeholder", isInNames: true, cause: func(n *wideTree) {
+		n.put("example.com", n.version(currentSerial-1, placeholderNames)["example.com"])
+	}},
+	{name: "zone_server_lags", isInNames: true, cause: func(n *wideTree) { n.lag(currentSerial - 1) }},
+	{name: "zone_server_lags_with_the_same_serial", isInNames: true, cause: func(n *wideTree) { n.lag(currentSerial) }},
+	{name: "undelegated", cause: func(n *wideTree) { n.lagAtTLDFrom(0, "") }},
+	{name: "old_DS", cause: func(n *wideTree) { n.lagAtTLDFrom(0, n.oldDelegation()) }},
+	{name: "TLD_server_lags", cause: func(n *wideTree) { n.lagAtTLD("") }},
+	{name: "TLD_server_has_an_old_DS", cause: func(n *wideTree) { n.lagAtTLD(n.oldDelegation()) }},
+	{
+		name: "half_of_the_TLD_lags", cause: func(n *wideTree) { n.lagAtTLDFrom(len(n.hosts["com"])/2, "") },
+		overTarget: []string{"status_by_name"},
+	},
+	{
+		name: "delegation_spreads", cause: func(n *wideTree) { n.lagAtTLD("") }, change: spreadDelegation,
+		overTarget: []string{"status_by_name"},
+	},
+	{
+		name: "far_server_lags", cause: (*wideTree).lagAtHosting,
+		overTarget: []string{"validate", "validate_by_name", "status", "status_by_name"},
+	},
+}
+
+// spreadDelegation takes it from all of com, and gives it back to half after 5 s and to all but one address after 12 s.
+func spreadDelegation(n *wideTree, far *farTree) {
+	com := n.hosts["com"]
+	current, lagging := com[0], com[len(com)-1]
+	far.swap(com, lagging)
+	time.AfterFunc(5*time.Second, func() { far.swap(com[:len(com)/2], current) })
+	time.AfterFunc(12*time.Second, func() { far.swap(com[:len(com)-1], current) })
+}
+
+type wideWait struct {
+	command string
+	tree    *wideTree
+	far     *farTree
+}
+
+func (f wideFault) newWaits(b *testing.B) []wideWait {
+	var waits []wideWait
+	for command := range wideCommands {
+		if f.isInNames && strings.HasPrefix(command, "validate") {
+			continue
+		}
+		for _, addressesEach := range []int{1, 2} {
+			n := newWideTreeWith(b, addressesEach, liveNames, true)
+			f.cause(n)
+			waits = append(waits, wideWait{command, n, n.startFar(b, roundTrip)})
+		}
+	}
+	return waits
+}
+
+func (f wideFault) runAll(waits []wideWait) {
+	var runs []*harness.Process
+	for _, wait := range waits {
+		if f.change != nil {
+			f.change(wait.tree, wait.far)
+		}
+		args := append(strings.Fields(wideCommands[wait.command]), "--wait=30s")
+		runs = append(runs, wait.far.cli.Background(append(args, wait.far.flags...)...))
+	}
+	// Exits would not bear so long a run.
+	time.Sleep(30 * time.Second)
+	for _, run := range runs {
+		run.Exits(3)
+	}
+}
