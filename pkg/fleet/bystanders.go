@@ -1,12 +1,11 @@
 package fleet
 
 import (
-	"slices"
-
 	"github.com/dnsctl/dnsctl/internal/desired"
 	"github.com/dnsctl/dnsctl/internal/scan"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
+	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
 // This file finds the clusters from which a removal must take no name.
@@ -28,29 +27,37 @@ func indexInput(specs []cluster.Spec) *inputIndex {
 	return x
 }
 
-// bystandersOf returns the input's clusters that may want a name of those that leave, and each cluster that stays in
-// one of their zones.
-func (x *inputIndex) bystandersOf(leaving []candidate) []cluster.Spec {
-	specs := x.rivalsOf(leaving)
+// bystandersOf returns the input's clusters that want one of these names, and each cluster that stays in a zone of those that leave.
+func (x *inputIndex) bystandersOf(leaving []candidate, names []string) []cluster.Spec {
+	specs := lists.Map(x.rivalsFor(names), func(i int) cluster.Spec { return x.specs[i] })
 	for _, inZone := range lists.GroupBy(leaving, candidate.home) {
 		specs = append(specs, stayingBeside(inZone)...)
 	}
 	return specs
 }
 
-// rivalsOf can go by the names that the scan saw, since a plan that would remove any other is stale.
-// That does not hold for reverse zones, which the scan may have left out.
-func (x *inputIndex) rivalsOf(leaving []candidate) []cluster.Spec {
+// rivalsFor returns places in specs.
+func (x *inputIndex) rivalsFor(names []string) []int {
 	var places []int
-	for _, c := range leaving {
-		if len(c.Inventory.Zones) > 0 || c.IsReverse() {
-			return slices.Clip(x.specs)
-		}
-		for _, name := range knownNames(c.Cluster) {
-			places = append(places, x.wanting[name]...)
-		}
+	for _, name := range lists.SortedSet(names) {
+		places = append(places, x.wanting[name]...)
 	}
-	return lists.Map(lists.SortedSet(places), func(i int) cluster.Spec { return x.specs[i] })
+	return lists.SortedSet(places)
+}
+
+// scannedNames are all that a removal can change, except in a reverse zone that the scan left out.
+func scannedNames(leaving []candidate) (names []string) {
+	for _, c := range leaving {
+		names = append(append(names, knownNames(c.Cluster)...), scannedNames(c.parts)...)
+	}
+	return names
+}
+
+func changedNames(plans []*plan.Plan) (names []string) {
+	for _, p := range plans {
+		names = append(names, lists.Map(p.Changes, func(change plan.Change) string { return change.Name })...)
+	}
+	return names
 }
 
 func stayingBeside(leaving []candidate) (specs []cluster.Spec) {

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/dnsctl/dnsctl/internal/dns/rrset"
-	"github.com/dnsctl/dnsctl/internal/inventory"
 	"github.com/dnsctl/dnsctl/internal/scan"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/cluster"
@@ -18,15 +17,9 @@ func TestARemovalGetsOnlyTheBystandersThatMayWantItsNames(t *testing.T) {
 	})
 	gone := scan.Cluster{Name: "gone.example", Sets: []scan.Set{{Key: rrset.Key{Name: "www.example", Type: "A"}}}}
 	zone := &scan.Zone{Clusters: []scan.Cluster{gone, {Name: "neighbour.example"}}}
-	bystanders := func() []string {
-		return lists.Map(input.bystandersOf([]candidate{{Cluster: gone, zone: zone}}), func(spec cluster.Spec) string { return spec.Name })
-	}
-	if got := bystanders(); !slices.Equal(got, []string{"rival.example", "neighbour.example"}) {
+	leaving := []candidate{{Cluster: gone, zone: zone}}
+	got := lists.Map(input.bystandersOf(leaving, scannedNames(leaving)), func(spec cluster.Spec) string { return spec.Name })
+	if !slices.Equal(got, []string{"rival.example", "neighbour.example"}) {
 		t.Errorf("got %v", got)
-	}
-
-	gone.Inventory.Zones = []inventory.Zone{{Name: "2.0.192.in-addr.arpa"}}
-	if got := bystanders(); !slices.Equal(got, []string{"far.example", "rival.example", "neighbour.example"}) {
-		t.Errorf("with a reverse zone that was not read, got %v", got)
 	}
 }

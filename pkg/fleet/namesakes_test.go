@@ -35,8 +35,8 @@ func startNamesakes(t *testing.T, zones int) namesakes {
 	return namesakes{server, t, provider}
 }
 
-// createYesterday takes each cluster as its first label, a space, and the fields of its spec.
-func (n namesakes) createYesterday(documents ...string) []cluster.Spec {
+// specsOf takes each cluster as its first label, a space, and the fields of its spec.
+func specsOf(documents ...string) []cluster.Spec {
 	var input strings.Builder
 	for _, document := range documents {
 		label, fields, _ := strings.Cut(document, " ")
@@ -45,6 +45,11 @@ func (n namesakes) createYesterday(documents ...string) []cluster.Spec {
 	}
 	specs, _, err := cluster.Parse("the fleet", []byte(input.String()))
 	check(err)
+	return specs
+}
+
+func (n namesakes) createYesterday(documents ...string) []cluster.Spec {
+	specs := specsOf(documents...)
 	clusters := lists.Map(specs, func(spec cluster.Spec) plan.Cluster { return plan.Cluster{Spec: spec, Provider: n.provider} })
 	n.apply(plan.Make(n.t.Context(), clusters, plan.Options{Goal: plan.Converge, Now: time.Now().AddDate(0, 0, -1)}))
 	return specs
@@ -99,5 +104,53 @@ func TestAClusterThatStaysKeepsNoNameInAZoneOfTheSameName(t *testing.T) {
 	got := []bool{n.has("z0", "www.example.com"), n.has("z1", "www.example.com"), n.has("z1", "api.gone1.example.com")}
 	if !slices.Equal(got, []bool{false, true, false}) {
 		t.Errorf("the dead cluster's www, the other owner's www and the dead one's API beside that are there: %v", got)
+	}
+}
+
+func TestClustersOfOneNameAreNotEachPlannedAgainstTheWholeInput(t *testing.T) {
+	var alive []string
+	for i := range 200 {
+		alive = append(alive, fmt.Sprintf("c%d zone: {id: z0}, api: {target: 192.0.2.%[1]d, reverse: true}", i+1))
+	}
+	input := specsOf(alive...)
+	// The fake allocates too, but no more for a longer input.
+	allocationsForInput := func(gone int) float64 {
+		n := startNamesakes(t, gone)
+		for i := range gone {
+			n.AddZone("p", fakegcp.ManagedZone{Name: fmt.Sprint("r", i), DNSName: fmt.Sprintf("%d.0.10.in-addr.arpa.", i)})
+		}
+		for i := range gone {
+			n.createYesterday(fmt.Sprintf("gone zone: {id: z%d}, api: {target: 10.0.%[1]d.1, reverse: true}", i))
+		}
+		return n.allocationsOfPruning(input, 2*gone) - n.allocationsOfPruning(input[:1], 2*gone)
+	}
+	if few, many := allocationsForInput(2), allocationsForInput(20); many > 2*few {
+		t.Errorf("the input takes %v allocations beside 2 clusters that are gone, and %v beside 20", few, many)
+	}
+}
+
+func (n namesakes) allocationsOfPruning(input []cluster.Spec, plans int) float64 {
+	return testing.AllocsPerRun(1, func() {
+		opts := fleet.PruneOptions{Options: fleet.Options{Input: input}}
+		if pruning, err := fleet.Prune(n.t.Context(), fleet.Store{Provider: n.provider}, opts); err != nil || len(pruning.Plans) != plans {
+			n.t.Errorf("got %d plans and %v, want %d", len(pruning.Plans), err, plans)
+		}
+	})
+}
+
+func TestAPointerThatTheInputWantsStaysInAReverseZoneThatWasNotScanned(t *testing.T) {
+	for address, stays := range map[string]bool{"192.0.2.1": true, "192.0.2.2": false} {
+		n := startNamesakes(t, 1)
+		n.createYesterday("gone zone: {id: z0}, api: {target: 192.0.2.1, reverse: true}")
+		input := specsOf("heir zone: {id: z0}, api: {target: " + address + ", reverse: true}")
+		opts := fleet.PruneOptions{Options: fleet.Options{Input: input, Zones: []dnsprovider.ZoneQuery{{ID: "z0"}}}}
+		pruning, err := fleet.Prune(t.Context(), fleet.Store{Provider: n.provider}, opts)
+		check(err)
+		n.apply(pruning.Plans)
+
+		sets, err := n.provider.Get(t.Context(), dnsprovider.Zone{ID: "reverse", Name: reverseZone}, []string{"1." + reverseZone})
+		if err != nil || len(sets) > 0 != stays || n.has("z0", "api.gone.example.com") {
+			t.Errorf("beside a cluster at %s, the PTR records are %v; error %v", address, sets, err)
+		}
 	}
 }

@@ -72,8 +72,7 @@ func unrelatedSets(byZone [][]candidate) [][]candidate {
 // plan goes again if a cluster turns out to stay, since the others must then leave it its names.
 func (r *removal) plan(ctx context.Context) {
 	for leaving := r.gone; len(leaving) > 0; {
-		opts := plan.Options{Goal: plan.Remove, Exact: true, Bystanders: r.input.bystandersOf(leaving)}
-		plans := plan.Make(ctx, lists.Map(leaving, r.cluster), opts)
+		plans := r.planBesideRivals(ctx, leaving)
 		reverse := map[*plan.Plan][]*plan.Plan{}
 		for _, p := range plans[len(leaving):] {
 			reverse[p.Forward()] = append(reverse[p.Forward()], p)
@@ -97,6 +96,20 @@ func (r *removal) plan(ctx context.Context) {
 			return
 		}
 		leaving = unstopped
+	}
+}
+
+// planBesideRivals goes again if the plans would take a name that the scan did not see, and that a further cluster wants.
+func (r *removal) planBesideRivals(ctx context.Context, leaving []candidate) []*plan.Plan {
+	names := scannedNames(leaving)
+	for {
+		opts := plan.Options{Goal: plan.Remove, Exact: true, Bystanders: r.input.bystandersOf(leaving, names)}
+		plans := plan.Make(ctx, lists.Map(leaving, r.cluster), opts)
+		allowedFor := r.input.rivalsFor(names)
+		names = append(names, changedNames(plans)...)
+		if len(r.input.rivalsFor(names)) == len(allowedFor) {
+			return plans
+		}
 	}
 }
 
