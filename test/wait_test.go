@@ -128,6 +128,22 @@ func TestAWaitIsNotHeldUpByOneServerThatHasNoSignatures(t *testing.T) {
 	}
 }
 
+// The first look asks for the keys at one server of each kind, and the sound one is then not in the root's referral.
+func TestAWaitIsNotHeldUpByOneServerOfTheTLDThatHasNoSignatures(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	com := n.hosts["com"]
+	_, referral, _ := strings.Cut(n.nsSets["com"], "\n")
+	n.put(".", n.signed(harness.NewKey("."), n.nsSets["."]+n.addresses["."]+referral+n.comKey.DS()+n.nsSets["net"])+
+		n.addresses["com"]+n.addresses["net"])
+	n.Zones[com[len(com)-1]] = map[string]string{"com": n.nsSets["com"] + n.addresses["com"] + n.nsSets["example.com"]}
+	far := n.startFar(t, 0)
+	result := far.cli.Exits(0, append([]string{"status", "c1." + dev, "--wait=5s"}, far.flags...)...)
+	if strings.Contains(result.Stderr, "waiting") {
+		t.Errorf("got\n%s", result.Stderr)
+	}
+}
+
 func TestAStoppedWaitSaysThatItDidNotAskEveryServer(t *testing.T) {
 	t.Parallel()
 	const warning = "some servers were not asked"

@@ -89,3 +89,40 @@ func TestAWaitForADelegationThatSpreadsAsksEveryServerOnlyOnce(t *testing.T) {
 		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
 	}
 }
+
+func TestAWaitForManyRecordsKeepsItsShortPauses(t *testing.T) {
+	t.Parallel()
+	var records, entries strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&records, "n%d.c1.dev A 192.0.2.10\n", i)
+		fmt.Fprintf(&entries, "{name: n%d.c1.%s, target: 192.0.2.10}, ", i, dev)
+	}
+	n := newWideTree(t, liveNames+records.String(), true)
+	n.Zones[emptyCopy] = n.version(currentSerial-1, "")
+	far := n.startFar(t, 0)
+	writeSpec(t, far.cli.Dir, "target: 192.0.2.10", "records: ["+entries.String()+"]")
+	n.catchesUpBeforeALongPause(far, n.hosts["example.com"], "status", "-f", "c1.yaml")
+}
+
+func TestAWaitAtNamedServersKeepsItsShortPauses(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	n.Zones[emptyCopy] = n.version(currentSerial-1, "")
+	// These are only borrowed, as there are many.
+	servers, args := n.hosts["com"], []string{"status", "c1." + dev}
+	for _, server := range servers {
+		args = append(args, fmt.Sprintf("--nameserver=%s.%d", n.Prefix, server))
+	}
+	n.catchesUpBeforeALongPause(n.startFar(t, 0), servers, args...)
+}
+
+const emptyCopy = 60
+
+// catchesUpBeforeALongPause gives the servers the zone's records after the first look. The time-out would end the longest pause.
+func (n *wideTree) catchesUpBeforeALongPause(far *farTree, servers []int, args ...string) {
+	far.swap(servers, emptyCopy)
+	status := far.cli.Background(slices.Concat(args, []string{"--wait=5m", "--timeout=15s"}, far.flags)...)
+	status.Says("waiting: ")
+	far.swap(servers, n.lastHost)
+	status.Exits(0)
+}

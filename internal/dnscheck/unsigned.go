@@ -18,8 +18,7 @@ import (
 // trustAlong is dnssec.FromRoot. It keeps a wait from taking such a server's word for all of its zone.
 func (c *Client) trustAlong(nodes []dnssec.Node, leadsOn dnssec.LeadsOn) dnssec.Trust {
 	trust := dnssec.FromRoot(nodes, time.Now(), leadsOn)
-	// If a sound server was heard too, the break already allows for the way past the faulty ones.
-	if trust.Break != nil && len(trust.Break.Sound) == 0 {
+	if trust.Break != nil && !trust.Break.FailsBesideSoundServers() {
 		c.walker.Distrust(trust.Break.Faulty...)
 	}
 	return trust

@@ -80,7 +80,7 @@ func Await(ctx context.Context, plans []*plan.Plan, opts Options, wait time.Dura
 	result.Signals, result.isParted = signals, slices.ContainsFunc(plans, (*plan.Plan).IsParted)
 	plans = lists.Filter(confirmed, func(p *plan.Plan) bool { return !p.ZoneDeleted() })
 	if len(plans) > 0 {
-		w := newWatch(opts, len(plans), deadline)
+		w := newWatch(opts, lists.Map(plans, func(p *plan.Plan) plan.Cluster { return p.Cluster }), deadline)
 		look := func(s *session) []Overview { return s.served(ctx, plans) }
 		result.Overviews = repeat(ctx, w, look, firstNotLive)
 		result.Delegations = awaitDelegations(ctx, plans, w)

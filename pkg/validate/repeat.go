@@ -31,30 +31,42 @@ func AwaitLive(ctx context.Context, clusters []plan.Cluster, opts Options, wait 
 // the stores a second time, which for a fleet costs more than the glance saves.
 const maxClustersAtAGlance = 10
 
-// queriesAtShortPauses is how many a wait may send for each cluster before it takes only its longest pauses. That leaves
+// queriesAtShortPauses is how many a wait may send for a cluster before it takes only its longest pauses. That leaves
 // room for the last look in the target of 400 queries in 30 s.
-const queriesAtShortPauses = 80
+func queriesAtShortPauses(c plan.Cluster) int {
+	// From DNS alone the last look is dearer, as it also asks about the names that the cluster might have.
+	const withProvider, fromDNSAlone, forEachRecord = 120, 80, 10
+	allowance := withProvider
+	if c.Provider == nil {
+		allowance = fromDNSAlone
+	}
+	return allowance + forEachRecord*len(c.Spec.Records)
+}
 
 // watch is the looks of one wait. Each asks the stores anew, and these clouds.
 type watch struct {
 	opts     Options
 	clouds   []cloud.Finder
 	deadline time.Time
-	clusters int
+	// allowance is the sum of its clusters' queriesAtShortPauses.
+	allowance int
 	// client is that of the latest look.
 	client *dnscheck.Client
 }
 
-func newWatch(opts Options, clusters int, deadline time.Time) *watch {
-	w := &watch{opts: opts, deadline: deadline, clusters: clusters, client: opts.newClient()}
-	if clusters <= maxClustersAtAGlance && time.Now().Before(deadline) {
+func newWatch(opts Options, clusters []plan.Cluster, deadline time.Time) *watch {
+	w := &watch{opts: opts, deadline: deadline, client: opts.newClient()}
+	for _, c := range clusters {
+		w.allowance += queriesAtShortPauses(c)
+	}
+	if len(clusters) <= maxClustersAtAGlance && time.Now().Before(deadline) {
 		w.client = w.client.Glance()
 	}
 	return w
 }
 
 func watchWithClouds(opts Options, clusters []plan.Cluster, wait time.Duration) *watch {
-	w := newWatch(opts, len(clusters), time.Now().Add(wait))
+	w := newWatch(opts, clusters, time.Now().Add(wait))
 	w.clouds = lists.Map(clusters, func(c plan.Cluster) cloud.Finder { return c.Cloud })
 	return w
 }
@@ -71,8 +83,10 @@ func (w *watch) moveOn(isLast bool) {
 	}
 }
 
+// hasBeenDear is false for a wait that asks only the user's own servers.
 func (w *watch) hasBeenDear() bool {
-	return w.client.Walker().QueriesSent() > queriesAtShortPauses*w.clusters
+	walker := w.client.Walker()
+	return walker.HasHeardRoot() && walker.QueriesSent() > w.allowance
 }
 
 // repeat looks until there is nothing to wait for, or the deadline passes. It always looks once, and

@@ -39,6 +39,9 @@ func (s *Split) Add(server netip.Addr, reply *dns.Msg, holds bool) {
 	s.hasBadSignature = s.hasBadSignature || slices.ContainsFunc(slices.Concat(reply.Answer, reply.Ns), isSignature)
 }
 
+// FailsBesideSoundServers reports whether a sound server was heard and is no help, so that more of them would be none either.
+func (s *Split) FailsBesideSoundServers() bool { return s.hasBadSignature && len(s.Sound) > 0 }
+
 // PassesOver reports whether resolvers are sure to get past a zone's faulty servers, beside those on the way to it.
 func (t Trust) PassesOver(zone string, split Split) bool {
 	if split.hasBadSignature || len(split.Sound) == 0 {

@@ -39,7 +39,8 @@ func checkHoldNothingShared(text marked.Text, zones ...string) error {
 				"move it outside them", markerLines(text)[block.Label].opening, block.Label)
 		}
 		if other := lists.Find(inside.Servers, func(s Server) bool { return s.isForAnotherZone(block.Label) }); other != nil {
-			return fmt.Errorf("line %d: dnsctl's markers for %s hold the block for %s, which would be lost; move it outside them",
+			return fmt.Errorf("line %d: dnsctl's markers for %s hold the block for %s, which would be lost; "+
+				"give any other zone a block of its own, outside them",
 				markerLines(text)[block.Label].opening, block.Label, strings.Join(other.Keys, " "))
 		}
 	}
