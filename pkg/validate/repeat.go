@@ -35,7 +35,7 @@ const maxClustersAtAGlance = 10
 // room for the last look in the target of 400 queries in 30 s.
 func queriesAtShortPauses(c plan.Cluster) int {
 	// From DNS alone the last look is dearer, as it also asks about the names that the cluster might have.
-	const withProvider, fromDNSAlone, forEachRecord = 120, 80, 10
+	const withProvider, fromDNSAlone, forEachRecord = 90, 80, 10
 	allowance := withProvider
 	if c.Provider == nil {
 		allowance = fromDNSAlone
