@@ -53,9 +53,11 @@ func scannedNames(leaving []candidate) (names []string) {
 	return names
 }
 
-func changedNames(plans []*plan.Plan) (names []string) {
+// plannedNames has those that are left too, as the reason and the advice depend on who wants them.
+func plannedNames(plans []*plan.Plan) (names []string) {
 	for _, p := range plans {
 		names = append(names, lists.Map(p.Changes, func(change plan.Change) string { return change.Name })...)
+		names = append(names, lists.Map(p.Skipped, func(left plan.Finding) string { return left.Name })...)
 	}
 	return names
 }

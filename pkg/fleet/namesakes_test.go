@@ -154,3 +154,19 @@ func TestAPointerThatTheInputWantsStaysInAReverseZoneThatWasNotScanned(t *testin
 		}
 	}
 }
+
+func TestAPointerThatAnHeirHasAdoptedIsSaidToBeWanted(t *testing.T) {
+	n := startNamesakes(t, 1)
+	const fields = " zone: {id: z0}, api: {target: 192.0.2.1, reverse: true}"
+	n.createYesterday("gone" + fields)
+	input := specsOf("heir" + fields)
+	heir := []plan.Cluster{{Spec: input[0], Provider: n.provider}}
+	n.apply(plan.Make(t.Context(), heir, plan.Options{Goal: plan.Converge, Adopt: []string{"1." + reverseZone}}))
+
+	opts := fleet.PruneOptions{Options: fleet.Options{Input: input, Zones: []dnsprovider.ZoneQuery{{ID: "z0"}}}}
+	pruning, err := fleet.Prune(t.Context(), fleet.Store{Provider: n.provider}, opts)
+	check(err)
+	if left := pruning.Plans[len(pruning.Plans)-1].Skipped; len(left) != 1 || left[0].Reason != plan.Shared {
+		t.Errorf("got %+v", left)
+	}
+}

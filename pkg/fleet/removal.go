@@ -99,14 +99,14 @@ func (r *removal) plan(ctx context.Context) {
 	}
 }
 
-// planBesideRivals goes again if the plans would take a name that the scan did not see, and that a further cluster wants.
+// planBesideRivals goes again if the plans meet a name that the scan did not see, and that a further cluster wants.
 func (r *removal) planBesideRivals(ctx context.Context, leaving []candidate) []*plan.Plan {
 	names := scannedNames(leaving)
 	for {
 		opts := plan.Options{Goal: plan.Remove, Exact: true, Bystanders: r.input.bystandersOf(leaving, names)}
 		plans := plan.Make(ctx, lists.Map(leaving, r.cluster), opts)
 		allowedFor := r.input.rivalsFor(names)
-		names = append(names, changedNames(plans)...)
+		names = append(names, plannedNames(plans)...)
 		if len(r.input.rivalsFor(names)) == len(allowedFor) {
 			return plans
 		}
