@@ -362,7 +362,8 @@ func scenarios() []scenario {
 			n.parent(delegation + absentServers("dev", 3))
 			n.Zones[harness.Hosting]["dns.net"] += "parent A #.4\n"
 			n.Zones[harness.TLD]["com"] = "@ NS tld.dns.net.\nexample NS parent.dns.net.\n" + absentServers("example", 3)
-		}, some, []string{"delegation warn: gone1", "nameservers fail: 6 name servers", "nameservers fail: take those names out"}},
+		}, some, []string{"delegation warn: gone1", "nameservers fail: 6 name servers",
+			"nameservers fail: \nexample.com: gone1.example.dns.net", "nameservers fail: \ndev.example.com: gone1.dev.dns.net"}},
 		{"a stale DS", func(n *tree) { n.signParent(delegation + harness.NewKey(dev).DS()) }, none, []string{"dnssec fail: stale DS"}},
 		{"a DS for another key", func(n *tree) { n.signZone(1); n.signParent(delegation + harness.NewKey(dev).DS()) }, none,
 			[]string{"dnssec fail: matches none", "dnssec fail: replace it with\n  dev.example.com. 300 IN DS "}},
