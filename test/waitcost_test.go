@@ -18,12 +18,18 @@ func TestAWaitAsksEveryServerOnlyOnce(t *testing.T) {
 	}
 }
 
-func TestAWaitForAPlaceholderAsksOnlyOneOfItsServersUntilItsLastLook(t *testing.T) {
+func TestAWaitForNamesAsksOnlyOneOfTheirServersUntilItsLastLook(t *testing.T) {
 	t.Parallel()
-	far := newWideTree(t, placeholderNames, true).startFar(t, 0)
-	const status = "status c1." + dev
-	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=2s"); wait > oneLook*4/3 {
-		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
+	for _, lags := range []bool{false, true} {
+		n := newWideTree(t, map[bool]string{false: placeholderNames, true: liveNames}[lags], true)
+		if lags {
+			n.lag(currentSerial - 1)
+		}
+		far := n.startFar(t, 0)
+		const status = "status c1." + dev
+		if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=2s"); wait > oneLook*4/3 {
+			t.Errorf("with lags=%v the wait sent %d queries, and one look %d", lags, wait, oneLook)
+		}
 	}
 }
 
@@ -31,7 +37,6 @@ func TestAWaitForAPlaceholderAsksOnlyOneOfItsServersUntilItsLastLook(t *testing.
 func TestAWaitFindsOneServerThatLagsWithoutAskingThemAll(t *testing.T) {
 	t.Parallel()
 	for name, lag := range map[string]func(*wideTree){
-		"of the zone":                   func(n *wideTree) { n.lag(currentSerial - 1) },
 		"of the zone, with one serial":  func(n *wideTree) { n.lag(currentSerial) },
 		"of the parent":                 func(n *wideTree) { n.lagAtTLD("") },
 		"of the parent, with an old DS": func(n *wideTree) { n.lagAtTLD(n.oldDelegation()) },

@@ -20,7 +20,7 @@ import (
 type glance struct {
 	// isGlance is handed on from look to look, until one is made in full.
 	isGlance bool
-	// standIns has the address of each server that stands for all of its zone.
+	// standIns has the address of each server that stands for all of its zone, or for those that agree with it.
 	standIns         sync.Map
 	hasFailedStandIn atomic.Bool
 	// deniers has, for each denial that servers of a top-level domain gave, the one that speaks for them.
