@@ -22,6 +22,8 @@ type farTree struct {
 	queries atomic.Int64
 	// swapped has, for some hosts, another whose zones they answer from.
 	swapped sync.Map
+	// swappedOnce is the same for their next query alone.
+	swappedOnce sync.Map
 }
 
 // queriesOfUnmet returns those of one run, which has to exit 3.
@@ -38,7 +40,16 @@ func (f *farTree) swap(hosts []int, other int) {
 	}
 }
 
+func (f *farTree) swapOnce(hosts []int, other int) {
+	for _, host := range hosts {
+		f.swappedOnce.Store(host, other)
+	}
+}
+
 func (f *farTree) upstreamOf(host int) int {
+	if other, isSwapped := f.swappedOnce.LoadAndDelete(host); isSwapped {
+		return other.(int)
+	}
 	if other, isSwapped := f.swapped.Load(host); isSwapped {
 		return other.(int)
 	}

@@ -253,3 +253,56 @@ func waitPastARootThatGivesNoKeys(t *testing.T, rcode int) {
 		t.Errorf("got\n%s", result.Stderr)
 	}
 }
+
+func TestAWaitIsNotHeldUpByOneServerOfTheZoneThatGivesNoKeys(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	odd, sound := n.hosts["example.com"][0], n.lastHost
+	delete(n.Zones, odd)
+	// The others are further away, so this one is heard first.
+	far := n.startFar(t, roundTrip)
+	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, odd, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
+		if query.Question[0].Qtype == dns.TypeDNSKEY {
+			_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeServerFailure))
+		} else if reply, err := dns.Exchange(query, n.Addr(sound)); err == nil {
+			_ = w.WriteMsg(reply)
+		}
+	})
+	args := []string{"validate", "-f", "c1.yaml", "--provider=coredns+file://zones", "--wait=5s"}
+	if result := far.cli.Exits(0, append(args, far.flags...)...); strings.Contains(result.Stderr, "waiting") {
+		t.Errorf("got\n%s", result.Stderr)
+	}
+}
+
+// Each server of com denies the domain in its first reply, and delegates it from then on.
+func TestADelegationThatArrivesDuringALookDoesNotMakeTheRegistryTheZone(t *testing.T) {
+	t.Parallel()
+	const undelegated = 60
+	n := newWideTree(t, liveNames, true)
+	n.Zones[undelegated] = n.versionOfTLD("")
+	far := n.startFar(t, 0)
+	for _, command := range []string{"validate", "validate --wait=1s", "status", "status --wait=1s"} {
+		far.swapOnce(n.hosts["com"], undelegated)
+		result := far.cli.Run(slices.Concat(strings.Fields(command), []string{"c1." + dev, "-v=2"}, far.flags)...)
+		if strings.Contains(result.Stderr, fmt.Sprintf(" com SOA at %s.%d:", n.Prefix, n.hosts["com"][0])) {
+			t.Errorf("%s checked com as the zone:\n%s", command, result.Stdout)
+		}
+	}
+}
+
+func TestAWaitDoesNotTakeTheRegistryForTheZoneOnOneServersWord(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	first := n.hosts["com"][0]
+	delete(n.Zones, first)
+	far := n.startFar(t, 0)
+	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, first, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
+		empty := new(dns.Msg).SetReply(query)
+		empty.Authoritative = true
+		_ = w.WriteMsg(empty)
+	})
+	const status = "status c1." + dev
+	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=1s"); wait > oneLook+100 {
+		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
+	}
+}

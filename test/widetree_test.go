@@ -96,10 +96,15 @@ func (n *wideTree) lagAtTLD(cut string) { n.lagAtTLDFrom(len(n.hosts["com"])-1, 
 
 // lagAtTLDFrom does so from the address with this index on.
 func (n *wideTree) lagAtTLDFrom(first int, cut string) {
-	com := n.signed(n.comKey, n.nsSets["com"]+n.addresses["com"]+cut)
+	com := n.versionOfTLD(cut)
 	for _, host := range n.hosts["com"][first:] {
-		n.Zones[host] = map[string]string{"com": com}
+		n.Zones[host] = com
 	}
+}
+
+// versionOfTLD returns a signed copy of com with these records in place of the delegation.
+func (n *wideTree) versionOfTLD(cut string) map[string]string {
+	return map[string]string{"com": n.signed(n.comKey, n.nsSets["com"]+n.addresses["com"]+cut)}
 }
 
 // oldDelegation has the DS of a key that the zone no longer has.

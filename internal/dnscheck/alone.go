@@ -130,7 +130,10 @@ func (c *Client) PastRegistry(ctx context.Context, zone Zone, name string) Zone 
 	if c.RecursiveOnly || domain == zone.Name || dnsname.Within(name, "arpa") {
 		return zone
 	}
-	if lacksDelegation(c.walker.Trace(ctx, domain)) {
+	// The delegation may have arrived since the zone was found, or the server that was asked may be the odd one out.
+	trace := c.walker.Trace(ctx, domain)
+	isDelegated := slices.ContainsFunc(trace, func(step dnswalk.Step) bool { return step.Outcome == dnswalk.Delegates })
+	if isDelegated || lacksDelegation(trace) {
 		zone.Name = domain
 	}
 	return zone

@@ -174,8 +174,10 @@ func (s *session) allowForAnotherZone(ctx context.Context, c *unprovided) {
 	if err != nil || found == chosen || found == "" {
 		return
 	}
+	// A zone further up beside a way that works was found just before the delegation arrived.
 	isBelow := dnsname.Within(found, chosen)
-	if isBelow && c.isBroken() || !isBelow && !s.isLive(ctx, c) {
+	takesItsPlace := isBelow && !c.isBroken() || !isBelow && c.isBroken() && s.isLive(ctx, c)
+	if !takesItsPlace {
 		return
 	}
 	s.judgeZone(ctx, c, found)
