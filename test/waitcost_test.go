@@ -2,9 +2,15 @@ package test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/miekg/dns"
+
+	"github.com/dnsctl/dnsctl/test/harness"
 )
 
 func TestAWaitAsksEveryServerOnlyOnce(t *testing.T) {
@@ -40,6 +46,10 @@ func TestAWaitFindsOneServerThatLagsWithoutAskingThemAll(t *testing.T) {
 		"of the zone, with one serial":  func(n *wideTree) { n.lag(currentSerial) },
 		"of the parent":                 func(n *wideTree) { n.lagAtTLD("") },
 		"of the parent, with an old DS": func(n *wideTree) { n.lagAtTLD(n.oldDelegation()) },
+		"of the zone, with one name": func(n *wideTree) {
+			api, _, _ := strings.Cut(liveNames, "\n")
+			n.Zones[n.lastHost] = n.version(currentSerial, api+"\n")
+		},
 	} {
 		n := newWideTree(t, liveNames, true)
 		lag(n)
@@ -90,8 +100,75 @@ func TestAWaitForADelegationThatSpreadsAsksEveryServerOnlyOnce(t *testing.T) {
 	status.Says("waiting: ")
 	far.swap(com[:len(com)-1], current)
 	status.Exits(3)
-	if wait := far.queries.Load(); wait > 2*oneLook {
+	if wait := far.queries.Load(); wait > oneLook+80 {
 		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
+	}
+}
+
+func TestAWaitSeesTheDelegationReachTheLastServerOfTheRegistry(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{"validate", "status"} {
+		n := newWideTree(t, liveNames, true)
+		n.lagAtTLD("")
+		com := n.hosts["com"]
+		far := n.startFar(t, 0)
+		// The time-out ends the run before the look that asks again for all that is settled.
+		args := []string{command, "-f", "c1.yaml", "--provider=coredns+file://zones", "--wait=5m", "--timeout=25s"}
+		run := far.cli.Background(append(args, far.flags...)...)
+		run.Says("waiting: ")
+		far.swap(com, com[0])
+		run.Exits(0)
+	}
+}
+
+// The wait is then only for the other cluster's zone to be made.
+func TestAWaitThatIgnoresDNSIsNotHeldUpByTheRegistry(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, false)
+	far := n.startFar(t, 0)
+	far.cli.Env = []string{"DNS_IGNORE_NS_CHECK=1"}
+	spec := harness.ReadFile(t, filepath.Join(far.cli.Dir, "c1.yaml"))
+	harness.WriteFile(t, filepath.Join(far.cli.Dir, "other.yaml"), strings.ReplaceAll(spec, "example.com", "example.org"))
+	args := []string{"validate", "-f", "c1.yaml", "-f", "other.yaml", "--provider=coredns+file://zones", "--wait=5m", "--timeout=25s"}
+	validate := far.cli.Background(append(args, far.flags...)...)
+	validate.Says("waiting: zone")
+	harness.WriteFile(t, filepath.Join(far.cli.Dir, "zones", "example.org.zone"), n.Expand(soaWith(1)+"@ NS ns.dns.net.\n"))
+	validate.Exits(0)
+}
+
+func TestAWaitAsksOneOtherRootInPlaceOfOneThatFails(t *testing.T) {
+	t.Parallel()
+	for _, isSilent := range []bool{false, true} {
+		n := newWideTree(t, placeholderNames, true)
+		first, last := slices.Min(n.hosts["."]), slices.Max(n.hosts["."])
+		delete(n.Zones, first)
+		far := n.startFar(t, 0)
+		harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, first, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
+			if !isSilent {
+				_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeRefused))
+			}
+		})
+		status := far.cli.Background(append([]string{"status", "c1." + dev, "--wait=5m", "-v=2"}, far.flags...)...)
+		status.Says("waiting: ")
+		status.Signal(os.Interrupt)
+		status.Exits(1)
+		if strings.Contains(status.Output(), fmt.Sprintf(" at %s.%d:", n.Prefix, last-1)) {
+			t.Errorf("with isSilent=%v the wait asked the last root:\n%s", isSilent, status.Output())
+		}
+	}
+}
+
+func TestAWaitAsksOneOfTheServersThatHaveTheSameSOAForTheKeys(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, placeholderNames, true)
+	far := n.startFar(t, 0)
+	status := far.cli.Background(append([]string{"status", "c1." + dev, "--wait=5m", "-v=2"}, far.flags...)...)
+	status.Says("waiting: ")
+	status.Signal(os.Interrupt)
+	status.Exits(1)
+	firstLook, _, _ := strings.Cut(status.Output(), "waiting: ")
+	if count := strings.Count(firstLook, " example.com DNSKEY at "); count != 1 {
+		t.Errorf("%d servers were asked:\n%s", count, firstLook)
 	}
 }
 

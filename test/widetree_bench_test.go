@@ -2,7 +2,6 @@ package test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +21,7 @@ func BenchmarkValidateWideTree(b *testing.B) {
 			for _, wait := range waits {
 				queries := wait.far.queries.Load() / int64(b.N)
 				b.ReportMetric(float64(queries), fmt.Sprintf("%s-x%d-queries", wait.command, wait.tree.addressesEach))
-				isExcused := wait.tree.addressesEach == 2 && slices.Contains(fault.overTarget, wait.command)
+				isExcused := wait.tree.addressesEach == 2 && fault.takesTwoFullLooks
 				if queries > waitTarget && !isExcused {
 					b.Errorf("%s sent %d queries with %d addresses a server", wait.command, queries, wait.tree.addressesEach)
 				}
@@ -35,6 +34,7 @@ var wideCommands = map[string]string{
 	"validate":         "validate -f c1.yaml --provider=coredns+file://zones",
 	"validate_by_name": "validate c1." + dev,
 	"status":           "status -f c1.yaml --provider=coredns+file://zones",
+	"status_by_spec":   "status -f c1.yaml",
 	"status_by_name":   "status c1." + dev,
 }
 
@@ -46,8 +46,8 @@ type wideFault struct {
 	cause     func(*wideTree)
 	// change, if there is one, runs beside the wait.
 	change func(*wideTree, *farTree)
-	// overTarget has the commands that miss the target with two addresses a server. docs/performance.md says why.
-	overTarget []string
+	// takesTwoFullLooks excuses a miss of the target with two addresses a server. docs/performance.md says why.
+	takesTwoFullLooks bool
 }
 
 var wideFaults = []wideFault{
@@ -60,18 +60,9 @@ var wideFaults = []wideFault{
 	{name: "old_DS", cause: func(n *wideTree) { n.lagAtTLDFrom(0, n.oldDelegation()) }},
 	{name: "TLD_server_lags", cause: func(n *wideTree) { n.lagAtTLD("") }},
 	{name: "TLD_server_has_an_old_DS", cause: func(n *wideTree) { n.lagAtTLD(n.oldDelegation()) }},
-	{
-		name: "half_of_the_TLD_lags", cause: func(n *wideTree) { n.lagAtTLDFrom(len(n.hosts["com"])/2, "") },
-		overTarget: []string{"status_by_name"},
-	},
-	{
-		name: "delegation_spreads", cause: func(n *wideTree) { n.lagAtTLD("") }, change: spreadDelegation,
-		overTarget: []string{"status_by_name"},
-	},
-	{
-		name: "far_server_lags", cause: (*wideTree).lagAtHosting,
-		overTarget: []string{"validate", "validate_by_name", "status", "status_by_name"},
-	},
+	{name: "half_of_the_TLD_lags", cause: func(n *wideTree) { n.lagAtTLDFrom(len(n.hosts["com"])/2, "") }},
+	{name: "delegation_spreads", cause: func(n *wideTree) { n.lagAtTLD("") }, change: spreadDelegation},
+	{name: "far_server_lags", cause: (*wideTree).lagAtHosting, takesTwoFullLooks: true},
 }
 
 // spreadDelegation takes it from all of com, and gives it back to half after 5 s and to all but one address after 12 s.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"sync/atomic"
 
 	"github.com/miekg/dns"
 
@@ -38,6 +39,8 @@ type Client struct {
 	resolver memo.Map[struct{}, netip.AddrPort]
 	// reachesRoot is what canWalk found.
 	reachesRoot memo.Map[struct{}, bool]
+	// deniedDomain is one of this look's zones that servers of its registry deny, or nil.
+	deniedDomain atomic.Pointer[string]
 }
 
 // New returns a first look.

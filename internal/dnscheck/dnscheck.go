@@ -27,7 +27,11 @@ func (c *Client) CheckZone(ctx context.Context, zone Zone) Checks {
 		return c.checkPrivate(ctx, zone)
 	}
 	// A wait does not go on for a warning, so TCP is left to its last look.
-	s := c.survey(ctx, zone, !c.walker.LeavesForLater())
+	withTCP := !c.walker.IsGlance()
+	if !withTCP {
+		c.walker.TakeShortCut()
+	}
+	s := c.survey(ctx, zone, withTCP)
 	if s.whyResolverAlone != "" {
 		return c.checkThroughResolver(ctx, zone, s.whyResolverAlone)
 	}

@@ -40,6 +40,7 @@ func (c *Client) survey(ctx context.Context, zone Zone, withTCP bool) *survey {
 	if s.whyResolverAlone != "" {
 		return s.survey
 	}
+	c.noteDenial(zone.Name, s.steps)
 
 	together(
 		func() { s.nodes = c.askNodes(ctx, s.steps, zone.Name) },

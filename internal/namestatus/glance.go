@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 )
 
 // This file spares a wait from asking all of a zone's servers about names that are not there yet.
@@ -25,7 +26,7 @@ func (s ServerSet) checkAtAGlance(ctx context.Context, queries []Query, opts Opt
 
 	results = judgeAll(names, opts)
 	if !slices.ContainsFunc(results, isNotLive) {
-		return s.checkOneNameEverywhere(ctx, names, opts)
+		return s.checkEverywhere(ctx, names, opts)
 	}
 	mayOnlyLag := slices.ContainsFunc(names, evidence.mayOnlyLag)
 	for i, result := range results {
@@ -37,16 +38,28 @@ func (s ServerSet) checkAtAGlance(ctx context.Context, queries []Query, opts Opt
 	return results, true
 }
 
-// checkOneNameEverywhere looks for a server that lags although its serial does not show it, as at Route 53.
-// A cluster's records land together, so such a server mostly lacks all of them.
-func (s ServerSet) checkOneNameEverywhere(ctx context.Context, names []evidence, opts Options) (results []Result, isUnmet bool) {
-	i := slices.IndexFunc(names, func(e evidence) bool { return e.current() != nil })
-	if i < 0 {
+// checkEverywhere looks for a server that lags although its serial does not show it, as at Route 53. A cluster's
+// records mostly land together, so it starts with one name. Those that the laggard lacks are left to the caller.
+func (s ServerSet) checkEverywhere(ctx context.Context, names []evidence, opts Options) (results []Result, isUnmet bool) {
+	var present []int
+	for i, name := range names {
+		if name.current() != nil {
+			present = append(present, i)
+		}
+	}
+	if len(present) == 0 {
 		return nil, false
 	}
-	names[i] = s.gather(ctx, names[i].Query, opts)
-	results = judgeAll(names, opts)
-	return results, slices.ContainsFunc(results, isNotLive)
+	for _, batch := range [][]int{present[:1], present[1:]} {
+		queries := lists.Map(batch, func(i int) Query { return names[i].Query })
+		for j, everywhere := range s.gatherAll(ctx, queries, opts) {
+			names[batch[j]] = everywhere
+		}
+		if results = judgeAll(names, opts); slices.ContainsFunc(results, isNotLive) {
+			return results, true
+		}
+	}
+	return nil, false
 }
 
 func isNotLive(result Result) bool { return result.State != Live }

@@ -50,6 +50,8 @@ type watch struct {
 	deadline time.Time
 	// allowance is the sum of its clusters' queriesAtShortPauses.
 	allowance int
+	// needsDelegations is set if the wait cannot end while a registry denies one of its zones.
+	needsDelegations bool
 	// client is that of the latest look.
 	client *dnscheck.Client
 }
@@ -68,6 +70,7 @@ func newWatch(opts Options, clusters []plan.Cluster, deadline time.Time) *watch 
 func watchWithClouds(opts Options, clusters []plan.Cluster, wait time.Duration) *watch {
 	w := newWatch(opts, clusters, time.Now().Add(wait))
 	w.clouds = lists.Map(clusters, func(c plan.Cluster) cloud.Finder { return c.Cloud })
+	w.needsDelegations = !opts.IgnoreDNS
 	return w
 }
 
@@ -81,6 +84,11 @@ func (w *watch) moveOn(isLast bool) {
 	for _, finder := range w.clouds {
 		cloud.Forget(finder)
 	}
+}
+
+// isStillDenied starts a look with the registry alone, if that denied this domain in the look before.
+func (w *watch) isStillDenied(ctx context.Context, domain string) bool {
+	return domain != "" && w.needsDelegations && w.client.Walker().TrustsWhatIsSettled() && w.client.StillDenies(ctx, domain)
 }
 
 // hasBeenDear is false for a wait that asks only the user's own servers.
@@ -117,7 +125,11 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waiting
 	// The last finding says more than a time-out.
 	_ = poll.Patiently.SlowestIf(w.hasBeenDear).Until(waiting, "", func() (bool, error) {
 		if hasLooked {
+			denied := w.client.DeniedDomain()
 			w.moveOn(waiting.Err() != nil)
+			if w.isStillDenied(ctx, denied) {
+				return false, nil
+			}
 		}
 		lookAgain()
 		if !mayStand {

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/miekg/dns"
 
@@ -23,8 +24,8 @@ type glance struct {
 	// standIns has the address of each server that stands for all of its zone, or for those that agree with it.
 	standIns         sync.Map
 	hasFailedStandIn atomic.Bool
-	// deniers has, for each denial that servers of a top-level domain gave, the one that speaks for them.
-	deniers memo.Map[[sha256.Size]byte, netip.Addr]
+	// firstToGive has, for each reply that several servers may give, the one that speaks for them.
+	firstToGive memo.Map[[sha256.Size]byte, netip.Addr]
 }
 
 // Glance returns a first look that asks only one server of each such zone, if that one leads on. It can show that there
@@ -51,59 +52,68 @@ func (t *tracer) takesOneServer(level string) bool {
 	return t.isGlance && (t.forHost || isTopLevel(level) && !isParent)
 }
 
-// visitOne turns to the other servers only if one with glue does not lead on.
-func (t *tracer) visitOne(ctx context.Context, level string, hosts []Host) {
+// maxStandIns is how many servers of a zone are tried one after the other, before all are.
+const maxStandIns = 2
+
+// visitOne turns to the other servers only if one with glue does not lead on. tried counts those that have failed.
+func (t *tracer) visitOne(ctx context.Context, level string, hosts []Host, tried int) {
 	glued := lists.Filter(hosts, hasGlue)
-	if len(glued) == 0 {
+	if tried == min(maxStandIns, len(glued)) {
 		t.visitEach(ctx, level, hosts)
 		return
 	}
 	// Another takes over whenever what was settled is asked for again, so that one odd server cannot hold a wait up.
-	host := glued[t.turn/settledLooks%len(glued)]
+	host := glued[(t.turn/settledLooks+tried)%len(glued)]
 	t.once(visit{level, host.Name, host.Glue[0]}, func() {
-		step := t.visitAt(ctx, Step{Level: level, Host: host.Name, Addr: host.Glue[0]})
-		if t.standsForAll(step) {
+		switch step := t.visitUnlessLate(ctx, Step{Level: level, Host: host.Name, Addr: host.Glue[0]}); {
+		case step.Outcome == Failed:
+			t.visitOne(ctx, level, hosts, tried+1)
+		case t.standsForAll(step):
 			t.TakeForAll(step.Addr)
-			return
+		default:
+			t.visitEach(ctx, level, hosts)
 		}
-		t.visitEach(ctx, level, hosts)
 	})
 }
 
-// standsForAll is false for a server that fails, or that has no address for a name server. A resolver may get past those.
+// visitUnlessLate returns a failed step for a server that is late, while its visit goes on. The time-outs
+// of silent servers would otherwise add up.
+func (t *tracer) visitUnlessLate(ctx context.Context, step Step) Step {
+	visited := make(chan Step, 1)
+	t.pending.Go(func() { visited <- t.visitAt(ctx, step) })
+	select {
+	case concluded := <-visited:
+		return concluded
+	case <-time.After(resendAfter):
+		return Step{Outcome: Failed}
+	}
+}
+
+// standsForAll is false for a server that has no address for a name server, since a resolver may get past that.
 // Nor does one server's denial of the traced zone count, as a finding names all that deny it.
 func (t *tracer) standsForAll(step Step) bool {
 	if t.forHost {
 		return step.Outcome == Refers || len(step.addresses) > 0
 	}
-	return step.Outcome != Failed && step.Outcome != Denies
+	return step.Outcome != Denies
 }
 
-// speakerFor returns whom to ask further in place of a server whose first reply was no referral. In a glance, servers
-// of a top-level domain that gave the same one are taken to have the same copy of it.
-func (w *Walker) speakerFor(server netip.Addr, level string, first *dns.Msg) netip.Addr {
-	if !w.isGlance || !isTopLevel(level) {
-		return server
-	}
-	speaker, _ := w.deniers.Get(fingerprint(first), func() (netip.Addr, error) { return server, nil })
-	w.TakeForAll(speaker)
+// SpeakerFor returns whom a glance asks further in place of a server that gave this reply. The servers
+// that gave the same one are taken to have the same copy of their zone.
+func (w *Walker) SpeakerFor(server netip.Addr, reply *dns.Msg) netip.Addr {
+	speaker, _ := w.firstToGive.Get(fingerprint(reply), func() (netip.Addr, error) { return server, nil })
 	return speaker
 }
 
 // IsGlance reports whether this look may take one server's word for all of its zone.
 func (w *Walker) IsGlance() bool { return w.isGlance }
 
-// LeavesForLater is IsGlance for a caller that then leaves a question out, which the look in full will ask.
-func (w *Walker) LeavesForLater() bool {
-	if w.isGlance {
-		w.tookShortCut.Store(true)
-	}
-	return w.isGlance
-}
+// TakeShortCut notes that this look leaves out a question, which the look in full will ask.
+func (w *Walker) TakeShortCut() { w.tookShortCut.Store(true) }
 
 // TakeForAll notes that a glance takes this server's word for others'.
 func (w *Walker) TakeForAll(server netip.Addr) {
-	w.tookShortCut.Store(true)
+	w.TakeShortCut()
 	w.standIns.Store(server, true)
 }
 

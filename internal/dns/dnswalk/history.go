@@ -57,8 +57,9 @@ func (w *Walker) Again() *Walker {
 	next.earlier = w.latestReplies()
 	next.agreeing, next.turn = groupByReply(next.earlier), w.turn+1
 	next.isGlance = w.isGlance
-	if next.trustsWhatIsSettled() {
+	if next.TrustsWhatIsSettled() {
 		next.settledHosts = settledAmong(w.keptHosts, w.kept)
+		next.speakers = w.speakers
 	}
 	return next
 }
@@ -72,7 +73,8 @@ func (h *history) latestReplies() map[Question]*dns.Msg {
 	return latest
 }
 
-func (h *history) trustsWhatIsSettled() bool { return h.turn%settledLooks != 0 }
+// TrustsWhatIsSettled is false in every fifth look, which asks again for all that the others take over.
+func (h *history) TrustsWhatIsSettled() bool { return h.turn%settledLooks != 0 }
 
 // AsksAhead reports whether this look sends questions that it may not need, to save round trips. A wait has time to spare.
 func (w *Walker) AsksAhead() bool { return w.turn == 0 && !w.isGlance }
@@ -97,7 +99,7 @@ func settledAmong(hosts map[string]Resolution, replies map[Question]*dns.Msg) ma
 func (h *history) isSettled(q Question) bool {
 	reply := h.earlier[q]
 	wasAnswered := reply != nil && reply.Rcode == dns.RcodeSuccess && reply.Authoritative
-	return wasAnswered && (q.isAboutKeys() || q.Type == dns.TypeNS) && isTopLevel(q.Name) && h.trustsWhatIsSettled()
+	return wasAnswered && (q.isAboutKeys() || q.Type == dns.TypeNS) && isTopLevel(q.Name) && h.TrustsWhatIsSettled()
 }
 
 func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {
@@ -119,7 +121,9 @@ func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {
 
 // Afresh returns a later look that asks every server. It remembers only which were silent.
 func (w *Walker) Afresh() *Walker {
-	return &Walker{roots: w.roots, port: w.port, network: w.network.again(), openings: w.openings}
+	next := New(w.roots, w.port)
+	next.openings, next.network = w.openings, w.network.again()
+	return next
 }
 
 // Last returns a look that may end a wait. It takes over no reply, and gives each server its full time.
@@ -159,14 +163,14 @@ func (w *Walker) keepHost(host string, resolution Resolution) {
 func (w *Walker) recallHost(host string) (resolution Resolution, wasKept bool) {
 	resolution, wasKept = w.settledHosts[host]
 	if wasKept {
-		w.tookShortCut.Store(true)
+		w.TakeShortCut()
 	}
 	return resolution, wasKept
 }
 
 func (w *Walker) askOrRecall(ctx context.Context, q Question) (*dns.Msg, error) {
 	if w.isSettled(q) {
-		w.tookShortCut.Store(true)
+		w.TakeShortCut()
 		return w.earlier[q], nil
 	}
 	servers := w.agreeing[q]
@@ -176,7 +180,7 @@ func (w *Walker) askOrRecall(ctx context.Context, q Question) (*dns.Msg, error) 
 	witness := q
 	witness.Server = servers[w.turn%len(servers)]
 	if reply, err := w.Ask(ctx, witness); err == nil && fingerprint(reply) == fingerprint(w.earlier[q]) {
-		w.tookShortCut.Store(true)
+		w.TakeShortCut()
 		return w.earlier[q], nil
 	}
 	return w.network.exchange(ctx, q)

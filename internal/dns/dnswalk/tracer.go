@@ -104,8 +104,8 @@ func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
 	}
 	t.mu.Unlock()
 	if t.takesOneServer(level) {
-		t.tookShortCut.Store(true)
-		t.visitOne(ctx, level, hosts)
+		t.TakeShortCut()
+		t.visitOne(ctx, level, hosts, 0)
 		return
 	}
 	t.visitEach(ctx, level, hosts)

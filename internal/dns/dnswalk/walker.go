@@ -48,7 +48,7 @@ type Walker struct {
 	// a later look can tell which servers agreed.
 	openings *memo.Map[branch, Question]
 	// speakers has the server of each top-level domain that is asked for its NS set.
-	speakers memo.Map[string, netip.Addr]
+	speakers *memo.Map[string, netip.Addr]
 	resolved memo.Map[string, Resolution]
 	// dependencies has, for each domain, the hosts that the searches for the name servers in it have needed.
 	dependencies memo.Map[string, *hostQuota]
@@ -59,7 +59,10 @@ type Walker struct {
 
 // New returns a Walker that starts at these roots and finds every server on this port.
 func New(roots []Host, port uint16) *Walker {
-	return &Walker{roots: roots, port: port, network: newNetwork(), openings: new(memo.Map[branch, Question])}
+	return &Walker{
+		roots: roots, port: port, network: newNetwork(),
+		openings: new(memo.Map[branch, Question]), speakers: new(memo.Map[string, netip.Addr]),
+	}
 }
 
 // At returns where a server that the walk found listens.
@@ -136,8 +139,9 @@ func (w *walk) descend(ctx context.Context, addr netip.Addr, level, name string,
 		if err == nil && first.hosts != nil && dnsname.Within(name, first.cut) {
 			return first, nil
 		}
-		if err == nil && first.hosts == nil {
-			addr = w.speakerFor(addr, level, first.reply)
+		if err == nil && first.hosts == nil && w.isGlance && isTopLevel(level) {
+			addr = w.SpeakerFor(addr, first.reply)
+			w.TakeForAll(addr)
 		}
 	}
 	return w.ask(ctx, addr, level, name, qtype)
