@@ -116,6 +116,29 @@ func TestADraftEditsAsPutDoes(t *testing.T) {
 	})
 }
 
+func TestADraftRefusesAsPutAndRemoveDo(t *testing.T) {
+	testenv.SeedProperties(t)
+	rapid.Check(t, func(t *rapid.T) {
+		file := corefile.File{Path: "/Corefile", Name: "Corefile", Text: someCorefile(t)}
+		config, err := corefile.Load(file, emptyDisk{})
+		if err != nil {
+			return
+		}
+		draft, index := corefile.NewDraft(file, ownsFile), corefile.NewIndex(config)
+		for _, zone := range someZones {
+			block := corefile.Block{Zone: zone, Path: ownFile.Path}
+			_, want := config.Put(file, block)
+			if got := draft.CheckPut(index.Around(zone), block); got != nil && got.Error() != fmt.Sprint(want) {
+				t.Fatalf("adding %s to\n%s\ngot  %v\nwant %v", zone, file.Text, got, want)
+			}
+			_, want = corefile.Remove(file.Text, zone, ownsFile)
+			if got := draft.CheckRemove(zone); got != nil && got.Error() != fmt.Sprint("Corefile: ", want) {
+				t.Fatalf("removing %s from\n%s\ngot  %v\nwant %v", zone, file.Text, got, want)
+			}
+		}
+	})
+}
+
 func TestADraftClaimsAsClaimDoes(t *testing.T) {
 	testenv.SeedProperties(t)
 	rapid.Check(t, func(t *rapid.T) {

@@ -15,6 +15,7 @@ type Draft struct {
 	file   File
 	text   marked.Text
 	marked map[string]marked.Block
+	pairs  map[string]markerPair
 	strays map[string]stray
 	// misplaced has the markers that stand inside a server block. No edit at one of those is plain.
 	misplaced misplacedMarkers
@@ -34,7 +35,8 @@ func NewDraft(file File, owns Owns) *Draft {
 		return d
 	}
 	d.text, _ = marked.Parse(file.Text, "#") // linesOf has parsed it.
-	d.strays, d.misplaced = straysIn(d.text, outline, owns), findMisplaced(d.text, outline)
+	d.pairs = markerLines(d.text)
+	d.strays, d.misplaced = straysIn(d.text, outline, owns), findMisplaced(d.text, outline, d.pairs)
 	for _, lost := range d.strays {
 		// Markers around this block would enclose another.
 		if d.misplaced.inBlockAt[lost.line] {
@@ -57,7 +59,7 @@ func (d *Draft) Try(config Config, block Block) (diff []string, ok bool) {
 	old, exists := d.marked[block.Zone]
 	if !exists {
 		opening, closing := d.text.Markers(block.Zone)
-		standsAlone := !d.misplaced.offsets[d.text.PlaceFor(block.Zone)]
+		standsAlone := d.misplaced.around[d.text.PlaceFor(block.Zone)] == nil
 		return diffBlock(nil, slices.Concat([]string{opening}, block.lines(), []string{closing})), standsAlone
 	}
 
@@ -70,12 +72,16 @@ func (d *Draft) Try(config Config, block Block) (diff []string, ok bool) {
 }
 
 func (d *Draft) hasRoom(config Config, block Block) bool {
-	if d.own == nil || strings.ContainsFunc(block.Path, isSyntax) {
-		return false
-	}
+	return d.canJudge(block) && d.checkInFile(block) == nil && config.checkPut(d.file, block) == nil
+}
+
+func (d *Draft) canJudge(block Block) bool {
+	return d.own != nil && !strings.ContainsFunc(block.Path, isSyntax)
+}
+
+func (d *Draft) checkInFile(block Block) error {
 	inFile := d.Claimed(d.own.Around(block.Zone), block.Zone)
-	others := lists.Filter(inFile.Servers, func(s Server) bool { return s.Label != block.Zone })
-	return checkInFile(others, block) == nil && config.checkPut(d.file, block) == nil
+	return checkInFile(lists.Filter(inFile.Servers, func(s Server) bool { return s.Label != block.Zone }), block)
 }
 
 // holdsOneServer is false of markers around anything but one whole server block for their own zone.

@@ -93,14 +93,14 @@ func Put(content string, block Block) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := checkRemovable(content, block.Zone); err != nil {
+		return "", err
+	}
 	if err := checkRoom(text, block); err != nil {
 		return "", err
 	}
 	edited := text.Put(block.Zone, block.lines())
 	if err := checkStandAlone(edited, block.Zone); err != nil {
-		return "", err
-	}
-	if err := checkHoldNothingShared(text, block.Zone); err != nil {
 		return "", err
 	}
 	return edited, nil

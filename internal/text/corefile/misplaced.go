@@ -13,36 +13,45 @@ import (
 // This file finds markers that were moved inside a server block, or that hold what other blocks need. An edit that went
 // by them would leave a Corefile with which CoreDNS does not start.
 
+// What a marker inside a block does to a zone's block that is added, and to one that is replaced or removed.
+const (
+	harmToNew = "would be written into it"
+	harmToOld = "cannot be told from the rest"
+)
+
 // checkStandAlone is for a text to which the zones' blocks were added. Each goes next to a marker, wherever the marker is.
 func checkStandAlone(edited string, zones ...string) error {
-	return checkMarkers(edited, zones, "would be written into it")
+	return checkMarkers(edited, zones, harmToNew)
 }
 
+// checkRemovable is for an edit that replaces or removes what lies between the zones' markers.
 func checkRemovable(content string, zones ...string) error {
-	if err := checkMarkers(content, zones, "cannot be told from the rest"); err != nil {
+	if err := checkMarkers(content, zones, harmToOld); err != nil {
 		return err
 	}
 	text, _ := marked.Parse(content, "#")
-	return checkHoldNothingShared(text, zones...)
-}
-
-// checkHoldNothingShared is for an edit that replaces or removes what lies between the zones' markers.
-func checkHoldNothingShared(text marked.Text, zones ...string) error {
+	pairs := markerLines(text)
 	zones = lists.SortedSet(zones)
 	for _, block := range text.Blocks {
 		if _, isEdited := slices.BinarySearch(zones, block.Label); !isEdited {
 			continue
 		}
-		inside, _ := Read(text.Content[block.BodyStart:block.BodyEnd])
-		if len(inside.Imports) > 0 || slices.ContainsFunc(inside.Servers, Server.isSnippet) {
-			return fmt.Errorf("line %d: dnsctl's markers for %s hold a snippet or an import, which other blocks may need; "+
-				"move it outside them", markerLines(text)[block.Label].opening, block.Label)
+		if err := checkHoldsNothingShared(text, block, Place{Line: pairs[block.Label].opening}); err != nil {
+			return err
 		}
-		if other := lists.Find(inside.Servers, func(s Server) bool { return s.isForAnotherZone(block.Label) }); other != nil {
-			return fmt.Errorf("line %d: dnsctl's markers for %s hold the block for %s, which would be lost; "+
-				"give any other zone a block of its own, outside them",
-				markerLines(text)[block.Label].opening, block.Label, strings.Join(other.Keys, " "))
-		}
+	}
+	return nil
+}
+
+func checkHoldsNothingShared(text marked.Text, block marked.Block, at Place) error {
+	inside, _ := Read(text.Content[block.BodyStart:block.BodyEnd])
+	if len(inside.Imports) > 0 || slices.ContainsFunc(inside.Servers, Server.isSnippet) {
+		return fmt.Errorf("%s: dnsctl's markers for %s hold a snippet or an import, which other blocks may need; "+
+			"move it outside them", at, block.Label)
+	}
+	if other := lists.Find(inside.Servers, func(s Server) bool { return s.isForAnotherZone(block.Label) }); other != nil {
+		return fmt.Errorf("%s: dnsctl's markers for %s hold the block for %s, which would be lost; "+
+			"give any other zone a block of its own, outside them", at, block.Label, strings.Join(other.Keys, " "))
 	}
 	return nil
 }
@@ -62,32 +71,39 @@ func checkMarkers(content string, zones []string, harm string) error {
 	pairs := markerLines(text)
 	for _, zone := range zones {
 		if outer := outline.cutBy(pairs[zone]); outer != nil {
-			return fmt.Errorf("%s: this block has a marker inside it, so the block for %s %s; "+
-				"put each pair of dnsctl's markers around one whole block", outer.Place, zone, harm)
+			return markerInside(outer, zone, harm)
 		}
 	}
 	return nil
 }
 
+func markerInside(outer *Server, zone, harm string) error {
+	return fmt.Errorf("%s: this block has a marker inside it, so the block for %s %s; "+
+		"put each pair of dnsctl's markers around one whole block", outer.Place, zone, harm)
+}
+
 // misplacedMarkers are those of one file that stand inside a server block.
 type misplacedMarkers struct {
-	// offsets are the places beside them at which a new block could be put.
-	offsets map[int]bool
+	// cutting has such a block for each zone whose markers they are.
+	cutting map[string]*Server
+	// around has it for each offset beside them at which a new block could be put.
+	around map[int]*Server
 	// inBlockAt has the first line of each such server block.
 	inBlockAt map[int]bool
 }
 
-func findMisplaced(text marked.Text, outline Outline) misplacedMarkers {
-	found := misplacedMarkers{map[int]bool{}, map[int]bool{}}
-	pairs := markerLines(text)
+func findMisplaced(text marked.Text, outline Outline, pairs map[string]markerPair) misplacedMarkers {
+	found := misplacedMarkers{map[string]*Server{}, map[int]*Server{}, map[int]bool{}}
 	for _, block := range text.Blocks {
 		pair := pairs[block.Label]
-		if outline.cutBy(pair) == nil {
+		cut := outline.cutBy(pair)
+		if cut == nil {
 			continue
 		}
+		found.cutting[block.Label] = cut
 		for offset, line := range map[int]int{block.Start: pair.opening, block.End: pair.closing} {
 			if outer := outline.around(line); outer != nil {
-				found.offsets[offset], found.inBlockAt[outer.Line] = true, true
+				found.around[offset], found.inBlockAt[outer.Line] = outer, true
 			}
 		}
 	}

@@ -106,6 +106,26 @@ func TestADraftBesideMisplacedMarkersEditsAsOneZoneAtATimeDoes(t *testing.T) {
 	})
 }
 
+func TestADraftRefusesWhatOneZoneAtATimeDoesInTheSameWords(t *testing.T) {
+	testenv.SeedProperties(t)
+	rapid.Check(t, func(t *rapid.T) {
+		file := corefile.File{Name: "Corefile", Text: drawDisorder(t)}
+		draft := corefile.NewDraft(file, ownsByName)
+		for letter := 'a'; letter <= 'i'; letter++ {
+			zone := fmt.Sprintf("%c.example", letter)
+			block := corefile.Block{Zone: zone, Path: "/" + zone}
+			_, putErr := corefile.Put(file.Text, block)
+			if got := draft.CheckPut(corefile.Config{}, block); got != nil && got.Error() != fmt.Sprint("Corefile: ", putErr) {
+				t.Fatalf("adding %s to\n%s\ngot  %v\nwant %v", zone, file.Text, got, putErr)
+			}
+			_, removeErr := corefile.Remove(file.Text, zone, ownsByName)
+			if got := draft.CheckRemove(zone); got != nil && got.Error() != fmt.Sprint("Corefile: ", removeErr) {
+				t.Fatalf("removing %s from\n%s\ngot  %v\nwant %v", zone, file.Text, got, removeErr)
+			}
+		}
+	})
+}
+
 func TestNoPartOfABlockIsRemovedThoughTheBracesWouldBalance(t *testing.T) {
 	for _, text := range []string{
 		keys + begin + plugin + end + last,

@@ -69,11 +69,31 @@ func (s *installation) changesFor(zone string, serve bool, opts Options) ([]dnsp
 	if changes, ok := s.tryChanges(zone, serve, opts); ok {
 		return changes, nil
 	}
+	if err := s.refusal(zone, serve, opts); err != nil {
+		return nil, err
+	}
 	e, err := s.besides(zone).plan(zone, serve, opts)
 	if err != nil {
 		return nil, err
 	}
 	return e.changes(), nil
+}
+
+// refusal returns the error of plan, if the index can tell it. With leftovers it cannot, as the edit starts from another text.
+func (s *installation) refusal(zone string, serve bool, opts Options) error {
+	x := s.index()
+	config, ok := x.around(zone)
+	if !ok || !s.gone.isEmpty() {
+		return nil
+	}
+	if !serve {
+		return x.draft.CheckRemove(zone)
+	}
+	block, err := s.checkedBlock(config, zone, opts)
+	if err != nil {
+		return err
+	}
+	return x.draft.CheckPut(config, block)
 }
 
 func (s *installation) tryChanges(zone string, serve bool, opts Options) (changes []dnsprovider.ConfigChange, ok bool) {

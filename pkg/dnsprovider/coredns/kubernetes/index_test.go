@@ -155,3 +155,26 @@ func allocationsOfARun(t *testing.T, size int, serve bool, mishap func(*installa
 		}
 	})
 }
+
+func TestRefusingAZoneDoesNotGoThroughTheOthers(t *testing.T) {
+	allocations := func(size int, serve bool) float64 {
+		text := stockCorefile
+		for _, zone := range manyZones(size) {
+			text += fmt.Sprintf("%s {\n# dnsctl:begin %[1]s\nlog\n}\n# dnsctl:end %[1]s\n", zone)
+		}
+		s, opts, zone := newInstallation(t, text), Options{MountDir: defaultMountDir}, dnsprovider.Zone{Name: "z1.example"}
+		s.index = s.lazyIndex(opts)
+		_, want := s.plan(zone.Name, serve, opts)
+		return testing.AllocsPerRun(1, func() {
+			_, _ = s.review(s.index(), dnsprovider.ServingQuery{Zone: zone, IsDeleted: !serve}, opts)
+			if _, got := s.changesFor(zone.Name, serve, opts); got == nil || got.Error() != fmt.Sprint(want) {
+				t.Errorf("with serve = %t, got %v, want %v", serve, got, want)
+			}
+		})
+	}
+	for _, serve := range []bool{true, false} {
+		if few, many := allocations(5, serve), allocations(50, serve); many > 1.5*few {
+			t.Errorf("with serve = %t it takes %v allocations among 5 zones, and %v among 50", serve, few, many)
+		}
+	}
+}

@@ -21,6 +21,9 @@ func (s *installation) review(x *index, query dnsprovider.ServingQuery, opts Opt
 	zone := query.Zone.Name
 	before, ok := x.around(zone)
 	if ok && query.IsDeleted {
+		if err := x.draft.CheckRemove(zone); err != nil {
+			return dnsprovider.ServingReview{}, err
+		}
 		_, ok = x.draft.TryRemove(zone)
 	}
 	if !ok {

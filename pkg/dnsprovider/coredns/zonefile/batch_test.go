@@ -141,6 +141,37 @@ func TestPlanningADeletionDoesNotParseTheCorefileAgain(t *testing.T) {
 	}
 }
 
+func TestRefusingAZoneDoesNotParseTheCorefileAgain(t *testing.T) {
+	allocations := func(size int, block string, create bool) float64 {
+		p, planning, zone := open(t, Options{Dir: t.TempDir()}), snapshot.New(t.Context(), size), dnsprovider.Zone{Name: "z1.example"}
+		var text strings.Builder
+		for i := range size {
+			text.WriteString(strings.ReplaceAll(block, "ZONE", fmt.Sprintf("z%d.example", i)))
+		}
+		must(t, os.WriteFile(p.path(corefileName), []byte(text.String()), 0o600))
+		return testing.AllocsPerRun(1, func() {
+			_, err := p.PlanConfig(planning, zone, create)
+			_, _ = p.ReviewServing(planning, dnsprovider.ServingQuery{Zone: zone, IsDeleted: !create})
+			if err == nil {
+				t.Errorf("with create = %t, this is not refused:\n%s", create, block)
+			}
+		})
+	}
+	const lateBegin = "ZONE {\n# dnsctl:begin ZONE\nlog\n}\n# dnsctl:end ZONE\n"
+	const holdsAnother = "# dnsctl:begin ZONE\nu.ZONE {\nlog\n}\n# dnsctl:end ZONE\n"
+	for _, c := range []struct {
+		block  string
+		create bool
+	}{
+		{lateBegin, true}, {lateBegin, false}, {holdsAnother, true}, {holdsAnother, false},
+		{strings.ReplaceAll(lateBegin, "ZONE", "zz.ZONE"), true}, {"ZONE {\nlog\n}\n", true},
+	} {
+		if few, many := allocations(5, c.block, c.create), allocations(50, c.block, c.create); many > 1.5*few {
+			t.Errorf("with create = %t it takes %v allocations among 5 of these, and %v among 50:\n%s", c.create, few, many, c.block)
+		}
+	}
+}
+
 func TestABlockThatNamesADeletedFileIsShownAtItsPresentLine(t *testing.T) {
 	for name, inMarkers := range map[string]string{"one block": "", "two blocks": "a.example:5353 {\n}\n"} {
 		p := open(t, Options{Dir: t.TempDir()})

@@ -78,10 +78,13 @@ func (v *view) planBlock(zone string, given *corefile.Block) (edit, error) {
 	if err != nil {
 		return edit{}, err
 	}
-	e := edit{before: config.Files[0].Text}
+	e, around := edit{before: config.Files[0].Text}, config.index().Around(zone)
 	if given != nil {
 		e.block = *given
-	} else if e.block, err = v.blockFor(config.Config, zone); err != nil {
+	} else if e.block, err = v.blockFor(around, zone); err != nil {
+		return edit{}, err
+	}
+	if err := config.draft().CheckPut(around, e.block); err != nil {
 		return edit{}, err
 	}
 	e.after, err = config.Put(config.Files[0], e.block)
@@ -131,6 +134,9 @@ func (v *view) previewRemoval(zone string) ([]dnsprovider.ConfigChange, error) {
 	if config, err := v.config(); err == nil {
 		if diff, ok := config.draft().TryRemove(zone); ok {
 			return v.changesBy(diff), nil
+		}
+		if err := config.draft().CheckRemove(zone); err != nil {
+			return nil, err
 		}
 	}
 	e, err := v.planRemoval(zone)

@@ -60,6 +60,9 @@ func (v *view) reviewDeletion(config *loaded, query dnsprovider.ServingQuery) (d
 		server.After.Servers = v.otherUsers(config, query.Zone)
 		return server.Review(query, v.servedFile(query.Zone.ID)), nil
 	}
+	if err := config.draft().CheckRemove(query.Zone.Name); err != nil {
+		return dnsprovider.ServingReview{}, err
+	}
 	main := config.Files[0]
 	text, err := corefile.Blank(main.Text, query.Zone.Name, v.owns)
 	if err != nil {
