@@ -254,26 +254,6 @@ func waitPastARootThatGivesNoKeys(t *testing.T, rcode int) {
 	}
 }
 
-func TestAWaitIsNotHeldUpByOneServerOfTheZoneThatGivesNoKeys(t *testing.T) {
-	t.Parallel()
-	n := newWideTree(t, liveNames, true)
-	odd, sound := n.hosts["example.com"][0], n.lastHost
-	delete(n.Zones, odd)
-	// The others are further away, so this one is heard first.
-	far := n.startFar(t, roundTrip)
-	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, odd, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
-		if query.Question[0].Qtype == dns.TypeDNSKEY {
-			_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeServerFailure))
-		} else if reply, err := dns.Exchange(query, n.Addr(sound)); err == nil {
-			_ = w.WriteMsg(reply)
-		}
-	})
-	args := []string{"validate", "-f", "c1.yaml", "--provider=coredns+file://zones", "--wait=5s"}
-	if result := far.cli.Exits(0, append(args, far.flags...)...); strings.Contains(result.Stderr, "waiting") {
-		t.Errorf("got\n%s", result.Stderr)
-	}
-}
-
 // Each server of com denies the domain in its first reply, and delegates it from then on.
 func TestADelegationThatArrivesDuringALookDoesNotMakeTheRegistryTheZone(t *testing.T) {
 	t.Parallel()
@@ -293,14 +273,7 @@ func TestADelegationThatArrivesDuringALookDoesNotMakeTheRegistryTheZone(t *testi
 func TestAWaitDoesNotTakeTheRegistryForTheZoneOnOneServersWord(t *testing.T) {
 	t.Parallel()
 	n := newWideTree(t, liveNames, true)
-	first := n.hosts["com"][0]
-	delete(n.Zones, first)
-	far := n.startFar(t, 0)
-	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, first, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
-		empty := new(dns.Msg).SetReply(query)
-		empty.Authoritative = true
-		_ = w.WriteMsg(empty)
-	})
+	far := n.startFarWithOdd(t, n.hosts["com"][0], emptyReply)
 	const status = "status c1." + dev
 	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=1s"); wait > oneLook+100 {
 		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)

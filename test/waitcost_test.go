@@ -1,6 +1,7 @@
 package test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -96,10 +97,11 @@ func TestAWaitForADelegationThatSpreadsAsksEveryServerOnlyOnce(t *testing.T) {
 	oneLook := far.queriesOfUnmet("status c1." + dev)
 
 	far.swap(com, lagging)
-	status := far.cli.Background(append([]string{"status", "c1." + dev, "--wait=3s"}, far.flags...)...)
+	status := far.cli.Background(append([]string{"status", "c1." + dev, "--wait=8s"}, far.flags...)...)
 	status.Says("waiting: ")
 	far.swap(com[:len(com)-1], current)
 	status.Exits(3)
+	mentions(t, status.Output(), "waiting: the registry has no delegation for example.com at 1 of its servers' addresses")
 	if wait := far.queries.Load(); wait > oneLook+80 {
 		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
 	}
@@ -155,21 +157,63 @@ func TestAWaitAsksOneOtherRootInPlaceOfOneThatFails(t *testing.T) {
 		if strings.Contains(status.Output(), fmt.Sprintf(" at %s.%d:", n.Prefix, last-1)) {
 			t.Errorf("with isSilent=%v the wait asked the last root:\n%s", isSilent, status.Output())
 		}
+		beforeTimeOut, _, _ := strings.Cut(status.Output(), "does not answer")
+		mentions(t, beforeTimeOut, fmt.Sprintf(" at %s.%d:", n.Prefix, first+n.addressesEach))
 	}
 }
 
-func TestAWaitAsksOneOfTheServersThatHaveTheSameSOAForTheKeys(t *testing.T) {
+func TestAWaitAsksTheTLDForItsNSSetOnlyInItsFirstLookAndItsLast(t *testing.T) {
 	t.Parallel()
-	n := newWideTree(t, placeholderNames, true)
-	far := n.startFar(t, 0)
-	status := far.cli.Background(append([]string{"status", "c1." + dev, "--wait=5m", "-v=2"}, far.flags...)...)
-	status.Says("waiting: ")
-	status.Signal(os.Interrupt)
-	status.Exits(1)
-	firstLook, _, _ := strings.Cut(status.Output(), "waiting: ")
-	if count := strings.Count(firstLook, " example.com DNSKEY at "); count != 1 {
-		t.Errorf("%d servers were asked:\n%s", count, firstLook)
+	far := newWideTree(t, placeholderNames, true).startFar(t, 0)
+	args := []string{"status", "-f", "c1.yaml", "--provider=coredns+file://zones", "--wait=4s", "-v=2"}
+	log := far.cli.Exits(3, append(args, far.flags...)...).Stderr
+	if count := strings.Count(log, " com NS at "); count != 2 {
+		t.Errorf("it was asked %d times", count)
 	}
+}
+
+func TestAWaitAsksNoKeysOfServersThatLackTheZone(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	far := n.startFar(t, 0)
+	far.swap(n.hosts["example.com"], n.hosts["dns.net"][0])
+	log := far.cli.Exits(3, append([]string{"status", "c1." + dev, "--wait=1s", "-v=2"}, far.flags...)...).Stderr
+	if firstLook, _, _ := strings.Cut(log, "waiting: "); strings.Contains(firstLook, " example.com DNSKEY at ") {
+		t.Errorf("got\n%s", firstLook)
+	}
+}
+
+func TestAWaitFindsBadKeysAtOneOfTheZonesServersWithoutAskingEveryServer(t *testing.T) {
+	t.Parallel()
+	const otherKeys = 60
+	n := newWideTree(t, liveNames, true)
+	n.Zones[otherKeys] = map[string]string{"example.com": n.signed(harness.NewKey("example.com"), n.provided)}
+	far := n.startFarWithOdd(t, n.hosts["example.com"][0], func(query *dns.Msg) *dns.Msg {
+		if query.Question[0].Qtype != dns.TypeDNSKEY {
+			return nil
+		}
+		reply, _ := dns.Exchange(query, n.Addr(otherKeys))
+		return reply
+	})
+	const status = "status c1." + dev
+	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=2s"); wait > oneLook+100 {
+		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
+	}
+}
+
+// The zone's own servers are asked only in a whole look.
+func TestAWaitForTheRegistryStillMakesEveryFifthLookWhole(t *testing.T) {
+	t.Parallel()
+	n := newWideTreeWith(t, 1, liveNames, false)
+	far := n.startFar(t, 0)
+	args := []string{"validate", "-f", "c1.yaml", "--provider=coredns+file://zones", "--wait=5m", "-v=2"}
+	validate := far.cli.Background(append(args, far.flags...)...)
+	harness.Eventually(t, func() error {
+		if _, later, _ := strings.Cut(validate.Output(), "waiting: "); !strings.Contains(later, " example.com SOA at ") {
+			return errors.New("only the first look was whole")
+		}
+		return nil
+	})
 }
 
 func TestAWaitForManyRecordsKeepsItsShortPauses(t *testing.T) {

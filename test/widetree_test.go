@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/miekg/dns"
+
 	"github.com/dnsctl/dnsctl/test/harness"
 )
 
@@ -126,6 +128,28 @@ func (n *wideTree) startFar(t testing.TB, delay time.Duration) *farTree {
 	harness.WriteFile(t, filepath.Join(far.cli.Dir, "zones", "example.com.zone"), n.Expand(n.provided))
 	writeSpec(t, far.cli.Dir, "target: 192.0.2.10", "")
 	return far
+}
+
+// startFarWithOdd has one host give the replies of odd, and its own where that returns nil. It is nearer than the others.
+func (n *wideTree) startFarWithOdd(t testing.TB, host int, odd func(query *dns.Msg) *dns.Msg) *farTree {
+	const behind = 99
+	n.Zones[behind] = n.Zones[host]
+	delete(n.Zones, host)
+	far := n.startFar(t, 10*time.Millisecond)
+	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, host, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
+		if reply := odd(query); reply != nil {
+			_ = w.WriteMsg(reply)
+		} else if reply, err := dns.Exchange(query, n.Addr(behind)); err == nil {
+			_ = w.WriteMsg(reply)
+		}
+	})
+	return far
+}
+
+func emptyReply(query *dns.Msg) *dns.Msg {
+	empty := new(dns.Msg).SetReply(query)
+	empty.Authoritative = true
+	return empty
 }
 
 const (

@@ -141,12 +141,14 @@ func (c *Client) PastRegistry(ctx context.Context, zone Zone, name string) Zone 
 
 // lacksDelegation reports whether some of the parent's servers deny the traced zone, and none has records in its place.
 func lacksDelegation(trace []dnswalk.Step) bool {
-	denials := lists.Filter(trace, func(step dnswalk.Step) bool { return step.Outcome == dnswalk.Denies })
+	denials := lists.Filter(trace, denies)
 	mayHaveRecords := func(step dnswalk.Step) bool {
 		return step.Reply.Rcode != dns.RcodeNameError || len(step.Reply.Answer) > 0
 	}
 	return len(denials) > 0 && !slices.ContainsFunc(denials, mayHaveRecords)
 }
+
+func denies(step dnswalk.Step) bool { return step.Outcome == dnswalk.Denies }
 
 // CheckFromDNS is CheckZone for a zone of which no provider tells.
 func (c *Client) CheckFromDNS(ctx context.Context, zone Zone) Checks {

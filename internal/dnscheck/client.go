@@ -39,8 +39,7 @@ type Client struct {
 	resolver memo.Map[struct{}, netip.AddrPort]
 	// reachesRoot is what canWalk found.
 	reachesRoot memo.Map[struct{}, bool]
-	// deniedDomain is one of this look's zones that servers of its registry deny, or nil.
-	deniedDomain atomic.Pointer[string]
+	denial      atomic.Pointer[Denial]
 }
 
 // New returns a first look.

@@ -32,11 +32,23 @@ var (
 
 func (c *Client) probeServer(ctx context.Context, addr netip.Addr, zone string, withTCP bool) probe {
 	server := c.walker.At(addr)
+	// A glance has the time to see first whether the server has the zone at all.
+	if c.walker.IsGlance() {
+		soa := c.Ask(ctx, dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA})[0]
+		if _, err := authority(soa, zone); err != nil {
+			c.walker.TakeShortCut()
+			return probe{soaReply: soa.Msg, keys: dnssec.Reply{Server: addr, Err: err}, err: err}
+		}
+	}
 	overTCP := make(chan Reply, 1)
 	go func() {
 		overTCP <- c.Ask(ctx, dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA, TCP: withTCP})[0]
 	}()
-	soa, ns, keys := c.askApex(ctx, addr, zone)
+	replies := c.Ask(ctx,
+		dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA},
+		dnswalk.Question{Server: server, Name: zone, Type: dns.TypeNS},
+		dnswalk.Question{Server: server, Name: zone, Type: dns.TypeDNSKEY})
+	soa, ns, keys := replies[0], replies[1], replies[2]
 
 	result := probe{soaReply: soa.Msg, nsReply: ns.Msg, keys: keys.from(addr)}
 	result.soa, result.err = authority(soa, zone)
@@ -54,37 +66,6 @@ func (c *Client) probeServer(ctx context.Context, addr netip.Addr, zone string, 
 	}
 	result.servers, result.lacksNS = dnswalk.Names(hosts), len(hosts) == 0
 	return result
-}
-
-// askApex asks for the three sets side by side. A glance has the time to ask for the SOA first. Of the servers that
-// give the same, one then speaks for all, unless it has trouble with the other two sets.
-func (c *Client) askApex(ctx context.Context, addr netip.Addr, zone string) (soa, ns, keys Reply) {
-	at := func(server netip.Addr, qtype uint16) dnswalk.Question {
-		return dnswalk.Question{Server: c.walker.At(server), Name: zone, Type: qtype}
-	}
-	if c.walker.IsGlance() {
-		c.walker.TakeShortCut()
-		soa = c.Ask(ctx, at(addr, dns.TypeSOA))[0]
-		if _, err := authority(soa, zone); err != nil {
-			return soa, Reply{Err: err}, Reply{Err: err}
-		}
-		speaker := c.walker.SpeakerFor(addr, soa.Msg)
-		spoken := c.Ask(ctx, at(speaker, dns.TypeNS), at(speaker, dns.TypeDNSKEY))
-		if ns, keys = spoken[0], spoken[1]; areOfOneCopy(soa, ns, keys, zone) {
-			return soa, ns, keys
-		}
-	}
-	replies := c.Ask(ctx, at(addr, dns.TypeSOA), at(addr, dns.TypeNS), at(addr, dns.TypeDNSKEY))
-	return replies[0], replies[1], replies[2]
-}
-
-// areOfOneCopy reports whether the NS set and the keys came with authority, and are signed if the SOA is.
-func areOfOneCopy(soa, ns, keys Reply, zone string) bool {
-	if ns.failureOfAuthority() != nil || keys.failureOfAuthority() != nil || len(ns.Answer) == 0 {
-		return false
-	}
-	isSigned := func(r Reply) bool { return len(dnswalk.Records[*dns.RRSIG](r.Answer, zone)) > 0 }
-	return isSigned(ns) == isSigned(soa) && isSigned(keys) == isSigned(soa)
 }
 
 // authority returns the zone's SOA if the reply gives it with authority.

@@ -173,7 +173,7 @@ func (s surveyor) askOwnAddresses(ctx context.Context, names []string, servers [
 
 // askWhatIsInTheWay needs only one server, as it only words a failure.
 func (s surveyor) askWhatIsInTheWay(ctx context.Context) {
-	denial := lists.Find(s.ends(), func(end dnswalk.Step) bool { return end.Outcome == dnswalk.Denies })
+	denial := lists.Find(s.ends(), denies)
 	if denial == nil {
 		return
 	}

@@ -86,9 +86,16 @@ func (w *watch) moveOn(isLast bool) {
 	}
 }
 
-// isStillDenied starts a look with the registry alone, if that denied this domain in the look before.
-func (w *watch) isStillDenied(ctx context.Context, domain string) bool {
-	return domain != "" && w.needsDelegations && w.client.Walker().TrustsWhatIsSettled() && w.client.StillDenies(ctx, domain)
+// isStillDenied starts a look with the registry alone, if the look before met a denial there.
+func (w *watch) isStillDenied(ctx context.Context, earlier *dnscheck.Denial) bool {
+	mayAskItAlone := earlier != nil && w.needsDelegations && w.client.Walker().TrustsWhatIsSettled()
+	if !mayAskItAlone || !w.client.StillDenies(ctx, *earlier) {
+		return false
+	}
+	if now := *w.client.Denial(); now != *earlier {
+		w.opts.report("waiting: " + now.String())
+	}
+	return true
 }
 
 // hasBeenDear is false for a wait that asks only the user's own servers.
@@ -125,9 +132,9 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) T, waiting
 	// The last finding says more than a time-out.
 	_ = poll.Patiently.SlowestIf(w.hasBeenDear).Until(waiting, "", func() (bool, error) {
 		if hasLooked {
-			denied := w.client.DeniedDomain()
+			denial := w.client.Denial()
 			w.moveOn(waiting.Err() != nil)
-			if w.isStillDenied(ctx, denied) {
+			if w.isStillDenied(ctx, denial) {
 				return false, nil
 			}
 		}

@@ -24,8 +24,8 @@ type glance struct {
 	// standIns has the address of each server that stands for all of its zone, or for those that agree with it.
 	standIns         sync.Map
 	hasFailedStandIn atomic.Bool
-	// firstToGive has, for each reply that several servers may give, the one that speaks for them.
-	firstToGive memo.Map[[sha256.Size]byte, netip.Addr]
+	// deniers has, for each denial that servers of a top-level domain gave, the one that speaks for them.
+	deniers memo.Map[[sha256.Size]byte, netip.Addr]
 }
 
 // Glance returns a first look that asks only one server of each such zone, if that one leads on. It can show that there
@@ -52,8 +52,12 @@ func (t *tracer) takesOneServer(level string) bool {
 	return t.isGlance && (t.forHost || isTopLevel(level) && !isParent)
 }
 
-// maxStandIns is how many servers of a zone are tried one after the other, before all are.
-const maxStandIns = 2
+const (
+	// maxStandIns is how many servers of a zone are tried one after the other, before all are.
+	maxStandIns = 2
+	// lateAfter shares one time-out among them.
+	lateAfter = udpTries * resendAfter / maxStandIns
+)
 
 // visitOne turns to the other servers only if one with glue does not lead on. tried counts those that have failed.
 func (t *tracer) visitOne(ctx context.Context, level string, hosts []Host, tried int) {
@@ -84,7 +88,7 @@ func (t *tracer) visitUnlessLate(ctx context.Context, step Step) Step {
 	select {
 	case concluded := <-visited:
 		return concluded
-	case <-time.After(resendAfter):
+	case <-time.After(lateAfter):
 		return Step{Outcome: Failed}
 	}
 }
@@ -98,10 +102,14 @@ func (t *tracer) standsForAll(step Step) bool {
 	return step.Outcome != Denies
 }
 
-// SpeakerFor returns whom a glance asks further in place of a server that gave this reply. The servers
-// that gave the same one are taken to have the same copy of their zone.
-func (w *Walker) SpeakerFor(server netip.Addr, reply *dns.Msg) netip.Addr {
-	speaker, _ := w.firstToGive.Get(fingerprint(reply), func() (netip.Addr, error) { return server, nil })
+// speakerFor returns whom to ask further in place of a server whose first reply was no referral. In a glance, servers
+// of a top-level domain that gave the same one are taken to have the same copy of it.
+func (w *Walker) speakerFor(server netip.Addr, level string, first *dns.Msg) netip.Addr {
+	if !w.isGlance || !isTopLevel(level) {
+		return server
+	}
+	speaker, _ := w.deniers.Get(fingerprint(first), func() (netip.Addr, error) { return server, nil })
+	w.TakeForAll(speaker)
 	return speaker
 }
 

@@ -26,7 +26,7 @@ func (t *tracer) askForOwnServers(ctx context.Context, step Step, zone string) {
 	}
 	// A top-level domain has many servers, and the first to be heard speaks for all.
 	if isTopLevel(zone) && zone == step.Level {
-		step.Addr, _ = t.speakers.Get(zone, func() (netip.Addr, error) { return step.Addr, nil })
+		step.Addr, _ = t.askedForNS.Get(zone, func() (netip.Addr, error) { return step.Addr, nil })
 	}
 	said, err := t.ask(ctx, step.Addr, step.Level, zone, dns.TypeNS)
 	switch {

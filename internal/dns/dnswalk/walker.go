@@ -47,9 +47,9 @@ type Walker struct {
 	// openings has the question that gets that reply. It is the same for all servers and in all looks, so that
 	// a later look can tell which servers agreed.
 	openings *memo.Map[branch, Question]
-	// speakers has the server of each top-level domain that is asked for its NS set.
-	speakers *memo.Map[string, netip.Addr]
-	resolved memo.Map[string, Resolution]
+	// askedForNS has the server of each top-level domain that is asked for its NS set.
+	askedForNS *memo.Map[string, netip.Addr]
+	resolved   memo.Map[string, Resolution]
 	// dependencies has, for each domain, the hosts that the searches for the name servers in it have needed.
 	dependencies memo.Map[string, *hostQuota]
 	hasHeardRoot atomic.Bool
@@ -61,7 +61,7 @@ type Walker struct {
 func New(roots []Host, port uint16) *Walker {
 	return &Walker{
 		roots: roots, port: port, network: newNetwork(),
-		openings: new(memo.Map[branch, Question]), speakers: new(memo.Map[string, netip.Addr]),
+		openings: new(memo.Map[branch, Question]), askedForNS: new(memo.Map[string, netip.Addr]),
 	}
 }
 
@@ -139,9 +139,8 @@ func (w *walk) descend(ctx context.Context, addr netip.Addr, level, name string,
 		if err == nil && first.hosts != nil && dnsname.Within(name, first.cut) {
 			return first, nil
 		}
-		if err == nil && first.hosts == nil && w.isGlance && isTopLevel(level) {
-			addr = w.SpeakerFor(addr, first.reply)
-			w.TakeForAll(addr)
+		if err == nil && first.hosts == nil {
+			addr = w.speakerFor(addr, level, first.reply)
 		}
 	}
 	return w.ask(ctx, addr, level, name, qtype)
