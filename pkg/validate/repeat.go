@@ -17,14 +17,18 @@ import (
 // returns the last reports. It does not wait for a fault in a spec, which time does not mend.
 func AwaitChecks(ctx context.Context, clusters []plan.Cluster, opts Options, wait time.Duration) []Report {
 	look := func(s *session) []Report { return s.reports(ctx, clusters) }
-	return repeat(ctx, watchWithClouds(opts, clusters, wait), look, firstUnmet)
+	w := watchWithClouds(opts, clusters, wait)
+	w.needsDelegations = !opts.IgnoreDNS
+	return repeat(ctx, w, look, firstUnmet)
 }
 
 // AwaitLive repeats Status until every name is Live, the wait has passed, or ctx ends. It returns
 // the last overviews.
 func AwaitLive(ctx context.Context, clusters []plan.Cluster, opts Options, wait time.Duration) []Overview {
 	look := func(s *session) []Overview { return s.status(ctx, clusters) }
-	return repeat(ctx, watchWithClouds(opts, clusters, wait), look, firstNotLive)
+	w := watchWithClouds(opts, clusters, wait)
+	w.needsDelegations = true
+	return repeat(ctx, w, look, firstNotLive)
 }
 
 // maxClustersAtAGlance is the largest wait that starts with a glance. If that finds all well, the look in full reads
@@ -70,7 +74,6 @@ func newWatch(opts Options, clusters []plan.Cluster, deadline time.Time) *watch 
 func watchWithClouds(opts Options, clusters []plan.Cluster, wait time.Duration) *watch {
 	w := newWatch(opts, clusters, time.Now().Add(wait))
 	w.clouds = lists.Map(clusters, func(c plan.Cluster) cloud.Finder { return c.Cloud })
-	w.needsDelegations = !opts.IgnoreDNS
 	return w
 }
 
