@@ -93,8 +93,10 @@ func Put(content string, block Block) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := checkRemovable(content, block.Zone); err != nil {
-		return "", err
+	if _, isRewritten := text.Find(block.Zone); isRewritten {
+		if err := checkRemovable(content, block.Zone); err != nil {
+			return "", err
+		}
 	}
 	if err := checkRoom(text, block); err != nil {
 		return "", err
