@@ -37,7 +37,7 @@ func (c *Client) probeServer(ctx context.Context, addr netip.Addr, zone string, 
 		soa := c.Ask(ctx, dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA})[0]
 		if _, err := authority(soa, zone); err != nil {
 			c.walker.TakeShortCut()
-			return probe{soaReply: soa.Msg, keys: dnssec.Reply{Server: addr, Err: err}, err: err}
+			return probe{err: err}
 		}
 	}
 	overTCP := make(chan Reply, 1)
