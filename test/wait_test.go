@@ -177,6 +177,19 @@ func TestAWaitDoesNotPassOverTheLastServerOfAZoneOnTheWay(t *testing.T) {
 	}
 }
 
+func TestAWaitSeesTheZoneThatNamesTheServersCatchUp(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	n.lagAtHosting()
+	hosting := n.hosts["dns.net"]
+	far := n.startFar(t, 0)
+	args := []string{"validate", "-f", "c1.yaml", "--provider=coredns+file://zones", "--wait=5m", "--timeout=25s"}
+	validate := far.cli.Background(append(args, far.flags...)...)
+	validate.Says("servers disagree about the address of")
+	far.swap(hosting, hosting[0])
+	validate.Exits(0)
+}
+
 func TestAWaitThatIsStoppedBeforeItHasAskedEveryServerDoesNotPass(t *testing.T) {
 	t.Parallel()
 	n := newCloudTree(t)

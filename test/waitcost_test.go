@@ -44,13 +44,11 @@ func TestAWaitForNamesAsksOnlyOneOfTheirServersUntilItsLastLook(t *testing.T) {
 func TestAWaitFindsOneServerThatLagsWithoutAskingThemAll(t *testing.T) {
 	t.Parallel()
 	for name, lag := range map[string]func(*wideTree){
-		"of the zone, with one serial":  func(n *wideTree) { n.lag(currentSerial) },
-		"of the parent":                 func(n *wideTree) { n.lagAtTLD("") },
-		"of the parent, with an old DS": func(n *wideTree) { n.lagAtTLD(n.oldDelegation()) },
-		"of the zone, with one name": func(n *wideTree) {
-			api, _, _ := strings.Cut(liveNames, "\n")
-			n.Zones[n.lastHost] = n.version(currentSerial, api+"\n")
-		},
+		"of the zone, with one serial":       func(n *wideTree) { n.lag(currentSerial) },
+		"of the parent":                      func(n *wideTree) { n.lagAtTLD("") },
+		"of the parent, with an old DS":      func(n *wideTree) { n.lagAtTLD(n.oldDelegation()) },
+		"of the zone, with one name":         (*wideTree).loseName,
+		"of the zone that names the servers": (*wideTree).lagAtHosting,
 	} {
 		n := newWideTree(t, liveNames, true)
 		lag(n)
@@ -65,7 +63,7 @@ func TestAWaitFindsOneServerThatLagsWithoutAskingThemAll(t *testing.T) {
 func TestAWaitTakesItsLongestPauseAfterALookAtEveryServer(t *testing.T) {
 	t.Parallel()
 	n := newWideTree(t, liveNames, true)
-	n.lagAtHosting()
+	n.lagAtOtherTLD()
 	far := n.startFar(t, 0)
 	const status = "status c1." + dev
 	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=4s"); wait > 2*oneLook {
@@ -150,24 +148,69 @@ func TestAWaitAsksOneOtherRootInPlaceOfOneThatFails(t *testing.T) {
 				_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeRefused))
 			}
 		})
-		status := far.cli.Background(append([]string{"status", "c1." + dev, "--wait=5m", "-v=2"}, far.flags...)...)
-		status.Says("waiting: ")
-		status.Signal(os.Interrupt)
-		status.Exits(1)
-		if strings.Contains(status.Output(), fmt.Sprintf(" at %s.%d:", n.Prefix, last-1)) {
-			t.Errorf("with isSilent=%v the wait asked the last root:\n%s", isSilent, status.Output())
+		log := far.firstLookOf("status c1." + dev)
+		if strings.Contains(log, fmt.Sprintf(" at %s.%d:", n.Prefix, last-1)) {
+			t.Errorf("with isSilent=%v the wait asked the last root:\n%s", isSilent, log)
 		}
-		beforeTimeOut, _, _ := strings.Cut(status.Output(), "does not answer")
+		beforeTimeOut, _, _ := strings.Cut(log, "does not answer")
 		mentions(t, beforeTimeOut, fmt.Sprintf(" at %s.%d:", n.Prefix, first+n.addressesEach))
 	}
 }
 
-func TestAWaitAsksTheTLDForItsNSSetOnlyInItsFirstLookAndItsLast(t *testing.T) {
+// firstLookOf returns the log of a wait that is stopped after that look.
+func (f *farTree) firstLookOf(command string) string {
+	run := f.cli.Background(slices.Concat(strings.Fields(command), []string{"--wait=5m", "-v=2"}, f.flags)...)
+	run.Says("waiting: ")
+	run.Signal(os.Interrupt)
+	run.Exits(1)
+	firstLook, _, _ := strings.Cut(run.Output(), "waiting: ")
+	return firstLook
+}
+
+func TestAWaitGetsPastTwoSilentRootsAndAsksEachOnlyOnce(t *testing.T) {
+	t.Parallel()
+	n := newWideTreeWith(t, 1, placeholderNames, true)
+	roots := n.hosts["."]
+	log := n.startFar(t, 0, roots[:2]...).firstLookOf("status c1." + dev)
+	queriesAt := func(host int) int { return strings.Count(log, fmt.Sprintf(" at %s.%d:", n.Prefix, host)) }
+	if queriesAt(roots[0]) != 1 || queriesAt(roots[1]) != 1 || queriesAt(slices.Max(roots)) != 0 {
+		t.Errorf("got\n%s", log)
+	}
+}
+
+func TestAWaitComparesTheServersOfAZoneOnlyIfItHasAllTheNameServersNames(t *testing.T) {
+	t.Parallel()
+	wide := newWideTree(t, placeholderNames, true)
+	log := wide.startFar(t, 0).firstLookOf("status c1." + dev)
+	if count := strings.Count(log, fmt.Sprintf(" at %s.%d:", wide.Prefix, slices.Max(wide.hosts["dns.net"]))); count == 0 {
+		t.Errorf("the last server of dns.net was not asked:\n%s", log)
+	}
+
+	cloud := newCloudTree(t)
+	cloud.load()
+	log = cloud.startFar(t, 0).firstLookOf("status -f c1.yaml")
+	last := slices.Max(cloud.hosts[fmt.Sprintf("clouddns-%d.com", harness.Server1)])
+	if strings.Contains(log, fmt.Sprintf(" at %s.%d:", cloud.Prefix, last)) {
+		t.Errorf("the last server of a zone with one of four names was asked:\n%s", log)
+	}
+}
+
+func TestAWaitAsksOneServerAboutTheNamesWhileAllLackTheZone(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	n.makeLame()
+	log := n.startFar(t, 0).firstLookOf("status c1." + dev)
+	if count := strings.Count(log, " api.c1."+dev+" A at "); count != 1 {
+		t.Errorf("the name was asked about %d times:\n%s", count, log)
+	}
+}
+
+func TestAWaitAsksTheTLDForItsNSSetOnlyInItsLastLook(t *testing.T) {
 	t.Parallel()
 	far := newWideTree(t, placeholderNames, true).startFar(t, 0)
 	args := []string{"status", "-f", "c1.yaml", "--provider=coredns+file://zones", "--wait=4s", "-v=2"}
 	log := far.cli.Exits(3, append(args, far.flags...)...).Stderr
-	if count := strings.Count(log, " com NS at "); count != 2 {
+	if count := strings.Count(log, " com NS at "); count != 1 {
 		t.Errorf("it was asked %d times", count)
 	}
 }
@@ -175,11 +218,9 @@ func TestAWaitAsksTheTLDForItsNSSetOnlyInItsFirstLookAndItsLast(t *testing.T) {
 func TestAWaitAsksNoKeysOfServersThatLackTheZone(t *testing.T) {
 	t.Parallel()
 	n := newWideTree(t, liveNames, true)
-	far := n.startFar(t, 0)
-	far.swap(n.hosts["example.com"], n.hosts["dns.net"][0])
-	log := far.cli.Exits(3, append([]string{"status", "c1." + dev, "--wait=1s", "-v=2"}, far.flags...)...).Stderr
-	if firstLook, _, _ := strings.Cut(log, "waiting: "); strings.Contains(firstLook, " example.com DNSKEY at ") {
-		t.Errorf("got\n%s", firstLook)
+	n.makeLame()
+	if log := n.startFar(t, 0).firstLookOf("status c1." + dev); strings.Contains(log, " example.com DNSKEY at ") {
+		t.Errorf("got\n%s", log)
 	}
 }
 

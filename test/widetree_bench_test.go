@@ -21,8 +21,7 @@ func BenchmarkValidateWideTree(b *testing.B) {
 			for _, wait := range waits {
 				queries := wait.far.queries.Load() / int64(b.N)
 				b.ReportMetric(float64(queries), fmt.Sprintf("%s-x%d-queries", wait.command, wait.tree.addressesEach))
-				isExcused := wait.tree.addressesEach == 2 && fault.takesTwoFullLooks
-				if queries > waitTarget && !isExcused {
+				if queries > fault.mostQueries(wait.tree) {
 					b.Errorf("%s sent %d queries with %d addresses a server", wait.command, queries, wait.tree.addressesEach)
 				}
 			}
@@ -46,23 +45,40 @@ type wideFault struct {
 	cause     func(*wideTree)
 	// change, if there is one, runs beside the wait.
 	change func(*wideTree, *farTree)
-	// takesTwoFullLooks excuses a miss of the target with two addresses a server. docs/performance.md says why.
+	// silentRoots is how many of the first root servers do not answer.
+	silentRoots int
+	// takesTwoFullLooks is set for a fault that only a look at every server finds.
 	takesTwoFullLooks bool
 }
 
+// mostQueries is the target, except where two looks at twice as many addresses cannot meet it. docs/performance.md says why.
+func (f wideFault) mostQueries(n *wideTree) int64 {
+	const forTwoFullLooks = 600
+	if f.takesTwoFullLooks && n.addressesEach == 2 {
+		return forTwoFullLooks
+	}
+	return waitTarget
+}
+
+func holdPlaceholders(n *wideTree) {
+	n.put("example.com", n.version(currentSerial-1, placeholderNames)["example.com"])
+}
+
 var wideFaults = []wideFault{
-	{name: "placeholder", isInNames: true, cause: func(n *wideTree) {
-		n.put("example.com", n.version(currentSerial-1, placeholderNames)["example.com"])
-	}},
+	{name: "placeholder", isInNames: true, cause: holdPlaceholders},
+	{name: "placeholder_and_two_silent_roots", isInNames: true, cause: holdPlaceholders, silentRoots: 2},
 	{name: "zone_server_lags", isInNames: true, cause: func(n *wideTree) { n.lag(currentSerial - 1) }},
 	{name: "zone_server_lags_with_the_same_serial", isInNames: true, cause: func(n *wideTree) { n.lag(currentSerial) }},
+	{name: "zone_server_lacks_one_name", isInNames: true, cause: (*wideTree).loseName},
+	{name: "zone_is_lame", cause: (*wideTree).makeLame},
 	{name: "undelegated", cause: func(n *wideTree) { n.lagAtTLDFrom(0, "") }},
 	{name: "old_DS", cause: func(n *wideTree) { n.lagAtTLDFrom(0, n.oldDelegation()) }},
 	{name: "TLD_server_lags", cause: func(n *wideTree) { n.lagAtTLD("") }},
 	{name: "TLD_server_has_an_old_DS", cause: func(n *wideTree) { n.lagAtTLD(n.oldDelegation()) }},
 	{name: "half_of_the_TLD_lags", cause: func(n *wideTree) { n.lagAtTLDFrom(len(n.hosts["com"])/2, "") }},
 	{name: "delegation_spreads", cause: func(n *wideTree) { n.lagAtTLD("") }, change: spreadDelegation},
-	{name: "far_server_lags", cause: (*wideTree).lagAtHosting, takesTwoFullLooks: true},
+	{name: "hosting_server_lags", cause: (*wideTree).lagAtHosting},
+	{name: "server_of_another_TLD_lags", cause: (*wideTree).lagAtOtherTLD, takesTwoFullLooks: true},
 }
 
 // spreadDelegation takes it from all of com, and gives it back to half after 5 s and to all but one address after 12 s.
@@ -89,7 +105,8 @@ func (f wideFault) newWaits(b *testing.B) []wideWait {
 		for _, addressesEach := range []int{1, 2} {
 			n := newWideTreeWith(b, addressesEach, liveNames, true)
 			f.cause(n)
-			waits = append(waits, wideWait{command, n, n.startFar(b, roundTrip)})
+			silent := n.hosts["."][:f.silentRoots*addressesEach]
+			waits = append(waits, wideWait{command, n, n.startFar(b, roundTrip, silent...)})
 		}
 	}
 	return waits

@@ -119,9 +119,27 @@ func (n *wideTree) lagAtHosting() {
 	n.Zones[slices.Max(n.hosts["dns.net"])] = map[string]string{"dns.net": n.nsSets["dns.net"] + n.addresses["dns.net"]}
 }
 
+// lagAtOtherTLD takes the delegation of that zone from the last address of net.
+func (n *wideTree) lagAtOtherTLD() {
+	n.Zones[slices.Max(n.hosts["net"])] = map[string]string{"net": n.nsSets["net"] + n.addresses["net"]}
+}
+
+// loseName gives the zone's last address a copy with the current serial and only the first of the cluster's names.
+func (n *wideTree) loseName() {
+	api, _, _ := strings.Cut(liveNames, "\n")
+	n.Zones[n.lastHost] = n.version(currentSerial, api+"\n")
+}
+
+// makeLame has the zone's servers serve another zone in its place.
+func (n *wideTree) makeLame() {
+	for _, host := range n.hosts["example.com"] {
+		n.Zones[host] = map[string]string{"example.org": "@ NS ns.dns.net.\n"}
+	}
+}
+
 // startFar gives the command no provider. The zone's file is in the directory "zones".
-func (n *wideTree) startFar(t testing.TB, delay time.Duration) *farTree {
-	far := startFar(t, n.tree, delay)
+func (n *wideTree) startFar(t testing.TB, delay time.Duration, silent ...int) *farTree {
+	far := startFar(t, n.tree, delay, silent...)
 	far.cli.Env = nil
 	hints := "$TTL 300\n" + strings.ReplaceAll(n.nsSets["."]+n.addresses["."], "#.", n.Prefix+".")
 	harness.WriteFile(t, filepath.Join(far.cli.Dir, "root.hints"), hints)

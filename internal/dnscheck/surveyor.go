@@ -133,6 +133,7 @@ func (s surveyor) assumeWhatIsServed(glue map[string][]netip.Addr) {
 }
 
 func (s surveyor) resolve(ctx context.Context, names []string) {
+	s.client.walker.NoteNameServers(names)
 	names = lists.Filter(lists.SortedSet(names), func(name string) bool {
 		_, known := s.hosts[name]
 		return !known

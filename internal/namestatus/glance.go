@@ -12,8 +12,11 @@ import (
 
 // checkAtAGlance asks only the server that lags most. A name that is not live there is reason enough to go on waiting.
 func (s ServerSet) checkAtAGlance(ctx context.Context, queries []Query, opts Options) (results []Result, isUnmet bool) {
-	if !s.IsDelegated() || s.chain.Laggard == nil || !s.client.Walker().IsGlance() {
+	if !s.IsDelegated() || !s.client.Walker().IsGlance() {
 		return nil, false
+	}
+	if s.chain.Laggard == nil {
+		return s.checkInOutage(ctx, queries, opts)
 	}
 	laggard := *s.chain.Laggard
 	alone := s
@@ -36,6 +39,17 @@ func (s ServerSet) checkAtAGlance(ctx context.Context, queries []Query, opts Opt
 		}
 	}
 	return results, true
+}
+
+// checkInOutage asks one server for all, where none has the zone and resolvers fail for that reason.
+func (s ServerSet) checkInOutage(ctx context.Context, queries []Query, opts Options) (results []Result, isUnmet bool) {
+	if len(s.servers) == 0 || s.chain.Obstacle() == nil || opts.IgnoreChain {
+		return nil, false
+	}
+	s.client.Walker().TakeShortCut()
+	s.servers = s.servers[:1]
+	results = judgeAll(s.gatherAll(ctx, queries, opts), opts)
+	return results, slices.ContainsFunc(results, isNotLive)
 }
 
 // checkEverywhere looks for a server that lags although its serial does not show it, as at Route 53. A cluster's

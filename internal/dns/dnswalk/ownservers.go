@@ -21,11 +21,15 @@ func (t *tracer) followReferral(ctx context.Context, step Step) {
 // askForOwnServers asks a step's server for a zone's NS set. A server that has a zone further down and not
 // this one gives a referral, which resolvers that ask label by label follow.
 func (t *tracer) askForOwnServers(ctx context.Context, step Step, zone string) {
-	if zone == "" || t.takesOneServer(zone) {
+	if zone == "" || t.takesStandIns(zone) {
 		return
 	}
-	// A top-level domain has many servers, and the first to be heard speaks for all.
+	// A top-level domain has many servers, and the first to be heard speaks for all. A glance makes do with the root's list.
 	if isTopLevel(zone) && zone == step.Level {
+		if t.isGlance {
+			t.TakeShortCut()
+			return
+		}
 		step.Addr, _ = t.askedForNS.Get(zone, func() (netip.Addr, error) { return step.Addr, nil })
 	}
 	said, err := t.ask(ctx, step.Addr, step.Level, zone, dns.TypeNS)
@@ -39,7 +43,7 @@ func (t *tracer) askForOwnServers(ctx context.Context, step Step, zone string) {
 }
 
 func (t *tracer) visitOwnServers(ctx context.Context, zone string, servers, extra []dns.RR) {
-	if zone == "" || t.takesOneServer(zone) {
+	if zone == "" || t.takesStandIns(zone) {
 		return
 	}
 	hosts, _ := HostsOf(zone, servers, extra, zone) // The parent's list will do if this is too long.

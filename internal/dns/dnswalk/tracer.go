@@ -76,13 +76,16 @@ func (t *tracer) lookPastDeadGlue(ctx context.Context) {
 // isTopLevel holds for the root too.
 func isTopLevel(zone string) bool { return dnsname.Parent(zone) == "" }
 
-func (t *tracer) once(v visit, work func()) {
+// once starts the work, and reports true, unless the visit has been started before.
+func (t *tracer) once(v visit, work func()) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.visited[v] {
-		t.visited[v] = true
-		t.pending.Go(work)
+	if t.visited[v] {
+		return false
 	}
+	t.visited[v] = true
+	t.pending.Go(work)
+	return true
 }
 
 func (t *tracer) record(step Step) {
@@ -103,9 +106,11 @@ func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
 		t.known[visit{level: level, host: host.Name}] = true
 	}
 	t.mu.Unlock()
-	if t.takesOneServer(level) {
-		t.TakeShortCut()
-		t.visitOne(ctx, level, hosts, 0)
+	if !slices.ContainsFunc(hosts, hasGlue) {
+		t.NoteNameServers(Names(hosts))
+	}
+	if t.takesStandIns(level) && !t.comparesServers(level) {
+		t.visitStandIns(ctx, level, hosts)
 		return
 	}
 	t.visitEach(ctx, level, hosts)
@@ -114,7 +119,11 @@ func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
 func (t *tracer) visitEach(ctx context.Context, level string, hosts []Host) {
 	for _, host := range hosts {
 		for _, addr := range host.Glue {
-			t.once(visit{level, host.Name, addr}, func() { t.visitAt(ctx, Step{Level: level, Host: host.Name, Addr: addr}) })
+			t.once(visit{level, host.Name, addr}, func() {
+				if !t.isSpokenFor(ctx, level, addr) {
+					t.visitAt(ctx, Step{Level: level, Host: host.Name, Addr: addr})
+				}
+			})
 		}
 		if !hasGlue(host) {
 			t.visitByName(ctx, level, host.Name)
