@@ -44,10 +44,13 @@ func TestAWaitForNamesAsksOnlyOneOfTheirServersUntilItsLastLook(t *testing.T) {
 func TestAWaitFindsOneServerThatLagsWithoutAskingThemAll(t *testing.T) {
 	t.Parallel()
 	for name, lag := range map[string]func(*wideTree){
-		"of the zone, with one serial":       func(n *wideTree) { n.lag(currentSerial) },
-		"of the parent":                      func(n *wideTree) { n.lagAtTLD("") },
-		"of the parent, with an old DS":      func(n *wideTree) { n.lagAtTLD(n.oldDelegation()) },
-		"of the zone, with one name":         (*wideTree).loseName,
+		"of the zone, with one serial":  func(n *wideTree) { n.lag(currentSerial) },
+		"of the parent":                 func(n *wideTree) { n.lagAtTLD("") },
+		"of the parent, with an old DS": func(n *wideTree) { n.lagAtTLD(n.oldDelegation()) },
+		"of the zone, with one name": func(n *wideTree) {
+			api, _, _ := strings.Cut(liveNames, "\n")
+			n.Zones[n.lastHost] = n.version(currentSerial, api+"\n")
+		},
 		"of the zone that names the servers": (*wideTree).lagAtHosting,
 	} {
 		n := newWideTree(t, liveNames, true)

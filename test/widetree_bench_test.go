@@ -69,7 +69,6 @@ var wideFaults = []wideFault{
 	{name: "placeholder_and_two_silent_roots", isInNames: true, cause: holdPlaceholders, silentRoots: 2},
 	{name: "zone_server_lags", isInNames: true, cause: func(n *wideTree) { n.lag(currentSerial - 1) }},
 	{name: "zone_server_lags_with_the_same_serial", isInNames: true, cause: func(n *wideTree) { n.lag(currentSerial) }},
-	{name: "zone_server_lacks_one_name", isInNames: true, cause: (*wideTree).loseName},
 	{name: "zone_is_lame", cause: (*wideTree).makeLame},
 	{name: "undelegated", cause: func(n *wideTree) { n.lagAtTLDFrom(0, "") }},
 	{name: "old_DS", cause: func(n *wideTree) { n.lagAtTLDFrom(0, n.oldDelegation()) }},

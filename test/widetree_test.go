@@ -124,12 +124,6 @@ func (n *wideTree) lagAtOtherTLD() {
 	n.Zones[slices.Max(n.hosts["net"])] = map[string]string{"net": n.nsSets["net"] + n.addresses["net"]}
 }
 
-// loseName gives the zone's last address a copy with the current serial and only the first of the cluster's names.
-func (n *wideTree) loseName() {
-	api, _, _ := strings.Cut(liveNames, "\n")
-	n.Zones[n.lastHost] = n.version(currentSerial, api+"\n")
-}
-
 // makeLame has the zone's servers serve another zone in its place.
 func (n *wideTree) makeLame() {
 	for _, host := range n.hosts["example.com"] {

@@ -19,36 +19,32 @@ type Draft struct {
 	strays map[string]stray
 	// misplaced has the markers that stand inside a server block. No edit at one of those is plain.
 	misplaced misplacedMarkers
-	// own has the file's blocks without its imports. It is nil if no edit of the file is plain.
+	// own has the file's blocks without its imports.
 	own *Index
+	// With a markerErr no edit is plain. With one of the others only a removal is.
+	markerErr, braceErr, quoteErr error
 }
 
 // NewDraft returns one that is safe for concurrent use.
 func NewDraft(file File, owns Owns) *Draft {
 	d := &Draft{file: file, marked: map[string]marked.Block{}}
-	lines, err := linesOf(file)
-	if err != nil || checkQuotes(file.Text) != nil {
+	if d.text, d.markerErr = marked.Parse(file.Text, "#"); d.markerErr != nil {
 		return d
-	}
-	outline, err := readOutline(lines)
-	if err != nil {
-		return d
-	}
-	d.text, _ = marked.Parse(file.Text, "#") // linesOf has parsed it.
-	d.pairs = markerLines(d.text)
-	d.strays, d.misplaced = straysIn(d.text, outline, owns), findMisplaced(d.text, outline, d.pairs)
-	for _, lost := range d.strays {
-		// Markers around this block would enclose another.
-		if d.misplaced.inBlockAt[lost.line] {
-			return d
-		}
 	}
 	for _, block := range d.text.Blocks {
 		d.marked[block.Label] = block
 	}
+	lines, _ := linesOf(file) // Only its markers can be at fault.
+	outline, err := readOutline(lines)
+	d.braceErr, d.quoteErr = err, checkQuotes(file.Text)
+	d.pairs = markerLines(d.text)
+	d.strays, d.misplaced = straysIn(d.text, outline, owns), findMisplaced(d.text, outline, d.pairs)
 	d.own = NewIndex(Config{Outline: outline})
 	return d
 }
+
+// Text returns the file as it was read.
+func (d *Draft) Text() string { return d.file.Text }
 
 // Try returns the Diff that config.Put would make in the file, which is empty if the text would stay
 // as it is. ok is false if only Put can tell. config may be that Around the block's zone.
@@ -72,11 +68,11 @@ func (d *Draft) Try(config Config, block Block) (diff []string, ok bool) {
 }
 
 func (d *Draft) hasRoom(config Config, block Block) bool {
-	return d.canJudge(block) && d.checkInFile(block) == nil && config.checkPut(d.file, block) == nil
+	return d.canJudge(block) && d.quoteErr == nil && d.checkInFile(block) == nil && config.checkPut(d.file, block) == nil
 }
 
 func (d *Draft) canJudge(block Block) bool {
-	return d.own != nil && !strings.ContainsFunc(block.Path, isSyntax)
+	return d.markerErr == nil && d.braceErr == nil && !strings.ContainsFunc(block.Path, isSyntax)
 }
 
 func (d *Draft) checkInFile(block Block) error {
@@ -91,7 +87,14 @@ func (d *Draft) holdsOneServer(block marked.Block) bool {
 		return false
 	}
 	server := alone.Servers[0]
-	return server.Braced && !server.isSnippet() && !server.isForAnotherZone(block.Label) && len(d.own.labelled[block.Label]) == 1
+	if !server.Braced || server.isSnippet() || server.isForAnotherZone(block.Label) {
+		return false
+	}
+	if d.braceErr != nil || d.quoteErr != nil {
+		// A broken file may not show the block at all, which can still be removed from it.
+		return d.misplaced.cutting[block.Label] == nil
+	}
+	return len(d.own.labelled[block.Label]) == 1
 }
 
 // Put returns the file with blocks that Try or TryClaiming has taken, each for another zone.
@@ -108,11 +111,11 @@ func (d *Draft) Put(blocks []Block) string {
 
 // TryRemove returns the Diff that Remove would make in the file. ok is false if only Remove can tell.
 func (d *Draft) TryRemove(zone string) (diff []string, ok bool) {
-	if d.own == nil {
+	if d.markerErr != nil {
 		return nil, false
 	}
 	if d.IsStray(zone) {
-		return diffBlock(d.linesOf(d.strays[zone].Block), nil), true
+		return diffBlock(d.linesOf(d.strays[zone].Block), nil), d.canClaim(zone)
 	}
 	old, exists := d.marked[zone]
 	if !exists {

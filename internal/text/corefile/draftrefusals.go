@@ -1,5 +1,7 @@
 package corefile
 
+import "fmt"
+
 // This file lets a Draft say what is wrong, so that a run whose zones are all refused does not parse the file for each.
 
 // CheckPut returns the error of config.Put, or nil if it has none or only Put can tell. config may be that Around the block's zone.
@@ -13,6 +15,9 @@ func (d *Draft) CheckPut(config Config, block Block) error {
 	old, exists := d.marked[block.Zone]
 	if exists && !d.holdsOneServer(old) {
 		return nil
+	}
+	if d.quoteErr != nil {
+		return fmt.Errorf("%s: %w", d.file.Name, d.quoteErr)
 	}
 	if err := d.checkInFile(block); err != nil {
 		return err
@@ -30,6 +35,9 @@ func (d *Draft) CheckPut(config Config, block Block) error {
 
 // CheckRemove is the same for Remove. Its error starts with the file's name.
 func (d *Draft) CheckRemove(zone string) error {
+	if d.markerErr != nil {
+		return fmt.Errorf("%s: %w", d.file.Name, d.markerErr)
+	}
 	old, exists := d.marked[zone]
 	if !exists {
 		return nil

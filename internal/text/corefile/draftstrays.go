@@ -16,6 +16,9 @@ func (d *Draft) IsStray(zone string) bool {
 	return found
 }
 
+// canClaim is false for a stray around which markers would enclose another.
+func (d *Draft) canClaim(zone string) bool { return !d.misplaced.inBlockAt[d.strays[zone].line] }
+
 // Strays returns the zones whose blocks have.
 func (d *Draft) Strays() []string { return slices.Collect(maps.Keys(d.strays)) }
 
@@ -44,7 +47,8 @@ func (d *Draft) TryClaiming(config Config, block Block) (diff []string, ok bool)
 	}
 	old := d.linesOf(d.strays[block.Zone].Block)
 	opening, closing := d.text.Marks(block.Zone)
-	return diffBlock(old, slices.Concat([]string{opening}, block.lines(), []string{closing})), d.hasRoom(config, block)
+	diff = diffBlock(old, slices.Concat([]string{opening}, block.lines(), []string{closing}))
+	return diff, d.canClaim(block.Zone) && d.hasRoom(config, block)
 }
 
 // claiming returns the text with markers around those of the zones' blocks that have lost them.
@@ -53,6 +57,6 @@ func (d *Draft) claiming(zones []string) marked.Text {
 	if len(lost) == 0 {
 		return d.text
 	}
-	text, _ := marked.Parse(d.text.Mark(lost...), "#") // In a plain file no block holds a marker.
+	text, _ := marked.Parse(d.text.Mark(lost...), "#") // The zones are those that canClaim.
 	return text
 }

@@ -50,7 +50,8 @@ func TestNoEditGoesByAMarkerInsideABlock(t *testing.T) {
 
 func ownsByName(zone, path string) bool { return path == "/"+zone }
 
-// drawDisorder returns a Corefile in which some markers were moved by a few lines, and some were dropped.
+// drawDisorder returns a Corefile in which some markers were moved by a few lines, and some were dropped. Half of
+// them are broken as well.
 func drawDisorder(t *rapid.T) string {
 	lines := []string{". {", "log", "}"}
 	for _, zone := range rapid.Permutation([]string{"b.example", "d.example", "f.example", "h.example"}).Draw(t, "order") {
@@ -69,6 +70,10 @@ func drawDisorder(t *rapid.T) string {
 			lines = slices.Delete(lines, from, from+1)
 			lines = slices.Insert(lines, rapid.IntRange(max(from-3, 0), min(from+3, len(lines))).Draw(t, "to"), marker)
 		}
+	}
+	if rapid.Bool().Draw(t, "is broken") {
+		slip := rapid.SampledFrom([]string{"{", "}", "u.example {", "u.example", `"open`, `log "a b"`, "# dnsctl:end u"}).Draw(t, "slip")
+		lines = slices.Insert(lines, rapid.IntRange(0, len(lines)).Draw(t, "slip's place"), slip)
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

@@ -129,10 +129,18 @@ func TestPlanningADeletionDoesNotParseTheCorefileAgain(t *testing.T) {
 	unmarked := strings.NewReplacer("dnsctl:", "lost:").Replace
 	onAnotherPort := strings.NewReplacer("dnsctl:", "copy:", ".example {", ".example:5353 {").Replace
 	for name, edit := range map[string]func(string) string{
-		"no edit":             func(text string) string { return text },
-		"no markers":          unmarked,
-		"two blocks a zone":   func(text string) string { return text + onAnotherPort(text) },
-		"a misplaced marker":  func(text string) string { return text + "u.example {\n# dnsctl:begin u\n}\n# dnsctl:end u\n" },
+		"no edit":            func(text string) string { return text },
+		"no markers":         unmarked,
+		"two blocks a zone":  func(text string) string { return text + onAnotherPort(text) },
+		"a misplaced marker": func(text string) string { return text + "u.example {\n# dnsctl:begin u\n}\n# dnsctl:end u\n" },
+		"an open quote":      func(text string) string { return text + "\"open\n" },
+		"a quote over all":   func(text string) string { return "u.example {\nlog \"open\n}\n" + text },
+		"an open brace":      func(text string) string { return text + "u.example {\n" },
+		"an unread import":   func(text string) string { return text + "import [\n" },
+		"a stray with a marker": func(text string) string {
+			text = strings.Replace(text, "# dnsctl:begin z1.example\n", "", 1)
+			return strings.Replace(text, "}\n# dnsctl:end z1.example\n", "# dnsctl:begin u\n}\n# dnsctl:end u\n", 1)
+		},
 		"two with no markers": func(text string) string { return unmarked(text) + onAnotherPort(text) },
 	} {
 		if few, many := allocations(5, edit), allocations(50, edit); many > 1.5*few {
@@ -142,13 +150,13 @@ func TestPlanningADeletionDoesNotParseTheCorefileAgain(t *testing.T) {
 }
 
 func TestRefusingAZoneDoesNotParseTheCorefileAgain(t *testing.T) {
-	allocations := func(size int, block string, create bool) float64 {
+	allocations := func(size int, block, tail string, create bool) float64 {
 		p, planning, zone := open(t, Options{Dir: t.TempDir()}), snapshot.New(t.Context(), size), dnsprovider.Zone{Name: "z1.example"}
 		var text strings.Builder
 		for i := range size {
 			text.WriteString(strings.ReplaceAll(block, "ZONE", fmt.Sprintf("z%d.example", i)))
 		}
-		must(t, os.WriteFile(p.path(corefileName), []byte(text.String()), 0o600))
+		must(t, os.WriteFile(p.path(corefileName), []byte(text.String()+tail), 0o600))
 		return testing.AllocsPerRun(1, func() {
 			_, err := p.PlanConfig(planning, zone, create)
 			_, _ = p.ReviewServing(planning, dnsprovider.ServingQuery{Zone: zone, IsDeleted: !create})
@@ -158,16 +166,34 @@ func TestRefusingAZoneDoesNotParseTheCorefileAgain(t *testing.T) {
 		})
 	}
 	const lateBegin = "ZONE {\n# dnsctl:begin ZONE\nlog\n}\n# dnsctl:end ZONE\n"
+	const sound = "# dnsctl:begin u.ZONE\nu.ZONE {\nlog\n}\n# dnsctl:end u.ZONE\n"
 	const holdsAnother = "# dnsctl:begin ZONE\nu.ZONE {\nlog\n}\n# dnsctl:end ZONE\n"
 	for _, c := range []struct {
-		block  string
-		create bool
+		block, tail string
+		create      bool
 	}{
-		{lateBegin, true}, {lateBegin, false}, {holdsAnother, true}, {holdsAnother, false},
-		{strings.ReplaceAll(lateBegin, "ZONE", "zz.ZONE"), true}, {"ZONE {\nlog\n}\n", true},
+		{lateBegin, "", true}, {lateBegin, "", false}, {holdsAnother, "", true}, {holdsAnother, "", false},
+		{strings.ReplaceAll(lateBegin, "ZONE", "zz.ZONE"), "", true}, {"ZONE {\nlog\n}\n", "", true},
+		{sound, "\"open\n", true}, {sound, "# dnsctl:end u\n", false},
 	} {
-		if few, many := allocations(5, c.block, c.create), allocations(50, c.block, c.create); many > 1.5*few {
+		if few, many := allocations(5, c.block, c.tail, c.create), allocations(50, c.block, c.tail, c.create); many > 1.5*few {
 			t.Errorf("with create = %t it takes %v allocations among 5 of these, and %v among 50:\n%s", c.create, few, many, c.block)
+		}
+	}
+}
+
+func TestZonesGoInOneBatchFromACorefileThatIsBroken(t *testing.T) {
+	for _, slip := range []string{"\"open\n", "u.example {\n", "import [\n"} {
+		p := open(t, Options{Dir: t.TempDir()})
+		zones := createAll(t, p, "a.example", "b.example")
+		must(t, os.WriteFile(p.path(corefileName), []byte(corefileOf(t, p)+slip), 0o600))
+		for i, result := range p.DeleteZones(t.Context(), zones) {
+			if result.Err != nil || p.hasFile(zones[i]) {
+				t.Errorf("beside %q, %s stays: %v", slip, zones[i].Name, result.Err)
+			}
+		}
+		if left := corefileOf(t, p); left != slip {
+			t.Errorf("beside %q, %q is left", slip, left)
 		}
 	}
 }

@@ -31,16 +31,15 @@ type lastConfig struct {
 
 // loadConfig reads the Corefile, which may be missing, and what it imports.
 func (p *Provider) loadConfig() (*loaded, error) {
-	text, err := readOrEmpty(p.path(corefileName))
+	main, err := p.readCorefile()
 	if err != nil {
 		return nil, err
 	}
 	p.last.Lock()
 	defer p.last.Unlock()
-	if p.last.config != nil && p.last.config.Files[0].Text == text {
+	if p.last.config != nil && p.last.config.Files[0].Text == main.Text {
 		return p.last.config, nil
 	}
-	main := corefile.File{Path: path.Join(p.absDir, corefileName), Name: p.path(corefileName), Text: text}
 	config, err := corefile.Load(main, disk{p})
 	if err != nil {
 		return nil, err
@@ -56,6 +55,23 @@ func (p *Provider) loadConfig() (*loaded, error) {
 		p.last.config = l
 	}
 	return l, nil
+}
+
+func (p *Provider) readCorefile() (corefile.File, error) {
+	text, err := readOrEmpty(p.path(corefileName))
+	return corefile.File{Path: path.Join(p.absDir, corefileName), Name: p.path(corefileName), Text: text}, err
+}
+
+// readDraft is for removals. A block can go even if the Corefile is broken, or an import cannot be read.
+func (v *view) readDraft() (*corefile.Draft, error) {
+	if config, err := v.config(); err == nil {
+		return config.draft(), nil
+	}
+	main, err := v.readCorefile()
+	if err != nil {
+		return nil, err
+	}
+	return corefile.NewDraft(main, v.owns), nil
 }
 
 func (p *Provider) owns(zone, file string) bool { return file == path.Join(p.mountDir, zone+".zone") }
@@ -130,14 +146,15 @@ func (v *view) previewBlock(zone string) (corefile.Block, []dnsprovider.ConfigCh
 
 // previewRemoval returns what deleting a zone changes in the Corefile.
 func (v *view) previewRemoval(zone string) ([]dnsprovider.ConfigChange, error) {
-	// A block can go even if an import cannot be read.
-	if config, err := v.config(); err == nil {
-		if diff, ok := config.draft().TryRemove(zone); ok {
-			return v.changesBy(diff), nil
-		}
-		if err := config.draft().CheckRemove(zone); err != nil {
-			return nil, err
-		}
+	draft, err := v.draft()
+	if err != nil {
+		return nil, err
+	}
+	if diff, ok := draft.TryRemove(zone); ok {
+		return v.changesBy(diff), nil
+	}
+	if err := draft.CheckRemove(zone); err != nil {
+		return nil, err
 	}
 	e, err := v.planRemoval(zone)
 	return v.changesOf(e), err

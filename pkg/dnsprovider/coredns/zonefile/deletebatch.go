@@ -53,7 +53,7 @@ func (p *Provider) DeleteZones(ctx context.Context, zones []dnsprovider.Zone) []
 // deleteAll needs the lock.
 func (p *Provider) deleteAll(ctx context.Context, batch []*leaver) error {
 	v := p.newView()
-	config, err := v.config()
+	draft, err := v.draft()
 	if err != nil {
 		return err
 	}
@@ -63,13 +63,13 @@ func (p *Provider) deleteAll(ctx context.Context, batch []*leaver) error {
 		}
 		l.text, l.err = v.readDeletable(l.Zone)
 		l.isGone = errors.Is(l.err, fs.ErrNotExist)
-		if l.isOpen() && !v.goesPlainly(config, l.Zone) {
+		if l.isOpen() && !v.goesPlainly(draft, l.Zone) {
 			l.err = errNotPlain
 		}
 	}
 	batch = lists.Filter(batch, (*leaver).isOpen)
-	withoutAll := config.draft().Remove(namesOf(batch))
-	if err := p.editCorefile(config.Files[0].Text, withoutAll); err != nil {
+	withoutAll := draft.Remove(namesOf(batch))
+	if err := p.editCorefile(draft.Text(), withoutAll); err != nil {
 		return err
 	}
 
@@ -83,7 +83,7 @@ func (p *Provider) deleteAll(ctx context.Context, batch []*leaver) error {
 	}
 	// The zones that stay get their blocks back.
 	gone := lists.Filter(batch, func(l *leaver) bool { return l.isGone || !p.hasFile(l.Zone) })
-	if err := p.editCorefile(withoutAll, config.draft().Remove(namesOf(gone))); err != nil {
+	if err := p.editCorefile(withoutAll, draft.Remove(namesOf(gone))); err != nil {
 		for _, l := range batch {
 			l.err = delivery.Unfinished(errors.Join(l.err, err))
 		}

@@ -76,11 +76,13 @@ func (v *view) reviewDeletion(config *loaded, query dnsprovider.ServingQuery) (d
 }
 
 // goesPlainly reports whether the draft can remove the zone's block, and no other block depends on its file.
-func (v *view) goesPlainly(config *loaded, zone dnsprovider.Zone) bool {
-	if _, ok := config.draft().TryRemove(zone.Name); !ok {
+func (v *view) goesPlainly(draft *corefile.Draft, zone dnsprovider.Zone) bool {
+	if _, ok := draft.TryRemove(zone.Name); !ok {
 		return false
 	}
-	if len(v.otherUsers(config, zone)) == 0 {
+	// A Corefile that cannot be reviewed holds no removal up.
+	config, err := v.config()
+	if err != nil || len(v.otherUsers(config, zone)) == 0 {
 		return true
 	}
 	// Those may only have a file of the same name, as the other half of a split horizon does.

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/dnsctl/dnsctl/internal/serving"
+	"github.com/dnsctl/dnsctl/internal/text/corefile"
 	"github.com/dnsctl/dnsctl/internal/text/zonetext"
 	"github.com/dnsctl/dnsctl/internal/util/memo"
 	"github.com/dnsctl/dnsctl/internal/util/plainfile"
@@ -17,6 +18,7 @@ import (
 type view struct {
 	*Provider
 	config        func() (*loaded, error)
+	draft         func() (*corefile.Draft, error)
 	named, served func() (zoneList, error)
 	sharers       func() sharers
 	fileUsers     func() *serving.FileUsers
@@ -32,7 +34,7 @@ func (p *Provider) view(ctx context.Context) *view { return snapshot.Get(ctx, p,
 func (p *Provider) newView() *view {
 	v := &view{Provider: p, config: sync.OnceValues(p.loadConfig), named: sync.OnceValues(p.namedZones)}
 	v.served, v.sharers = sync.OnceValues(v.servedZones), sync.OnceValue(v.recentSharers)
-	v.fileUsers = sync.OnceValue(v.findFileUsers)
+	v.fileUsers, v.draft = sync.OnceValue(v.findFileUsers), sync.OnceValues(v.readDraft)
 	return v
 }
 
