@@ -292,3 +292,12 @@ func TestAWaitDoesNotTakeTheRegistryForTheZoneOnOneServersWord(t *testing.T) {
 		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
 	}
 }
+
+func TestServersThatAreLameAreNotCalledSilentBesideOneThatIs(t *testing.T) {
+	t.Parallel()
+	n := newWideTreeWith(t, 1, liveNames, true)
+	n.makeLame()
+	far := n.startFar(t, 0, n.lastHost)
+	result := far.cli.Run(append([]string{"validate", "c1." + dev}, far.flags...)...)
+	mentions(t, result.Stdout, "the servers of example.com that are not lame are silent")
+}

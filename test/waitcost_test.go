@@ -53,13 +53,11 @@ func TestAWaitFindsOneServerThatLagsWithoutAskingThemAll(t *testing.T) {
 		},
 		"of the zone that names the servers": (*wideTree).lagAtHosting,
 	} {
-		n := newWideTree(t, liveNames, true)
-		lag(n)
-		far := n.startFar(t, 0)
-		const status = "status c1." + dev
-		if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=2s"); wait > oneLook+100 {
-			t.Errorf("%s: the wait sent %d queries, and one look %d", name, wait, oneLook)
-		}
+		t.Run(name, func(t *testing.T) {
+			n := newWideTree(t, liveNames, true)
+			lag(n)
+			n.startFar(t, 0).makesOneFullLook(t)
+		})
 	}
 }
 
@@ -181,23 +179,6 @@ func TestAWaitGetsPastTwoSilentRootsAndAsksEachOnlyOnce(t *testing.T) {
 	}
 }
 
-func TestAWaitComparesTheServersOfAZoneOnlyIfItHasAllTheNameServersNames(t *testing.T) {
-	t.Parallel()
-	wide := newWideTree(t, placeholderNames, true)
-	log := wide.startFar(t, 0).firstLookOf("status c1." + dev)
-	if count := strings.Count(log, fmt.Sprintf(" at %s.%d:", wide.Prefix, slices.Max(wide.hosts["dns.net"]))); count == 0 {
-		t.Errorf("the last server of dns.net was not asked:\n%s", log)
-	}
-
-	cloud := newCloudTree(t)
-	cloud.load()
-	log = cloud.startFar(t, 0).firstLookOf("status -f c1.yaml")
-	last := slices.Max(cloud.hosts[fmt.Sprintf("clouddns-%d.com", harness.Server1)])
-	if strings.Contains(log, fmt.Sprintf(" at %s.%d:", cloud.Prefix, last)) {
-		t.Errorf("the last server of a zone with one of four names was asked:\n%s", log)
-	}
-}
-
 func TestAWaitAsksOneServerAboutTheNamesWhileAllLackTheZone(t *testing.T) {
 	t.Parallel()
 	n := newWideTree(t, liveNames, true)
@@ -232,17 +213,13 @@ func TestAWaitFindsBadKeysAtOneOfTheZonesServersWithoutAskingEveryServer(t *test
 	const otherKeys = 60
 	n := newWideTree(t, liveNames, true)
 	n.Zones[otherKeys] = map[string]string{"example.com": n.signed(harness.NewKey("example.com"), n.provided)}
-	far := n.startFarWithOdd(t, n.hosts["example.com"][0], func(query *dns.Msg) *dns.Msg {
+	n.startFarWithOdd(t, n.hosts["example.com"][0], func(query *dns.Msg) *dns.Msg {
 		if query.Question[0].Qtype != dns.TypeDNSKEY {
 			return nil
 		}
 		reply, _ := dns.Exchange(query, n.Addr(otherKeys))
 		return reply
-	})
-	const status = "status c1." + dev
-	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=2s"); wait > oneLook+100 {
-		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
-	}
+	}).makesOneFullLook(t)
 }
 
 // The zone's own servers are asked only in a whole look.

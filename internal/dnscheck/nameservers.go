@@ -71,6 +71,9 @@ func (s *survey) outage() []flaw {
 	// Silence may be a firewall on this side. The resolver, which asks from elsewhere, is a second witness.
 	unsure := len(failures) == 0 || slices.ContainsFunc(failures, dnswalk.Unasked)
 	silence := "the servers of " + s.Name + " are silent"
+	if slices.ContainsFunc(failures, func(err error) bool { return !dnswalk.Unasked(err) }) {
+		silence = "the servers of " + s.Name + " that are not lame are silent"
+	}
 	cause, fix := "; they are down, or a firewall is in the way", s.serverFix()
 	// Resolvers have limits of their own, so one that gets past dnsctl's does not speak for the others.
 	isPastLimit := slices.ContainsFunc(failures, func(err error) bool { return errors.Is(err, dnswalk.ErrLimit) })

@@ -65,7 +65,7 @@ func (c *Client) witnessesOfRegistry(steps []dnswalk.Step) []dnswalk.Step {
 		count := min(len(agreeing), maxWitnesses)
 		if c.walker.IsGlance() {
 			count = 1
-			c.walker.TakeForAll(agreeing[0].Addr)
+			c.walker.TakeForAll(agreeing[0].Addr, agreeing[0].Level)
 		}
 		witnesses = append(witnesses, agreeing[:count]...)
 	}

@@ -19,7 +19,7 @@ import (
 func (c *Client) trustAlong(nodes []dnssec.Node, leadsOn dnssec.LeadsOn) dnssec.Trust {
 	trust := dnssec.FromRoot(nodes, time.Now(), leadsOn)
 	if trust.Break != nil && !trust.Break.FailsBesideSoundServers() {
-		c.walker.Distrust(trust.Break.Faulty...)
+		c.walker.Distrust(trust.Break.Zone, trust.Break.Faulty...)
 	}
 	return trust
 }

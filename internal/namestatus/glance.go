@@ -21,7 +21,7 @@ func (s ServerSet) checkAtAGlance(ctx context.Context, queries []Query, opts Opt
 	laggard := *s.chain.Laggard
 	alone := s
 	alone.servers = []dnscheck.Server{laggard}
-	s.client.Walker().TakeForAll(laggard.Address.Addr())
+	s.client.Walker().TakeForAll(laggard.Address.Addr(), s.zone)
 	names := alone.gatherAll(ctx, queries, opts)
 	if slices.ContainsFunc(names, evidence.mayBePassedOver) {
 		return nil, false

@@ -59,7 +59,7 @@ func (w *Walker) Again() *Walker {
 	next.isGlance = w.isGlance
 	if next.TrustsWhatIsSettled() {
 		next.settledHosts = settledAmong(w.keptHosts, w.kept)
-		next.askedForNS, next.latestStandIns = w.askedForNS, w.latestStandIns
+		next.askedForNS, next.choices = w.askedForNS, w.choices
 	}
 	return next
 }

@@ -86,8 +86,11 @@ func (n *network) patience() time.Duration {
 	return max(minPatience, n.slowest*3/2)
 }
 
+// shortTime is what a server gets when a wait does not depend on its reply.
+func (n *network) shortTime() time.Duration { return 2 * n.patience() }
+
 func (n *network) peerAt(r route) *peer {
-	shortTime := 2 * n.patience()
+	shortTime := n.shortTime()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if p := n.peers[r]; p != nil {
@@ -102,7 +105,18 @@ func (n *network) peerAt(r route) *peer {
 	return p
 }
 
-func (n *network) givesFullTime() bool { return len(n.wasSilent) == 0 }
+// restoreFullTime forgets which routes were silent. It reports false, and does not, if one has had its short time already.
+func (n *network) restoreFullTime() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for r := range n.wasSilent {
+		if n.peers[r] != nil {
+			return false
+		}
+	}
+	clear(n.wasSilent)
+	return true
+}
 
 func (n *network) wasHasty() bool {
 	n.mu.Lock()

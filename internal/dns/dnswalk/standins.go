@@ -2,6 +2,7 @@ package dnswalk
 
 import (
 	"context"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -27,38 +28,50 @@ func (t *tracer) takesStandIns(level string) bool {
 	return t.isGlance && (t.forHost || isTopLevel(level) && !isParent)
 }
 
-// visitStandIns turns to the other servers only if none of the first few leads on.
+// visitStandIns turns to the other servers only if none of the first few will do for them.
 func (t *tracer) visitStandIns(ctx context.Context, level string, hosts []Host) {
 	t.TakeShortCut()
-	t.pending.Go(func() {
-		if !t.findStandIn(ctx, level, lists.Filter(hosts, hasGlue)) {
+	glued := lists.Filter(hosts, hasGlue)
+	if len(glued) == 0 {
+		t.visitEach(ctx, level, hosts)
+		return
+	}
+	first := t.firstToTry(level, glued) % len(glued)
+	candidates := slices.Concat(glued[first:], glued[:first])[:min(maxStandIns, len(glued))]
+	// Many referrals lead to one zone, and those that have the same first candidate need one search.
+	t.once(visit{level: level, addr: candidates[0].Glue[0]}, func() {
+		standIn := t.findStandIn(ctx, level, candidates)
+		if !t.standsForAll(standIn) {
 			t.visitEach(ctx, level, hosts)
+			return
+		}
+		t.TakeForAll(standIn.Addr, level)
+		t.latestStandIns.Store(level, standIn.Host)
+		if t.looksForDissenters(level) {
+			t.visitDissenters(ctx, standIn, glued)
 		}
 	})
 }
 
-// findStandIn reports whether one of the first few hosts leads on. It tries the next while one that is late may
-// still answer, since the time-outs of silent servers would otherwise add up.
-func (t *tracer) findStandIn(ctx context.Context, level string, glued []Host) bool {
-	visited := make(chan Step, maxStandIns)
-	first := t.firstToTry(level, glued)
-	for tried := range min(maxStandIns, len(glued)) {
-		host := glued[(first+tried)%len(glued)]
-		step := Step{Level: level, Host: host.Name, Addr: host.Glue[0]}
-		isFirstVisit := t.once(visit{level, step.Host, step.Addr}, func() { visited <- t.visitAt(ctx, step) })
-		if !isFirstVisit {
-			// Another referral has led here. A search that starts with the same host will do for both.
-			return tried == 0
+// findStandIn returns the step of the first candidate that replies, or else a failed one. It tries the next while one
+// that is late may still reply, since the time-outs of silent servers would otherwise add up.
+func (t *tracer) findStandIn(ctx context.Context, level string, candidates []Host) Step {
+	visited := make(chan Step, len(candidates))
+	for _, host := range candidates {
+		candidate := Step{Level: level, Host: host.Name, Addr: host.Glue[0]}
+		isNew := t.once(visit{level, candidate.Host, candidate.Addr}, func() { visited <- t.visitAt(ctx, candidate) })
+		if !isNew {
+			continue
 		}
 		select {
-		case concluded := <-visited:
-			if concluded.Outcome != Failed {
-				return t.acceptStandIn(concluded)
+		case step := <-visited:
+			if step.Outcome != Failed {
+				return step
 			}
 		case <-time.After(lateAfter):
 		}
 	}
-	return false
+	return Step{Outcome: Failed}
 }
 
 // firstToTry returns the index of the host that stood for the zone last. Another takes over whenever what was settled
@@ -71,14 +84,23 @@ func (t *tracer) firstToTry(level string, glued []Host) int {
 	return t.turn / settledLooks
 }
 
-// acceptStandIn is false for a server that has no address for a name server, since a resolver may get past that.
-// Nor does one server's denial of the traced zone count, as a finding names all that deny it.
-func (t *tracer) acceptStandIn(step Step) bool {
-	lacksAddress := t.forHost && step.Outcome != Refers && len(step.addresses) == 0
-	if lacksAddress || step.Outcome == Denies {
-		return false
+// standsForAll is false for a server that has no address for a name server, since a resolver may get past that. A plain
+// denial will do where the other servers are compared with it. One server's denial of the traced zone never does, as a
+// finding names all that deny it.
+func (t *tracer) standsForAll(step Step) bool {
+	if !t.forHost || step.Outcome != Answers {
+		return step.Outcome != Failed && step.Outcome != Denies
 	}
-	t.TakeForAll(step.Addr)
-	t.latestStandIns.Store(step.Level, step.Host)
-	return true
+	return len(step.addresses) > 0 || step.ipv6Err == nil && t.looksForDissenters(step.Level)
+}
+
+// speakerFor returns whom to ask further in place of a server whose first reply was no referral. In a glance, servers
+// of a top-level domain that gave the same one are taken to have the same copy of it.
+func (w *Walker) speakerFor(server netip.Addr, level string, first *dns.Msg) netip.Addr {
+	if !w.isGlance || !isTopLevel(level) {
+		return server
+	}
+	speaker, _ := w.deniers.Get(fingerprint(first), func() (netip.Addr, error) { return server, nil })
+	w.TakeForAll(speaker, level)
+	return speaker
 }

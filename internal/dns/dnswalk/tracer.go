@@ -109,7 +109,7 @@ func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
 	if !slices.ContainsFunc(hosts, hasGlue) {
 		t.NoteNameServers(Names(hosts))
 	}
-	if t.takesStandIns(level) && !t.comparesServers(level) {
+	if t.takesStandIns(level) {
 		t.visitStandIns(ctx, level, hosts)
 		return
 	}
@@ -119,11 +119,7 @@ func (t *tracer) visitAll(ctx context.Context, level string, hosts []Host) {
 func (t *tracer) visitEach(ctx context.Context, level string, hosts []Host) {
 	for _, host := range hosts {
 		for _, addr := range host.Glue {
-			t.once(visit{level, host.Name, addr}, func() {
-				if !t.isSpokenFor(ctx, level, addr) {
-					t.visitAt(ctx, Step{Level: level, Host: host.Name, Addr: addr})
-				}
-			})
+			t.once(visit{level, host.Name, addr}, func() { t.visitAt(ctx, Step{Level: level, Host: host.Name, Addr: addr}) })
 		}
 		if !hasGlue(host) {
 			t.visitByName(ctx, level, host.Name)

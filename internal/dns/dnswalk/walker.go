@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"sync"
 	"sync/atomic"
 
 	"github.com/miekg/dns"
@@ -63,7 +62,7 @@ func New(roots []Host, port uint16) *Walker {
 	return &Walker{
 		roots: roots, port: port, network: newNetwork(),
 		openings: new(memo.Map[branch, Question]), askedForNS: new(memo.Map[string, netip.Addr]),
-		glance: glance{latestStandIns: new(sync.Map)},
+		glance: glance{choices: new(choices)},
 	}
 }
 
