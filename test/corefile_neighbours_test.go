@@ -136,6 +136,15 @@ func TestAZoneStaysWhileAnotherBlockNamesItsFile(t *testing.T) {
 	}
 }
 
+func TestDeletingAZoneWarnsOfACorefileThatCannotBeLoaded(t *testing.T) {
+	t.Parallel()
+	d := newCorefileDir(t, ". {{;errors;}", nil)
+	d.Exits(0, inNewZone("apply", "--yes")...)
+	d.write("Corefile", d.read("Corefile")+"u.example {\n")
+	result := d.Exits(0, "delete", "c1.dev.example.com", "--dns-zone=dev.example.com", "--delete-zone", "--yes")
+	mentions(t, result.Stdout+result.Stderr, "could not tell what answers for the names in dev.example.com", "is never closed")
+}
+
 func TestAPlanWarnsOfWhatANewBlockMayMiss(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ corefile, options, want string }{

@@ -46,6 +46,9 @@ func NewDraft(file File, owns Owns) *Draft {
 // Text returns the file as it was read.
 func (d *Draft) Text() string { return d.file.Text }
 
+// IsBroken reports whether a brace or a quote lacks its pair.
+func (d *Draft) IsBroken() bool { return d.braceErr != nil || d.quoteErr != nil }
+
 // Try returns the Diff that config.Put would make in the file, which is empty if the text would stay
 // as it is. ok is false if only Put can tell. config may be that Around the block's zone.
 func (d *Draft) Try(config Config, block Block) (diff []string, ok bool) {
@@ -90,7 +93,7 @@ func (d *Draft) holdsOneServer(block marked.Block) bool {
 	if !server.Braced || server.isSnippet() || server.isForAnotherZone(block.Label) {
 		return false
 	}
-	if d.braceErr != nil || d.quoteErr != nil {
+	if d.IsBroken() {
 		// A broken file may not show the block at all, which can still be removed from it.
 		return d.misplaced.cutting[block.Label] == nil
 	}

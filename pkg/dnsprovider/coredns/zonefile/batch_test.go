@@ -122,8 +122,11 @@ func TestPlanningADeletionDoesNotParseTheCorefileAgain(t *testing.T) {
 		must(t, os.WriteFile(p.path(corefileName), []byte(edit(corefileOf(t, p))), 0o600))
 		return testing.AllocsPerRun(1, func() {
 			_, err := p.PlanConfig(planning, zone, false)
+			must(t, err)
 			_, failure := p.ReviewServing(planning, dnsprovider.ServingQuery{Zone: zone, IsDeleted: true})
-			must(t, errors.Join(err, failure))
+			if _, unloadable := p.view(planning).config(); unloadable == nil {
+				must(t, failure)
+			}
 		})
 	}
 	unmarked := strings.NewReplacer("dnsctl:", "lost:").Replace
@@ -195,6 +198,23 @@ func TestZonesGoInOneBatchFromACorefileThatIsBroken(t *testing.T) {
 		if left := corefileOf(t, p); left != slip {
 			t.Errorf("beside %q, %q is left", slip, left)
 		}
+	}
+}
+
+func TestTheBlockThatBreaksACorefileGoesBeforeTheOthersAreJudged(t *testing.T) {
+	p := open(t, Options{Dir: t.TempDir()})
+	zones := createAll(t, p, "needed.example", "unmarked.example", "z.example")
+	damage := strings.NewReplacer("}\n# dnsctl:end z.example", "# dnsctl:end z.example",
+		"# dnsctl:begin unmarked.example\n", "", "# dnsctl:end unmarked.example\n", "")
+	users := "needed.example:5353 {\nfile " + p.path(zones[0].ID) + "\n}\n"
+	must(t, os.WriteFile(p.path(corefileName), []byte(users+damage.Replace(corefileOf(t, p))), 0o600))
+	results := p.DeleteZones(t.Context(), zones)
+	if results[0].Err == nil || !p.hasFile(zones[0]) {
+		t.Errorf("the file that a user's block names went: %v", results[0].Err)
+	}
+	must(t, errors.Join(results[1].Err, results[2].Err))
+	if left := corefileOf(t, p); strings.Contains(left, "unmarked.example") || strings.Contains(left, "z.example") {
+		t.Errorf("this is left:\n%s", left)
 	}
 }
 

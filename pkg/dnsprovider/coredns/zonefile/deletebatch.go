@@ -39,6 +39,7 @@ func (p *Provider) DeleteZones(ctx context.Context, zones []dnsprovider.Zone) []
 	})
 	var err error
 	if open := lists.Filter(batch, (*leaver).isOpen); len(open) > 0 {
+		p.deleteDamagedFirst(ctx, open)
 		files := append(lists.Map(open, func(l *leaver) string { return l.ID }), corefileName)
 		err = p.locked(ctx, files, func() error { return p.deleteAll(ctx, open) })
 	}
@@ -48,6 +49,25 @@ func (p *Provider) DeleteZones(ctx context.Context, zones []dnsprovider.Zone) []
 		}
 		return dnsprovider.ZoneDeletionResult{Err: cmp.Or(l.err, err)}
 	})
+}
+
+// deleteDamagedFirst takes out the blocks that may be what breaks the Corefile. Only a file that can be read shows
+// which other blocks need a zone's file, and which have lost their markers.
+func (p *Provider) deleteDamagedFirst(ctx context.Context, batch []*leaver) {
+	v := p.newView()
+	draft, err := v.draft()
+	if err != nil {
+		return
+	}
+	if _, err := v.config(); err == nil && !draft.IsBroken() {
+		return
+	}
+	for _, l := range batch {
+		if _, isPlain := draft.TryRemove(l.Name); !isPlain && draft.CheckRemove(l.Name) == nil {
+			// A zone that stays is tried again by itself, which reports why.
+			_, _ = p.DeleteZone(ctx, l.Zone)
+		}
+	}
 }
 
 // deleteAll needs the lock.

@@ -17,7 +17,7 @@ import (
 func (p *Provider) ReviewServing(ctx context.Context, query dnsprovider.ServingQuery) (dnsprovider.ServingReview, error) {
 	v := p.view(ctx)
 	config, err := v.config()
-	if err != nil && query.Zone.ID != "" && !errors.Is(err, plainfile.ErrSpecial) {
+	if err != nil && query.Zone.ID != "" && !query.IsDeleted && !errors.Is(err, plainfile.ErrSpecial) {
 		// A change to records needs no Corefile, and its user may have no right to read one.
 		warning := fmt.Sprintf("dnsctl could not check that CoreDNS serves the names in %s: %v", query.Zone.Name, err)
 		return dnsprovider.ServingReview{Warnings: []string{warning}}, nil
