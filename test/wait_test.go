@@ -301,3 +301,18 @@ func TestServersThatAreLameAreNotCalledSilentBesideOneThatIs(t *testing.T) {
 	result := far.cli.Run(append([]string{"validate", "c1." + dev}, far.flags...)...)
 	mentions(t, result.Stdout, "the servers of example.com that are not lame are silent")
 }
+
+func TestAWaitDoesNotPassOverAServerThatLagsAndDropsTheQuestionForItsSOA(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	n.lag(currentSerial - 1)
+	far := n.startFarWithOdd(t, n.lastHost, func(query *dns.Msg) *dns.Msg {
+		if query.Question[0].Qtype == dns.TypeSOA {
+			return strayReply(query)
+		}
+		return nil
+	})
+	args := append([]string{"status", "-f", "c1.yaml", "--provider=coredns+file://zones"}, far.flags...)
+	far.cli.Exits(3, args...)
+	far.cli.Exits(3, append(args, "--wait=5s")...)
+}

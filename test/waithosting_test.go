@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/miekg/dns"
@@ -82,5 +83,25 @@ func TestAWaitLeavesASilentHostingServerToItsLastLook(t *testing.T) {
 	}
 	if wait := far.queries.Load(); wait > oneLook+100 {
 		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
+	}
+}
+
+// The silent server of com makes the first look last until that question has timed out.
+func TestAWaitDoesNotGiveAHostingServerUpForDroppingOneQuestion(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	var dropped atomic.Pointer[dns.Question]
+	var answered atomic.Int64
+	far := n.startFarWithOdd(t, slices.Max(n.hosts["dns.net"]), func(query *dns.Msg) *dns.Msg {
+		dropped.CompareAndSwap(nil, &query.Question[0])
+		if *dropped.Load() == query.Question[0] {
+			return strayReply(query)
+		}
+		answered.Add(1)
+		return nil
+	}, slices.Max(n.hosts["com"]))
+	far.cli.Exits(0, append([]string{"status", "c1." + dev, "--wait=20s"}, far.flags...)...)
+	if count := answered.Load(); count < 3 {
+		t.Errorf("the server got %d other questions, though it has four hosts", count)
 	}
 }

@@ -143,11 +143,11 @@ func (n *wideTree) startFar(t testing.TB, delay time.Duration, silent ...int) *f
 }
 
 // startFarWithOdd has one host give the replies of odd, and its own where that returns nil. It is nearer than the others.
-func (n *wideTree) startFarWithOdd(t testing.TB, host int, odd func(query *dns.Msg) *dns.Msg) *farTree {
+func (n *wideTree) startFarWithOdd(t testing.TB, host int, odd func(query *dns.Msg) *dns.Msg, silent ...int) *farTree {
 	const behind = 99
 	n.Zones[behind] = n.Zones[host]
 	delete(n.Zones, host)
-	far := n.startFar(t, 10*time.Millisecond)
+	far := n.startFar(t, 10*time.Millisecond, silent...)
 	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, host, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
 		if reply := odd(query); reply != nil {
 			_ = w.WriteMsg(reply)
@@ -156,6 +156,13 @@ func (n *wideTree) startFarWithOdd(t testing.TB, host int, odd func(query *dns.M
 		}
 	})
 	return far
+}
+
+// strayReply is as good as none, since dnsctl passes over a reply with another ID.
+func strayReply(query *dns.Msg) *dns.Msg {
+	stray := new(dns.Msg).SetReply(query)
+	stray.Id++
+	return stray
 }
 
 func emptyReply(query *dns.Msg) *dns.Msg {

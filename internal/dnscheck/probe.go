@@ -32,10 +32,14 @@ var (
 
 func (c *Client) probeServer(ctx context.Context, addr netip.Addr, zone string, withTCP bool) probe {
 	server := c.walker.At(addr)
-	// A glance has the time to see first whether the server has the zone at all.
+	// A glance has the time to see first whether the server has the zone at all. One that is late gets the other
+	// questions too, since it would be given up as silent if it dropped only this one.
 	if c.walker.IsGlance() {
-		soa := c.Ask(ctx, dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA})[0]
-		if _, err := authority(soa, zone); err != nil {
+		err := dnswalk.UnlessLate(c.walker, func() error {
+			_, err := authority(c.Ask(ctx, dnswalk.Question{Server: server, Name: zone, Type: dns.TypeSOA})[0], zone)
+			return err
+		})
+		if err != nil {
 			c.walker.TakeShortCut()
 			return probe{err: err}
 		}

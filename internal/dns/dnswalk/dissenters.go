@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"time"
 
 	"github.com/miekg/dns"
 
@@ -42,7 +41,11 @@ func (t *tracer) visitDissenters(ctx context.Context, standIn Step, hosts []Host
 		}
 	}
 	sample := t.sampleFor(standIn)
-	answers := parallel.Map(servers, func(server Step) string { return t.askUnlessLate(ctx, server, sample) })
+	answers := parallel.Map(servers, func(server Step) string {
+		// The time-out of a silent server is left to the look in full.
+		t.network.noteSample(t.At(server.Addr))
+		return UnlessLate(t.Walker, func() string { return t.askSample(ctx, server, sample) })
+	})
 
 	isHeard := map[string]bool{noAnswer: true, t.askSample(ctx, standIn, sample): true}
 	for i, server := range servers {
@@ -65,20 +68,8 @@ func (t *tracer) sampleFor(standIn Step) Question {
 	return sample
 }
 
-// noAnswer is that of a server which fails. A resolver goes on from it to the stand-in.
+// noAnswer is that of a server which fails or is late. A resolver goes on from it to the stand-in.
 const noAnswer = ""
-
-// askUnlessLate leaves the time-out of a silent server to the look in full.
-func (t *tracer) askUnlessLate(ctx context.Context, server Step, sample Question) string {
-	answer := make(chan string, 1)
-	go func() { answer <- t.askSample(ctx, server, sample) }()
-	select {
-	case said := <-answer:
-		return said
-	case <-time.After(t.network.shortTime()):
-		return noAnswer
-	}
-}
 
 // askSample returns the answer as text. It leaves out signatures, which differ where servers sign as they answer.
 func (t *tracer) askSample(ctx context.Context, server Step, sample Question) string {

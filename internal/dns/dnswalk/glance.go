@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/miekg/dns"
 
@@ -52,10 +53,23 @@ func (w *Walker) Glance() *Walker {
 // InFull is Last for use right after this look. It does not repeat the questions that this one has really sent.
 func (w *Walker) InFull() *Walker {
 	full := w.Last()
-	if w.network.restoreFullTime() {
+	// A later look may have sent a server only the one question that it drops, as others spoke for it on the rest.
+	mayHaveMisjudged := w.turn > 0 && w.network.hasGivenUp()
+	if !mayHaveMisjudged && w.network.restoreFullTime() {
 		full.network = w.network
 	}
 	return full
+}
+
+// UnlessLate returns what ask does, or the zero value after a short time. Its question then stays open.
+func UnlessLate[T any](w *Walker, ask func() T) (result T) {
+	asked := make(chan T, 1)
+	go func() { asked <- ask() }()
+	select {
+	case result = <-asked:
+	case <-time.After(w.network.shortTime()):
+	}
+	return result
 }
 
 // IsGlance reports whether this look may take one server's word for all of its zone.

@@ -50,6 +50,19 @@ type peer struct {
 	giveUp   context.CancelCauseFunc
 	answered bool
 	timeouts int
+	// isSampled is set if it is sent one question where a look in full would send several.
+	isSampled bool
+}
+
+// timeoutsToGiveUp allows for a server that drops only some questions.
+func (p *peer) timeoutsToGiveUp() int {
+	switch {
+	case p.answered:
+		return maxTimeouts
+	case p.isSampled:
+		return 2
+	}
+	return 1
 }
 
 func newNetwork() *network {
@@ -103,6 +116,25 @@ func (n *network) peerAt(r route) *peer {
 		time.AfterFunc(shortTime, func() { n.giveUpUnlessAnswered(p, cause) })
 	}
 	return p
+}
+
+// noteSample keeps the time-out of one question from sparing the server all those of the look in full.
+func (n *network) noteSample(server netip.AddrPort) {
+	p := n.peerAt(route{"udp", server})
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	p.isSampled = true
+}
+
+func (n *network) hasGivenUp() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, p := range n.peers {
+		if p.gone.Err() != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // restoreFullTime forgets which routes were silent. It reports false, and does not, if one has had its short time already.
@@ -205,7 +237,7 @@ func (n *network) noteFailure(p *peer, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	p.timeouts++
-	if !p.answered || p.timeouts >= maxTimeouts {
+	if p.timeouts >= p.timeoutsToGiveUp() {
 		p.giveUp(err)
 	}
 }
