@@ -168,13 +168,13 @@ func (f *farTree) firstLookOf(command string) string {
 	return firstLook
 }
 
-func TestAWaitGetsPastTwoSilentRootsAndAsksEachOnlyOnce(t *testing.T) {
+func TestAWaitGetsPastTwoSilentRootsWithAThird(t *testing.T) {
 	t.Parallel()
 	n := newWideTreeWith(t, 1, placeholderNames, true)
 	roots := n.hosts["."]
 	log := n.startFar(t, 0, roots[:2]...).firstLookOf("status c1." + dev)
 	queriesAt := func(host int) int { return strings.Count(log, fmt.Sprintf(" at %s.%d:", n.Prefix, host)) }
-	if queriesAt(roots[0]) != 1 || queriesAt(roots[1]) != 1 || queriesAt(slices.Max(roots)) != 0 {
+	if queriesAt(roots[2]) == 0 || queriesAt(slices.Max(roots)) != 0 {
 		t.Errorf("got\n%s", log)
 	}
 }

@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -51,15 +52,42 @@ func TestAWaitDoesNotGoByTheNearestHostingServer(t *testing.T) {
 	}).makesOneFullLook(t)
 }
 
-// That is how a DNS provider's servers are until the zone has been loaded.
-func TestAWaitStillTrustsAHostingServerThatLacksTheClustersZone(t *testing.T) {
-	t.Parallel()
-	n := newWideTree(t, liveNames, true)
+// shareServers has the servers of dns.net named as those of example.com, one address each.
+func (n *wideTree) shareServers() {
 	hosting := n.nsSets["dns.net"] + n.addresses["dns.net"]
 	for i := 0; i < len(n.hosts["example.com"]); i += n.addressesEach {
 		hosting += fmt.Sprintf("s%d A #.%d\n", n.hosts["example.com"][i], n.hosts["dns.net"][i])
 	}
 	n.put("dns.net", hosting)
+}
+
+func TestAWaitDoesNotPassOverAServerThatLagsAndDropsQuestionsForItsOwnAddress(t *testing.T) {
+	t.Parallel()
+	for _, odd := range []int{0, 3} {
+		n := newWideTreeWith(t, 1, liveNames, true)
+		n.shareServers()
+		servers := n.hosts["dns.net"]
+		for _, host := range servers {
+			maps.Copy(n.Zones[host], n.version(currentSerial, liveNames))
+		}
+		maps.Copy(n.Zones[servers[odd]], n.version(currentSerial, placeholderNames))
+		far := n.startFarWithOdd(t, servers[odd], func(query *dns.Msg) *dns.Msg {
+			if asked := query.Question[0]; asked.Qtype == dns.TypeA && strings.HasSuffix(asked.Name, ".dns.net.") {
+				return strayReply(query)
+			}
+			return nil
+		})
+		args := append([]string{"status", "c1." + dev}, far.flags...)
+		far.cli.Exits(3, args...)
+		far.cli.Exits(3, append(args, "--wait=2s")...)
+	}
+}
+
+// That is how a DNS provider's servers are until the zone has been loaded.
+func TestAWaitStillTrustsAHostingServerThatLacksTheClustersZone(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	n.shareServers()
 	n.startFar(t, 0).makesOneFullLook(t)
 }
 

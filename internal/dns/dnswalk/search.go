@@ -238,9 +238,6 @@ func (t *tracer) concludeForHost(ctx context.Context, step Step) Step {
 // askAhead sends the questions that follow an answer. Below a top-level domain, the next zone is nearly
 // always the last, so this saves round trips. The replies are remembered.
 func (t *tracer) askAhead(ctx context.Context, server netip.Addr, level string) {
-	if isTopLevel(level) || !t.AsksAhead() {
-		return
-	}
 	go func() { _, _ = t.ask(ctx, server, level, t.name, dns.TypeAAAA) }()
 	go func() { _, _ = t.ask(ctx, server, level, level, dns.TypeNS) }()
 }

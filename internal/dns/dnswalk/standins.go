@@ -40,38 +40,47 @@ func (t *tracer) visitStandIns(ctx context.Context, level string, hosts []Host) 
 	candidates := slices.Concat(glued[first:], glued[:first])[:min(maxStandIns, len(glued))]
 	// Many referrals lead to one zone, and those that have the same first candidate need one search.
 	t.once(visit{level: level, addr: candidates[0].Glue[0]}, func() {
-		standIn := t.findStandIn(ctx, level, candidates)
-		if !t.standsForAll(standIn) {
+		standIn, found := t.findStandIn(ctx, level, candidates)
+		if !found {
 			t.visitEach(ctx, level, hosts)
 			return
 		}
-		t.TakeForAll(standIn.Addr, level)
-		t.latestStandIns.Store(level, standIn.Host)
-		if t.looksForDissenters(level) {
-			t.visitDissenters(ctx, standIn, glued)
-		}
+		t.once(visit{level, standIn.Host, standIn.Addr}, func() { t.visitStandIn(ctx, standIn, hosts) })
 	})
 }
 
-// findStandIn returns the step of the first candidate that replies, or else a failed one. It tries the next while one
-// that is late may still reply, since the time-outs of silent servers would otherwise add up.
-func (t *tracer) findStandIn(ctx context.Context, level string, candidates []Host) Step {
-	visited := make(chan Step, len(candidates))
+// findStandIn returns the first candidate to give a usable reply. It tries the next while one that is late may
+// still do so, and leaves the time-outs of silent servers to the look in full.
+func (t *tracer) findStandIn(ctx context.Context, level string, candidates []Host) (standIn Step, found bool) {
+	asked := make(chan Step, len(candidates))
 	for _, host := range candidates {
-		candidate := Step{Level: level, Host: host.Name, Addr: host.Glue[0]}
-		isNew := t.once(visit{level, candidate.Host, candidate.Addr}, func() { visited <- t.visitAt(ctx, candidate) })
-		if !isNew {
-			continue
-		}
+		go func() {
+			candidate := Step{Level: level, Host: host.Name, Addr: host.Glue[0]}
+			_, candidate.Err = t.askOnTheWay(ctx, candidate)
+			asked <- candidate
+		}()
 		select {
-		case step := <-visited:
-			if step.Outcome != Failed {
-				return step
+		case candidate := <-asked:
+			if candidate.Err == nil {
+				return candidate, true
 			}
 		case <-time.After(lateAfter):
 		}
 	}
-	return Step{Outcome: Failed}
+	return Step{}, false
+}
+
+func (t *tracer) visitStandIn(ctx context.Context, standIn Step, hosts []Host) {
+	standIn = t.visitAt(ctx, standIn)
+	if !t.standsForAll(standIn) {
+		t.visitEach(ctx, standIn.Level, hosts)
+		return
+	}
+	t.TakeForAll(standIn.Addr, standIn.Level)
+	t.latestStandIns.Store(standIn.Level, standIn.Host)
+	if t.looksForDissenters(standIn.Level) {
+		t.visitDissenters(ctx, standIn, hosts)
+	}
 }
 
 // firstToTry returns the index of the host that stood for the zone last. Another takes over whenever what was settled

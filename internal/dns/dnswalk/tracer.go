@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -76,16 +77,13 @@ func (t *tracer) lookPastDeadGlue(ctx context.Context) {
 // isTopLevel holds for the root too.
 func isTopLevel(zone string) bool { return dnsname.Parent(zone) == "" }
 
-// once starts the work, and reports true, unless the visit has been started before.
-func (t *tracer) once(v visit, work func()) bool {
+func (t *tracer) once(v visit, work func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.visited[v] {
-		return false
+	if !t.visited[v] {
+		t.visited[v] = true
+		t.pending.Go(work)
 	}
-	t.visited[v] = true
-	t.pending.Go(work)
-	return true
 }
 
 func (t *tracer) record(step Step) {
@@ -163,11 +161,23 @@ func (t *tracer) resolveWithinBudget(ctx context.Context, host string) Resolutio
 	return t.Resolve(ctx, host)
 }
 
-func (t *tracer) visit(ctx context.Context, step Step) Step {
-	if t.forHost {
-		t.askAhead(ctx, step.Addr, step.Level)
+// askOnTheWay puts the walk's question to a step's server.
+func (t *tracer) askOnTheWay(ctx context.Context, step Step) (verdict, error) {
+	askAhead := func() { t.askAhead(ctx, step.Addr, step.Level) }
+	switch {
+	case !t.forHost || isTopLevel(step.Level):
+	case t.AsksAhead():
+		askAhead()
+	default:
+		// A wait saves those questions, but must not take a server for silent that would have answered them.
+		whenLate := time.AfterFunc(t.network.shortTime(), askAhead)
+		defer whenLate.Stop()
 	}
-	said, err := t.descend(ctx, step.Addr, step.Level, t.name, t.qtype)
+	return t.descend(ctx, step.Addr, step.Level, t.name, t.qtype)
+}
+
+func (t *tracer) visit(ctx context.Context, step Step) Step {
+	said, err := t.askOnTheWay(ctx, step)
 	if err != nil {
 		// A referral that is too large to follow still shows where the cut is.
 		step.Cut, step.Err = said.cut, err
