@@ -302,17 +302,25 @@ func TestServersThatAreLameAreNotCalledSilentBesideOneThatIs(t *testing.T) {
 	mentions(t, result.Stdout, "the servers of example.com that are not lame are silent")
 }
 
-func TestAWaitDoesNotPassOverAServerThatLagsAndDropsTheQuestionForItsSOA(t *testing.T) {
+func TestAServerThatLagsIsNotPassedOverForDroppingQuestionsAboutTheApex(t *testing.T) {
 	t.Parallel()
-	n := newWideTree(t, liveNames, true)
-	n.lag(currentSerial - 1)
-	far := n.startFarWithOdd(t, n.lastHost, func(query *dns.Msg) *dns.Msg {
-		if query.Question[0].Qtype == dns.TypeSOA {
-			return strayReply(query)
-		}
-		return nil
-	})
-	args := append([]string{"status", "-f", "c1.yaml", "--provider=coredns+file://zones"}, far.flags...)
-	far.cli.Exits(3, args...)
-	far.cli.Exits(3, append(args, "--wait=5s")...)
+	for name, drops := range map[string]func(dns.Question) bool{
+		"the SOA": func(asked dns.Question) bool { return asked.Qtype == dns.TypeSOA },
+		"all":     func(asked dns.Question) bool { return asked.Name == "example.com." },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			n := newWideTree(t, liveNames, true)
+			n.lag(currentSerial - 1)
+			far := n.startFarWithOdd(t, n.lastHost, func(query *dns.Msg) *dns.Msg {
+				if drops(query.Question[0]) {
+					return strayReply(query)
+				}
+				return nil
+			})
+			args := append([]string{"status", "-f", "c1.yaml", "--provider=coredns+file://zones"}, far.flags...)
+			far.cli.Exits(3, args...)
+			far.cli.Exits(3, append(args, "--wait=5s")...)
+		})
+	}
 }

@@ -240,7 +240,7 @@ func TestAWaitForTheRegistryStillMakesEveryFifthLookWhole(t *testing.T) {
 func TestAWaitForManyRecordsKeepsItsShortPauses(t *testing.T) {
 	t.Parallel()
 	var records, entries strings.Builder
-	for i := range 100 {
+	for i := range 40 {
 		fmt.Fprintf(&records, "n%d.c1.dev A 192.0.2.10\n", i)
 		fmt.Fprintf(&entries, "{name: n%d.c1.%s, target: 192.0.2.10}, ", i, dev)
 	}

@@ -63,17 +63,25 @@ func (n *wideTree) shareServers() {
 
 func TestAWaitDoesNotPassOverAServerThatLagsAndDropsQuestionsForItsOwnAddress(t *testing.T) {
 	t.Parallel()
-	for _, odd := range []int{0, 3} {
+	toAnotherQuestion := func(query *dns.Msg) *dns.Msg {
+		reply := emptyReply(query)
+		reply.Question = []dns.Question{{Name: "another.example.", Qtype: dns.TypeA, Qclass: dns.ClassINET}}
+		return reply
+	}
+	for _, c := range []struct {
+		odd   int
+		reply func(*dns.Msg) *dns.Msg
+	}{{0, strayReply}, {3, strayReply}, {0, toAnotherQuestion}, {3, toAnotherQuestion}} {
 		n := newWideTreeWith(t, 1, liveNames, true)
 		n.shareServers()
 		servers := n.hosts["dns.net"]
 		for _, host := range servers {
 			maps.Copy(n.Zones[host], n.version(currentSerial, liveNames))
 		}
-		maps.Copy(n.Zones[servers[odd]], n.version(currentSerial, placeholderNames))
-		far := n.startFarWithOdd(t, servers[odd], func(query *dns.Msg) *dns.Msg {
+		maps.Copy(n.Zones[servers[c.odd]], n.version(currentSerial, placeholderNames))
+		far := n.startFarWithOdd(t, servers[c.odd], func(query *dns.Msg) *dns.Msg {
 			if asked := query.Question[0]; asked.Qtype == dns.TypeA && strings.HasSuffix(asked.Name, ".dns.net.") {
-				return strayReply(query)
+				return c.reply(query)
 			}
 			return nil
 		})

@@ -32,6 +32,9 @@ var (
 
 func (c *Client) probeServer(ctx context.Context, addr netip.Addr, zone string, withTCP bool) probe {
 	server := c.walker.At(addr)
+	// A server that drops questions about the apex may still give resolvers addresses, and is then not to be given up.
+	done := c.walker.WhenLate(func() { c.Ask(ctx, dnswalk.Question{Server: server, Name: ProbeLabel + zone, Type: dns.TypeA}) })
+	defer done()
 	// A glance has the time to see first whether the server has the zone at all. One that is late gets the other
 	// questions too, since it would be given up as silent if it dropped only this one.
 	if c.walker.IsGlance() {

@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/miekg/dns"
 
@@ -59,17 +58,6 @@ func (w *Walker) InFull() *Walker {
 		full.network = w.network
 	}
 	return full
-}
-
-// UnlessLate returns what ask does, or the zero value after a short time. Its question then stays open.
-func UnlessLate[T any](w *Walker, ask func() T) (result T) {
-	asked := make(chan T, 1)
-	go func() { asked <- ask() }()
-	select {
-	case result = <-asked:
-	case <-time.After(w.network.shortTime()):
-	}
-	return result
 }
 
 // IsGlance reports whether this look may take one server's word for all of its zone.

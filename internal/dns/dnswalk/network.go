@@ -54,10 +54,11 @@ type peer struct {
 	isSampled bool
 }
 
-// timeoutsToGiveUp allows for a server that drops only some questions.
-func (p *peer) timeoutsToGiveUp() int {
+// timeoutsToGiveUp allows for a server that drops only some questions. One that replies to another question is there,
+// and may have right replies on the way.
+func (p *peer) timeoutsToGiveUp(latest error) int {
 	switch {
-	case p.answered:
+	case p.answered || errors.Is(latest, errOtherQuestion):
 		return maxTimeouts
 	case p.isSampled:
 		return 2
@@ -124,6 +125,13 @@ func (n *network) noteSample(server netip.AddrPort) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	p.isSampled = true
+}
+
+func (n *network) hasHeardFrom(server netip.AddrPort) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	p := n.peers[route{"udp", server}]
+	return p != nil && p.answered
 }
 
 func (n *network) hasGivenUp() bool {
@@ -237,7 +245,7 @@ func (n *network) noteFailure(p *peer, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	p.timeouts++
-	if p.timeouts >= p.timeoutsToGiveUp() {
+	if p.timeouts >= p.timeoutsToGiveUp(err) {
 		p.giveUp(err)
 	}
 }

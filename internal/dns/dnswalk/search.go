@@ -235,9 +235,20 @@ func (t *tracer) concludeForHost(ctx context.Context, step Step) Step {
 	return t.concludeForName(ctx, step)
 }
 
-// askAhead sends the questions that follow an answer. Below a top-level domain, the next zone is nearly
-// always the last, so this saves round trips. The replies are remembered.
-func (t *tracer) askAhead(ctx context.Context, server netip.Addr, level string) {
-	go func() { _, _ = t.ask(ctx, server, level, t.name, dns.TypeAAAA) }()
-	go func() { _, _ = t.ask(ctx, server, level, level, dns.TypeNS) }()
+// askAhead sends the questions that follow an answer. Below a top-level domain, the next zone is nearly always the
+// last, so this saves round trips. They also keep a server that drops only the first question from being given up.
+// The replies are remembered. The caller calls done once the first question has ended.
+func (t *tracer) askAhead(ctx context.Context, server netip.Addr, level string) (done func()) {
+	ask := func(name string, qtype uint16) { _, _ = t.ask(ctx, server, level, name, qtype) }
+	// A server that a later glance gives up is asked afresh before the wait ends.
+	isLaterGlance := t.isGlance && t.turn > 0
+	if t.AsksAhead() || !isLaterGlance && !t.network.hasHeardFrom(t.At(server)) {
+		go ask(t.name, dns.TypeAAAA)
+	}
+	if t.AsksAhead() {
+		go ask(level, dns.TypeNS)
+		return func() {}
+	}
+	// Most servers give their NS set with the answer, and a wait has the time to see if this one does.
+	return t.WhenLate(func() { ask(level, dns.TypeNS) })
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/dnsctl/dnsctl/internal/dns/dnsname"
 	"github.com/dnsctl/dnsctl/internal/util/lists"
@@ -163,15 +162,9 @@ func (t *tracer) resolveWithinBudget(ctx context.Context, host string) Resolutio
 
 // askOnTheWay puts the walk's question to a step's server.
 func (t *tracer) askOnTheWay(ctx context.Context, step Step) (verdict, error) {
-	askAhead := func() { t.askAhead(ctx, step.Addr, step.Level) }
-	switch {
-	case !t.forHost || isTopLevel(step.Level):
-	case t.AsksAhead():
-		askAhead()
-	default:
-		// A wait saves those questions, but must not take a server for silent that would have answered them.
-		whenLate := time.AfterFunc(t.network.shortTime(), askAhead)
-		defer whenLate.Stop()
+	if t.forHost && !isTopLevel(step.Level) {
+		done := t.askAhead(ctx, step.Addr, step.Level)
+		defer done()
 	}
 	return t.descend(ctx, step.Addr, step.Level, t.name, t.qtype)
 }
