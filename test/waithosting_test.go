@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/miekg/dns"
 
@@ -68,26 +69,36 @@ func TestAWaitDoesNotPassOverAServerThatLagsAndDropsQuestionsForItsOwnAddress(t 
 		reply.Question = []dns.Question{{Name: "another.example.", Qtype: dns.TypeA, Qclass: dns.ClassINET}}
 		return reply
 	}
-	for _, c := range []struct {
-		odd   int
-		reply func(*dns.Msg) *dns.Msg
-	}{{0, strayReply}, {3, strayReply}, {0, toAnotherQuestion}, {3, toAnotherQuestion}} {
-		n := newWideTreeWith(t, 1, liveNames, true)
-		n.shareServers()
-		servers := n.hosts["dns.net"]
-		for _, host := range servers {
-			maps.Copy(n.Zones[host], n.version(currentSerial, liveNames))
-		}
-		maps.Copy(n.Zones[servers[c.odd]], n.version(currentSerial, placeholderNames))
-		far := n.startFarWithOdd(t, servers[c.odd], func(query *dns.Msg) *dns.Msg {
-			if asked := query.Question[0]; asked.Qtype == dns.TypeA && strings.HasSuffix(asked.Name, ".dns.net.") {
-				return c.reply(query)
+	for name, c := range map[string]struct {
+		odd      int
+		reply    func(*dns.Msg) *dns.Msg
+		distance time.Duration
+	}{
+		"the first":                      {0, strayReply, 0},
+		"the last":                       {3, strayReply, 0},
+		"the first, to another question": {0, toAnotherQuestion, 0},
+		"the last, to another question":  {3, toAnotherQuestion, 0},
+		"the first, on a slow network":   {0, strayReply, 850 * time.Millisecond},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			n := newWideTreeWith(t, 1, liveNames, true)
+			n.distance = c.distance
+			n.shareServers()
+			servers := n.hosts["dns.net"]
+			for _, host := range servers {
+				maps.Copy(n.Zones[host], n.version(currentSerial, liveNames))
 			}
-			return nil
+			maps.Copy(n.Zones[servers[c.odd]], n.version(currentSerial, placeholderNames))
+			far := n.startFarWithOdd(t, servers[c.odd], func(query *dns.Msg) *dns.Msg {
+				if asked := query.Question[0]; asked.Qtype == dns.TypeA && strings.HasSuffix(asked.Name, ".dns.net.") {
+					return c.reply(query)
+				}
+				return nil
+			})
+			result := far.cli.Exits(3, append([]string{"status", "c1." + dev, "--wait=2s"}, far.flags...)...)
+			mentions(t, result.Stdout, "203.0.113.123")
 		})
-		args := append([]string{"status", "c1." + dev}, far.flags...)
-		far.cli.Exits(3, args...)
-		far.cli.Exits(3, append(args, "--wait=2s")...)
 	}
 }
 

@@ -23,6 +23,8 @@ type wideTree struct {
 	lastHost          int
 	addressesEach     int
 	key, comKey       harness.Key
+	// distance is added to every round trip beside an odd server, and to that server's too.
+	distance time.Duration
 }
 
 // newWideTree gives every server two addresses, as if dnsctl reached it over both versions of IP.
@@ -147,8 +149,9 @@ func (n *wideTree) startFarWithOdd(t testing.TB, host int, odd func(query *dns.M
 	const behind = 99
 	n.Zones[behind] = n.Zones[host]
 	delete(n.Zones, host)
-	far := n.startFar(t, 10*time.Millisecond, silent...)
+	far := n.startFar(t, n.distance+10*time.Millisecond, silent...)
 	harness.ServeDNS(t, fmt.Sprintf("%s.%d:%d", n.Prefix, host, far.port), func(w dns.ResponseWriter, query *dns.Msg) {
+		time.Sleep(n.distance)
 		if reply := odd(query); reply != nil {
 			_ = w.WriteMsg(reply)
 		} else if reply, err := dns.Exchange(query, n.Addr(behind)); err == nil {
