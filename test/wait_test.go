@@ -324,3 +324,11 @@ func TestAServerThatLagsIsNotPassedOverForDroppingQuestionsAboutTheApex(t *testi
 		})
 	}
 }
+
+func TestStatusSaysThatOneServerRepliesToAnotherQuestion(t *testing.T) {
+	t.Parallel()
+	n := newWideTreeWith(t, 1, liveNames, true)
+	far := n.startFarWithOdd(t, n.lastHost, toAnotherQuestion)
+	result := far.cli.Exits(0, append([]string{"status", "-f", "c1.yaml"}, far.flags...)...)
+	mentions(t, result.Stderr, "replies to another question")
+}

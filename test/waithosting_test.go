@@ -64,11 +64,6 @@ func (n *wideTree) shareServers() {
 
 func TestAWaitDoesNotPassOverAServerThatLagsAndDropsQuestionsForItsOwnAddress(t *testing.T) {
 	t.Parallel()
-	toAnotherQuestion := func(query *dns.Msg) *dns.Msg {
-		reply := emptyReply(query)
-		reply.Question = []dns.Question{{Name: "another.example.", Qtype: dns.TypeA, Qclass: dns.ClassINET}}
-		return reply
-	}
 	for name, c := range map[string]struct {
 		odd      int
 		reply    func(*dns.Msg) *dns.Msg

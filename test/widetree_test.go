@@ -168,6 +168,12 @@ func strayReply(query *dns.Msg) *dns.Msg {
 	return stray
 }
 
+func toAnotherQuestion(query *dns.Msg) *dns.Msg {
+	reply := emptyReply(query)
+	reply.Question = []dns.Question{{Name: "another.example.", Qtype: dns.TypeA, Qclass: dns.ClassINET}}
+	return reply
+}
+
 func emptyReply(query *dns.Msg) *dns.Msg {
 	empty := new(dns.Msg).SetReply(query)
 	empty.Authoritative = true

@@ -143,6 +143,8 @@ func (s *survey) addressFlaw(name string, addr netip.Addr) (flaw, bool) {
 		found.verdict, found.headline = Unknown, fmt.Sprint(name, " ", result.err)
 	case dnswalk.Unasked(result.err):
 		found.headline = name + " is silent, so lookups may be slow"
+	case errors.Is(result.err, dnswalk.ErrOtherQuestion):
+		found.headline = fmt.Sprint(name, " ", result.err)
 	case result.err != nil:
 		found.headline = name + " is lame: it does not serve the zone"
 	case result.tcpErr != nil:

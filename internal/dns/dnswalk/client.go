@@ -31,14 +31,14 @@ const (
 
 // Why a server gave no reply.
 var (
-	ErrSilent  = errors.New("does not answer")
-	ErrClosed  = errors.New("refuses the connection")
-	ErrNoRoute = errors.New("cannot be reached from here")
+	ErrSilent        = errors.New("does not answer")
+	ErrClosed        = errors.New("refuses the connection")
+	ErrNoRoute       = errors.New("cannot be reached from here")
+	ErrOtherQuestion = errors.New("replies to another question than it was asked")
 	// ErrLimit is wrapped where dnsctl stopped at one of its own bounds.
 	ErrLimit = errors.New("more than dnsctl follows")
 
-	errStopped       = errors.New("had not answered when the run was stopped")
-	errOtherQuestion = errors.New("replies to another question than it was asked")
+	errStopped = errors.New("had not answered when the run was stopped")
 )
 
 // Unasked reports whether an error says nothing of the server, only that it could not be asked.
@@ -108,7 +108,7 @@ type route struct {
 func (r route) roundTrip(ctx context.Context, query *dns.Msg) (reply *dns.Msg, err error) {
 	err = retry.Policy{Tries: udpTries}.Do(ctx, func() (again bool, err error) {
 		reply, err = r.askOnNewSocket(ctx, query)
-		return errors.Is(err, errOtherQuestion), err
+		return errors.Is(err, ErrOtherQuestion), err
 	})
 	return reply, err
 }
@@ -137,7 +137,7 @@ func (r route) askOnNewSocket(ctx context.Context, query *dns.Msg) (*dns.Msg, er
 		deadline = deadline.Add(patience)
 		return errors.Is(err, os.ErrDeadlineExceeded), err
 	})
-	if err != nil && !errors.Is(err, errOtherQuestion) {
+	if err != nil && !errors.Is(err, ErrOtherQuestion) {
 		return nil, explain(err)
 	}
 	return reply, err
@@ -161,7 +161,7 @@ func receive(conn *dns.Conn, query *dns.Msg) (*dns.Msg, error) {
 			continue
 		}
 		if !sameQuestion(reply, query) {
-			return nil, errOtherQuestion
+			return nil, ErrOtherQuestion
 		}
 		return reply, nil
 	}

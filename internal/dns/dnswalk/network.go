@@ -58,7 +58,7 @@ type peer struct {
 // and may have right replies on the way.
 func (p *peer) timeoutsToGiveUp(latest error) int {
 	switch {
-	case p.answered || errors.Is(latest, errOtherQuestion):
+	case p.answered || errors.Is(latest, ErrOtherQuestion):
 		return maxTimeouts
 	case p.isSampled:
 		return 2
@@ -239,7 +239,7 @@ func (n *network) noteReply(r route, query *dns.Msg, took time.Duration) {
 }
 
 func (n *network) noteFailure(p *peer, err error) {
-	if !errors.Is(err, ErrSilent) && !errors.Is(err, errOtherQuestion) {
+	if !errors.Is(err, ErrSilent) && !errors.Is(err, ErrOtherQuestion) {
 		return
 	}
 	n.mu.Lock()
