@@ -286,11 +286,7 @@ func TestADelegationThatArrivesDuringALookDoesNotMakeTheRegistryTheZone(t *testi
 func TestAWaitDoesNotTakeTheRegistryForTheZoneOnOneServersWord(t *testing.T) {
 	t.Parallel()
 	n := newWideTree(t, liveNames, true)
-	far := n.startFarWithOdd(t, n.hosts["com"][0], emptyReply)
-	const status = "status c1." + dev
-	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=1s"); wait > oneLook+100 {
-		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
-	}
+	n.startFarWithOdd(t, n.hosts["com"][0], emptyReply).makesOneFullLook(t)
 }
 
 func TestServersThatAreLameAreNotCalledSilentBesideOneThatIs(t *testing.T) {

@@ -240,14 +240,16 @@ func (t *tracer) concludeForHost(ctx context.Context, step Step) Step {
 // The replies are remembered. The caller calls done once the first question has ended.
 func (t *tracer) askAhead(ctx context.Context, server netip.Addr, level string) (done func()) {
 	ask := func(name string, qtype uint16) { _, _ = t.ask(ctx, server, level, name, qtype) }
-	// A server that a later glance gives up is asked afresh before the wait ends.
-	isLaterGlance := t.isGlance && t.turn > 0
-	if t.AsksAhead() || !isLaterGlance && !t.network.hasHeardFrom(t.At(server)) {
-		go ask(t.name, dns.TypeAAAA)
-	}
 	if t.AsksAhead() {
+		go ask(t.name, dns.TypeAAAA)
 		go ask(level, dns.TypeNS)
 		return func() {}
+	}
+
+	// A server that a later glance gives up is asked afresh before the wait ends.
+	isLaterGlance := t.isGlance && t.turn > 0
+	if !isLaterGlance && !t.network.hasHeardFrom(t.At(server)) {
+		go ask(t.name, dns.TypeAAAA)
 	}
 	// Most servers give their NS set with the answer, and a wait has the time to see if this one does.
 	return t.WhenLate(func() { ask(level, dns.TypeNS) })

@@ -17,8 +17,8 @@ import (
 const (
 	// maxStandIns is how many servers of a zone are tried one after the other, before all are.
 	maxStandIns = 3
-	// lateAfter shares one time-out among them.
-	lateAfter = udpTries * resendAfter / maxStandIns
+	// nextStandInAfter shares one time-out among them.
+	nextStandInAfter = udpTries * resendAfter / maxStandIns
 )
 
 // takesStandIns reports whether a few servers of a zone on the way stand for all. They never do for the traced zone's
@@ -64,7 +64,7 @@ func (t *tracer) findStandIn(ctx context.Context, level string, candidates []Hos
 			if candidate.Err == nil {
 				return candidate, true
 			}
-		case <-time.After(lateAfter):
+		case <-time.After(nextStandInAfter):
 		}
 	}
 	return Step{}, false

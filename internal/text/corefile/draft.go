@@ -28,7 +28,8 @@ type Draft struct {
 // NewDraft returns one that is safe for concurrent use.
 func NewDraft(file File, owns Owns) *Draft {
 	d := &Draft{file: file, marked: map[string]marked.Block{}}
-	if d.text, d.markerErr = marked.Parse(file.Text, "#"); d.markerErr != nil {
+	d.text, d.markerErr = marked.Parse(file.Text, "#")
+	if d.markerErr != nil {
 		return d
 	}
 	for _, block := range d.text.Blocks {
