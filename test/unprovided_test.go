@@ -150,6 +150,25 @@ func TestStatusWarnsOfANamedZoneThatIsNotDelegated(t *testing.T) {
 	}
 }
 
+func TestStatusDoesNotCallAZoneUndelegatedThatItDidNotAskAbout(t *testing.T) {
+	t.Parallel()
+	// This leaves room for the API's name, but not for the inventory's.
+	long := strings.Repeat(strings.Repeat("a", 57)+".", 4) + "example.com"
+	for zone, api := range map[string]string{long: "api." + long, dev: "api.c1.example.com"} {
+		n, dir := newTree(t), t.TempDir()
+		n.parent(delegation + strings.ReplaceAll(delegation, "dev ", long+". ") + "api.c1 A 192.0.2.10\n")
+		n.Zones[harness.Server1][long] = devServers + "api A 192.0.2.10\n"
+		n.Zones[harness.Server2][long] = n.Zones[harness.Server1][long]
+		const spec = "{apiVersion: dnsctl/v1alpha1, kind: ClusterDNS, metadata: {name: c1.example.com}, " +
+			"spec: {api: {publicName: %s, internalName: none, target: 192.0.2.10}}}"
+		harness.WriteFile(t, filepath.Join(dir, "c1.yaml"), fmt.Sprintf(spec, api))
+		args := append([]string{"status", "-f", "c1.yaml", "--dns-zone=" + zone, "--resolver", n.Addr(53)}, n.Start(t, dir)...)
+		if result := (harness.CLI{T: t, Dir: dir}).Exits(0, args...); strings.Contains(result.Stderr, "not delegated") {
+			t.Errorf("got\n%s", result.Stderr)
+		}
+	}
+}
+
 func TestStatusFindsNamesThatAreInARegistrysOwnZone(t *testing.T) {
 	t.Parallel()
 	n, dir := newTree(t), t.TempDir()

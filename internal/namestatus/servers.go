@@ -96,7 +96,8 @@ func (f *Finder) ServersIn(ctx context.Context, wished, name, recordType string)
 	}
 	found, _ := f.byZone.Get(zone.Name, func() (ServerSet, error) { return PublicServers(ctx, f.Client, zone), nil })
 	found.finder = f
-	isAboveWished := wished != zone.Name && dnsname.Within(wished, zone.Name)
+	// The way to a name outside the wished zone shows nothing of that zone's delegation.
+	isAboveWished := wished != zone.Name && dnsname.Within(wished, zone.Name) && dnsname.Within(name, wished)
 	if isAboveWished && zone.Name != "" && found.chain.Obstacle() == nil {
 		note := fmt.Sprintf("%s is not delegated, so %s answers in its place", wished, zone.Name)
 		found.Notes, found.undelegated = append(slices.Clone(found.Notes), note), wished
