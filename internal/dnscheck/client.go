@@ -72,6 +72,9 @@ func (c *Client) InFull() *Client { return c.with(c.walker.InFull()) }
 // Last returns a wait's last look, which takes nothing over.
 func (c *Client) Last() *Client { return c.with(c.walker.Last()) }
 
+// Recheck returns a look that asks again for every reply that the look sound did not get.
+func (c *Client) Recheck(sound *Client) *Client { return c.with(c.walker.Recheck(sound.walker)) }
+
 // Walker returns what sends this look's questions.
 func (c *Client) Walker() *dnswalk.Walker { return c.walker }
 

@@ -20,7 +20,8 @@ import (
 // What is settled is not asked about at all for a few looks.
 //
 // A wait starts with Glance, and goes on with Again. It ends with InFull once all seems well, or with Last when its
-// time is up. Only those two, and a Walker from New, ask every server and give each its full time.
+// time is up. Only those two, and a Walker from New, ask every server and give each its full time. Recheck may take the
+// place of Last, if InFull found a fault.
 
 // settledLooks is how many looks in a row use what the first of them found settled.
 const settledLooks = 5
@@ -46,6 +47,11 @@ type history struct {
 type agreement struct {
 	question Question
 	reply    [sha256.Size]byte
+}
+
+func agreementOf(q Question, reply *dns.Msg) agreement {
+	q.Server = netip.AddrPort{}
+	return agreement{q, fingerprint(reply)}
 }
 
 // Again returns a later look, which may take one server's word for the others'. TookShortCuts says
@@ -103,11 +109,7 @@ func (h *history) isSettled(q Question) bool {
 }
 
 func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {
-	groups := lists.GroupBy(slices.Collect(maps.Keys(replies)), func(q Question) agreement {
-		agreed := agreement{q, fingerprint(replies[q])}
-		agreed.question.Server = netip.AddrPort{}
-		return agreed
-	})
+	groups := lists.GroupBy(slices.Collect(maps.Keys(replies)), func(q Question) agreement { return agreementOf(q, replies[q]) })
 	agreeing := map[Question][]netip.AddrPort{}
 	for _, group := range groups {
 		servers := lists.Map(group, func(q Question) netip.AddrPort { return q.Server })
