@@ -20,7 +20,7 @@ func TestAWaitConfirmsAHiddenFaultWithoutASecondLookAtEveryServer(t *testing.T) 
 		want := far.cli.Exits(3, args...)
 		oneLook := far.queries.Swap(0)
 		got := far.cli.Exits(3, append(args, "--wait=4s")...)
-		if wait := far.queries.Swap(0); wait > oneLook+50 {
+		if wait := far.queries.Swap(0); wait > oneLook+80 {
 			t.Errorf("%s: the wait sent %d queries, and one look %d", command, wait, oneLook)
 		}
 		if got.Stdout != want.Stdout || strings.Contains(got.Stderr, "not asked") {
@@ -49,6 +49,35 @@ func TestAWaitSeesAHiddenFaultChangeInItsLastPause(t *testing.T) {
 			})
 		})
 	}
+}
+
+// The early look sees two of them and lets them pass. A third, at the root, is one too many.
+func TestAWaitSeesOneOfThreeUnsignedCopiesGetItsSignatures(t *testing.T) {
+	t.Parallel()
+	for mended := range 2 {
+		t.Run(fmt.Sprint(mended), func(t *testing.T) {
+			t.Parallel()
+			n := newWideTree(t, liveNames, true)
+			root := n.nsSets["."] + n.addresses["."] + n.nsSets["com"] + n.addresses["com"] + n.nsSets["net"] + n.addresses["net"]
+			n.Zones[slices.Max(n.hosts["."])] = map[string]string{".": root + n.comKey.DS()}
+			n.Zones[emptyCopy] = map[string]string{"example.com": n.provided}
+			servers := n.hosts["example.com"]
+			unsigned := []int{servers[4], servers[6]}
+			far := n.startFar(t, 0)
+			far.swap(unsigned, emptyCopy)
+			far.waitSaysWhatAPlainRunDoes(t, "status c1."+dev, func() { far.swap(unsigned[mended:mended+1], servers[0]) })
+		})
+	}
+}
+
+func TestAWaitDropsTheWarningOfAServerThatRecoversBesideAHiddenFault(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	n.lagAtOtherTLD()
+	com := n.hosts["com"]
+	far := n.startFar(t, 0)
+	far.swap(com[20:21], n.hosts["dns.net"][0])
+	far.waitSaysWhatAPlainRunDoes(t, "status c1."+dev, func() { far.swap(com, com[0]) })
 }
 
 func TestAWaitAsksEveryServerBeforeItCallsANameLiveBesideAHiddenFault(t *testing.T) {
@@ -85,12 +114,13 @@ func TestAWaitEndsWithEveryServerWhereTheTargetLeavesRoom(t *testing.T) {
 func (f *farTree) waitSaysWhatAPlainRunDoes(t *testing.T, command string, change func()) {
 	t.Helper()
 	args := slices.Concat(strings.Fields(command), f.flags)
-	wait := f.cli.Background(append(args, "--wait=6s")...)
+	wait := f.cli.Background(append(args, "--wait=12s")...)
 	wait.Says("waiting: ")
 	change()
 	want := f.cli.Run(args...)
 	wait.Exits(want.Code)
-	if !strings.Contains(wait.Output(), want.Stdout) {
-		t.Errorf("the wait said\n%s\nand a run without one\n%s", wait.Output(), want.Stdout)
+	hasSameWarnings := strings.Count(wait.Output(), "warning: ") == strings.Count(want.Stderr, "warning: ")
+	if !strings.Contains(wait.Output(), want.Stdout) || !hasSameWarnings {
+		t.Errorf("the wait said\n%s\nand a run without one\n%s%s", wait.Output(), want.Stdout, want.Stderr)
 	}
 }

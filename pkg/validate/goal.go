@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dnsctl/dnsctl/internal/util/lists"
 	"github.com/dnsctl/dnsctl/pkg/plan"
 )
 
@@ -54,5 +55,11 @@ func firstNotLive(views []Overview) string {
 
 func namesFailAlike(a, b Overview) bool {
 	hasLiveName := slices.ContainsFunc(a.Names, func(name Name) bool { return name.State == Live })
-	return a.Err == nil && b.Err == nil && !hasLiveName && reflect.DeepEqual(a.Names, b.Names)
+	isSame := reflect.DeepEqual(a.Names, b.Names) && slices.Equal(findingNotes(a), findingNotes(b))
+	return a.Err == nil && b.Err == nil && !hasLiveName && isSame
+}
+
+// findingNotes leaves out the one that is about the look itself.
+func findingNotes(view Overview) []string {
+	return lists.Filter(view.Notes, func(note string) bool { return note != someNotAsked })
 }

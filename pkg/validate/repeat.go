@@ -3,7 +3,6 @@ package validate
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/dnsctl/dnsctl/internal/dnscheck"
 	"github.com/dnsctl/dnsctl/internal/util/poll"
@@ -38,12 +37,13 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) []T, wante
 		return obstacle == "", nil
 	})
 
+	if ctx.Err() != nil {
+		return l.last
+	}
 	if l.isRechecking && slices.EqualFunc(l.hidden.found, l.last, l.failAlike) {
 		return l.hidden.found
 	}
-	if ctx.Err() == nil {
-		l.makeSure(ctx)
-	}
+	l.makeSure(ctx)
 	return l.last
 }
 
@@ -64,27 +64,19 @@ type looks[T any] struct {
 // hiddenFault is one that it took a look at every server to find.
 type hiddenFault[T any] struct {
 	found []T
-	at    time.Time
 	// sound is the look that had missed it.
 	sound *dnscheck.Client
-	// queries is how many the wait had sent by then, which is about what another such look takes.
+	// queries is how many the wait had sent by then, which is at least what another such look takes.
 	queries int
 }
 
-// The target is 400 queries in 30 s, so a wait of a minute has room for a second look at every server.
-const (
-	queryTarget         = 400
-	timeForTwoFullLooks = time.Minute
-)
-
 // nextClient returns that of the next look. The last one takes nothing over, as it is what the user is told. If that
-// would exceed the target, it only sees whether a recent look at every server still holds.
+// would exceed the target, it only sees whether the latest look at every server still holds.
 func (l *looks[T]) nextClient(isLast bool) *dnscheck.Client {
 	if !isLast {
 		return l.client.Again()
 	}
-	isRecent := l.hidden != nil && time.Since(l.hidden.at) < timeForTwoFullLooks
-	l.isRechecking = isRecent && l.client.Walker().QueriesSent()+l.hidden.queries > queryTarget
+	l.isRechecking = l.isShort && l.hidden != nil && l.client.Walker().QueriesSent()+l.hidden.queries > queryTarget
 	if l.isRechecking {
 		return l.client.Recheck(l.hidden.sound)
 	}
@@ -110,6 +102,6 @@ func (l *looks[T]) makeSure(ctx context.Context) {
 	l.client, l.hidden, l.isRechecking = before.InFull(), nil, false
 	l.lookAgain(ctx)
 	if seemedWell {
-		l.hidden = &hiddenFault[T]{found: l.last, at: time.Now(), sound: before, queries: l.client.Walker().QueriesSent()}
+		l.hidden = &hiddenFault[T]{found: l.last, sound: before, queries: l.client.Walker().QueriesSent()}
 	}
 }

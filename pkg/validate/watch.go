@@ -28,12 +28,18 @@ func AwaitLive(ctx context.Context, clusters []plan.Cluster, opts Options, wait 
 	return repeat(ctx, w, look, namesAreLive)
 }
 
+// The target is 400 queries in 30 s, so a wait of a minute has room for two looks at every server.
+const (
+	queryTarget         = 400
+	timeForTwoFullLooks = time.Minute
+)
+
 // maxClustersAtAGlance is the largest wait that starts with a glance. If that finds all well, the look in full reads
 // the stores a second time, which for a fleet costs more than the glance saves.
 const maxClustersAtAGlance = 10
 
 // queriesAtShortPauses is how many a wait may send for a cluster before it takes only its longest pauses. That leaves
-// room for the last look in the target of 400 queries in 30 s.
+// room for the last look in queryTarget.
 func queriesAtShortPauses(c plan.Cluster) int {
 	// From DNS alone the last look is dearer, as it also asks about the names that the cluster might have.
 	const withProvider, fromDNSAlone, forEachRecord = 90, 80, 10
@@ -49,6 +55,8 @@ type watch struct {
 	opts     Options
 	clouds   []cloud.Finder
 	deadline time.Time
+	// isShort is set if the target may leave no room for a second look at every server.
+	isShort bool
 	// allowance is the sum of its clusters' queriesAtShortPauses.
 	allowance int
 	// needsDelegations is set if the wait cannot end while a registry denies one of its zones.
@@ -59,6 +67,7 @@ type watch struct {
 
 func newWatch(opts Options, clusters []plan.Cluster, deadline time.Time) *watch {
 	w := &watch{opts: opts, deadline: deadline, client: opts.newClient()}
+	w.isShort = time.Until(deadline).Round(time.Second) < timeForTwoFullLooks
 	for _, c := range clusters {
 		w.allowance += queriesAtShortPauses(c)
 	}

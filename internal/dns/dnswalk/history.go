@@ -50,8 +50,12 @@ type agreement struct {
 }
 
 func agreementOf(q Question, reply *dns.Msg) agreement {
+	return agreement{q.toAnyServer(), fingerprint(reply)}
+}
+
+func (q Question) toAnyServer() Question {
 	q.Server = netip.AddrPort{}
-	return agreement{q, fingerprint(reply)}
+	return q
 }
 
 // Again returns a later look, which may take one server's word for the others'. TookShortCuts says
