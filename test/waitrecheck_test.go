@@ -19,13 +19,14 @@ func TestAWaitConfirmsAHiddenFaultWithoutASecondLookAtEveryServer(t *testing.T) 
 		args := append([]string{command, "c1." + dev}, far.flags...)
 		want := far.cli.Exits(3, args...)
 		oneLook := far.queries.Swap(0)
-		got := far.cli.Exits(3, append(args, "--wait=4s")...)
+		got := far.cli.Exits(3, append(args, "--wait=8s")...)
 		if wait := far.queries.Swap(0); wait > oneLook+80 {
 			t.Errorf("%s: the wait sent %d queries, and one look %d", command, wait, oneLook)
 		}
 		if got.Stdout != want.Stdout || strings.Contains(got.Stderr, "not asked") {
 			t.Errorf("the wait said\n%s%s\nand a run without one\n%s", got.Stdout, got.Stderr, want.Stdout)
 		}
+		mentions(t, got.Stderr, "the fault is still there")
 	}
 }
 
@@ -66,6 +67,31 @@ func TestAWaitSeesOneOfThreeUnsignedCopiesGetItsSignatures(t *testing.T) {
 			far := n.startFar(t, 0)
 			far.swap(unsigned, emptyCopy)
 			far.waitSaysWhatAPlainRunDoes(t, "status c1."+dev, func() { far.swap(unsigned[mended:mended+1], servers[0]) })
+		})
+	}
+}
+
+// One root gives com only one server. That has just the root zone, so its replies are the same as the sound roots'.
+func TestAWaitSeesOneAddressOfAServerStopReferringToItsOwnZone(t *testing.T) {
+	t.Parallel()
+	for mended := range 2 {
+		t.Run(fmt.Sprint(mended), func(t *testing.T) {
+			t.Parallel()
+			n := newWideTree(t, liveNames, true)
+			roots, com := n.hosts["."], n.hosts["com"]
+			only := com[20:22]
+			var root strings.Builder
+			for line := range strings.Lines(n.Zones[roots[0]]["."]) {
+				words := strings.Fields(line)
+				isOtherServer := words[0] == "com." && words[3] == "NS" && words[4] != fmt.Sprintf("s%d.nic.com.", only[0])
+				if !isOtherServer {
+					root.WriteString(line)
+				}
+			}
+			n.Zones[slices.Max(roots)] = map[string]string{".": root.String()}
+			far := n.startFar(t, 0)
+			far.swap(only, roots[0])
+			far.waitSaysWhatAPlainRunDoes(t, "status c1."+dev, func() { far.swap(only[mended:mended+1], com[0]) })
 		})
 	}
 }

@@ -40,7 +40,8 @@ func repeat[T any](ctx context.Context, w *watch, look func(*session) []T, wante
 	if ctx.Err() != nil {
 		return l.last
 	}
-	if l.isRechecking && slices.EqualFunc(l.hidden.found, l.last, l.failAlike) {
+	if l.isRechecking && l.hasSameFault() {
+		w.opts.report("the fault is still there; this is the report of the look at every server that found it")
 		return l.hidden.found
 	}
 	l.makeSure(ctx)
@@ -64,8 +65,8 @@ type looks[T any] struct {
 // hiddenFault is one that it took a look at every server to find.
 type hiddenFault[T any] struct {
 	found []T
-	// sound is the look that had missed it.
-	sound *dnscheck.Client
+	// full is the look that found it, and sound the one before.
+	full, sound *dnscheck.Client
 	// queries is how many the wait had sent by then, which is at least what another such look takes.
 	queries int
 }
@@ -76,11 +77,16 @@ func (l *looks[T]) nextClient(isLast bool) *dnscheck.Client {
 	if !isLast {
 		return l.client.Again()
 	}
-	l.isRechecking = l.isShort && l.hidden != nil && l.client.Walker().QueriesSent()+l.hidden.queries > queryTarget
+	l.isRechecking = l.isShort && l.hasSameFault() && l.client.Walker().QueriesSent()+l.hidden.queries > queryTarget
 	if l.isRechecking {
-		return l.client.Recheck(l.hidden.sound)
+		return l.hidden.full.Recheck(l.hidden.sound)
 	}
 	return l.client.Last()
+}
+
+// hasSameFault reports whether the last look found just what the one that came upon a hidden fault did.
+func (l *looks[T]) hasSameFault() bool {
+	return l.hidden != nil && slices.EqualFunc(l.hidden.found, l.last, l.failAlike)
 }
 
 func (l *looks[T]) lookAgain(ctx context.Context) {
@@ -102,6 +108,6 @@ func (l *looks[T]) makeSure(ctx context.Context) {
 	l.client, l.hidden, l.isRechecking = before.InFull(), nil, false
 	l.lookAgain(ctx)
 	if seemedWell {
-		l.hidden = &hiddenFault[T]{found: l.last, sound: before, queries: l.client.Walker().QueriesSent()}
+		l.hidden = &hiddenFault[T]{found: l.last, full: l.client, sound: before, queries: l.client.Walker().QueriesSent()}
 	}
 }

@@ -41,6 +41,8 @@ type history struct {
 	// kept has this look's replies, and nil for a question that got none.
 	kept      map[Question]*dns.Msg
 	keptHosts map[string]Resolution
+	// thrownAway has an entry for each reply that a walk of this look has judged.
+	thrownAway map[Question]bool
 }
 
 // agreement is a question, put to no server in particular, and a reply that several may have given.

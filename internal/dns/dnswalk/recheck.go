@@ -1,7 +1,6 @@
 package dnswalk
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/miekg/dns"
@@ -9,42 +8,65 @@ import (
 
 // This file lets a wait see that a fault at a few servers is still there, without a second look at all of them.
 
-// Recheck is Last for a fault that the look sound missed, and that a look in full then found. It asks each server again
-// whose reply may be a part of that fault, or that gave none. One server speaks for those that gave any other reply.
+// Recheck is Last for a fault that this look in full has found, and that the look sound had missed. It asks each
+// server again whose reply may be a part of the fault, or that gave none. For any other reply, one server speaks for all.
 func (w *Walker) Recheck(sound *Walker) *Walker {
-	isHarmless := sound.harmlessReplies()
+	wasInSoundLook := map[agreement]bool{}
+	for q, reply := range sound.takenReplies() {
+		wasInSoundLook[agreementOf(q, reply)] = true
+	}
+
 	next := w.Last()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	next.earlier = w.latestReplies()
-	maps.DeleteFunc(next.earlier, func(q Question, reply *dns.Msg) bool { return !isHarmless[agreementOf(q, reply)] })
+	next.earlier = map[Question]*dns.Msg{}
+	for q, reply := range w.takenReplies() {
+		if wasInSoundLook[agreementOf(q, reply)] {
+			next.earlier[q] = reply
+		}
+	}
 	next.agreeing = groupByReply(next.earlier)
 	return next
 }
 
-// harmlessReplies is for a look that found all well. It leaves out those of lame servers and of unsigned copies. A
-// resolver gets past a few of them, but they can add up to a fault with others that this look did not see.
-func (w *Walker) harmlessReplies() map[agreement]bool {
+// takenReplies leaves out those from which a resolver goes on to another server: lame ones, and those of an unsigned
+// copy. A few of them do no harm, but they can add up to a fault.
+func (w *Walker) takenReplies() map[Question]*dns.Msg {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	replies := w.latestReplies()
 	isSignedSomewhere := map[Question]bool{}
-	for q, reply := range replies {
-		if hasSignatures(reply) {
+	for q, reply := range w.kept {
+		if reply != nil && hasSignatures(reply) {
 			isSignedSomewhere[q.toAnyServer()] = true
 		}
 	}
 
-	harmless := map[agreement]bool{}
+	taken := map[Question]*dns.Msg{}
 	for q, reply := range w.kept {
-		if reply == nil || isSignedSomewhere[q.toAnyServer()] && !hasSignatures(reply) {
+		if reply == nil || w.isLame(q, reply) {
 			continue
 		}
-		if _, err := judge(reply, "", q.Name); err == nil {
-			harmless[agreementOf(q, reply)] = true
+		if hasSignatures(reply) || !isSignedSomewhere[q.toAnyServer()] {
+			taken[q] = reply
 		}
 	}
-	return harmless
+	return taken
+}
+
+// isLame goes by the walks where it can. A referral is sound from a parent, and lame from a server of the zone itself.
+func (h *history) isLame(q Question, reply *dns.Msg) bool {
+	if wasThrownAway, wasJudged := h.thrownAway[q]; wasJudged {
+		return wasThrownAway
+	}
+	return !reply.Authoritative || !isAnswerOrDenial(reply)
+}
+
+// noteJudgement keeps the worse one, as a server may be asked both for a parent and for its child.
+func (h *history) noteJudgement(q Question, isThrownAway bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.thrownAway == nil {
+		h.thrownAway = map[Question]bool{}
+	}
+	h.thrownAway[q] = h.thrownAway[q] || isThrownAway
 }
 
 func hasSignatures(reply *dns.Msg) bool {

@@ -108,11 +108,14 @@ func (w *walk) ask(ctx context.Context, addr netip.Addr, level, name string, qty
 	if w.steps.Add(1) > w.budget {
 		return verdict{}, fmt.Errorf("was not asked: the walk has taken %d steps, which is %w", w.budget, ErrLimit)
 	}
-	reply, err := w.Ask(ctx, Question{Server: w.At(addr), Name: name, Type: qtype})
+	q := Question{Server: w.At(addr), Name: name, Type: qtype}
+	reply, err := w.Ask(ctx, q)
 	if err != nil {
 		return verdict{}, err
 	}
-	return judge(reply, level, name)
+	said, err := judge(reply, level, name)
+	w.noteJudgement(q, err != nil)
+	return said, err
 }
 
 // branch is the part of a zone under one label.
