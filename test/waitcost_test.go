@@ -40,7 +40,7 @@ func TestAWaitForNamesAsksOnlyOneOfTheirServersUntilItsLastLook(t *testing.T) {
 	}
 }
 
-// Each fault could also be found by a look at every server, but the wait would need a second one once it changed.
+// Each fault would be found by a look at every server, and the wait would then make two of those.
 func TestAWaitFindsOneServerThatLagsWithoutAskingThemAll(t *testing.T) {
 	t.Parallel()
 	for name, lag := range map[string]func(*wideTree){
@@ -58,6 +58,17 @@ func TestAWaitFindsOneServerThatLagsWithoutAskingThemAll(t *testing.T) {
 			lag(n)
 			n.startFar(t, 0).makesOneFullLook(t)
 		})
+	}
+}
+
+func TestAWaitTakesItsLongestPauseAfterALookAtEveryServer(t *testing.T) {
+	t.Parallel()
+	n := newWideTree(t, liveNames, true)
+	n.lagAtOtherTLD()
+	far := n.startFar(t, 0)
+	const status = "status c1." + dev
+	if oneLook, wait := far.queriesOfUnmet(status), far.queriesOfUnmet(status, "--wait=4s"); wait > 2*oneLook {
+		t.Errorf("the wait sent %d queries, and one look %d", wait, oneLook)
 	}
 }
 

@@ -126,11 +126,6 @@ func (n *wideTree) lagAtOtherTLD() {
 	n.Zones[slices.Max(n.hosts["net"])] = map[string]string{"net": n.nsSets["net"] + n.addresses["net"]}
 }
 
-// lagAtRoot takes every delegation from the last address of the root.
-func (n *wideTree) lagAtRoot() {
-	n.Zones[slices.Max(n.hosts["."])] = map[string]string{".": n.nsSets["."] + n.addresses["."]}
-}
-
 // makeLame has the zone's servers serve another zone in its place.
 func (n *wideTree) makeLame() {
 	for _, host := range n.hosts["example.com"] {

@@ -72,9 +72,6 @@ func (c *Client) InFull() *Client { return c.with(c.walker.InFull()) }
 // Last returns a wait's last look, which takes nothing over.
 func (c *Client) Last() *Client { return c.with(c.walker.Last()) }
 
-// Recheck returns a look that asks again for each reply that may be a part of a fault which this one found, and sound missed.
-func (c *Client) Recheck(sound *Client) *Client { return c.with(c.walker.Recheck(sound.walker)) }
-
 // Walker returns what sends this look's questions.
 func (c *Client) Walker() *dnswalk.Walker { return c.walker }
 

@@ -82,7 +82,7 @@ func Await(ctx context.Context, plans []*plan.Plan, opts Options, wait time.Dura
 	if len(plans) > 0 {
 		w := newWatch(opts, lists.Map(plans, func(p *plan.Plan) plan.Cluster { return p.Cluster }), deadline)
 		look := func(s *session) []Overview { return s.served(ctx, plans) }
-		result.Overviews = repeat(ctx, w, look, namesAreLive)
+		result.Overviews = repeat(ctx, w, look, firstNotLive)
 		result.Delegations = awaitDelegations(ctx, plans, w)
 	}
 	if result.served() != plan.Done {
@@ -136,5 +136,5 @@ func awaitDelegations(ctx context.Context, plans []*plan.Plan, w *watch) []Repor
 		}
 		return reports
 	}
-	return repeat(ctx, w, look, checksPass)
+	return repeat(ctx, w, look, firstUnmet)
 }

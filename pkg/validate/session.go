@@ -191,7 +191,7 @@ func (s *session) overviews(ctx context.Context, clusters []*observed, opts name
 		view.Notes = slices.Concat(c.ChoiceWarnings, notesOf(servers, results))
 		// Such a look is reported only if the wait is stopped.
 		if s.client.Walker().TookShortCuts() {
-			view.Notes = append(view.Notes, someNotAsked)
+			view.Notes = append(view.Notes, "the wait was stopped before its last look, so some servers were not asked")
 		}
 		if opts.TLSPort != 0 {
 			view.allowForUnknownAPINames(c.State)
@@ -199,8 +199,6 @@ func (s *session) overviews(ctx context.Context, clusters []*observed, opts name
 		return view
 	})
 }
-
-const someNotAsked = "the wait was stopped before its last look, so some servers were not asked"
 
 // allowForUnknownAPINames keeps certificates that were not looked at from passing for checked ones.
 // A cluster that is known by name alone may have API names of its own choosing.

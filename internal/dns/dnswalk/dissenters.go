@@ -77,6 +77,6 @@ func (t *tracer) askSample(ctx context.Context, server Step, sample Question) st
 	if err != nil {
 		return noAnswer
 	}
-	records := lists.Filter(said.reply.Answer, func(rr dns.RR) bool { return !isSignature(rr) })
+	records := lists.Filter(said.reply.Answer, func(rr dns.RR) bool { return rr.Header().Rrtype != dns.TypeRRSIG })
 	return fmt.Sprintln(said.reply.Rcode, said.cut, lists.SortedSet(lists.Map(records, dns.RR.String)))
 }

@@ -20,8 +20,7 @@ import (
 // What is settled is not asked about at all for a few looks.
 //
 // A wait starts with Glance, and goes on with Again. It ends with InFull once all seems well, or with Last when its
-// time is up. Only those two, and a Walker from New, ask every server and give each its full time. Recheck may take the
-// place of Last, if InFull found a fault.
+// time is up. Only those two, and a Walker from New, ask every server and give each its full time.
 
 // settledLooks is how many looks in a row use what the first of them found settled.
 const settledLooks = 5
@@ -41,23 +40,12 @@ type history struct {
 	// kept has this look's replies, and nil for a question that got none.
 	kept      map[Question]*dns.Msg
 	keptHosts map[string]Resolution
-	// thrownAway has an entry for each reply that a walk of this look has judged.
-	thrownAway map[Question]bool
 }
 
 // agreement is a question, put to no server in particular, and a reply that several may have given.
 type agreement struct {
 	question Question
 	reply    [sha256.Size]byte
-}
-
-func agreementOf(q Question, reply *dns.Msg) agreement {
-	return agreement{q.toAnyServer(), fingerprint(reply)}
-}
-
-func (q Question) toAnyServer() Question {
-	q.Server = netip.AddrPort{}
-	return q
 }
 
 // Again returns a later look, which may take one server's word for the others'. TookShortCuts says
@@ -115,7 +103,11 @@ func (h *history) isSettled(q Question) bool {
 }
 
 func groupByReply(replies map[Question]*dns.Msg) map[Question][]netip.AddrPort {
-	groups := lists.GroupBy(slices.Collect(maps.Keys(replies)), func(q Question) agreement { return agreementOf(q, replies[q]) })
+	groups := lists.GroupBy(slices.Collect(maps.Keys(replies)), func(q Question) agreement {
+		agreed := agreement{q, fingerprint(replies[q])}
+		agreed.question.Server = netip.AddrPort{}
+		return agreed
+	})
 	agreeing := map[Question][]netip.AddrPort{}
 	for _, group := range groups {
 		servers := lists.Map(group, func(q Question) netip.AddrPort { return q.Server })

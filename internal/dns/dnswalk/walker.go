@@ -108,14 +108,11 @@ func (w *walk) ask(ctx context.Context, addr netip.Addr, level, name string, qty
 	if w.steps.Add(1) > w.budget {
 		return verdict{}, fmt.Errorf("was not asked: the walk has taken %d steps, which is %w", w.budget, ErrLimit)
 	}
-	q := Question{Server: w.At(addr), Name: name, Type: qtype}
-	reply, err := w.Ask(ctx, q)
+	reply, err := w.Ask(ctx, Question{Server: w.At(addr), Name: name, Type: qtype})
 	if err != nil {
 		return verdict{}, err
 	}
-	said, err := judge(reply, level, name)
-	w.noteJudgement(q, err != nil)
-	return said, err
+	return judge(reply, level, name)
 }
 
 // branch is the part of a zone under one label.
