@@ -90,7 +90,7 @@ func (p *Provider) Zones(ctx context.Context, query dnsprovider.ZoneQuery) ([]dn
 	}
 	zone := dnsprovider.Zone{ID: name, Name: name}
 	if query.ID != "" {
-		view, err := p.read(ctx, []string{serversName(name)})
+		view, err := p.read(ctx, latestRevision, []string{serversName(name)})
 		if err != nil {
 			return nil, err
 		}
@@ -107,17 +107,22 @@ func apexName(zone string) string    { return "apex.dns." + zone }
 func (p *Provider) Get(ctx context.Context, zone dnsprovider.Zone, names []string) ([]dnsprovider.RecordSet, error) {
 	// A stored * answers for no other name, so it must not pass for a wildcard.
 	names = slices.DeleteFunc(lists.SortedSet(names), dnsname.IsWildcard)
-	toRead := slices.Clone(names)
-	if slices.Contains(names, zone.Name) {
-		toRead = append(toRead, apexName(zone.Name))
-	}
-	view, err := p.read(ctx, toRead)
-	if err != nil {
-		return nil, err
-	}
 	var sets []dnsprovider.RecordSet
-	for _, name := range names {
-		sets = append(sets, view.sets(zone.Name, name)...)
+	revision := latestRevision
+	// Keys take several times the memory of their sets, so only one request's are held.
+	for chunk := range slices.Chunk(names, p.namesPerRequest()) {
+		toRead := slices.Clone(chunk)
+		if slices.Contains(chunk, zone.Name) {
+			toRead = append(toRead, apexName(zone.Name))
+		}
+		view, err := p.read(ctx, revision, toRead)
+		if err != nil {
+			return nil, err
+		}
+		revision = view.revision
+		for _, name := range chunk {
+			sets = append(sets, view.sets(zone.Name, name)...)
+		}
 	}
 	return sets, nil
 }

@@ -27,6 +27,8 @@ const (
 	maxKeysBelow = 256
 	// readsPerName are its own key and the range below it.
 	readsPerName = 2
+	// latestRevision leaves the choice to etcd, whose reply says which it was.
+	latestRevision int64 = 0
 )
 
 // readRetries outlast an election.
@@ -44,9 +46,11 @@ func (p *Provider) keyOf(name string) string {
 	return p.prefix + "/" + strings.Join(labels, "/")
 }
 
-func (p *Provider) read(ctx context.Context, names []string) (view, error) {
-	v := view{nodes: map[string]node{}}
-	for chunk := range slices.Chunk(lists.SortedSet(names), p.maxOps/readsPerName) {
+func (p *Provider) namesPerRequest() int { return p.maxOps / readsPerName }
+
+func (p *Provider) read(ctx context.Context, revision int64, names []string) (view, error) {
+	v := view{revision: revision, nodes: map[string]node{}}
+	for chunk := range slices.Chunk(lists.SortedSet(names), p.namesPerRequest()) {
 		var ops []clientv3.Op
 		for _, name := range chunk {
 			key, at := p.keyOf(name), clientv3.WithRev(v.revision)
@@ -57,7 +61,7 @@ func (p *Provider) read(ctx context.Context, names []string) (view, error) {
 		if err != nil {
 			return view{}, p.explain(err, "reading "+p.keyOf(dnsname.CommonAncestor(chunk)))
 		}
-		if v.revision == 0 {
+		if v.revision == latestRevision {
 			v.revision = reply.Header.Revision
 		}
 		for i, name := range chunk {
@@ -83,7 +87,7 @@ func (p *Provider) readInZone(ctx context.Context, zone string, names []string) 
 	if !isKnown {
 		names = append(names, zone)
 	}
-	v, err := p.read(ctx, names)
+	v, err := p.read(ctx, latestRevision, names)
 	switch {
 	case err != nil:
 	case isKnown:

@@ -1,13 +1,17 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
+	"slices"
 	"sync/atomic"
 	"testing"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/mvccpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	"google.golang.org/grpc"
 
@@ -104,6 +108,54 @@ func TestOnlyTheReviewsOfAPlanShareTheTopOfTheZone(t *testing.T) {
 	}
 	if _, err := provider.Apply(planning, zone, changes); err != nil || member.readsOfTop.Load() != 2 {
 		t.Errorf("with a write it has been read %d times: %v", member.readsOfTop.Load(), err)
+	}
+}
+
+// busyMember has one address at every name. Its revision rises with each request, and is the address's last byte.
+type busyMember struct {
+	etcdserverpb.UnimplementedKVServer
+	revision atomic.Int64
+}
+
+func (m *busyMember) Txn(_ context.Context, request *etcdserverpb.TxnRequest) (*etcdserverpb.TxnResponse, error) {
+	if len(request.Success) > defaultMaxTxnOps {
+		return nil, rpctypes.ErrGRPCTooManyOps
+	}
+	latest := m.revision.Add(1)
+	reply := &etcdserverpb.TxnResponse{Header: &etcdserverpb.ResponseHeader{Revision: latest}, Succeeded: true}
+	for _, op := range request.Success {
+		read, found := op.GetRequestRange(), &etcdserverpb.RangeResponse{}
+		if len(read.RangeEnd) == 0 {
+			value := fmt.Appendf(nil, `{"host":"192.0.2.%d"}`, cmp.Or(read.Revision, latest))
+			found.Kvs = []*mvccpb.KeyValue{{Key: read.Key, Value: value}}
+		}
+		response := &etcdserverpb.ResponseOp_ResponseRange{ResponseRange: found}
+		reply.Responses = append(reply.Responses, &etcdserverpb.ResponseOp{Response: response})
+	}
+	return reply, nil
+}
+
+func TestGetReadsManyNamesAtOneRevision(t *testing.T) {
+	testenv.Setenv(t, testenv.Closed)
+	provider, err := New(t.Context(), Options{Endpoints: []string{startMember(t, &busyMember{})}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer provider.Close()
+	// The apex falls among the names of a full request, and needs a further name read.
+	names := []string{"example.com"}
+	for i := range 100 {
+		names = append(names, fmt.Sprintf("a%d.example.com", i), fmt.Sprintf("z%d.example.com", i))
+	}
+
+	sets, err := provider.Get(t.Context(), dnsprovider.Zone{ID: "example.com", Name: "example.com"}, names)
+	if err != nil || len(sets) != len(names) {
+		t.Fatalf("got %d sets for %d names: %v", len(sets), len(names), err)
+	}
+	for _, set := range sets {
+		if !slices.Equal(set.Values, []string{"192.0.2.1"}) || set.ReadOnly != "" {
+			t.Errorf("got %+v; want the address of the first revision", set)
+		}
 	}
 }
 
