@@ -22,14 +22,20 @@ type line struct {
 func main() {
 	only := flag.String("only", "", "measure only the rows whose title matches this regular expression")
 	largest := flag.Int("up-to", 1000, "the largest fleet")
+	fullSize := flag.String("full-size", `^coredns\+file, one zone`,
+		"the shapes in which to run 10,000 clusters of 40 sets, as a regular expression; some take hours")
 	atOnce := flag.Int("parallel", 4, "rows to measure at once; most of a cloud's time is spent waiting for its rate limit")
 	flag.Parse()
 	wanted, err := regexp.Compile(*only)
 	if err != nil {
 		log.Fatal(err)
 	}
+	wantedAtFullSize, err := regexp.Compile(*fullSize)
+	if err != nil {
+		log.Fatal(err)
+	}
 
-	lines := singleTargets()
+	lines := append(singleTargets(), fullSizeLines(wantedAtFullSize)...)
 	for _, s := range allShapes() {
 		lines = append(lines, line{s.String(), func() []cell { return s.measureUpTo(*largest) }})
 	}

@@ -109,25 +109,31 @@ func (s shape) existingZones(size int) []string {
 func (s shape) documents(size int) string {
 	var text strings.Builder
 	for i := range size {
-		name, zone := s.cluster(i)
+		name, _ := s.cluster(i)
 		fmt.Fprintf(&text, "---\napiVersion: dnsctl/v1alpha1\nkind: ClusterDNS\nmetadata: {name: %s}\nspec:\n", name)
 		fmt.Fprintf(&text, "  api: {target: 10.0.%d.%d, reverse: %t}\n", i/250, 1+i%250, s.pointers)
 		if s.wildcards {
 			fmt.Fprintf(&text, "  records: [{name: '*.%s', target: 192.0.2.1}]\n", name)
 		}
-		if s.namesakes {
-			fmt.Fprintf(&text, "  zone:\n    id: %s\n", s.store.zoneID(i))
-		} else {
-			fmt.Fprintf(&text, "  zone:\n    name: %s\n    create: %t\n", zone, s.createsZones())
-		}
-		if s.delegation {
-			text.WriteString("    delegateFrom: same\n")
-		}
-		if s.createsZones() && !s.store.assignsServers {
-			text.WriteString("    nameServers: {ns.example.net: []}\n")
-		}
+		text.WriteString(s.zoneField(i))
 	}
 	return text.String()
+}
+
+// zoneField returns the spec's zone for the fleet's cluster with this number.
+func (s shape) zoneField(i int) string {
+	_, zone := s.cluster(i)
+	text := fmt.Sprintf("  zone:\n    name: %s\n    create: %t\n", zone, s.createsZones())
+	if s.namesakes {
+		text = fmt.Sprintf("  zone:\n    id: %s\n", s.store.zoneID(i))
+	}
+	if s.delegation {
+		text += "    delegateFrom: same\n"
+	}
+	if s.createsZones() && !s.store.assignsServers {
+		text += "    nameServers: {ns.example.net: []}\n"
+	}
+	return text
 }
 
 // measure applies a fleet to a new store, and again with nothing left to do. With removal, it then

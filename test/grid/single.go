@@ -13,7 +13,6 @@ func singleTargets() []line {
 		{"route53, one cluster", oneCluster},
 		{"route53, a new delegated zone, wildcards", newDelegatedZone},
 		{"coredns+file, a zone of 300,000 records", largeZoneFile},
-		{"coredns+file, 10,000 clusters of 40 sets", largestFleet},
 		{"one YAML document of 31 MiB", hugeDocument},
 	}
 }
@@ -57,36 +56,6 @@ func largeZoneFile() []cell {
 	ours.atMost(2, ours.cpu.Seconds()/bind.cpu.Seconds(), "times BIND's CPU")
 	ours.atMost(1.5, ours.peakMiB/bind.peakMiB, "times BIND's memory")
 	return []cell{bind, ours}
-}
-
-// largestFleet has the most clusters that a run takes, and the 400,000 sets for which it stays within 1 GiB.
-func largestFleet() []cell {
-	b := newBench()
-	defer b.close()
-	b.write("fleet.yaml", fleetOfRecords("192.0.2"))
-	b.write("moved.yaml", fleetOfRecords("198.51.100"))
-	server := writeZoneFiles(b, []string{sharedZone})
-	return []cell{
-		b.apply("first run", server, "fleet.yaml"),
-		b.apply("nothing to do", server, "fleet.yaml"),
-		b.change("all moved, recorded", server, "apply", "-f", "moved.yaml", "--out=record.json"),
-		b.change("revert", server, "revert", "record.json"),
-		b.change("delete", server, "delete", "-f", "fleet.yaml"),
-	}
-}
-
-// fleetOfRecords gives each cluster 38 records, beside the placeholders at its two API names.
-func fleetOfRecords(network string) string {
-	var fleet strings.Builder
-	for i := range 10_000 {
-		name, zone := shape{}.cluster(i)
-		fmt.Fprintf(&fleet, "---\napiVersion: dnsctl/v1alpha1\nkind: ClusterDNS\nmetadata: {name: %s}\n", name)
-		fmt.Fprintf(&fleet, "spec:\n  zone: {name: %s}\n  records:\n", zone)
-		for host := range 38 {
-			fmt.Fprintf(&fleet, "  - {name: h%d.%s, target: %s.%[1]d}\n", host, name, network)
-		}
-	}
-	return fleet.String()
 }
 
 func hugeDocument() []cell {
