@@ -52,13 +52,28 @@ func k8sStoresLostZonesAgain(t *testing.T, k *k8sCluster) {
 	s, zones := k.install(t, "Deployment", "", nil), numberedZones(0, 5)
 	file := s.fleet("a", zones)
 	s.applyWithin(file, 2*len(zones)+10, 1)
-	s.must(http.MethodDelete, s.configMapPath("")+"?labelSelector=app.kubernetes.io/managed-by=dnsctl", nil)
+	s.loseZones()
 	if planned := s.cli().Exits(0, "plan", "-f", file).Stdout; strings.Contains(planned, "- # dnsctl:begin") {
 		t.Errorf("the plan removes blocks that the run needs:\n%s", planned)
 	}
-	// Each lost ConfigMap is read again by itself, for the plan and before the writes. One more reading follows those.
-	s.applyWithin(file, 4*len(zones)+15, 0)
+	s.applyWithin(file, 2*len(zones)+14, 0)
 	s.servesFleet("a", zones)
+}
+
+func k8sClearsManyLostZonesAtLittleCost(t *testing.T, k *k8sCluster) {
+	s, lost, added := k.install(t, "Deployment", "", nil), numberedZones(0, 20), numberedZones(20, 25)
+	s.applyWithin(s.fleet("a", lost), 2*len(lost)+10, 1)
+	s.loseZones()
+	s.applyWithin(s.fleet("b", added), 2*len(added)+14, 1)
+	if blocks := strings.Count(s.configMaps()["coredns"]["Corefile"], "# dnsctl:begin"); blocks != len(added) {
+		t.Errorf("the Corefile has %d blocks, want %d", blocks, len(added))
+	}
+	s.servesFleet("b", added)
+}
+
+func (s *k8sInstallation) loseZones() {
+	s.Helper()
+	s.must(http.MethodDelete, s.configMapPath("")+"?labelSelector=app.kubernetes.io/managed-by=dnsctl", nil)
 }
 
 func k8sDistrustsAProxy(t *testing.T, k *k8sCluster) {
@@ -161,7 +176,7 @@ func k8sNoticesALostZoneClearedAway(t *testing.T, k *k8sCluster) {
 	zones := numberedZones(0, 2)
 	file := s.fleet("a", zones)
 	s.cli().Exits(0, "apply", "--yes", "-f", file)
-	s.must(http.MethodDelete, s.configMapPath("")+"?labelSelector=app.kubernetes.io/managed-by=dnsctl", nil)
+	s.loseZones()
 	s.cli().Exits(0, "plan", "-f", file, "--out", "plan.json")
 	plans := s.plans(s.provider(nil), file)
 	s.run(0, k8sZone, "precreate")

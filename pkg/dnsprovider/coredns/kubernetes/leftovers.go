@@ -32,9 +32,10 @@ func (s *installation) lacksOnlyItsFile(zone string, opts Options) bool {
 // found their blocks and mounts still in place, and so have written nothing that the edits' conditions would notice.
 func (p *Provider) spareReturned(ctx context.Context, done *undo) error {
 	var returned []string
+	now := p.newView(p.hasListed.Load())
 	// The two are mostly one edit, but may be of different tries.
 	for _, e := range lists.Filter([]*edit{done.mounts, done.blocks}, func(e *edit) bool { return e != nil && !e.gone.isEmpty() }) {
-		zones, err := p.storedAgain(ctx, e.installation)
+		zones, err := now.storedAgain(ctx, e.installation)
 		if err != nil {
 			return fmt.Errorf("checking that the zones which were cleared away are still gone: %w", err)
 		}
@@ -46,14 +47,14 @@ func (p *Provider) spareReturned(ctx context.Context, done *undo) error {
 	return p.restore(ctx, &undo{zones: lists.SortedSet(returned), blocks: done.blocks, mounts: done.mounts, isPart: true})
 }
 
-func (p *Provider) storedAgain(ctx context.Context, s *installation) (zones []string, err error) {
+func (v *view) storedAgain(ctx context.Context, s *installation) (zones []string, err error) {
 	names := slices.Collect(maps.Keys(s.gone.volumes))
 	for zone := range s.gone.zones {
 		name, _ := s.placeOf(zone)
 		names = append(names, name)
 	}
 	for _, name := range lists.SortedSet(names) {
-		configMap, err := p.getConfigMap(ctx, name)
+		configMap, err := v.configMap(ctx, name)
 		if err != nil {
 			return nil, err
 		}

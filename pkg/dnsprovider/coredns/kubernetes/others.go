@@ -83,7 +83,8 @@ func (v *view) readZones(ctx context.Context, s *installation) error {
 // confirm reads a ConfigMap again after the survey. A zone is stored before it is configured, so one
 // that another run is adding cannot then look gone.
 func (v *view) confirm(ctx context.Context, name string) (*corev1.ConfigMap, error) {
-	return v.confirmed.GetUntilFound(name, func() (*corev1.ConfigMap, error) { return v.getConfigMap(ctx, name) })
+	v.secondBegun.Do(func() { v.second = v.newView(v.all(ctx) != nil) })
+	return v.second.configMap(ctx, name)
 }
 
 // besides returns the installation for an edit of these zones, which are not among the others.

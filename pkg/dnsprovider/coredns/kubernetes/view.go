@@ -28,10 +28,13 @@ type view struct {
 	listing   sync.Once
 	listed    map[string]*corev1.ConfigMap
 	fetched   memo.Map[string, *corev1.ConfigMap]
-	confirmed memo.Map[string, *corev1.ConfigMap]
 	parsed    memo.Map[string, *zonetext.Zone]
 	surveyed  memo.Map[struct{}, *installation]
 	completed memo.Map[struct{}, *installation]
+
+	// second is a reading that begins after the survey.
+	second      *view
+	secondBegun sync.Once
 }
 
 // view returns the one that a plan's reads share. Outside a plan, each call gives a new one.
