@@ -89,6 +89,19 @@ func k8sCostsLittleForMany(t *testing.T, k *k8sCluster) {
 	}
 }
 
+func k8sCostsLittleForOne(t *testing.T, k *k8sCluster) {
+	s := k.install(t, "Deployment", "", nil)
+	for others, requests := range []int{15, 18, 21, 14} {
+		s.applyWithin(s.fleet("a", numberedZones(others, others+1)), requests, 1)
+	}
+
+	// An upgrade puts its own Corefile back, and leaves the mounts.
+	s.setKey("coredns", "Corefile", s.corefile)
+	added := numberedZones(4, 5)
+	s.applyWithin(s.fleet("b", added), 14, 1)
+	s.servesFleet("b", added)
+}
+
 func k8sDeletesManyAtLittleCost(t *testing.T, k *k8sCluster) {
 	const n = 20
 	for tail, restarts := range map[string]int64{"": 1, importCustom: 0} {

@@ -25,6 +25,11 @@ import (
 
 // k8sSparesAZoneThatReturns lets another run store a zone again, just before this one clears its block and mount away.
 func k8sSparesAZoneThatReturns(t *testing.T, k *k8sCluster) {
+	t.Run("read by itself", func(t *testing.T) { sparesAZoneThatReturns(t, k, numberedZones(0, 1)) })
+	t.Run("listed", func(t *testing.T) { sparesAZoneThatReturns(t, k, numberedZones(0, 2)) })
+}
+
+func sparesAZoneThatReturns(t *testing.T, k *k8sCluster, newZones []string) {
 	s := k.install(t, "Deployment", "", nil)
 	s.run(0, k8sZone, "precreate")
 	s.must(http.MethodDelete, s.configMapPath(k8sZoneMap), nil)
@@ -37,11 +42,12 @@ func k8sSparesAZoneThatReturns(t *testing.T, k *k8sCluster) {
 			return next.RoundTrip(request)
 		})
 	})
-	added := provider.SetUpZones(t.Context(), setUps(numberedZones(0, 1)))[0]
-	if added.Err != nil {
-		t.Fatal(added.Err)
+	for _, added := range provider.SetUpZones(t.Context(), setUps(newZones)) {
+		if added.Err != nil {
+			t.Fatal(added.Err)
+		}
 	}
-	for _, zone := range []string{k8sZone, added.Zone.Name} {
+	for _, zone := range append(newZones, k8sZone) {
 		if lacks := got(provider.PlanServing(t.Context(), zone, true)); len(lacks) > 0 {
 			t.Errorf("%s lacks %+v", zone, lacks)
 		}

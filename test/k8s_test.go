@@ -46,6 +46,7 @@ func TestE2ECoreDNSInKubernetes(t *testing.T) {
 		"zones that are gone are unmounted":      k8sCleansUp,
 		"a zone that comes back stays served":    k8sSparesAZoneThatReturns,
 		"lost zones are only stored again":       k8sStoresLostZonesAgain,
+		"one zone costs little":                  k8sCostsLittleForOne,
 		"many lost zones cost little":            k8sClearsManyLostZonesAtLittleCost,
 		"a lost zone's block goes meanwhile":     k8sNoticesALostZoneClearedAway,
 		"restored zones are delegated again":     k8sDelegatesRestoredZones,

@@ -32,7 +32,9 @@ func (v *view) surveyWithZones(ctx context.Context) (*installation, error) {
 func (v *view) readZones(ctx context.Context, s *installation) error {
 	s.gone, s.clearing = newLeftovers(), s.lazyClearing(v.opts)
 	zones := corefile.Zones(s.blocks.text(), s.owns)
-	if len(zones) > 2 && !s.shared {
+	// An upgrade can drop the blocks and leave the volumes, or the reverse.
+	volumes := s.zoneVolumes()
+	if !s.shared && max(len(zones), len(volumes)) > 2 {
 		v.lists.Store(true)
 	}
 	for _, zone := range zones {
@@ -62,10 +64,7 @@ func (v *view) readZones(ctx context.Context, s *installation) error {
 			s.broken = append(s.broken, brokenZone{zone, err})
 		}
 	}
-	if s.shared {
-		return nil
-	}
-	for _, volume := range lists.Filter(s.workload.pod().Volumes, isZoneVolume) {
+	for _, volume := range volumes {
 		configMap, err := v.configMap(ctx, volume.known.Name)
 		if err == nil && configMap.ResourceVersion == "" {
 			configMap, err = v.confirm(ctx, volume.known.Name)
@@ -78,6 +77,14 @@ func (v *view) readZones(ctx context.Context, s *installation) error {
 		}
 	}
 	return nil
+}
+
+// zoneVolumes returns those that each mount one zone's ConfigMap.
+func (s *installation) zoneVolumes() []volume {
+	if s.shared {
+		return nil
+	}
+	return lists.Filter(s.workload.pod().Volumes, isZoneVolume)
 }
 
 // confirm reads a ConfigMap again after the survey. A zone is stored before it is configured, so one
